@@ -1,0 +1,1 @@
+"""Plays numbered games into arrays: the vector kernel, compiled strategies and the plain reference."""

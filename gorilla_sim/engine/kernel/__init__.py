@@ -1,0 +1,1 @@
+"""The game in numba, played many at a time."""

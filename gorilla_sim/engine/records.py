@@ -1,0 +1,123 @@
+"""What the engine can tell about the games it played. Players are numbered in the line-up's order."""
+
+from dataclasses import dataclass, fields
+from enum import IntFlag
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gorilla_sim.model.terms import MAX_GORILLAS, MAX_PLAYERS, Ending, Fate
+from gorilla_sim.model.view import View
+
+ENGINE_VERSION = 1  # raised only when the same experiment and seed give other games
+
+Tally = dict[str, NDArray[np.int64]]  # integer sums, so the order of adding them up cannot change a digit
+Records = NDArray[np.void]
+
+
+class Keep(IntFlag):
+    """Which parts of `Played` to fill. The rest stay empty."""
+
+    TOTALS = 1  # totals
+    GAMES = 2  # games and players
+    ROUNDS = 4  # rounds, parts and holds; replays need these
+    VIEWS = 8  # views, and all that ROUNDS gives
+
+
+NOBODY = -1  # the caller of an uncalled round
+NO_HOLD = -1  # the fate and ready time of a player who never got ready
+
+GAME = np.dtype([("milliseconds", "i4"), ("rounds", "i1"), ("ending", "i1")], align=True)
+
+# The score is the head start and the four sources. Fault points are what faulty calls lost, and are no part of it.
+POINTS = ("score", "path_points", "gorilla_points", "passed_card_points", "passed_gorilla_points", "fault_points")
+PLAYER = np.dtype([("seat", "i2"), ("win", "i2"), *((name, "i2") for name in POINTS)], align=True)  # win: 840ths
+
+ROUND = np.dtype(
+    [
+        ("game", "i8"),
+        ("milliseconds", "i4"),
+        ("round", "i1"),  # from 1
+        ("caller", "i1"),
+        # How the round opened, so that a replay can start here.
+        ("caught", "i1"),
+        ("stack", "u4", 2),
+    ],
+    align=True,
+)
+
+PART = np.dtype(  # one player's part of one round
+    [
+        ("ready_milliseconds", "i4"),
+        ("opening_score", "i2"),
+        ("points", "i2"),  # banked in this round
+        ("path", "i2"),  # cards laid, whether they scored or not
+        ("passed_cards", "i2"),
+        ("received_cards", "i2"),
+        ("laid_since_ready", "i2"),
+        ("passed_gorillas", "i1"),
+        ("received_gorillas", "i1"),
+        ("fate", "i1"),
+    ],
+    align=True,
+)
+
+HOLD = np.dtype(
+    [
+        ("game", "i8"),
+        ("round_row", "i8"),  # in Played.rounds
+        ("ready_milliseconds", "i4"),
+        ("held_milliseconds", "i4"),
+        ("laid_since_ready", "i2"),
+        ("round", "i1"),
+        ("player", "i1"),
+        ("fate", "i1"),
+    ],
+    align=True,
+)
+
+VIEW = np.dtype([(field.name, {float: "f8", int: "i2", bool: "?"}[field.type]) for field in fields(View)], align=True)  # type: ignore[index]
+
+REPLAY = np.dtype([("win", "i2"), ("score", "i2"), ("fate", "i1")], align=True)  # of the player who was forced
+
+HOLD_STEP, HOLD_STEPS = 250, 242  # milliseconds; step k is a hold of over k - 1 and at most k steps, the last of any more
+LENGTH_STEP, LENGTH_STEPS = 1000, 3601  # milliseconds; step k is a game of at least k steps, the last of any more
+MARGINS = 1801
+SQUARE_SPLIT = 26  # bits
+
+# Sums over games. The first axis of the first four is the player, and is cut to the size of the table.
+TOTALS = np.dtype(
+    [
+        # Games, by the player on the right (cut likewise) and by how many shared the win: 0 for a game lost.
+        ("wins", "i8", (MAX_PLAYERS, MAX_PLAYERS, MAX_PLAYERS + 1)),
+        # For each of POINTS: the sum, and the sum of squares.
+        ("points", "i8", (MAX_PLAYERS, len(POINTS), 2)),
+        # With n a player's holds in one game: the sums of n and of n * n.
+        ("holds", "i8", (MAX_PLAYERS, 2)),
+        # With x those of the n that met a fate within k steps: the sums of x, x * x and x * n, once added up over 0..k.
+        ("fates", "i8", (MAX_PLAYERS, len(Fate), HOLD_STEPS, 3)),
+        ("games", "i8"),
+        ("rounds", "i8", MAX_GORILLAS + 1),  # games, by their number of rounds
+        ("endings", "i8", len(Ending)),
+        ("lengths", "i8", LENGTH_STEPS),
+        # The sum, then the sums of the square's low SQUARE_SPLIT bits and of the rest, which together would overflow.
+        ("milliseconds", "i8", 3),
+        ("margins", "i8", MARGINS),  # games, by the best score less the next best
+        # Games of several rounds with one leader before the last round, and those in which that leader won nothing.
+        ("comebacks", "i8", 2),
+    ],
+    align=True,
+)
+
+
+@dataclass(frozen=True)
+class Played:
+    """A batch of games, in the order of game, round and player."""
+
+    totals: Tally  # the fields of TOTALS
+    games: Records  # GAME [game]
+    players: Records  # PLAYER [game, player]
+    rounds: Records  # ROUND [round]
+    parts: Records  # PART [round, player]
+    holds: Records  # HOLD [hold]
+    views: Records  # VIEW [hold]: what the `call` question saw at the ready moment

@@ -1,0 +1,23 @@
+"""The errors that users see as one message, with no traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something the user gave is wrong. The message names the cause and what would be right."""
+
+
+class StrategyError(InputError):
+    """A strategy cannot be compiled, or failed while it was played."""
+
+
+class RunError(RuntimeError):
+    """The input was right but the run could not go on: a full disk, a lost cluster."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest of the `known` spellings, or all of them if none is near."""
+    choices = list(known)
+    near = get_close_matches(word[:100].casefold(), choices, n=1)
+    return f"Did you mean {near[0]}?" if near else f"Choose from: {', '.join(choices)}."

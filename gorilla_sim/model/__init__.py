@@ -1,0 +1,1 @@
+"""What a game is: cards, rules, tempos and the view."""

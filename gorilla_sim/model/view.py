@@ -1,0 +1,51 @@
+"""What a strategy may know."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class View:
+    """What a player could see and count at the table when they decide."""
+
+    time: float
+    """Seconds since the round began."""
+    held_for: float
+    """Seconds since the ready moment: the first decision of this round at which the player may call. 0 before it."""
+    laid_since_ready: int
+    """Cards laid since the ready moment. 0 before it."""
+    path: int
+    """Own cards laid this round."""
+    hand: int
+    """Direction cards in hand."""
+    gorillas: int
+    """Gorillas in hand."""
+    can_lay: bool
+    """There is a legal move."""
+    stack: int
+    """Cards left to draw."""
+    players: int
+    """Players at the table."""
+    round: int
+    """This round, from 1."""
+    caught: int
+    """Gorillas caught in earlier rounds."""
+    unseen_gorillas: int
+    """Gorillas in the stack or in rivals' hands."""
+    rival_hands: int
+    """Cards of any kind in all rivals' hands."""
+    right_hand: int
+    """Cards of any kind in the right neighbour's hand, which come to this player when the round ends."""
+    longest_rival_path: int
+    """The most cards that a rival has laid this round."""
+    rival_calling: bool
+    """A rival has a call under way."""
+    score: int
+    """Own bank."""
+    lead: int
+    """Own bank less the best rival's."""
+    lead_if_called: int
+    """`lead` were the round ended now by this player's faultless call, a card in a rival's hand taken as 1 point."""
+    ends_game: bool
+    """A faultless call is sure to end the game."""
+    chance: float
+    """A uniform number in [0, 1), fresh for each question."""

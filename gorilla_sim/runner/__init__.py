@@ -1,0 +1,1 @@
+"""Plays batches of games, on threads or on a Dask cluster."""
