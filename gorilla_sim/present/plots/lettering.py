@@ -1,0 +1,88 @@
+"""Users' text in a picture: shown as typed, short enough to fit, in a font that has its letters."""
+
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+
+from matplotlib.artist import Artist
+from matplotlib.font_manager import fontManager
+from matplotlib.ft2font import FT2Font
+from matplotlib.text import Text
+
+_USUAL_FONT = "DejaVu Sans"  # comes with matplotlib
+
+
+def label(text: object, width: int = 24, lines: int = 3) -> str:
+    """`text` with no dollar sign read as mathematics, in at most `lines` lines of `width` columns.
+
+    What does not fit is cut from the middle, since names that start alike differ at the end.
+    """
+    rest, kept = str(text), list[str]()
+    while _columns(rest) > width and len(kept) < lines - 1:
+        head = _head(rest, width)
+        cut = max(head.rfind(mark) for mark in " ,:;/") + 1
+        cut = cut if cut > len(head) // 2 else len(head)
+        kept.append(rest[:cut].rstrip())
+        rest = rest[cut:].lstrip()
+    if _columns(rest) > width:
+        start = _head(rest, (width - 1) // 2)
+        rest = f"{start}…{_head(rest[::-1], width // 2)[::-1]}"
+    return "\n".join([*kept, rest]).replace("$", r"\$")
+
+
+def labels(texts: Iterable[object], width: int = 24, lines: int = 3) -> list[str]:
+    """A `label` for each. Different texts that were cut to the same label are told apart by their place."""
+    names = [str(text) for text in texts]
+    short = {name: label(name, width, lines) for name in names}
+    cuts = list(short.values())
+    return [short[name] + (f" ({n})" if cuts.count(short[name]) > 1 else "") for n, name in enumerate(names, 1)]
+
+
+def find_fonts(artist: Artist) -> None:
+    """Give every text under `artist` fallback fonts for the letters that the usual one lacks."""
+    for text in artist.findobj(Text):
+        families = {_family_with(letter) for letter in text.get_text() if not letter.isascii()} - {_USUAL_FONT}
+        if families:
+            text.set_fontfamily([_USUAL_FONT, *sorted(families)])
+
+
+def _columns(text: str) -> float:
+    """Roughly how many average letters wide the text is."""
+    return sum(
+        0
+        if unicodedata.combining(letter)
+        else 1.8
+        if letter in "MWmw@%" or unicodedata.east_asian_width(letter) in "WF"
+        else 1.2
+        if letter.isupper()
+        else 1
+        for letter in text
+    )
+
+
+def _head(text: str, width: int) -> str:
+    size = min(len(text), 2 * width)
+    while size > 1 and _columns(text[:size]) > width:
+        size -= 1
+    return text[:size]
+
+
+@cache
+def _family_with(letter: str) -> str:
+    return next((family for family, path in _fonts().items() if _has(path, letter)), _USUAL_FONT)
+
+
+@cache
+def _fonts() -> dict[str, str]:
+    """The file of each upright, regular font: the usual one first, then the others without serifs."""
+    plain = [font for font in fontManager.ttflist if font.style == "normal" and font.weight in (400, "normal")]
+    plain.sort(key=lambda font: (font.name != _USUAL_FONT, "Sans" not in font.name, font.name, font.fname))
+    return {font.name: font.fname for font in plain if "Last Resort" not in font.name}
+
+
+def _has(path: str, letter: str) -> bool:
+    try:
+        font = FT2Font(path)
+    except (OSError, RuntimeError):  # removed since matplotlib listed it, or a bitmap font
+        return False
+    return font.scalable and font.get_char_index(ord(letter)) != 0

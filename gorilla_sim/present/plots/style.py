@@ -1,0 +1,127 @@
+"""One look for every picture. Nothing here changes matplotlib's global settings."""
+
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from matplotlib import style as sheets
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from gorilla_sim.present.palette import GRID, INK, MUTED, PAPER, colour, marker
+from gorilla_sim.present.plots.lettering import find_fonts, labels
+
+WIDTH = 7.0  # inches; any wider and the text is too small on a phone
+DPI = 180
+TEXT = 10.5  # points
+
+_for_file: ContextVar[bool] = ContextVar("for_file", default=False)
+
+
+def figure(height: float = 4.0, width: float = WIDTH) -> Figure:
+    """A new figure: pyplot's, so that a notebook or `plt.show()` shows it, unless `png` is drawing it."""
+    if _for_file.get():
+        return Figure((width, height), dpi=DPI, facecolor=PAPER, layout="constrained")
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=(width, height), facecolor=PAPER, layout="constrained")
+
+
+def axes(ax: Axes | None = None, height: float = 4.0, width: float = WIDTH, grid: str = "y") -> Axes:
+    """`ax`, or the axes of a new figure, in the house style. `grid` names the axes with grid lines: x, y, xy or none."""
+    ax = figure(height, width).add_subplot() if ax is None else ax
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    ax.spines["bottom"].set_color(MUTED)
+    ax.set_axisbelow(True)
+    ax.tick_params(length=0, pad=5, labelsize=TEXT, labelcolor=INK)
+    for name, axis in (("x", ax.xaxis), ("y", ax.yaxis)):
+        axis.label.set(color=MUTED, fontsize=TEXT)
+        if name in grid:
+            axis.grid(True, color=GRID, linewidth=0.8)
+    return ax
+
+
+def figure_of(ax: Axes) -> Figure:
+    whole = ax.figure.figure  # a subfigure's figure is the whole one, and so is a figure's
+    assert isinstance(whole, Figure)
+    return whole
+
+
+def title(ax: Axes, text: str, x: str = "", y: str = "") -> None:
+    """The title, and the axes' labels."""
+    # A fixed height spares matplotlib from measuring everything above the axes, each time that it looks at them.
+    ax.set_title(text, loc="left", y=1.0, pad=10, fontsize=TEXT + 2, fontweight="bold", color=INK)
+    ax.set(xlabel=x, ylabel=y)
+
+
+def percent(axis: Axis) -> None:
+    """Show fractions as percentages."""
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(100 * value, 8) + 0:g}%".replace("-", "\u2212")))
+
+
+def points(axis: Axis) -> None:
+    """Show differences of rates as signed percentage points."""
+    axis.set_major_formatter(
+        FuncFormatter(lambda value, _: f"{100 * value:+g}".replace("-", "\u2212") if round(value, 10) else "0")
+    )
+
+
+def name_rows(ax: Axes, names: Iterable[object], width: int = 24) -> None:
+    """Name rows 0, 1, 2... from the top down."""
+    texts = labels(names, width)
+    ax.set_yticks(range(len(texts)), texts)
+    ax.set_ylim(len(texts) - 0.4, -0.6)
+    find_fonts(ax.yaxis)
+
+
+def rows_height(names: Iterable[object], width: int = 24) -> float:
+    """The inches that `name_rows` needs."""
+    texts = labels(names, width)
+    return len(texts) * (0.26 + 0.16 * max(text.count("\n") + 1 for text in texts))
+
+
+def curve(ax: Axes, x: ArrayLike, y: ArrayLike, low: ArrayLike, high: ArrayLike, index: int = 0) -> Line2D:
+    """A line with its interval as a band, in the colour and marker of player number `index`."""
+    ax.fill_between(np.asarray(x), np.asarray(low), np.asarray(high), color=colour(index), alpha=0.18, linewidth=0)
+    every = max(1, np.size(x) // 12)
+    return ax.plot(x, y, color=colour(index), marker=marker(index), markersize=5, markevery=every, linewidth=1.8)[0]
+
+
+def legend(ax: Axes, handles: Sequence[Artist], names: Iterable[object], width: int = 18, **options: Any) -> None:
+    """A legend to the right of `ax`, or wherever `options` put it."""
+    texts = labels(names, width)
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0, "handlelength": 1.4}
+    # The names go in afterwards, since matplotlib leaves out one that starts with an underscore.
+    box = ax.legend(handles, ["name"] * len(texts), frameon=False, fontsize=TEXT - 0.5, **place | options)
+    for entry, text in zip(box.get_texts(), texts, strict=True):
+        entry.set(text=text, color=INK)
+    find_fonts(box)
+
+
+def png(draw: Callable[[], Figure]) -> bytes:
+    """What `draw` makes, as a PNG file. It is drawn once, without pyplot, whatever the user's matplotlib settings."""
+    token = _for_file.set(True)
+    try:
+        with sheets.context("default"), warnings.catch_warnings():
+            warnings.filterwarnings(
+                "ignore", "Glyph .* missing|Matplotlib currently does not support"
+            )  # drawn as a box
+            drawn = draw()
+            find_fonts(drawn)
+            canvas = FigureCanvasAgg(drawn)
+            canvas.draw()  # type: ignore[no-untyped-call]
+    finally:
+        _for_file.reset(token)
+    file = BytesIO()
+    Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").save(file, "png", dpi=(DPI, DPI), compress_level=3)  # type: ignore[no-untyped-call]
+    return file.getvalue()
