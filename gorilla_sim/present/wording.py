@@ -1,0 +1,16 @@
+"""Words that several stories share."""
+
+from collections.abc import Iterable
+
+TEMPO_CAVEAT = "Seconds rest on assumed tempos, not on measurements of people playing."
+
+
+def listed(words: Iterable[str], joiner: str = "and") -> str:
+    """'Ann, Ben and Cy'."""
+    *first, last = words
+    return f"{', '.join(first)} {joiner} {last}" if first else last
+
+
+def counted(number: int, noun: str) -> str:
+    """'1 game', '1,000 games'."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
