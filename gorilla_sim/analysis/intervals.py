@@ -1,0 +1,135 @@
+"""Estimates with 95% intervals, from integer sums over games. docs/statistics.md gives the reasons for each.
+
+Every function broadcasts over arrays. Sums of squares are centred in Python's integers, so nothing overflows or
+cancels. With no games the estimate and its interval are NaN. `comparisons` widens a family of that many intervals until
+all of them hold together 95% of the time.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import betaincinv, ndtri, stdtrit
+
+from gorilla_sim.model.terms import WHOLE_WIN
+
+Floats = NDArray[np.float64]
+
+MISS = 0.05  # how often an interval may miss
+UNSEEN_GAMES = 3  # an event that n games never showed may still come about three times in n
+
+
+class Estimate(NamedTuple):
+    """A value and its interval."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+
+    def columns(self, name: str) -> dict[str, Floats]:
+        """The columns `name`, `name_low` and `name_high` of a table, with the last axis running fastest."""
+        return {name + suffix: np.ravel(part) for suffix, part in zip(("", "_low", "_high"), self, strict=True)}
+
+
+def exact(sums: ArrayLike) -> NDArray[Any]:
+    """The same numbers as Python's integers, which cannot overflow."""
+    return np.asarray(sums).astype(object)
+
+
+def share(hits: ArrayLike, games: ArrayLike, *, comparisons: int = 1) -> Estimate:
+    """The share of games in which something happened."""
+    return share_by_game(hits, hits, hits, games, games, comparisons=comparisons)
+
+
+def win_rate(wins: ArrayLike, squares: ArrayLike, games: ArrayLike, *, comparisons: int = 1) -> Estimate:
+    """A mean win share, from the sums of each game's share in 840ths and of its square."""
+    played = exact(games)
+    return share_by_game(
+        wins, squares, exact(wins) * WHOLE_WIN, played * WHOLE_WIN, played * WHOLE_WIN**2, comparisons=comparisons
+    )
+
+
+def win_difference(total: ArrayLike, squares: ArrayLike, games: ArrayLike, *, comparisons: int = 1) -> Estimate:
+    """A paired difference of win rates, from the sums of each game's difference in 840ths and of its square."""
+    return mean(total, squares, games, unit=WHOLE_WIN, jump=1, limits=(-1, 1), comparisons=comparisons)
+
+
+def mean(
+    total: ArrayLike,
+    squares: ArrayLike,
+    games: ArrayLike,
+    *,
+    unit: int = 1,
+    jump: ArrayLike = 1,
+    limits: tuple[ArrayLike, ArrayLike] = (-np.inf, np.inf),
+    comparisons: int = 1,
+) -> Estimate:
+    """The mean of something that each game has one of. The keywords are those of `mean_by_game`."""
+    return mean_by_game(
+        total, squares, total, games, games, unit=unit, jump=jump, limits=limits, comparisons=comparisons
+    )
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def share_by_game(
+    x: ArrayLike, xx: ArrayLike, xn: ArrayLike, n: ArrayLike, nn: ArrayLike, *, comparisons: int = 1
+) -> Estimate:
+    """The share of all cases that were hits, where a game has n cases and x hits.
+
+    The arguments are the sums over games of x, x * x, x * n, n and n * n. The interval is Wilson's, for the number of
+    independent trials that would be as informative as these games.
+    """
+    value, scatter, games = _ratio(x, xx, xn, n, nn)
+    tail = MISS / comparisons / 2
+    z2 = ndtri(tail) ** 2
+    # A few imagined games, half all hits and half all misses, keep a handful of like games from passing as certain.
+    centre = (games * value + z2 / 2) / (games + z2)
+    scatter = scatter + games * (value - centre) ** 2 + z2 / 2 * (centre**2 + (1 - centre) ** 2)
+    trials = games * (games + z2) * centre * (1 - centre) / scatter
+    return Estimate(value, _least_share(value, trials, tail), 1 - _least_share(1 - value, trials, tail))
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def mean_by_game(
+    x: ArrayLike,
+    xx: ArrayLike,
+    xn: ArrayLike,
+    n: ArrayLike,
+    nn: ArrayLike,
+    *,
+    unit: int = 1,
+    jump: ArrayLike = 1,
+    limits: tuple[ArrayLike, ArrayLike] = (-np.inf, np.inf),
+    comparisons: int = 1,
+) -> Estimate:
+    """The mean over all cases, where a game has n cases that add up to x. The sums are those of `share_by_game`.
+
+    The sums count in `unit`ths of the result. `jump` is how far a rare event would move one game, and `limits` are the
+    least and the most that the mean can be: one game says no more than that.
+    """
+    value, scatter, games = _ratio(x, xx, xn, n, nn)
+    value, scatter = value / unit, scatter / unit**2
+    variance = (scatter + UNSEEN_GAMES * np.square(jump)) / (games - 1 + UNSEEN_GAMES)
+    reach = -stdtrit(np.maximum(games - 1, 1), MISS / comparisons / 2) * np.sqrt(variance / games)
+    reach = np.where(games > 1, reach, np.inf)
+    return Estimate(value, np.maximum(value - reach, limits[0]), np.minimum(value + reach, limits[1]))
+
+
+def _ratio(*sums: ArrayLike) -> tuple[Floats, Floats, Floats]:
+    """The ratio x / n, the games' sum of squares about it, and the number of equally large games that they amount to."""
+    x, xx, xn, n, nn = map(exact, sums)
+    residual = xx * n * n - 2 * x * xn * n + x * x * nn
+    return _divide(x, n), _divide(residual, nn * nn), _divide(n * n, nn)
+
+
+def _divide(above: ArrayLike, below: ArrayLike) -> Floats:
+    return np.asarray(np.asarray(above, dtype=float) / np.asarray(below, dtype=float))
+
+
+def _least_share(value: Floats, trials: Floats, tail: float) -> Floats:
+    hits, z = value * trials, -ndtri(tail)
+    wilson = hits * value / (hits + z * z / 2 + z * np.sqrt(hits * (1 - value) + z * z / 4))
+    # After only a few hits Wilson's bound is too bold, and the exact one-sided bound takes over.
+    few = (hits > 0) & (hits < 50)
+    binomial = betaincinv(np.where(few, hits, 1), np.where(few, trials - hits + 1, 1), 2 * tail)
+    return np.where(few, np.minimum(wilson, binomial), wilson)

@@ -1,0 +1,123 @@
+"""The command line: its commands, and one message and exit status for each way of ending."""
+
+import inspect
+import io
+import os
+import re
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated, Any
+
+import typer
+
+from gorilla_sim.errors import InputError, RunError, suggest
+from gorilla_sim.model.typed import printable
+
+PROGRAM = "gorilla-sim"
+COMMANDS = ("run", "compare", "solve", "tune", "sweep", "handicap", "replay", "report", "strategies", "init")
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+# Typer exports only this subclass, and its versions differ on where the base class lives.
+UsageError: Any = typer.BadParameter.__base__
+
+
+def main() -> None:
+    """Runs the command that was typed, and exits with its status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a name may hold letters that the console lacks
+    try:
+        status = _app()(sys.argv[1:] or ["--help"], prog_name=PROGRAM, standalone_mode=False) or 0
+        sys.stdout.flush()
+    except (KeyboardInterrupt, typer.Abort):
+        status = INTERRUPTED
+    except BrokenPipeError:
+        # The reader has what it wanted. Python would flush again on its way out, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = FAILED
+    except UsageError as error:
+        status = _fail(_usage_message(error), BAD_INPUT)
+    except InputError as error:
+        status = _fail(str(error), BAD_INPUT)
+    except (RunError, OSError) as error:
+        status = _fail(str(error), FAILED)
+    except MemoryError:
+        status = _fail("There is not enough memory. Try fewer --threads.", FAILED)
+    if status == INTERRUPTED:
+        print("Interrupted.", file=sys.stderr)
+    sys.exit(status)
+
+
+def _app() -> typer.Typer:
+    # Plain help: it starts quickly, fits any console, and takes no [NAME=] for markup.
+    app = typer.Typer(
+        rich_markup_mode=None, pretty_exceptions_enable=False, context_settings={"help_option_names": ["--help", "-h"]}
+    )
+    app.callback(help=_help(_program))(_program)
+    for name in COMMANDS:
+        if not find_spec(f"gorilla_sim.cli.{name}"): continue  # noqa: E701 # fmt: skip
+        command = getattr(import_module(f"gorilla_sim.cli.{name}"), name)
+        app.command(name, help=_help(command), short_help=_help(command).partition("\n\n")[0])(command)
+    return app
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(PROGRAM, version(PROGRAM))
+        raise typer.Exit
+
+
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Simulate the card game Thataway! to see who wins, and what holding the gorilla costs.
+
+    Examples:
+
+        gorilla-sim run
+        gorilla-sim run -p instant -p Ann=hold_seconds:2@child
+        gorilla-sim compare --help
+
+    Exit status: 0 done, 2 bad input, 130 interrupted, 1 any other failure.
+    """
+
+
+def _help(command: Callable[..., object]) -> str:
+    """The docstring, with a backspace before each paragraph that has indented lines, so that it is not refilled."""
+    paragraphs = inspect.cleandoc(command.__doc__ or "").split("\n\n")
+    return "\n\n".join(
+        f"\b\n{text}" if re.search(r"(?m)^ ", text) and "\b" not in text else text for text in paragraphs
+    )
+
+
+def _usage_message(error: Any) -> str:
+    message: str = error.format_message()
+    context = error.ctx
+    if context is None:
+        return message
+    if hasattr(error, "possibilities"):
+        flags = [flag for option in context.command.get_params(context) for flag in option.opts if flag[:2] == "--"]
+        typed = error.option_name
+        message = f"There is no flag {typed}. {suggest(typed, flags)}"
+        if typed in _flags_of_commands(context):
+            message = f"{typed} goes after a command, as in `{PROGRAM} run {typed} ...`."
+    elif unknown := re.match(r"No such command '(.*?)'\.", message):
+        message = f"There is no command {unknown[1]}. {suggest(unknown[1], COMMANDS)}"
+    return f"{message}\nSee `{context.command_path} --help`."
+
+
+def _flags_of_commands(context: Any) -> list[str]:
+    """The flags of `run`, if no command has been named yet."""
+    run = getattr(context.command, "commands", {}).get("run")
+    return [flag for option in run.params for flag in option.opts] if run else []
+
+
+def _fail(message: str, status: int) -> int:
+    print("Error:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    return status

@@ -1,0 +1,105 @@
+"""The flags that commands share, each defined once, so that they read and fail alike everywhere."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from gorilla_sim.errors import InputError, suggest
+from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
+from gorilla_sim.model.typed import fold_key, parse_count, quoted
+
+MAX_GAMES, MAX_SEED, MAX_THREADS = 10**11, 2**63 - 1, 1024
+
+
+def parsed(*names: str, parse: Callable[[str], object], metavar: str, help: str) -> Any:
+    """A flag read by `parse`, whose InputError is reported under the flag's name."""
+
+    def parser(text: str) -> object:
+        try:
+            return parse(text)
+        except InputError as error:
+            raise typer.BadParameter(str(error)) from None
+
+    return typer.Option(*names, parser=parser, metavar=metavar, help=help)
+
+
+def count(*names: str, least: int = 1, most: int = MAX_GAMES, metavar: str = "N", help: str) -> Any:
+    """A flag for a whole number, typed in any usual way."""
+
+    def parse(text: str) -> int:
+        number = parse_count(text)
+        if not least <= number <= most:
+            raise InputError(f"{quoted(text)} is out of range. Give {least:,} to {most:,}.")
+        return number
+
+    return parsed(*names, parse=parse, metavar=metavar, help=help)
+
+
+def choice(*names: str, choices: tuple[str, ...], help: str) -> Any:
+    """A flag for one of a few words."""
+
+    def parse(text: str) -> str:
+        if fold_key(text) not in choices:
+            raise InputError(f"{quoted(text)} is not a choice. {suggest(text, choices)}")
+        return fold_key(text)
+
+    return parsed(*names, parse=parse, metavar="|".join(choices), help=help)
+
+
+Players = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--player",
+        "-p",
+        metavar="SPEC",
+        help="A player, as [NAME=]STRATEGY[:ARG,...][@TEMPO], such as Ann=hold_seconds:2@child. Once for each player.",
+    ),
+]
+ExperimentFile = Annotated[
+    Path | None, typer.Option("--experiment", metavar="FILE", help="Take the rules and tempos from an experiment file.")
+]
+Games = Annotated[int | None, count("--games", "-n", help="How many games to play, such as 50000, 1e6 or 1M.")]
+Seed = Annotated[
+    int | None,
+    count("--seed", least=0, most=MAX_SEED, metavar="S", help="The same seed gives the same numbers.  [default: 1]"),
+]
+TableSize = Annotated[int, count("--table-size", least=MIN_PLAYERS, most=MAX_PLAYERS, help="Players at the table.")]
+Set = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override one key, such as rules.min_path=2. Once for each key."),
+]
+Threads = Annotated[
+    int | None,
+    count("--threads", most=MAX_THREADS, metavar="T", help="Threads to play on.  [default: every core allowed]"),
+]
+Out = Annotated[
+    Path | None,
+    typer.Option("--out", "-o", metavar="DIR", help="The folder for the results.  [default: a new one under runs/]"),
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the earlier run in --out.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Finish the run in --out, playing only what it lacks.")]
+Trust = Annotated[bool, typer.Option("--trust", help="Load the strategy files that a stored run names.")]
+Cluster = Annotated[
+    str | None, typer.Option("--cluster", metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
+]
+NoPlots = Annotated[bool, typer.Option("--no-plots", help="Write the tables only.")]
+
+
+def settings(pairs: list[str] | None) -> dict[str, Any]:
+    """What `--set` gave, as the public functions take it."""
+    from gorilla_sim.experiment.keys import parse_set
+
+    return dict(parse_set(pairs or []))
+
+
+def out_folder(out: Path | None, name: str, resume: bool) -> Path:
+    """What `--out` gave, or else a new folder under `runs/`."""
+    if out is not None:
+        return out
+    if resume:
+        raise InputError("--resume needs --out DIR, the folder of the run to finish.")
+    from gorilla_sim.store.folder import new_folder
+
+    return new_folder(name)

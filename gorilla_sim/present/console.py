@@ -1,0 +1,21 @@
+"""A console on which users' text stays text."""
+
+from rich.console import Console
+from rich.text import Text
+
+from gorilla_sim.model.typed import printable
+
+PIPED_WIDTH = 200  # a file has no edge, so its tables are not folded to fit one
+
+
+def plain_console(stderr: bool = False) -> Console:
+    """One that reads no markup or emoji codes, and colours nothing by itself."""
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not (console.is_terminal or console.is_jupyter):
+        console.width = PIPED_WIDTH
+    return console
+
+
+def plain(text: str, style: str = "") -> Text:
+    """The text, with escapes in place of anything but a line break that a terminal would obey."""
+    return Text("\n".join(map(printable, text.split("\n"))), style)

@@ -1,0 +1,97 @@
+"""Numbers as text, with no more digits than their intervals support. The styles are those of `story.Column`."""
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, SupportsFloat
+
+if TYPE_CHECKING:
+    from gorilla_sim.present.story import Column, Table
+
+MISSING = "n/a"
+MOST_DECIMALS = 4
+_SCALES = {"percent": 100, "points": 100}
+
+
+def decimals(low: SupportsFloat, high: SupportsFloat, style: str = "number") -> int:
+    """The decimal places at which the interval reaches 3 to 30 of the last digit each way."""
+    reach = (float(high) - float(low)) / 2 * _SCALES.get(style, 1)
+    if not 0 < reach < math.inf:
+        return 0
+    return min(max(math.ceil(math.log10(3 / reach)), 0), MOST_DECIMALS)
+
+
+def number(value: SupportsFloat, style: str = "number", places: int | None = None) -> str:
+    """One number: `1,000,000`, `20.95`, `40.6%` or, in percentage points, `+0.12`."""
+    scaled = float(value) * _SCALES.get(style, 1)
+    if math.isnan(scaled):
+        return MISSING
+    if places is None:
+        places = _own_decimals(scaled, style)
+    sign = "+" if style == "points" and round(scaled, places) else ""
+    return f"{scaled:{sign}z,.{places}f}" + ("%" if style == "percent" else "")
+
+
+def interval(low: SupportsFloat, high: SupportsFloat, style: str = "number", places: int | None = None) -> str:
+    """`40.5% to 40.7%`. It is rounded outwards, so that it never claims more than is known."""
+    if math.isnan(low) or math.isnan(high):
+        return MISSING
+    if places is None:
+        places = decimals(low, high, style)
+    steps = _SCALES.get(style, 1) * 10**places
+    ends = (
+        outwards(round(float(end) * steps, 6)) / steps if math.isfinite(end) else end
+        for end, outwards in ((low, math.floor), (high, math.ceil))
+    )
+    return " to ".join(number(end, style, places) for end in ends)
+
+
+def estimate(value: SupportsFloat, low: SupportsFloat, high: SupportsFloat, style: str = "number") -> str:
+    """For a sentence: `40.62% (40.52% to 40.72%)`."""
+    if math.isnan(value):
+        return MISSING
+    places = _shared_decimals([float(low)], [float(high)], style)
+    return f"{number(value, style, places)} ({interval(low, high, style, places)})"
+
+
+def cells(table: "Table", column: "Column") -> list[tuple[str, str]]:
+    """A column's values, each with its interval or else "". All have the same decimal places, so that they line up."""
+    frame, name, style = table.frame, column.name, column.style
+    if style == "text":
+        return [
+            ("" if missing else str(text), "") for text, missing in zip(frame[name], frame[name].isna(), strict=True)
+        ]
+    values = frame[name].astype(float).tolist()
+    if f"{name}_low" not in frame:
+        return [(number(value, style), "") for value in values]
+    lows, highs = frame[f"{name}_low"].astype(float).tolist(), frame[f"{name}_high"].astype(float).tolist()
+    places = _shared_decimals(lows, highs, style)
+    return [
+        (number(value, style, places), "" if math.isnan(value) else interval(low, high, style, places))
+        for value, low, high in zip(values, lows, highs, strict=True)
+    ]
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 game`, `1,000 games`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    """`8 s`, `3 min 20 s`, `2 h 05 min`."""
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60:,} h {minutes % 60:02} min"
+    return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
+
+
+def _shared_decimals(lows: Iterable[float], highs: Iterable[float], style: str) -> int | None:
+    """Those of the median interval, leaving out values that are exact or missing."""
+    places = sorted(decimals(low, high, style) for low, high in zip(lows, highs, strict=True) if low < high)
+    return places[len(places) // 2] if places else None
+
+
+def _own_decimals(scaled: float, style: str) -> int:
+    """For a number with no interval. A plain one is often a setting, and is shown as it would be typed."""
+    if style != "number":
+        return {"percent": 1, "points": 2}.get(style, 0)
+    return next((places for places in range(3) if round(scaled, places) == round(scaled, 3)), 3)

@@ -1,0 +1,125 @@
+"""Results on standard output: the main tables, the answer, and where the files are."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console, Group, RenderableType
+from rich.table import Table as Grid
+from rich.text import Text
+
+from gorilla_sim.present.console import plain, plain_console
+from gorilla_sim.present.numbers import cells
+from gorilla_sim.present.stories.registry import story
+from gorilla_sim.present.story import Table
+
+if TYPE_CHECKING:
+    from gorilla_sim.store.results import Results
+
+GAP = 2  # between columns
+NARROWEST_TEXT = 16  # a column of names is folded no narrower than this
+MOST_ROWS = 60
+
+Cells = list[tuple[str, str]]  # values and their intervals
+
+
+def show(results: "Results") -> None:
+    """Prints what any kind of result has to say."""
+    console, told = plain_console(), story(results)
+    for section in told.sections:
+        if isinstance(section, Table) and section.headline:
+            show_table(section)
+    for sentence in told.answer:
+        _say(console, sentence)
+    if results.path is not None:
+        show_files(results.path)
+
+
+def show_table(table: Table) -> None:
+    """Prints a table in the widest form that fits: intervals beside their values, below them, or a block a row."""
+    console = plain_console()
+    shown = Table(table.title, table.frame.head(MOST_ROWS), table.columns)
+    headings = [column.heading for column in table.columns]
+    columns = [_encodable(console, cells(shown, column)) for column in table.columns]
+    texts = [column.style == "text" for column in table.columns]
+    body: RenderableType = _blocks(headings, columns)
+    for below, fold in ((False, False), (True, False), (True, True)):
+        laid = [_lay(column, below) for column in columns]
+        if widths := _widths(headings, laid, texts if fold else [False] * len(texts), console.width):
+            body = _grid(headings, laid, texts, widths)
+            break
+    console.print()
+    _say(console, table.title, "bold")
+    console.print(body)
+    if len(table.frame) > MOST_ROWS:
+        _say(console, f"These are the first {MOST_ROWS} of {len(table.frame):,} rows.", "dim")
+    if any(interval for column in columns for _, interval in column):
+        _say(console, "In brackets: 95% intervals.", "dim")
+    console.print()
+
+
+def show_files(folder: Path) -> None:
+    """Prints where the results are, the report first."""
+    console = plain_console()
+    names = [path.name + "/" * path.is_dir() for path in folder.iterdir() if not path.name.startswith((".", "_"))]
+    console.print()
+    console.print(plain(f"Files in {folder}:"), soft_wrap=True)
+    _say(console, ", ".join(sorted(names, key=lambda name: (name != "report.html", name))), "dim")
+
+
+def _say(console: Console, text: str, style: str = "") -> None:
+    console.print(plain(text, style), soft_wrap=not console.is_terminal)
+
+
+def _encodable(console: Console, column: Cells) -> Cells:
+    """Escapes now what the console cannot show, so that the columns are measured as they will be printed."""
+    encoding = console.encoding
+    return [(value.encode(encoding, "backslashreplace").decode(encoding), interval) for value, interval in column]
+
+
+def _lay(column: Cells, below: bool) -> list[Text]:
+    widest = max((len(interval) for _, interval in column), default=0)
+    laid = [plain(value) for value, _ in column]
+    for text, (_, interval) in zip(laid, column, strict=True):
+        bracketed = f"({interval})" if interval else ""
+        if widest:
+            text.append(f"\n{bracketed}" if below else f" {bracketed:>{widest + 2}}", "dim")
+    return laid
+
+
+def _widths(headings: list[str], columns: list[list[Text]], foldable: list[bool], room: int) -> list[int] | None:
+    """The columns' widths, or None if they cannot fit. Headings are wrapped first, then the widest text is folded."""
+    room -= GAP * (len(columns) - 1)
+    values = [
+        max((cell_len(line) for text in column for line in text.plain.split("\n")), default=1) for column in columns
+    ]
+    widths = [max(width, cell_len(heading)) for width, heading in zip(values, headings, strict=True)]
+    if sum(widths) > room:
+        widths = [
+            max([width, *map(cell_len, heading.split())]) for width, heading in zip(values, headings, strict=True)
+        ]
+    while sum(widths) > room:
+        widest = max(range(len(widths)), key=lambda at: widths[at] * foldable[at])
+        if not foldable[widest] or widths[widest] <= NARROWEST_TEXT:
+            return None
+        widths[widest] -= 1
+    return widths
+
+
+def _grid(headings: list[str], columns: list[list[Text]], texts: list[bool], widths: list[int]) -> Grid:
+    grid = Grid(box=box.SIMPLE_HEAD, safe_box=True, show_edge=False, padding=(0, GAP - 1, 0, 0), pad_edge=False)
+    for heading, is_text, width in zip(headings, texts, widths, strict=True):
+        grid.add_column(plain(heading), justify="left" if is_text else "right", overflow="fold", max_width=width)
+    for row in zip(*columns, strict=True):
+        grid.add_row(*row)
+    return grid
+
+
+def _blocks(headings: list[str], columns: list[Cells]) -> Group:
+    lines = [
+        plain(f"{'  ' if at else ''}{heading}: {value}{f' ({interval})' if interval else ''}")
+        for row in zip(*columns, strict=True)
+        for at, (heading, (value, interval)) in enumerate(zip(headings, row, strict=True))
+    ]
+    return Group(*lines)
