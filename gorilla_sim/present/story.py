@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -25,6 +25,7 @@ class Table:
     frame: pd.DataFrame
     columns: tuple[Column, ...]
     headline: bool = False  # the terminal prints only these
+    note: str = ""  # how to read it; only the report shows this
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,21 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class Playback:
+    """A game that the page can play back."""
+
+    title: str
+    record: Mapping[str, Any]  # from analysis.replay
+    caption: str = ""
+    moment: tuple[int, int] | None = None  # the round and its milliseconds at which the page opens; else the start
+
+
+@dataclass(frozen=True)
 class Story:
     title: str
     answer: tuple[str, ...]  # plain sentences, the most important first
     sections: tuple[Picture | Table, ...]
     assumptions: tuple[str, ...] = ()  # beyond the rules and tempos, which every report lists
     files: Mapping[str, str] = field(default_factory=dict)  # further text files for the folder, by name
+    players: tuple[str, ...] = ()  # in the order of their colours, which then mark these names in the report's tables
+    playbacks: tuple[Playback, ...] = ()

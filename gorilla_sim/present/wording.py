@@ -9,8 +9,3 @@ def listed(words: Iterable[str], joiner: str = "and") -> str:
     """'Ann, Ben and Cy'."""
     *first, last = words
     return f"{', '.join(first)} {joiner} {last}" if first else last
-
-
-def counted(number: int, noun: str) -> str:
-    """'1 game', '1,000 games'."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
