@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betaincinv, ndtri, stdtrit
 
+from gorilla_sim.engine.records import SQUARE_SPLIT
 from gorilla_sim.model.terms import WHOLE_WIN
 
 Floats = NDArray[np.float64]
@@ -34,6 +35,11 @@ class Estimate(NamedTuple):
 def exact(sums: ArrayLike) -> NDArray[Any]:
     """The same numbers as Python's integers, which cannot overflow."""
     return np.asarray(sums).astype(object)
+
+
+def whole_squares(low: ArrayLike, high: ArrayLike) -> NDArray[Any]:
+    """A sum of squares that was tallied in two parts, because it would overflow."""
+    return exact(exact(low) + exact(high) * 2**SQUARE_SPLIT)
 
 
 def share(hits: ArrayLike, games: ArrayLike, *, comparisons: int = 1) -> Estimate:
@@ -116,7 +122,7 @@ def mean_by_game(
 
 
 def _ratio(*sums: ArrayLike) -> tuple[Floats, Floats, Floats]:
-    """The ratio x / n, the games' sum of squares about it, and the number of equally large games that they amount to."""
+    """The ratio x / n, the games' sum of squares about it, and how many equally large games they amount to."""
     x, xx, xn, n, nn = map(exact, sums)
     residual = xx * n * n - 2 * x * xn * n + x * x * nn
     return _divide(x, n), _divide(residual, nn * nn), _divide(n * n, nn)

@@ -1,0 +1,86 @@
+"""The engine's records as Arrow tables, with small types, and names as categories."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from gorilla_sim.engine.records import POINTS, Played
+from gorilla_sim.model.terms import WHOLE_WIN, Ending, Fate
+
+# At the ready moment these say nothing that the hold's own columns don't.
+_REDUNDANT_VIEW_FIELDS = {"time", "held_for", "laid_since_ready", "round"}
+
+
+def words(terms: type[IntEnum]) -> list[str]:
+    """How the tables spell each of the terms."""
+    return [term.name.lower() for term in terms]
+
+
+def games_table(played: Played, games: range, names: Sequence[str]) -> pa.Table:
+    """A row for each game and player."""
+    size, players = len(names), played.players.ravel()
+    return _table(
+        game=np.arange(games.start, games.stop, dtype=np.int64).repeat(size),
+        player=_each_player(names, len(games)),
+        seat=players["seat"].astype(np.int8),
+        score=players["score"],
+        win_share=players["win"] / WHOLE_WIN,
+        **{source: players[source] for source in POINTS[1:]},
+        rounds=played.games["rounds"].repeat(size),
+        seconds=(played.games["milliseconds"] / 1000).repeat(size),
+        ending=_category(played.games["ending"].repeat(size), words(Ending)),
+    )
+
+
+def rounds_table(played: Played, names: Sequence[str]) -> pa.Table:
+    """A row for each game, round and player."""
+    size, rounds, parts = len(names), played.rounds, played.parts.ravel()
+    hands = ("passed_cards", "passed_gorillas", "received_cards", "received_gorillas")
+    return _table(
+        game=rounds["game"].repeat(size),
+        round=rounds["round"].repeat(size),
+        player=_each_player(names, len(rounds)),
+        **{name: parts[name] for name in ("path", *hands, "points")},
+        score=parts["opening_score"] + parts["points"],
+        fate=_category(parts["fate"], words(Fate)),
+        caller=_category(rounds["caller"].repeat(size), names),
+        seconds=(rounds["milliseconds"] / 1000).repeat(size),
+    )
+
+
+def holds_table(played: Played, names: Sequence[str]) -> pa.Table:
+    """A row for each hold, with the view at its ready moment."""
+    holds, views = played.holds, played.views
+    return _table(
+        game=holds["game"],
+        round=holds["round"],
+        player=_category(holds["player"], names),
+        ready_seconds=holds["ready_milliseconds"] / 1000,
+        held_seconds=holds["held_milliseconds"] / 1000,
+        cards_laid=holds["laid_since_ready"],
+        fate=_category(holds["fate"], words(Fate)),
+        **{name: views[name] for name in views.dtype.names or () if name not in _REDUNDANT_VIEW_FIELDS},
+    )
+
+
+def _table(**columns: Any) -> pa.Table:
+    # Numpy unpicks a field of a record array much faster than Arrow does.
+    return pa.table(
+        {name: np.ascontiguousarray(data) if isinstance(data, np.ndarray) else data for name, data in columns.items()}
+    )
+
+
+def _each_player(names: Sequence[str], times: int) -> pa.DictionaryArray:
+    return _category(np.tile(np.arange(len(names), dtype=np.int8), times), names)
+
+
+def _category(codes: NDArray[Any], names: Sequence[str]) -> pa.DictionaryArray:
+    """A negative code is a missing value."""
+    codes = np.ascontiguousarray(codes)
+    missing = codes < 0
+    indices = pa.array(codes, mask=missing if missing.any() else None)
+    return pa.DictionaryArray.from_arrays(indices, pa.array(names, pa.string()), safe=False)
