@@ -57,7 +57,8 @@ def win_rate(wins: ArrayLike, squares: ArrayLike, games: ArrayLike, *, compariso
 
 def win_difference(total: ArrayLike, squares: ArrayLike, games: ArrayLike, *, comparisons: int = 1) -> Estimate:
     """A paired difference of win rates, from the sums of each game's difference in 840ths and of its square."""
-    return mean(total, squares, games, unit=WHOLE_WIN, jump=1, limits=(-1, 1), comparisons=comparisons)
+    farthest = 1 + np.abs(np.asarray(total, dtype=float)) / WHOLE_WIN / np.maximum(games, 1)
+    return mean(total, squares, games, unit=WHOLE_WIN, jump=farthest, limits=(-1, 1), comparisons=comparisons)
 
 
 def mean(

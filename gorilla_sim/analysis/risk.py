@@ -24,9 +24,9 @@ def forced_seconds(hold_seconds: Iterable[float]) -> list[float]:
 class ForceHolds:
     """Replays the holds of `players`, who are given by their places in the line-up.
 
-    With n a player's holds in one game, the tally's `holds[player]` has the sums of n and n * n. With x what those holds
-    add up to, `outcomes[player, h, measure]` has the sums of x, of x * x in two parts (see SQUARE_SPLIT) and of x * n.
-    The measures are scoops, 840ths of a win gained, and points gained. The rows of other players stay 0.
+    With n a player's holds in one game, the tally's `holds[player]` has the sums of n and n * n. With x what those
+    holds add up to, `outcomes[player, h, measure]` has the sums of x, of x * x in two parts (see SQUARE_SPLIT) and of
+    x * n. The measures are scoops, 840ths of a win gained, and points gained. The rows of other players stay 0.
     """
 
     lineup: Lineup

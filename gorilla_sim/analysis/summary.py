@@ -44,7 +44,7 @@ def summary_table(experiment: Mapping[str, Any], totals: Tally) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "player": setting.names,
-            "strategy": setting.each_player("strategy"),
+            "strategy": setting.each_player("label"),
             "tempo": setting.each_player("tempo"),
             "games": int(totals["games"]),
             **win_rates(totals).columns("win_rate"),
