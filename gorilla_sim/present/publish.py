@@ -4,14 +4,19 @@ from gorilla_sim.present.stories.registry import story
 from gorilla_sim.present.story import Picture
 from gorilla_sim.store.results import Results
 
+REPORT = "report.html"
+
 
 def publish(results: Results, plots: bool) -> dict[str, bytes]:
     """The files for a run's folder, by name. Without `plots` there are no pictures and no report."""
     told = story(results)
     files = {name: text.encode() for name, text in told.files.items()}
-    if plots:
-        from gorilla_sim.present.plots.style import png
+    if not plots:
+        return files
 
-        pictures = [section for section in told.sections if isinstance(section, Picture)]
-        files |= {picture.file: png(picture.draw) for picture in pictures if picture.file}
-    return files
+    from gorilla_sim.present.pages import report_page
+    from gorilla_sim.present.plots.style import png
+
+    images = {part: png(part.draw) for part in told.sections if isinstance(part, Picture)}
+    files |= {picture.file: image for picture, image in images.items() if picture.file}
+    return files | {REPORT: report_page(results, told, images).encode()}

@@ -18,13 +18,13 @@ def label(text: object, width: int = 24, lines: int = 3) -> str:
     What does not fit is cut from the middle, since names that start alike differ at the end.
     """
     rest, kept = str(text), list[str]()
-    while _columns(rest) > width and len(kept) < lines - 1:
+    while columns(rest) > width and len(kept) < lines - 1:
         head = _head(rest, width)
         cut = max(head.rfind(mark) for mark in " ,:;/") + 1
         cut = cut if cut > len(head) // 2 else len(head)
         kept.append(rest[:cut].rstrip())
         rest = rest[cut:].lstrip()
-    if _columns(rest) > width:
+    if columns(rest) > width:
         start = _head(rest, (width - 1) // 2)
         rest = f"{start}…{_head(rest[::-1], width // 2)[::-1]}"
     return "\n".join([*kept, rest]).replace("$", r"\$")
@@ -46,7 +46,7 @@ def find_fonts(artist: Artist) -> None:
             text.set_fontfamily([_USUAL_FONT, *sorted(families)])
 
 
-def _columns(text: str) -> float:
+def columns(text: str) -> float:
     """Roughly how many average letters wide the text is."""
     return sum(
         0
@@ -62,7 +62,7 @@ def _columns(text: str) -> float:
 
 def _head(text: str, width: int) -> str:
     size = min(len(text), 2 * width)
-    while size > 1 and _columns(text[:size]) > width:
+    while size > 1 and columns(text[:size]) > width:
         size -= 1
     return text[:size]
 

@@ -1,5 +1,6 @@
 """One look for every picture. Nothing here changes matplotlib's global settings."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
@@ -19,7 +20,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from gorilla_sim.present.palette import GRID, INK, MUTED, PAPER, colour, marker
-from gorilla_sim.present.plots.lettering import find_fonts, labels
+from gorilla_sim.present.plots.lettering import columns, find_fonts, labels
 
 WIDTH = 7.0  # inches; any wider and the text is too small on a phone
 DPI = 180
@@ -99,10 +100,27 @@ def curve(ax: Axes, x: ArrayLike, y: ArrayLike, low: ArrayLike, high: ArrayLike,
 
 def legend(ax: Axes, handles: Sequence[Artist], names: Iterable[object], width: int = 18, **options: Any) -> None:
     """A legend to the right of `ax`, or wherever `options` put it."""
-    texts = labels(names, width)
-    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0, "handlelength": 1.4}
+    place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+    _legend(ax, handles, labels(names, width), place | options)
+
+
+def legend_below(whole: Figure, handles: Sequence[Artist], names: Iterable[object], title: str | None = None) -> None:
+    """A legend under everything in a figure, which grows to make room for it."""
+    texts = labels(names, width=34, lines=2)
+    longest = max(columns(line) for text in texts for line in text.split("\n"))
+    rows = math.ceil(len(texts) / max(1, int(whole.get_figwidth() / (0.55 + 0.078 * longest))))
+    lines = max(text.count("\n") + 1 for text in texts)
+    whole.set_figheight(whole.get_figheight() + rows * (0.07 + 0.17 * lines) + (0.4 if title else 0.15))
+    _legend(
+        whole, handles, texts, {"loc": "outside lower center", "ncols": math.ceil(len(texts) / rows), "title": title}
+    )
+
+
+def _legend(owner: Axes | Figure, handles: Sequence[Artist], texts: list[str], options: dict[str, Any]) -> None:
+    look: dict[str, Any] = {"frameon": False, "fontsize": TEXT - 0.5, "handlelength": 1.4, "columnspacing": 1.3}
     # The names go in afterwards, since matplotlib leaves out one that starts with an underscore.
-    box = ax.legend(handles, ["name"] * len(texts), frameon=False, fontsize=TEXT - 0.5, **place | options)
+    box = owner.legend(handles, ["name"] * len(texts), **look | options)
+    box.get_title().set(color=MUTED, fontsize=TEXT - 0.5)
     for entry, text in zip(box.get_texts(), texts, strict=True):
         entry.set(text=text, color=INK)
     find_fonts(box)

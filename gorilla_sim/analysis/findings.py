@@ -1,0 +1,25 @@
+"""What a run's intervals allow to be claimed."""
+
+from statistics import NormalDist
+
+import pandas as pd
+
+
+def contenders(summary: pd.DataFrame, differences: pd.DataFrame) -> list[str]:
+    """The player who won most, then those who are not clearly behind them. A list of one names a winner."""
+    ranked = summary.sort_values("win_rate", ascending=False, kind="stable")["player"].tolist()
+    clear = differences[(differences["player"] == ranked[0]) & (differences["difference_low"] > 0)]
+    return [player for player in ranked if player not in set(clear["rival"])]
+
+
+def holding_verdicts(risk: pd.DataFrame) -> pd.DataFrame:
+    """The forced holds of over 0 s, with a `verdict`: 1 for a clear gain, -1 for a clear loss, 0 for too close to tell.
+
+    Among dozens of 95% intervals one is bound to miss, so each is first widened to make all hold together (Bonferroni).
+    """
+    held = risk[(risk["hold_seconds"] > 0) & risk["win_gain"].notna()]
+    quantile = NormalDist().inv_cdf
+    widening = quantile(1 - 0.025 / max(len(held), 1)) / quantile(0.975)
+    gain = held["win_gain"]
+    low, high = (gain + widening * (held[f"win_gain_{end}"] - gain) for end in ("low", "high"))
+    return held.assign(verdict=(low > 0).astype(int) - (high < 0).astype(int))

@@ -1,0 +1,89 @@
+"""Pictures of who wins a run, and why."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from gorilla_sim.present.numbers import counted, decimals, number
+from gorilla_sim.present.palette import INK, MUTED, PAPER, colour, marker
+from gorilla_sim.present.plots import style
+from gorilla_sim.present.plots.players import key, places, table
+from gorilla_sim.present.wording import POINT_SOURCES
+from gorilla_sim.store.results import Results
+
+
+def win_rates(results: Results, ax: Axes | None = None) -> Axes:
+    """Each player's win rate, with its 95% interval."""
+    summary = table(results, "summary")
+    ax = style.axes(ax, height=1.25 + style.rows_height(summary["player"]), grid="x")
+    rows, rates = range(len(summary)), summary["win_rate"]
+    ax.barh(rows, rates, height=0.62, color=[colour(row) for row in rows])
+    ax.errorbar(rates, rows, xerr=reach(summary, "win_rate"), fmt="none", ecolor=INK, elinewidth=1.1, capsize=3)
+    for row, (rate, low, high) in enumerate(summary[["win_rate", "win_rate_low", "win_rate_high"]].to_numpy()):
+        text = number(rate, "percent", min(decimals(low, high, "percent"), 1))
+        backing = {"facecolor": PAPER, "linewidth": 0, "pad": 1}
+        ax.annotate(text, (high, row), (6, 0), textcoords="offset points", va="center", color=INK, bbox=backing)
+    ax.set_xlim(0, 1.17 * summary["win_rate_high"].max())
+    ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(ax.get_xlim()[1], 1)])
+    _even_share(ax, len(summary))
+    style.name_rows(ax, summary["player"])
+    style.percent(ax.xaxis)
+    style.title(ax, "Who wins", x=f"Win rate in {counted(summary['games'].iloc[0], 'game')}, with 95% interval")
+    return ax
+
+
+def points(results: Results, ax: Axes | None = None) -> Axes:
+    """Each player's mean points a game from each source, and what their faulty calls lost, with 95% intervals."""
+    frame, players, own = table(results, "points"), places(results), ax is None
+    ax = style.axes(ax, height=3.3)
+    width = 0.8 / len(players)
+    x = frame["source"].map(list(POINT_SOURCES).index) + (frame["player"].map(players) + 0.5) * width - 0.4
+    lost = (frame["source"] == "faults").to_numpy()
+    heights, errors = np.where(lost, -frame["points"], frame["points"]), reach(frame, "points")
+    ax.bar(x, heights, width * 0.9, color=[colour(players[name]) for name in frame["player"]])
+    ax.errorbar(x, heights, np.where(lost, errors[::-1], errors), fmt="none", ecolor=INK, elinewidth=1, capsize=1.5)
+    ax.axhline(0, color=MUTED, linewidth=0.8)
+    ax.spines["bottom"].set_visible(False)
+    ax.set_xticks(range(len(POINT_SOURCES)), ["\n".join(name.rsplit(" ", 1)) for name in POINT_SOURCES.values()])
+    style.title(ax, "Where points come from", y="Mean points a game")
+    key(ax, results, players, below=own, bars=True)
+    return ax
+
+
+def neighbours(results: Results, ax: Axes | None = None) -> Axes:
+    """Each player's win rate by who sits on their right, with 95% intervals."""
+    frame, players, own = table(results, "neighbours"), places(results), ax is None
+    ax = style.axes(ax, height=1.25 + max(style.rows_height(players), 0.1 * len(players) ** 2), grid="x")
+    for name, place in players.items():
+        rows = frame[frame["right"] == name]
+        y = rows["player"].map(players) + 0.7 * ((place + 0.5) / len(players) - 0.5)
+        ax.hlines(y, rows["win_rate_low"], rows["win_rate_high"], color=colour(place), linewidth=1.4)
+        ax.plot(rows["win_rate"], y, marker(place), color=colour(place), markersize=7)
+        if place % 2 == 0:
+            ax.axhspan(place - 0.5, place + 0.5, color=MUTED, alpha=0.06, linewidth=0)
+    _even_share(ax, len(players))
+    style.name_rows(ax, players)
+    style.percent(ax.xaxis)
+    style.title(ax, "Win rate by right neighbour", x="Win rate, with 95% interval")
+    key(ax, results, frame["right"], below=own, title="On the player's right")
+    return ax
+
+
+def reach(frame: pd.DataFrame, name: str) -> NDArray[np.float64]:
+    """How far a column's intervals reach below and above it."""
+    return np.array([frame[name] - frame[f"{name}_low"], frame[f"{name}_high"] - frame[name]]).clip(0)
+
+
+def _even_share(ax: Axes, players: int) -> None:
+    ax.axvline(1 / players, color=INK, linewidth=0.9, linestyle=(0, (4, 3)), zorder=1.5)
+    ax.text(
+        1 / players,
+        1,
+        "even share",
+        transform=ax.get_xaxis_transform(),
+        ha="center",
+        va="bottom",
+        color=MUTED,
+        size=8.5,
+    )

@@ -1,0 +1,1 @@
+"""The pages, with the styles and scripts that they carry inside them."""

@@ -1,0 +1,168 @@
+"use strict";
+
+const ROUND_PAUSE = 2500; // milliseconds for which playing rests on a round's scoring
+
+function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+const seconds = (milliseconds) => `${(milliseconds / 1000).toFixed(1)} s`;
+
+// The table at `time` on the slider, on which every round starts one step after the last one ended.
+function tableAt(game, time) {
+  const round = game.rounds.findLast((round) => round.start <= time);
+  const clock = time - round.start;
+  const players = game.homes.map(() => ({ hand: [], path: [] }));
+  const table = { round, clock, players, stack: round.stack, over: clock >= round.milliseconds };
+  table.saying = "Everyone reaches for a card.";
+  for (const event of round.events.filter((event) => event.milliseconds <= clock)) {
+    const player = players[event.player];
+    const take = (card) => player.hand.splice(player.hand.indexOf(card), 1);
+    table.saying = event.saying;
+    if (event.kind === "draw" && event.card) {
+      player.hand.push(event.card);
+      table.stack -= 1;
+    } else if (event.kind === "lay") {
+      take(event.card);
+      player.path.push(event);
+    } else if (event.kind === "call") {
+      take("gorilla");
+      player.call = event;
+    } else if (["ready", "calling", "done"].includes(event.kind)) {
+      player[event.kind] = event;
+    }
+  }
+  return table;
+}
+
+function status(table, index) {
+  const player = table.players[index];
+  if (table.over) return table.round.scoring[index];
+  if (player.calling) return "Calling!";
+  if (player.ready) return `Holding a gorilla for ${seconds(table.clock - player.ready.milliseconds)}`;
+  if (player.done) return "Done for this round";
+  return player.hand.includes("gorilla") ? "Has a gorilla, but may not call yet" : "";
+}
+
+function drawPath(game, player, index) {
+  const [dx, dy] = game.shifts[index];
+  const at = ([x, y], ...children) => svg("g", { transform: `translate(${x + dx} ${-y - dy})` }, ...children);
+  const home = game.homes[index];
+  const cards = player.path.map((laid) => {
+    const card = at(laid.cell, svg("use", { href: `#card-${laid.card}`, class: "card" }));
+    if (laid.slip) card.append(svg("circle", { class: "slip", cx: 0.34, cy: 0.34, r: 0.2 }));
+    return card;
+  });
+  const parts = [
+    at(home, svg("rect", { class: "home", x: -0.42, y: -0.42, width: 0.84, height: 0.84, rx: 0.16 })),
+    ...cards,
+    at([home[0] - 0.72, home[1] + 0.72], svg("circle", { class: "number", r: 0.45 }), svg("text", {}, game.seats[index] + 1)),
+  ];
+  if (game.own_floors) {
+    const [x, y, width, height] = game.own_floors[index];
+    parts.unshift(svg("rect", { class: "own-floor", x, y, width, height, rx: 0.4 }));
+  }
+  if (player.call) {
+    const gorilla = svg("use", { href: "#card-gorilla", class: "gorilla", transform: "translate(.85 -.85) rotate(10) scale(1.5)" });
+    parts.push(at(player.path.at(-1)?.cell ?? home, gorilla));
+  }
+  return svg("g", { class: `player-${index}` }, ...parts);
+}
+
+function drawHand(card) {
+  const name = card.replace("_", "-");
+  return svg("svg", { viewBox: "-.5 -.5 1 1", role: "img", "aria-label": name }, svg("use", { href: `#card-${card}` }));
+}
+
+function show(root, game, time) {
+  const table = tableAt(game, time);
+  const { round, over } = table;
+  const write = (parent, part, text) => {
+    const element = parent.querySelector(part);
+    if (element.textContent !== String(text)) element.textContent = text; // or a screen reader says it again
+  };
+  write(root, ".round", `${round.number} of ${game.rounds.length}`);
+  write(root, ".clock", seconds(table.clock));
+  write(root, ".stack", `${table.stack} card${table.stack === 1 ? "" : "s"}`);
+  write(root, ".caught", `${round.caught[+over]} of ${game.gorillas_to_end}`);
+  write(root, ".saying", time === game.end ? `${table.saying} ${game.outcome}` : table.saying);
+
+  const [x, y, width, height] = game.view;
+  const cells = svg("rect", { x, y, width, height, fill: "url(#cells)" });
+  root.querySelector(".floor").replaceChildren(cells, ...table.players.map((player, index) => drawPath(game, player, index)));
+
+  for (const seat of root.querySelectorAll(".seats li")) {
+    const index = Number(seat.dataset.player);
+    const player = table.players[index];
+    write(seat, ".bank", round.banks[+over][index]);
+    write(seat, ".status", status(table, index));
+    seat.querySelector(".hand").replaceChildren(...player.hand.map(drawHand));
+    seat.classList.toggle("holding", !over && player.hand.includes("gorilla"));
+    seat.classList.toggle("winner", time === game.end && game.winners.includes(index));
+  }
+
+  const slider = root.querySelector("input");
+  slider.value = time;
+  slider.setAttribute("aria-valuetext", `Round ${round.number}, ${seconds(table.clock)}`);
+}
+
+function setUp(root) {
+  const game = JSON.parse(root.querySelector("script").textContent);
+  const [slider, play, speed] = ["input", ".play", "select"].map((part) => root.querySelector(part));
+  const ends = game.rounds.map((round) => round.start + round.milliseconds);
+  const stops = game.rounds.flatMap((round) => [round.start, ...round.events.map((event) => round.start + event.milliseconds)]);
+  let time, frame;
+
+  const go = (to) => {
+    time = to;
+    show(root, game, Math.floor(time));
+  };
+  const pause = () => {
+    cancelAnimationFrame(frame);
+    frame = undefined;
+    play.textContent = "Play";
+  };
+  const start = () => {
+    if (time >= game.end) go(0);
+    let before, rest = 0;
+    const tick = (now) => {
+      // Capped, so that a tab left in the background picks up where it was.
+      const passed = Math.min(now - (before ?? now), 250) * speed.value;
+      before = now;
+      if ((rest -= passed) <= 0) {
+        const end = ends.find((end) => end > time);
+        go(Math.min(time + passed, end));
+        if (time === end) rest = ROUND_PAUSE;
+      }
+      if (time === game.end) pause();
+      else frame = requestAnimationFrame(tick);
+    };
+    frame = requestAnimationFrame(tick);
+    play.textContent = "Pause";
+  };
+  const jump = (to) => {
+    pause();
+    go(to);
+  };
+  const back = () => jump(stops.findLast((stop) => stop < time) ?? 0);
+  const forward = () => jump(stops.find((stop) => stop > time) ?? game.end);
+
+  play.addEventListener("click", () => (frame === undefined ? start() : pause()));
+  root.querySelector(".back").addEventListener("click", back);
+  root.querySelector(".forward").addEventListener("click", forward);
+  slider.addEventListener("input", () => jump(slider.valueAsNumber));
+  slider.addEventListener("keydown", (event) => {
+    const step = { ArrowLeft: back, ArrowDown: back, ArrowRight: forward, ArrowUp: forward }[event.key];
+    if (!step) return;
+    event.preventDefault(); // the slider's own step is a millisecond
+    step();
+  });
+  root.closest("details")?.addEventListener("toggle", pause);
+  root.querySelector(".floor").setAttribute("viewBox", game.view.join(" "));
+  go(game.opening);
+}
+
+document.querySelectorAll(".playback").forEach(setUp);
