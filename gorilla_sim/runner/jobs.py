@@ -1,0 +1,65 @@
+"""What the runner plays: a piece of work, and how many games of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Protocol
+
+import pyarrow as pa
+
+from gorilla_sim.engine.records import Tally
+from gorilla_sim.experiment.lineup import Lineup
+from gorilla_sim.plugins.contract import Strategy
+from gorilla_sim.store.parts import encode
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What some games came to. Every batch of one work has the same names and shapes in its tally."""
+
+    tally: Tally
+    tables: dict[str, pa.Table] = field(default_factory=dict)  # raw rows, with a `game` column, in game order
+
+
+class Work(Protocol):
+    """Plays numbered games and sums them up. It is called from many threads, and pickled for a cluster."""
+
+    @property
+    def lineups(self) -> Sequence[Lineup]:
+        """Compiled before any game is played."""
+
+    @property
+    def stand_ins(self) -> Sequence[Strategy]:
+        """The strategies of its replays, compiled likewise."""
+
+    @property
+    def max_batch(self) -> int:
+        """The most games to hold in memory at once."""
+
+    def __call__(self, games: range) -> Batch: ...
+
+
+@dataclass(frozen=True)
+class Job:
+    """Games 0 to `games` - 1 of a work. Within one folder, the same key must always mean the same work."""
+
+    key: str
+    work: Work
+    games: int
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A batch as it comes back from a thread or a worker."""
+
+    tally: Tally
+    parts: dict[str, bytes]  # each table as a Parquet file
+    seconds: float
+
+
+def perform(work: Work, games: range) -> Finished:
+    """Plays a batch and encodes its tables on the spot, so that encoding is spread over the cores too."""
+    start = perf_counter()
+    batch = work(games)
+    parts = {name: encode(table) for name, table in batch.tables.items()}
+    return Finished(batch.tally, parts, perf_counter() - start)

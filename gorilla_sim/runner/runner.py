@@ -1,0 +1,118 @@
+"""Plays every command's games: in batches, on threads or a cluster, saving as it goes."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
+from queue import Empty, SimpleQueue
+from time import monotonic
+
+from gorilla_sim.engine.play import prepare
+from gorilla_sim.engine.records import Tally
+from gorilla_sim.runner.cursor import Cursor
+from gorilla_sim.runner.jobs import Job, Work
+from gorilla_sim.runner.progress import Progress, Silent
+from gorilla_sim.runner.threads import POLL_SECONDS, Outcome, Pool, Threads, interruptibly, usable_cores
+from gorilla_sim.store.store import Store
+
+SAVE_SECONDS = 1.0
+SAVE_SHARE = 0.1  # a very large ledger is saved less often, so that saving takes no more than this of the time
+QUEUED, UNCOUNTED = 2, 4  # for each thread, the most batches sent off, and the most not yet added up
+
+
+class Runner:
+    """Owns its pool: use it in a `with` block, or close it."""
+
+    def __init__(self, pool: Pool | None = None, store: Store | None = None, progress: Progress | None = None) -> None:
+        self._pool = pool or Threads(usable_cores())
+        self._store = store or Store()
+        self._progress = progress or Silent()
+        self._next_save = monotonic() + SAVE_SECONDS
+
+    def __enter__(self) -> "Runner":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def say(self, text: str) -> None:
+        self._progress.say(text)
+
+    def prepare(self, works: Sequence[Work]) -> None:
+        """Compiles all that the works need, which finds any strategy that cannot be compiled."""
+        lineups = list(chain.from_iterable(work.lineups for work in works))
+        stand_ins = list(chain.from_iterable(work.stand_ins for work in works))
+        interruptibly(partial(prepare, lineups, stand_ins, lambda name: self.say(f"Compiling {name}...")))
+
+    def play(self, jobs: Sequence[Job], label: str) -> list[Tally]:
+        """Each job's tally, empty for a job of no games. Only games that the ledger lacks are played."""
+        cursors = {(job.key, job.games): Cursor(job, *self._store.ledger.nearest(job.key, job.games)) for job in jobs}
+        self._drive(list(cursors.values()), label)
+        return [cursors[job.key, job.games].reached[1] for job in jobs]
+
+    def play_until(self, job: Job, label: str, enough: Callable[[Tally], bool]) -> tuple[int, Tally]:
+        """Plays until the tally is `enough` at one of the fixed looks, or the job ends. Gives its games and tally."""
+        cursor = Cursor(job, *self._store.ledger.nearest(job.key, job.games), enough)
+        self._drive([cursor], label)
+        return cursor.reached
+
+    def _drive(self, cursors: list[Cursor], label: str) -> None:
+        waiting = [cursor for cursor in cursors if not cursor.done]
+        if not waiting:
+            return
+        self.prepare([cursor.job.work for cursor in waiting])
+        self._progress.start(label, sum(c.goal for c in cursors), sum(c.reached[0] for c in cursors))
+        under_way: list[Cursor] = []
+        try:
+            self._pump(deque(waiting), under_way)
+        finally:
+            self._note(under_way)
+            self._pool.cancel()
+            self._progress.finish()
+
+    def _pump(self, waiting: deque[Cursor], under_way: list[Cursor]) -> None:
+        """Keeps the pool fed and adds up what comes back. Batches in flight are bounded, and so is memory."""
+        inbox: SimpleQueue[tuple[Cursor, range, Outcome]] = SimpleQueue()
+        unissued = sum(cursor.goal - cursor.issued for cursor in waiting)
+        queued = uncounted = 0
+
+        def deliver(cursor: Cursor, games: range, outcome: Outcome) -> None:
+            inbox.put((cursor, games, outcome))
+
+        while waiting or under_way:
+            width = self._pool.width()
+            while queued < QUEUED * width and uncounted < UNCOUNTED * width:
+                cursor = next((cursor for cursor in under_way if cursor.can_issue), None)
+                if cursor is None:
+                    if not waiting:
+                        break
+                    under_way.append(cursor := waiting.popleft())
+                games = cursor.issue(self._pool.batch_seconds, unissued // width)
+                self._pool.submit(cursor.job.work, games, partial(deliver, cursor, games))
+                unissued, queued, uncounted = unissued - len(games), queued + 1, uncounted + 1
+            self._save_if_due(under_way)
+            try:
+                cursor, games, outcome = inbox.get(timeout=POLL_SECONDS)
+            except Empty:
+                continue
+            queued -= 1
+            for counted, batch in cursor.receive(games, outcome):
+                self._store.add(counted, batch.parts)
+                self._progress.advance(len(counted))
+                uncounted -= 1
+            if cursor.done:
+                self._note([cursor])
+                under_way.remove(cursor)
+
+    def _note(self, cursors: list[Cursor]) -> None:
+        for cursor in cursors:
+            self._store.ledger.note(cursor.job.key, *cursor.reached, final=cursor.done)
+
+    def _save_if_due(self, under_way: list[Cursor]) -> None:
+        if (start := monotonic()) >= self._next_save:
+            self._note(under_way)
+            self._store.save()
+            self._next_save = start + max(SAVE_SECONDS, (monotonic() - start) / SAVE_SHARE)

@@ -1,0 +1,70 @@
+"""`run.json`: what a run was, and how far it got."""
+
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gorilla_sim.errors import InputError
+
+FORMAT = 1
+INFO = "run.json"
+MAX_INFO_BYTES = 50 * 10**6
+
+Info = dict[str, Any]
+
+_REQUIRED = {"kind": str, "status": str, "engine_version": int, "request": dict, "strategies": list, "files": list}
+
+
+def plain(value: Any) -> Any:
+    """The value as JSON would give it back. JSON has no word for NaN or infinity, so those become None."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    if isinstance(value, Path):
+        return str(value)
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def to_json(value: object, indent: int | None = 2) -> bytes:
+    # A file name that is not UTF-8 holds lone surrogates, and their backslashed form is valid JSON.
+    return (json.dumps(value, indent=indent, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+
+
+def folder_of(path: Path) -> Path:
+    """A run can be named by its folder or by its `run.json`."""
+    return path.parent if path.name == INFO else path
+
+
+def read_info(path: Path) -> Info:
+    """Reads a run's folder's `run.json`, or a copy of one."""
+    file = path if path.suffix == ".json" and not path.is_dir() else path / INFO
+    try:
+        if not file.is_file():
+            raise InputError(f"There is no run at {path}: a run's folder holds a {INFO}.")
+        if file.stat().st_size > MAX_INFO_BYTES:
+            raise InputError(f"{file} is over {MAX_INFO_BYTES // 10**6} MB, so it is not a run's.")
+        content = file.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
+    try:
+        info = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is damaged, or is not a run's: {error}.") from None
+    if not isinstance(info, dict) or not isinstance(info.get("format"), int):
+        raise InputError(f"{file} was not written by gorilla-sim: it has no format number.")
+    if info["format"] > FORMAT:
+        raise InputError(
+            f"{file} is of format {info['format']}, and this gorilla-sim reads formats up to {FORMAT}. "
+            "Upgrade gorilla-sim to open it."
+        )
+    for key, kind in _REQUIRED.items():
+        if not isinstance(info.get(key), kind):
+            raise InputError(f"{file} is damaged, or is not a run's: {key} is missing or of the wrong type.")
+    return info

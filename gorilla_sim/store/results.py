@@ -1,0 +1,112 @@
+"""What every command that plays games returns, and `load` opens."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gorilla_sim.errors import InputError, suggest
+from gorilla_sim.store.parts import RAW_TABLES, Part, read_parts
+from gorilla_sim.store.store import kept_tables, reading
+
+
+class Results:
+    """The tables of one command. Each is also an attribute, as in `results.summary`.
+
+    Attributes:
+        info: what `run.json` holds.
+        tables: the DataFrames by name, the main one first. The raw tables are not among them: see `read`.
+        path: the folder, or None if nothing was written.
+        runs: for a batch of experiments, the results of each by name.
+    """
+
+    def __init__(
+        self,
+        info: dict[str, Any],
+        tables: Mapping[str, pd.DataFrame],
+        path: Path | None = None,
+        parts: Callable[[], Mapping[str, Sequence[Part]]] = dict,
+        runs: Mapping[str, "Results"] | None = None,
+    ) -> None:
+        self.info = info
+        self.tables = dict(tables)
+        self.path = path
+        self.runs = dict(runs or {})
+        self._parts = parts
+
+    @property
+    def kind(self) -> str:
+        """The command that made them, or "batch" for a `run` of several experiments."""
+        return str(self.info["kind"])
+
+    @property
+    def complete(self) -> bool:
+        """False for a run that was stopped, or is still going."""
+        return bool(self.info["status"] == "complete")
+
+    @cached_property
+    def games(self) -> pd.DataFrame:
+        """A row for each game and player."""
+        return self.read("games")
+
+    @cached_property
+    def rounds(self) -> pd.DataFrame:
+        """A row for each game, round and player."""
+        return self.read("rounds")
+
+    @cached_property
+    def holds(self) -> pd.DataFrame:
+        """A row for each hold."""
+        return self.read("holds")
+
+    def read(self, table: str, *, columns: Sequence[str] | None = None, games: range | None = None) -> pd.DataFrame:
+        """Reads the raw table "games", "rounds" or "holds": all of it, or some columns and a range of games."""
+        parts = self._parts_of(table)
+        games = range(parts[-1].games.stop) if games is None else games
+        if not isinstance(games, range) or games.step != 1:
+            raise InputError(f"games must be a range of game numbers, such as range(1000, 2000), not {games!r}.")
+        with reading((self.path or Path()) / table):
+            known = parts[0].open().schema_arrow.names
+            columns = known if columns is None else [columns] if isinstance(columns, str) else list(columns)
+            for column in columns:
+                if column not in known:
+                    raise InputError(f"The {table} table has no column {column!r}. {suggest(str(column), known)}")
+            frame: pd.DataFrame = read_parts(parts, columns, games).to_pandas()
+        return frame
+
+    def _parts_of(self, table: str) -> Sequence[Part]:
+        if table not in RAW_TABLES:
+            raise InputError(f"There is no raw table {table!r}. {suggest(str(table), RAW_TABLES)}")
+        if self.runs:
+            raise InputError(f"Each run of a batch has its own: try results.runs[{next(iter(self.runs))!r}].{table}.")
+        if table not in kept_tables(self.info):
+            keep = "games" if table == "games" else "all"
+            raise InputError(f'The {table} table was not kept. `run` keeps it with keep="{keep}" (--keep {keep}).')
+        if not (parts := self._parts().get(table)):
+            raise InputError("This run was stopped before any game was saved. Finish it with --resume.")
+        return parts
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        tables: dict[str, pd.DataFrame] = vars(self).get("tables", {})
+        if name not in tables:
+            hint = suggest(name, tables) if tables else "They have no tables until the run is finished with --resume."
+            raise AttributeError(f"These results have no table {name!r}. {hint}")
+        return tables[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.tables]
+
+    def __repr__(self) -> str:
+        return f"<{self._caption()}>"
+
+    def _repr_html_(self) -> str:
+        main = next(iter(self.tables.values()), pd.DataFrame())
+        return f"<p>{escape(self._caption())}</p>{main.to_html(index=False, max_rows=60, border=0)}"
+
+    def _caption(self) -> str:
+        state = "Results" if self.complete else "Partial results"
+        place = f" in {self.path}" if self.path else ""
+        return f"{state} of {self.kind}{place}, with tables: {', '.join(self.tables) or 'none'}"
