@@ -1,0 +1,156 @@
+"""Dotted keys, which reach any part of an experiment: rules.min_path, tempos.adult.lay, players.Ann.seconds."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gorilla_sim.errors import InputError
+from gorilla_sim.experiment.experiment import Experiment
+from gorilla_sim.experiment.player import EXPRESSIONS, Player, player_table
+from gorilla_sim.experiment.risk import listed
+from gorilla_sim.experiment.settings import Bounds, parse_set, parse_vary
+from gorilla_sim.experiment.table import names_of, player_tables, unused
+from gorilla_sim.model.checking import check_range, fold_table, pick
+from gorilla_sim.model.mistakes import Mistakes
+from gorilla_sim.model.tempo import TEMPOS
+from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
+from gorilla_sim.model.typed import fold_key, parse_count
+
+__all__ = ["Bounds", "data_of", "parse_set", "parse_vary", "set_keys", "with_keys"]
+
+Data = dict[str, Any]
+Path = tuple[str, ...]
+
+
+def with_keys(experiment: Experiment, keys: Mapping[str, object]) -> Experiment:
+    """The experiment as if its file had been written with these values. Players keep their names."""
+    mistakes = Mistakes()
+    data = data_of(experiment)
+    set_keys(data, keys, mistakes)
+    with mistakes.under():
+        experiment = Experiment(**data)
+    mistakes.raise_any()
+    return experiment
+
+
+def data_of(experiment: Experiment) -> Data:
+    """The keys that an experiment was given, with its strategies as they are loaded."""
+    return experiment.to_dict(defaults=False) | {"players": experiment.players}
+
+
+def set_keys(data: Data, keys: Mapping[str, object], mistakes: Mistakes) -> list[Path]:
+    """Changes an experiment's data before it is checked. Returns the keys changed, as a mistake would name them."""
+    changes = {split_key(str(key)): value for key, value in keys.items()}
+    size = changes.pop(("table_size",), None)
+    of_players = {path: changes.pop(path) for path in list(changes) if path[0] == "players" and len(path) > 1}
+    changed = list(changes)
+    for path in sorted(changes, key=len):  # a whole table first, then keys within it
+        with mistakes.under(*path):
+            if path[0] == "tempos" and len(path) == 3:
+                _check_tempo_exists(data, path[1], changes)
+            _put(data, path, changes[path], mistakes)
+    if of_players or size is not None:
+        with mistakes.under():
+            changed += _change_players(data, of_players, size, mistakes)
+    return [*changed, *of_players, ("table_size",)]
+
+
+def split_key(key: str) -> Path:
+    """A key's parts. A player's or a tempo's name may hold dots: it is all between the first part and the last."""
+    first, dot, rest = key.partition(".")
+    first = fold_key(first)
+    if first in ("players", "tempos") and "." in rest:
+        name, _, last = rest.rpartition(".")
+        name = name.strip()
+        return first, name[1:-1] if len(name) > 2 and name[0] == name[-1] == '"' else name, fold_key(last)
+    if first in ("players", "tempos") and dot:
+        return first, rest.strip()
+    return tuple(map(fold_key, key.split(".", 3)))
+
+
+def _put(data: Data, path: Path, value: object, mistakes: Mistakes) -> None:
+    """Sets one value, copying the tables on the way to it and keeping their keys as they are spelt."""
+    key = next((key for key in data if fold_key(str(key)) == fold_key(path[0])), path[0])
+    if len(path) == 1:
+        data[key] = value
+        return
+    inner = data.get(key, {})
+    data[key] = dict(inner) if isinstance(inner, Mapping) else fold_table(inner, mistakes)
+    _put(data[key], path[1:], value, mistakes)
+
+
+def _check_tempo_exists(data: Data, name: str, changes: Mapping[Path, object]) -> None:
+    """A misspelt name must not quietly make a new tempo that nobody plays."""
+    tempos, players = data.get("tempos"), player_tables(data.get("players"), Mistakes())
+    known = [*TEMPOS, *(map(str, tempos) if isinstance(tempos, Mapping) else ())]
+    known += [table["tempo"] for table in players if table and isinstance(table.get("tempo"), str)]
+    known += [str(value) for path, value in changes.items() if path[-1] in ("tempo", "like")]
+    if not any(path[:1] == ("tempos",) and path[1:] == (name, "like") for path in changes):
+        try:
+            pick(name, dict.fromkeys(known), "tempo")
+        except InputError as error:
+            raise InputError(f"{error} To make a new one, set its `like` too.") from None
+
+
+def _change_players(data: Data, changes: Mapping[Path, object], size: object, mistakes: Mistakes) -> list[Path]:
+    unread = Mistakes()
+    with unread.under("players"):
+        read = player_tables(data.get("players"), unread)
+    unread.raise_any()
+    tables = [{"name": name} | table for name, table in zip(names_of(read), read, strict=True) if table is not None]
+    names = names_of(list(tables))
+    changed: list[Path] = []
+    for path, value in changes.items():
+        with mistakes.under(*path):
+            if len(path) == 2:
+                raise InputError("this names no key. Write players.NAME.KEY, such as players.Ann.speed.")
+            index = _find_player(path[1], names)
+            tables[index] = _with_key(tables[index], path[2], value, mistakes)
+            changed += [("players", name, path[2]) for name in (names[index], str(index + 1))]
+    renamed = dict(zip(names, names_of(list(tables)), strict=True))
+    if size is not None and tables:
+        with mistakes.under("table_size"):
+            tables = _in_a_cycle(tables, check_range(size, MIN_PLAYERS, MAX_PLAYERS, parse_count, " players"))
+    data["players"] = tables
+    follow_players(data, dict(list(renamed.items())[: len(tables)]), names)
+    return changed
+
+
+def _find_player(typed: str, names: list[str]) -> int:
+    places = [str(number) for number in range(1, len(names) + 1)]
+    if typed in places and typed not in names:
+        return places.index(typed)
+    return names.index(pick(typed, names, "player"))
+
+
+def _with_key(table: Data, key: str, value: object, mistakes: Mistakes) -> Data:
+    if key == "strategy":
+        return _without(table, "strategy", "label", *EXPRESSIONS) | player_table({key: value}, mistakes)
+    if key == "call_when" or (key == "draw_when" and "call_when" in table):
+        table = _without(table, "strategy", "label")
+    return table | {key: value}
+
+
+def _without(table: Data, *keys: str) -> Data:
+    """The table without these keys, nor the parameters of the strategy that goes with them."""
+    return {key: value for key, value in table.items() if key in Player.model_fields and key not in keys}
+
+
+def _in_a_cycle(tables: list[Data], size: int) -> list[Data]:
+    seated = tables[:size]
+    for seat in range(len(tables), size):
+        names = names_of(list(seated))
+        seated.append(tables[seat % len(tables)] | {"name": unused(names[seat % len(tables)], names)})
+    return seated
+
+
+def follow_players(data: Data, staying: Mapping[str, str], before: list[str]) -> None:
+    """Keeps risk.players in step when players are renamed or leave. `staying` maps old names to new."""
+    if not isinstance(data.get("risk"), Mapping):
+        return
+    risk = fold_table(data["risk"], doubled := Mistakes())
+    try:
+        chosen = [pick(name, before, "player") for name in listed(risk.get("players"), MAX_PLAYERS, "players")]
+    except InputError:
+        return  # there is no such list, or it has a mistake that the Experiment will report
+    if not doubled:
+        data["risk"] = risk | {"players": [staying[name] for name in chosen if name in staying] or None}

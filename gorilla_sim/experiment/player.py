@@ -1,0 +1,150 @@
+"""One player: a strategy, a tempo and handicaps."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator
+
+from gorilla_sim.errors import InputError
+from gorilla_sim.experiment.spec import FORM, Written, split_spec, without_arguments
+from gorilla_sim.model.checking import Checked, above_zero, check_name, check_table, fold_table, within
+from gorilla_sim.model.mistakes import Mistakes
+from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
+from gorilla_sim.model.typed import fold_key, parse_count, parse_number, parse_seconds, printable, quoted
+from gorilla_sim.plugins.contract import Strategy
+from gorilla_sim.plugins.expressions import from_expressions
+from gorilla_sim.plugins.loading import load_strategy
+
+EXPRESSIONS = ("call_when", "draw_when")
+
+
+def _tempo(value: object) -> object:
+    return check_table(Tempo, value) if isinstance(value, Tempo | Mapping) else check_name(value)
+
+
+class Player(Checked):
+    """A player, such as `Player("Ann=hold_seconds:2@child")` or `Player(patient(seconds=1), name="Ann", speed=1.1)`.
+
+    `strategy` is a spec or a Strategy; `call_when`, with `draw_when` or without, can stand in its place.
+    `tempo` is a name or a Tempo. `head_start` is in points, `start_delay` in seconds.
+    """
+
+    strategy: Strategy
+    name: Annotated[str, BeforeValidator(check_name)] = ""  # an Experiment names those who have none
+    tempo: Annotated[str | Tempo, BeforeValidator(_tempo)] = DEFAULT_TEMPO
+    speed: Annotated[float, above_zero(parse_number)] = 1.0
+    head_start: Annotated[int, within(0, 100, parse_count, " points")] = 0
+    start_delay: Annotated[float, within(0, 60, parse_seconds, " seconds")] = 0.0
+    call_when: str | None = None
+    draw_when: str | None = None
+    label: str = ""  # the strategy as typed, which is how results show it
+
+    misplaced: ClassVar[dict[str, str]] = {
+        **dict.fromkeys(("games", "seed", "seating"), "It belongs at the top of the file, above every [table]."),
+        **dict.fromkeys(Tempo.model_fields, "It belongs to a tempo: put it under [tempos.NAME]."),
+    }
+
+    def __init__(self, /, strategy: str | Strategy | None = None, **keys: Any) -> None:
+        super().__init__(strategy=strategy, **keys)
+
+    @property
+    def tempo_name(self) -> str:
+        return self.tempo if isinstance(self.tempo, str) else "custom"
+
+    @classmethod
+    def _resolve(cls, given: dict[str, Any], mistakes: Mistakes) -> Iterable[str]:
+        others = [key for key in given if key not in cls.model_fields]
+        strategy = None
+        with mistakes.under("strategy"):
+            _take_spec_apart(given, mistakes)
+            given["label"] = label_of(given)
+            strategy = _load(given, mistakes)
+        if strategy is None:
+            given.pop("strategy", None)
+            return ()
+        parameters = {fold_key(name): name for name in strategy.parameters}
+        for key in others:
+            if key in parameters:
+                with mistakes.under(key):
+                    strategy = strategy(**{parameters[key]: given[key]})
+                    given["label"] = _with_arguments(without_arguments(given["label"]), strategy)
+        given["strategy"] = strategy
+        return parameters
+
+
+def player_table(player: object, mistakes: Mistakes) -> dict[str, Any]:
+    """Any form of a player as a table of keys, with a spec's name and tempo under their own. It loads nothing."""
+    if isinstance(player, Player | Mapping):
+        table = fold_table(player, mistakes)
+        if isinstance(player, Player) and player.call_when:
+            del table["strategy"]
+    else:
+        table = {"strategy": player}
+    _take_spec_apart(table, mistakes)
+    return table
+
+
+def label_of(table: Mapping[str, Any]) -> str:
+    """The strategy as it was typed, on one line."""
+    strategy = table.get("strategy")
+    if isinstance(table.get("label"), str):
+        label = table["label"]
+    elif isinstance(strategy, Written):
+        label = strategy.text
+    elif isinstance(strategy, Strategy):
+        label = strategy.spec if strategy.origin == "expression" else _with_arguments(strategy.name, strategy)
+    else:
+        call, draw = (_expression(table.get(key)) for key in EXPRESSIONS)
+        label = f"when:{call}" + (f"; draw:{draw}" if draw else "")
+    return printable(" ".join(label.split()))
+
+
+def _with_arguments(name: str, strategy: Strategy) -> str:
+    arguments = ",".join(f"{key}={quoted(value).removesuffix('.0')}" for key, value in strategy.parameters.items())
+    return f"{name}:{arguments}" if arguments else name
+
+
+def _expression(value: object) -> str | None:
+    return quoted(value) if isinstance(value, bool) else value.strip() if isinstance(value, str) else None
+
+
+def _take_spec_apart(table: dict[str, Any], mistakes: Mistakes) -> None:
+    written = table.get("strategy")
+    if isinstance(written, str):
+        written = Written(written)
+    if not isinstance(written, Written) or written.is_split:
+        return
+    spec = split_spec(written.text)
+    table["strategy"] = Written(spec.strategy, written.folder, is_split=True)
+    for key, part in (("name", spec.name), ("tempo", spec.tempo)):
+        if part and fold_key(str(table.setdefault(key, part))) != fold_key(part):
+            mistakes.add(key, f"this is {quoted(table[key])}, but the strategy says {quoted(part)}. Keep one.")
+
+
+def _load(given: dict[str, Any], mistakes: Mistakes) -> Strategy | None:
+    strategy = given.get("strategy")
+    if strategy is None:
+        return _from_expressions(given, mistakes)
+    if any(key in given for key in EXPRESSIONS):
+        raise InputError("call_when and draw_when stand in place of a strategy. Give one or the other.")
+    if isinstance(strategy, Strategy):
+        return strategy
+    if isinstance(strategy, Written):
+        return load_strategy(strategy.text, strategy.folder)
+    if callable(strategy):
+        raise InputError("this function is not a strategy yet. Put @strategy above its definition.")
+    raise InputError(f"expected {FORM}, not {quoted(strategy)}.")
+
+
+def _from_expressions(given: dict[str, Any], mistakes: Mistakes) -> Strategy | None:
+    if "call_when" not in given:
+        raise InputError('missing. Give strategy = "instant", say, or call_when = "path >= 3".')
+    found = len(mistakes)
+    for key in EXPRESSIONS:  # one by one, so that a mistake comes under its own key
+        if (value := given.pop(key, None)) is not None:
+            with mistakes.under(key):
+                if (text := _expression(value)) is None:
+                    raise InputError(f'expected an expression in quotes, such as "path >= 3", not {quoted(value)}.')
+                from_expressions(*(("true", text) if key == "draw_when" else (text,)))
+                given[key] = text
+    return from_expressions(given["call_when"], given.get("draw_when")) if len(mistakes) == found else None

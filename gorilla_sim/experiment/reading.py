@@ -1,0 +1,100 @@
+"""The experiment that a command was given: a file or an object, with flags on top."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from gorilla_sim.errors import InputError
+from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
+from gorilla_sim.experiment.files import read_toml
+from gorilla_sim.experiment.keys import data_of, follow_players, set_keys
+from gorilla_sim.experiment.spec import Written
+from gorilla_sim.experiment.table import names_of, player_tables
+from gorilla_sim.model.checking import check_name, fold_table
+from gorilla_sim.model.mistakes import BadKeys, Mistake, Mistakes
+from gorilla_sim.model.typed import fold_key, quoted
+
+DEFAULT_LINEUP = ("instant", "hold_seconds:2", "hold_cards:1", "hold_cards:3")
+
+Source = Experiment | str | os.PathLike[str] | None
+
+
+def read_experiment(
+    source: Source = None,
+    *,
+    players: Iterable[AnyPlayer] | None = (),
+    games: int | str | None = None,
+    seed: int | str | None = None,
+    set: Mapping[str, object] | None = None,
+    default_players: Sequence[AnyPlayer] | None = None,
+) -> Experiment:
+    """Flags override the file, and `players` replace its players. Each mistake names its file or flag.
+
+    `default_players` sit down when neither gives any. Without them a file must have players, and no file at all
+    means DEFAULT_LINEUP.
+    """
+    mistakes = Mistakes()
+    data = _data_in(source, mistakes)
+    flags: dict[tuple[str, ...], str] = {}
+    if players := [players] if isinstance(players, str) else list(players or ()):
+        _replace_players(data, players)
+        flags["players",] = "--player"
+    elif "players" not in data and (default_players or source is None):
+        data["players"] = default_players or DEFAULT_LINEUP
+    if not isinstance(set, Mapping | None):
+        raise InputError(f'set: expected a dict such as {{"rules.min_path": 2}}, not {quoted(set)}.')
+    flags |= dict.fromkeys(set_keys(data, set or {}, mistakes), "--set")
+    for key, value in (("games", games), ("seed", seed)):
+        if value is not None:
+            data[key], flags[key,] = value, f"--{key}"
+    with mistakes.under():
+        experiment = Experiment(**data)
+    if mistakes:
+        file = "" if isinstance(source, Experiment | None) else os.fspath(source)
+        raise BadKeys(_with_origin(mistake, flags, file) for mistake in mistakes)
+    return experiment
+
+
+def _data_in(source: Source, mistakes: Mistakes) -> dict[str, Any]:
+    if source is None:
+        return {}
+    if isinstance(source, Experiment):
+        return data_of(source)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Expected an Experiment or the path of an experiment file, not {quoted(source)}.")
+    path = Path(os.path.expanduser(source))  # noqa: PTH111, as Path's own raises for an unknown user
+    data = fold_table(read_toml(path), mistakes)
+    with suppress(InputError):
+        data.setdefault("name", check_name(path.stem))
+    if isinstance(data.get("players"), list):
+        data["players"] = [_written_in(path.parent, player) for player in data["players"]]
+    return data
+
+
+def _written_in(folder: Path, player: object) -> object:
+    if isinstance(player, dict):
+        return {
+            key: Written(value, folder) if fold_key(key) == "strategy" and isinstance(value, str) else value
+            for key, value in player.items()
+        }
+    return Written(player, folder) if isinstance(player, str) else player
+
+
+def _replace_players(data: dict[str, Any], players: list[AnyPlayer]) -> None:
+    with suppress(InputError):  # the players who leave need not be right, and the new ones are checked later
+        before, after = (names_of(player_tables(group, Mistakes())) for group in (data.get("players"), players))
+        follow_players(data, {old: new for old in before for new in after if fold_key(old) == fold_key(new)}, before)
+    data["players"] = players
+
+
+def _with_origin(mistake: Mistake, flags: Mapping[tuple[str, ...], str], file: str) -> Mistake:
+    key = tuple(map(fold_key, mistake.key))
+    for path in sorted(flags, key=len, reverse=True):
+        # An unknown table, as in rulez.min_path, has a shorter key than the flag that made it.
+        shared = min(len(path), len(key)) if mistake.text.startswith("unknown key") else len(path)
+        if key[:shared] == tuple(map(fold_key, path[:shared])):
+            flag = flags[path]
+            return mistake._replace(origin=flag, key=mistake.key if flag == "--set" or len(key) > 1 else ())
+    return mistake._replace(origin=file)

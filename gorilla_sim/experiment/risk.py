@@ -1,0 +1,66 @@
+"""Which forced curves a run measures."""
+
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from gorilla_sim.errors import InputError
+from gorilla_sim.model.checking import Checked, check_name, check_range, check_table, pick, within
+from gorilla_sim.model.mistakes import Mistakes
+from gorilla_sim.model.rules import LONGEST_ROUND
+from gorilla_sim.model.terms import MAX_PLAYERS
+from gorilla_sim.model.typed import parse_count, parse_seconds
+
+MAX_GAMES = 100_000_000_000
+MAX_HOLD_TIMES = 100
+
+
+def listed(value: object, most: int, noun: str) -> list[object]:
+    """The entries of a list, or of text with commas. Anything else is a list of one."""
+    if isinstance(value, str):
+        value = value.split(",", most)
+    entries = (
+        list(islice(value, most + 1)) if isinstance(value, Iterable) and not isinstance(value, Mapping) else [value]
+    )
+    if len(entries) > most:
+        raise InputError(f"too many {noun}. The most is {most}.")
+    return entries
+
+
+def _hold_times(value: object) -> tuple[float, ...]:
+    if isinstance(value, str):
+        value = value.strip("[] ")
+    entries = listed(value, MAX_HOLD_TIMES, "hold times")
+    times = {0.0, *(check_range(entry, 0, LONGEST_ROUND, parse_seconds, " seconds") for entry in entries)}
+    if len(times) > MAX_HOLD_TIMES:
+        raise InputError(f"too many hold times. The most is {MAX_HOLD_TIMES}, with the 0 that is always among them.")
+    return tuple(sorted(times))
+
+
+def _names(value: object) -> tuple[str, ...]:
+    if not (names := tuple(map(check_name, listed(value, MAX_PLAYERS, "players")))):
+        raise InputError("the list is empty. Leave it out to mean everyone, or set risk.games to 0 for no curves.")
+    return names
+
+
+class Risk(Checked):
+    """The holds of `players` in the run's first `games` games are replayed for each of `hold_seconds`."""
+
+    hold_seconds: Annotated[tuple[float, ...], BeforeValidator(_hold_times)] = (0.0, 1.0, 2.0, 4.0, 8.0)
+    players: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()  # an Experiment fills in everyone
+    games: Annotated[int, within(0, MAX_GAMES, parse_count)] = 100_000
+
+
+def chosen_players(given: object, names: list[str]) -> Risk:
+    """The settings, with their players spelt and ordered as they are in `names`."""
+    risk = check_table(Risk, given)
+    mistakes = Mistakes()
+    chosen = set()
+    for typed in risk.players if names and "players" in risk.model_fields_set else names:
+        with mistakes.under("players"):
+            chosen.add(pick(typed, names, "player"))
+    mistakes.raise_any()
+    players = tuple(name for name in names if name in chosen)
+    return Risk.model_construct(risk.model_fields_set, **dict(risk) | {"players": players})

@@ -1,0 +1,79 @@
+"""The text of --set KEY=VALUE and --vary KEY=VALUES."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from gorilla_sim.errors import InputError
+from gorilla_sim.experiment.spec import MAX_SPEC_LENGTH
+from gorilla_sim.model.typed import parse_count, parse_fraction, parse_seconds, quoted
+
+MAX_STEPS = 10_000
+# A player's name may hold an = itself, so the key runs to the first one that follows a dot and a word.
+_PLAYER_KEY = re.compile(r"\s*players\s*\..+?\.\s*+[^\W\d][\w -]*+(?==)", re.IGNORECASE)
+
+
+class Bounds(NamedTuple):
+    """LOW..HIGH, with both ends."""
+
+    low: float
+    high: float
+
+    def steps(self) -> list[float]:
+        """From `low` upward in steps of 1."""
+        if self.high - self.low >= MAX_STEPS:
+            raise InputError(f"--vary: {self.low:g}..{self.high:g} has over {MAX_STEPS:,} steps. List the values.")
+        return [round(self.low + step, 9) for step in range(int(round(self.high - self.low, 9)) + 1)]
+
+
+def parse_set(settings: Iterable[str]) -> dict[str, Any]:
+    """Values stay text, for the key to read, unless they are in TOML's quotes or brackets."""
+    pairs = (_split(text, "--set", "KEY=VALUE, such as rules.min_path=2") for text in settings)
+    return {key: _toml_value(value) for key, value in pairs}
+
+
+def parse_vary(text: str) -> tuple[str, list[Any] | Bounds]:
+    """The key, and the values of "KEY=1,2,4" or the bounds of "KEY=0..8". Numbers come as numbers."""
+    form = "KEY=1,2,4 or KEY=0..8"
+    key, values = _split(text, "--vary", form)
+    ends = [_number(end) for end in re.split(r"\.{2,}|\N{HORIZONTAL ELLIPSIS}", values)]
+    if len(ends) > 1 and ".py" not in values:
+        low, high = ends[0], ends[-1]
+        if len(ends) > 2 or isinstance(low, str) or isinstance(high, str) or low > high:
+            raise InputError(f"--vary {quoted(text)}: a range is two numbers, the lower first, such as 0..8.")
+        return key, Bounds(low, high)
+    if not isinstance(entries := _toml_value(values) if values[0] == "[" else None, list):
+        entries = [_number(entry) for entry in values.strip("[]").split(",")]
+    if not entries or "" in entries:
+        raise InputError(f"--vary {quoted(text)}: a value is missing. Write {form}.")
+    return key, entries
+
+
+def _split(text: str, flag: str, form: str) -> tuple[str, str]:
+    if len(text) > MAX_SPEC_LENGTH:
+        raise InputError(f"{flag} {quoted(text)} is too long. The most is {MAX_SPEC_LENGTH:,} characters.")
+    of_player = _PLAYER_KEY.match(text)
+    key = of_player[0] if of_player else text.partition("=")[0]
+    value = text[len(key) + 1 :].strip()
+    if not key.strip() or not value:
+        raise InputError(f"{flag} {quoted(text)}: write {form}.")
+    return key.strip(), value
+
+
+def _toml_value(text: str) -> Any:
+    if text[0] in "[{\"'" and "\n" not in text:
+        with suppress(ValueError, RecursionError):
+            return tomllib.loads(f"value = {text}")["value"]
+    return text
+
+
+def _number(text: str) -> float | str:
+    parsers = (
+        (parse_seconds, parse_fraction, parse_count) if "." in text else (parse_count, parse_seconds, parse_fraction)
+    )
+    for parse in parsers:
+        with suppress(InputError):
+            return parse(text)
+    return text.strip()
