@@ -1,11 +1,12 @@
 """Dotted keys, which reach any part of an experiment: rules.min_path, tempos.adult.lay, players.Ann.seconds."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import Experiment
-from gorilla_sim.experiment.player import EXPRESSIONS, Player, player_table
+from gorilla_sim.experiment.player import EXPRESSIONS, Player, label_of, player_table
 from gorilla_sim.experiment.risk import listed
 from gorilla_sim.experiment.settings import Bounds, parse_set, parse_vary
 from gorilla_sim.experiment.table import names_of, player_tables, unused
@@ -125,8 +126,12 @@ def _find_player(typed: str, names: list[str]) -> int:
 def _with_key(table: Data, key: str, value: object, mistakes: Mistakes) -> Data:
     if key == "strategy":
         return _without(table, "strategy", "label", *EXPRESSIONS) | player_table({key: value}, mistakes)
-    if key == "call_when" or (key == "draw_when" and "call_when" in table):
-        table = _without(table, "strategy", "label")
+    if key in EXPRESSIONS:
+        both = re.fullmatch(r"when ?:(.*?)(?:; ?draw ?:(.*))?", label_of(_without(table, "label")), re.IGNORECASE)
+        if both or key == "call_when":  # the other expression stays, if there is one
+            table = _without(table, "strategy", "label") | dict(
+                zip(EXPRESSIONS, both.groups() if both else (), strict=False)
+            )
     return table | {key: value}
 
 

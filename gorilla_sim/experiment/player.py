@@ -13,7 +13,8 @@ from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
 from gorilla_sim.model.typed import fold_key, parse_count, parse_number, parse_seconds, printable, quoted
 from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.plugins.expressions import from_expressions
-from gorilla_sim.plugins.loading import load_strategy
+from gorilla_sim.plugins.loading import is_file_spec, load_strategy
+from gorilla_sim.plugins.parameters import spell
 
 EXPRESSIONS = ("call_when", "draw_when")
 
@@ -84,6 +85,12 @@ def player_table(player: object, mistakes: Mistakes) -> dict[str, Any]:
     return table
 
 
+def runs_a_file(player: object) -> bool:
+    """Whether making this player would run a Python file, in whatever form the player is written. It runs nothing."""
+    strategy = player_table(player, Mistakes()).get("strategy")
+    return isinstance(strategy, Written) and is_file_spec(strategy.text)
+
+
 def label_of(table: Mapping[str, Any]) -> str:
     """The strategy as it was typed, on one line."""
     strategy = table.get("strategy")
@@ -100,7 +107,7 @@ def label_of(table: Mapping[str, Any]) -> str:
 
 
 def _with_arguments(name: str, strategy: Strategy) -> str:
-    arguments = ",".join(f"{key}={quoted(value).removesuffix('.0')}" for key, value in strategy.parameters.items())
+    arguments = ",".join(f"{key}={spell(value)}" for key, value in strategy.parameters.items())
     return f"{name}:{arguments}" if arguments else name
 
 

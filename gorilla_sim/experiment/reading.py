@@ -38,8 +38,9 @@ def read_experiment(
     mistakes = Mistakes()
     data = _data_in(source, mistakes)
     flags: dict[tuple[str, ...], str] = {}
-    if players := [players] if isinstance(players, str) else list(players or ()):
-        _replace_players(data, players)
+    flagged: list[AnyPlayer] = [players] if isinstance(players, str) else list(() if players is None else players)
+    if flagged:
+        _replace_players(data, flagged)
         flags["players",] = "--player"
     elif "players" not in data and (default_players or source is None):
         data["players"] = default_players or DEFAULT_LINEUP

@@ -7,10 +7,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.spec import MAX_SPEC_LENGTH
 from gorilla_sim.model.typed import parse_count, parse_fraction, parse_seconds, quoted
 
 MAX_STEPS = 10_000
+MAX_SETTING_LENGTH = 5000
 # A player's name may hold an = itself, so the key runs to the first one that follows a dot and a word.
 _PLAYER_KEY = re.compile(r"\s*players\s*\..+?\.\s*+[^\W\d][\w -]*+(?==)", re.IGNORECASE)
 
@@ -52,8 +52,8 @@ def parse_vary(text: str) -> tuple[str, list[Any] | Bounds]:
 
 
 def _split(text: str, flag: str, form: str) -> tuple[str, str]:
-    if len(text) > MAX_SPEC_LENGTH:
-        raise InputError(f"{flag} {quoted(text)} is too long. The most is {MAX_SPEC_LENGTH:,} characters.")
+    if len(text) > MAX_SETTING_LENGTH:
+        raise InputError(f"{flag} {quoted(text)} is too long. The most is {MAX_SETTING_LENGTH:,} characters.")
     of_player = _PLAYER_KEY.match(text)
     key = of_player[0] if of_player else text.partition("=")[0]
     value = text[len(key) + 1 :].strip()

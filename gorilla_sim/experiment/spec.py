@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.model.typed import quoted
+from gorilla_sim.model.typed import fold_key, quoted
+from gorilla_sim.plugins.builtins import BUILT_INS
+from gorilla_sim.plugins.loading import MAX_SPEC_LENGTH
 
-MAX_SPEC_LENGTH = 10_000
 FORM = "[NAME=]STRATEGY[:ARG,...][@TEMPO], such as Ann=hold_seconds:2@child"
 
 
@@ -42,6 +43,9 @@ def split_spec(text: str) -> Spec:
         raise InputError(
             f"{quoted(text)} has no name before the =. A name that holds =, :, / or \\ needs the name key."
         )
+    if spec.name and re.fullmatch(r"=.*|[-+]?[\d.]+s?(\s.*)?", spec.strategy, re.DOTALL) and ".py" not in text.lower():
+        meant = f"{spec.name}:{spec.strategy}" if fold_key(spec.name) in BUILT_INS else f"when:{text.strip()}"
+        raise InputError(f"in {quoted(text)}, all before the = is read as a name. Did you mean {quoted(meant)}?")
     if spec.tempo == "":
         raise InputError(f"{quoted(text)} has no tempo after the @. Write {FORM}.")
     if spec.strategy == "":

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
+from difflib import get_close_matches
 from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
@@ -107,7 +108,9 @@ def pick(value: object, names: Collection[str], noun: str) -> str:
     folded = {fold_key(name): name for name in names}
     typed = fold_key(str(value)[: 2 * MAX_NAME_LENGTH]) if isinstance(value, str | int) else ""
     if typed not in folded:
-        raise InputError(f"unknown {noun} {quoted(value)}. {suggest(typed, names)}")
+        near = [folded[key] for key in get_close_matches(typed, folded, n=1)]
+        advice = f"Did you mean {near[0]}?" if near else f"Choose from: {', '.join(names)}."
+        raise InputError(f"unknown {noun} {quoted(value)}. {advice}")
     return folded[typed]
 
 
