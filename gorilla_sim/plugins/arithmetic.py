@@ -1,0 +1,31 @@
+"""The operators of expressions that could fail in Python. These have an answer for all numbers."""
+
+import math
+
+
+def divide(a: float, b: float) -> float:
+    return a / b if b != 0 else 0.0
+
+
+def floor_divide(a: float, b: float) -> float:
+    return a // b if b != 0 else 0.0
+
+
+def remainder(a: float, b: float) -> float:
+    return a % b if b != 0 else 0.0
+
+
+def power(base: float, exponent: float) -> float:
+    if not (math.isfinite(base) and math.isfinite(exponent)):
+        return math.nan
+    if base == 0:
+        return 1.0 if exponent == 0 else 0.0
+    if base < 0 and exponent % 1 != 0:
+        return 0.0
+    if exponent * math.log(abs(base)) > 709:  # e ** 709 is about the largest float
+        return -math.inf if base < 0 and exponent % 2 != 0 else math.inf
+    return math.pow(base, exponent)
+
+
+def choose(condition: bool, yes: float, no: float) -> float:
+    return yes if condition else no

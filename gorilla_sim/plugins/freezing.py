@@ -1,0 +1,188 @@
+"""A function with a copy of all that it uses, so that it is pure, can be hashed, and travels without its file."""
+
+import builtins
+import inspect
+import math
+import numbers
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any
+
+from gorilla_sim.errors import suggest
+from gorilla_sim.plugins.bytecode import Use, read
+from gorilla_sim.plugins.faults import fault, source_lines
+
+BUILTINS = ("abs", "all", "any", "bool", "divmod", "enumerate", "float", "int", "len", "max", "min", "pow", "range")
+BUILTINS += ("round", "sum", "zip")  # type: ignore[assignment]
+MAX_ITEMS = 1000  # numba's limit on a tuple
+
+_UNREPEATABLE = ("random", "_random", "secrets", "uuid", "time", "datetime", "numpy.random")
+_ALLOWED = f"A strategy may use numbers, tuples of numbers, plain functions of its own, math, {', '.join(BUILTINS)}."
+
+
+@dataclass(frozen=True, eq=False)
+class Frozen:
+    code: CodeType
+    defaults: tuple[object, ...]
+    outer: Mapping[tuple[str, ...], object]  # by dotted name: constants, built-in functions and Frozen helpers
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the bytecode, the helpers' and the constants."""
+        return self._hash(f"{sys.version_info[:2]} {read(self.code).digest}", lambda helper: helper.fingerprint)
+
+    @cached_property
+    def source_hash(self) -> str:
+        """As `fingerprint`, but from the source where there is any, so that it outlives the version of Python."""
+        return self._hash(self.source or read(self.code).digest, lambda helper: helper.source_hash)
+
+    @cached_property
+    def source(self) -> str | None:
+        lines = source_lines(self.code.co_filename)[self.code.co_firstlineno - 1 :]
+        try:
+            return "".join(inspect.getblock(lines)) or None
+        except Exception:  # a lambda in the middle of a statement, or a file that has changed since its import
+            return None
+
+    def family(self) -> Iterator["Frozen"]:
+        """This function, then its helpers and theirs."""
+        yield self
+        for value in self.outer.values():
+            if isinstance(value, Frozen):
+                yield from value.family()
+
+    def thaw(self, wrap: Callable[[FunctionType], Any] = lambda function: function) -> Any:
+        """A function that sees nothing but the frozen values. It and each of its helpers pass through `wrap`."""
+        names: dict[str, Any] = {"__name__": "gorilla_sim.strategy", "__builtins__": builtins}
+        for path, value in self.outer.items():
+            scope = names
+            for name in path[:-1]:
+                scope = vars(scope.setdefault(name, ModuleType(f"<{name}>")))
+            scope[path[-1]] = value.thaw(wrap) if isinstance(value, Frozen) else value
+        closure = tuple(CellType(names.get(name)) for name in self.code.co_freevars)
+        return wrap(FunctionType(self.code, names, None, self.defaults or None, closure))
+
+    def _hash(self, own: str, of_helper: Callable[["Frozen"], str]) -> str:
+        outer = [
+            (path, of_helper(value) if isinstance(value, Frozen) else repr(value))
+            for path, value in sorted(self.outer.items())
+        ]
+        return sha256(repr((own, self.defaults, outer)).encode()).hexdigest()
+
+
+def freeze(function: FunctionType, callers: tuple[FunctionType, ...] = ()) -> Frozen:
+    """The function as it is now. Raises StrategyError if it uses anything that could make two runs differ."""
+    code = function.__code__
+    outer: dict[tuple[str, ...], object] = {}
+    for use in read(code).uses:
+        if use.path not in outer:
+            try:
+                outer[use.path] = _capture(_look_up(function, use), (*callers, function))
+            except _Unusable as why:
+                raise fault(code.co_filename, use.line, f"{'.'.join(use.path)} {why}") from None
+            if any(len(path) != len(use.path) and all(map(str.__eq__, path, use.path)) for path in outer):
+                raise fault(code.co_filename, use.line, f"use {use.path[0]} whole or by its attributes, not both.")
+    if code.co_kwonlyargcount:  # compiled code passes everything by position
+        code = code.replace(co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0)
+    return Frozen(code, _defaults(function) if callers else (), outer)
+
+
+class _Unusable(Exception):
+    """Its text follows the name of the thing that cannot be used."""
+
+
+def _look_up(function: FunctionType, use: Use) -> object:
+    name, *attributes = use.path
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    try:
+        if name in cells:
+            value = cells[name].cell_contents
+        else:
+            value = function.__globals__[name] if name in function.__globals__ else vars(builtins)[name]
+    except (KeyError, ValueError):
+        from gorilla_sim.model.view import View
+
+        known = [*(f"view.{field}" for field in View.__slots__), *function.__code__.co_varnames, *function.__globals__]
+        near = f"Did you mean view.{name}?" if name in View.__slots__ else suggest(name, known)
+        raise _Unusable(f"is not defined. {near if near.endswith('?') else ''}".strip()) from None
+    for attribute in attributes:
+        _refuse_randomness(value)
+        try:
+            value = getattr(value, attribute)
+        except AttributeError:
+            near = suggest(attribute, dir(value))
+            raise _Unusable(f"does not exist. {near if near.endswith('?') else ''}".strip()) from None
+    return value
+
+
+def _home(value: object) -> str:
+    """The name of the module that the value comes from."""
+    if isinstance(value, ModuleType):
+        return value.__name__
+    owner = getattr(value, "__self__", None)
+    if owner is not None and not isinstance(value, type):
+        return _home(owner)
+    return str(getattr(value, "__module__", None) or type(value).__module__)
+
+
+def _refuse_randomness(value: object) -> None:
+    home = _home(value)
+    if getattr(value, "__name__", None) in ("urandom", "getrandom", "hash", "id") or any(
+        f"{home}.".startswith(f"{module}.") for module in _UNREPEATABLE
+    ):
+        raise _Unusable("would make runs unrepeatable. For randomness use view.chance, and for the time view.time.")
+
+
+def _capture(value: object, callers: tuple[FunctionType, ...]) -> object:
+    if not callable(value):
+        return _constant(value)
+    name = getattr(value, "__name__", "")
+    if value is getattr(math, name, None) or (name in BUILTINS and value is getattr(builtins, name)):
+        return value
+    if isinstance(value, type) and issubclass(value, Exception) and value.__module__ == "builtins":
+        return value
+    _refuse_randomness(value)
+    if not isinstance(value, FunctionType) or _is_from_library(value):
+        raise _Unusable(f"cannot be used. {_ALLOWED}")
+    if value in callers:
+        raise _Unusable("calls itself, which cannot be compiled. Use a loop.")
+    return freeze(value, callers)
+
+
+def _is_from_library(function: FunctionType) -> bool:
+    """Whether it is Python's or a numeric library's, whose insides would mean nothing in a message."""
+    package = _home(function).partition(".")[0]
+    return package in sys.modules and package in (*sys.stdlib_module_names, "numpy", "scipy", "pandas")
+
+
+def _constant(value: Any) -> object:
+    if _home(type(value)) == "numpy" and hasattr(value, "tolist"):
+        value = value.tolist()
+    if value is None or isinstance(value, bool) or type(value) is str:
+        return value
+    if isinstance(value, numbers.Integral):
+        if not -(2**63) <= int(value) < 2**63:
+            raise _Unusable("does not fit in 64 bits. Write it as a float.")
+        return int(value)
+    if isinstance(value, float):
+        return float(value)
+    if isinstance(value, tuple | list | range):
+        if len(value) > MAX_ITEMS:
+            raise _Unusable(f"has {len(value):,} items, and the most is {MAX_ITEMS:,}.")
+        return tuple(map(_constant, value))
+    _refuse_randomness(value)
+    raise _Unusable(f"is a {type(value).__name__}, which cannot be used. {_ALLOWED}")
+
+
+def _defaults(helper: FunctionType) -> tuple[object, ...]:
+    defaults = [parameter.default for parameter in inspect.signature(helper, follow_wrapped=False).parameters.values()]
+    while defaults and defaults[0] is inspect.Parameter.empty:
+        del defaults[0]
+    try:
+        return tuple(map(_constant, defaults))
+    except _Unusable:
+        raise _Unusable("must have numbers for defaults, on its last parameters.") from None

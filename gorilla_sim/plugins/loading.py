@@ -1,0 +1,126 @@
+"""Finds the strategy that a text names: a built-in, the library's, a package's, a file or an expression."""
+
+import re
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from importlib.resources import files
+from pathlib import Path
+
+from gorilla_sim.errors import InputError, StrategyError, suggest
+from gorilla_sim.model.typed import fold_key
+from gorilla_sim.plugins.builtins import BUILT_INS
+from gorilla_sim.plugins.contract import Strategy, publish
+from gorilla_sim.plugins.expressions import from_expressions
+from gorilla_sim.plugins.faults import describe, shorten
+from gorilla_sim.plugins.files import load_file
+
+ENTRY_POINT_GROUP = "gorilla_sim.strategies"
+MAX_SPEC_LENGTH = 5000
+
+_EXPRESSION = re.compile(r"\s*when\s*:(.*?)(?:;\s*draw\s*:(.*))?", re.IGNORECASE | re.DOTALL)
+_FILE = re.compile(r"(.*\.py)\s*(?::(.*))?", re.IGNORECASE | re.DOTALL)
+
+
+def load_strategy(text: str, base: Path | None = None) -> Strategy:
+    """The strategy for `STRATEGY[:ARG,ARG...]` or `when:CALL[; draw:DRAW]`. A relative path starts at `base`."""
+    if len(text) > MAX_SPEC_LENGTH:
+        raise InputError(f"a strategy is named in at most {MAX_SPEC_LENGTH:,} characters, not {len(text):,}.")
+    if expression := _EXPRESSION.fullmatch(text):
+        return from_expressions(*expression.groups())
+    if file := _FILE.fullmatch(text.strip()):
+        return _with_arguments(load_file(_locate(file[1], base)), file[2] or "")
+    name, _, arguments = text.partition(":")
+    return _with_arguments(_by_name(name.strip()), arguments)
+
+
+def is_file_spec(text: str) -> bool:
+    """Whether loading this would run a file by its path."""
+    return not _EXPRESSION.fullmatch(text) and bool(_FILE.fullmatch(text.strip()))
+
+
+def catalogue(installed: bool = True) -> dict[str, Strategy]:
+    """The strategies that have a name: built-ins, the library, then those of the installed packages that load."""
+    found = BUILT_INS | {name: load_file(path, "library") for name, path in _library().items()}
+    for name, entry in installed_entries().items() if installed else ():
+        with suppress(StrategyError):
+            found[name] = _from_package(name, entry)
+    return found
+
+
+@cache
+def library_folder() -> Path:
+    return Path(str(files("gorilla_sim.library") / "template.py")).parent
+
+
+def installed_entries() -> dict[str, EntryPoint]:
+    """Each installed plug-in under its `package/name`. None is imported."""
+    entries = entry_points(group=ENTRY_POINT_GROUP)
+    return dict(sorted((f"{entry.dist.name}/{entry.name}", entry) for entry in entries if entry.dist))
+
+
+def _library() -> dict[str, Path]:
+    paths = sorted(library_folder().glob("[!_]*.py"))
+    return {path.stem: path for path in paths if path.stem != "template"}
+
+
+def _by_name(name: str) -> Strategy:
+    key = fold_key(name)
+    if key in BUILT_INS:
+        return BUILT_INS[key]
+    if key in _library():
+        return load_file(_library()[key], "library")
+    entries = installed_entries()
+    for full_name, entry in entries.items():
+        if fold_key(full_name.replace(".", "_")) == fold_key(re.sub(r"\s*/\s*", "/", name).replace(".", "_")):
+            return _from_package(full_name, entry)
+    if key == "when" or re.search(r"[<>]|==", name):
+        hint = 'An expression follows "when:", as in "when:path >= 3".'
+    else:
+        hint = suggest(name, [*BUILT_INS, *_library(), *entries])
+        hint += "" if hint.endswith("?") else ' Or give a .py file, or an expression such as "when:path >= 3".'
+    raise InputError(f"there is no strategy {shorten(name, 60)!r}. {hint}")
+
+
+def _from_package(name: str, entry: EntryPoint) -> Strategy:
+    try:
+        made = entry.load()
+    except StrategyError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise StrategyError(f"the plug-in {name} ({entry.value}) cannot be loaded: {describe(error)}") from None
+    if not isinstance(made, Strategy):
+        raise StrategyError(f"the plug-in {name} ({entry.value}) is not a strategy. Put @strategy above its function.")
+    return publish(made, "package", name)
+
+
+def _locate(typed: str, base: Path | None) -> Path:
+    """The file's absolute path. One written on Windows, with backslashes, is found on any system."""
+    try:
+        spellings = [(base or Path()) / Path(text).expanduser() for text in (typed, typed.replace("\\", "/"))]
+        path = next((path for path in spellings if path.exists()), spellings[0]).resolve()
+        neighbours = [] if path.exists() else [other.name for other in path.parent.glob("*.py")]
+    except (OSError, ValueError, RuntimeError):
+        raise InputError(f"{shorten(typed)!r} is not a path that this system can open.") from None
+    if neighbours and (hint := suggest(path.name, neighbours)).endswith("?"):
+        raise InputError(f"there is no strategy file {path}. {hint}")
+    return path
+
+
+def _with_arguments(made: Strategy, arguments: str) -> Strategy:
+    by_position: list[str] = []
+    by_name: dict[str, str] = {}
+    for argument in arguments.split(",") if arguments.strip() else ():
+        name, equals, value = (part.strip() for part in argument.partition("="))
+        if equals and name in by_name:
+            raise InputError(f"{made.name}: {shorten(name, 60)} is given twice.")
+        if equals:
+            by_name[name] = value
+        elif by_name or len(by_position) == len(made.parameters) > 0:
+            comma = " Write a fraction with a point, as in 1.5." if name.removesuffix("s").isdigit() else ""
+            raise InputError(
+                f"{made.name}: {shorten(name, 60)!r} belongs to no parameter. It takes {', '.join(made.parameters) or 'none'}, with named values last.{comma}"
+            )
+        else:
+            by_position.append(name)
+    return made(*by_position, **by_name)
