@@ -41,6 +41,7 @@ ROUND = np.dtype(
         ("caller", "i1"),
         # How the round opened, so that a replay can start here.
         ("caught", "i1"),
+        ("cards", "u1"),
         ("stack", "u4", 2),
     ],
     align=True,
@@ -78,9 +79,13 @@ HOLD = np.dtype(
 
 VIEW = np.dtype([(field.name, {float: "f8", int: "i2", bool: "?"}[field.type]) for field in fields(View)], align=True)  # type: ignore[index]
 
-REPLAY = np.dtype([("win", "i2"), ("score", "i2"), ("fate", "i1")], align=True)  # of the player who was forced
+# Of the player who was forced.
+REPLAY = np.dtype([("held_milliseconds", "i4"), ("win", "i2"), ("score", "i2"), ("fate", "i1")], align=True)
 
-HOLD_STEP, HOLD_STEPS = 250, 242  # milliseconds; step k is a hold of over k - 1 and at most k steps, the last of any more
+HOLD_STEP, HOLD_STEPS = (
+    250,
+    242,
+)  # milliseconds; step k is a hold of over k - 1 and at most k steps, the last of any more
 LENGTH_STEP, LENGTH_STEPS = 1000, 3601  # milliseconds; step k is a game of at least k steps, the last of any more
 MARGINS = 1801
 SQUARE_SPLIT = 26  # bits

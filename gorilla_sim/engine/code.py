@@ -1,0 +1,41 @@
+"""The machine code that this process has loaded. numba is imported only when something must be compiled."""
+
+from collections.abc import Callable
+from importlib import import_module
+from threading import Lock
+from typing import Any
+
+from gorilla_sim.engine.machine import native
+from gorilla_sim.engine.machine.native import Native
+from gorilla_sim.plugins.contract import Question
+
+Announce = Callable[[], None]
+
+_loaded: dict[str, Native] = {}
+_lock = Lock()
+
+
+def kernel(announce: Announce | None = None) -> Native:
+    return _load("kernel", announce, lambda entries: entries.compile_kernel())
+
+
+def view_recorder() -> Native:
+    return _load("view recorder", None, lambda entries: entries.compile_view_recorder())
+
+
+def question(asked: Question, announce: Announce | None = None) -> Native:
+    name = f"question {asked.fingerprint} {[type(value).__name__ for value in asked.values]}"
+    return _load(name, announce, lambda entries: entries.compile_question(asked))
+
+
+def _load(name: str, announce: Announce | None, compile_with: Callable[[Any], Any]) -> Native:
+    def build() -> Any:
+        if announce:
+            announce()
+        return compile_with(import_module("gorilla_sim.engine.kernel.entries"))
+
+    if name not in _loaded:
+        with _lock:
+            if name not in _loaded:
+                _loaded[name] = native.load(name, build)
+    return _loaded[name]

@@ -1,0 +1,162 @@
+"""The rules within a round. In every game at once, the next action takes effect and its player decides on another."""
+
+from gorilla_sim.engine import luck
+from gorilla_sim.engine.kernel import cards, dice, floor
+from gorilla_sim.engine.kernel.fields import (
+    ACTION,
+    ACTIONS,
+    CELL,
+    DONE,
+    ENDS_AT,
+    FAULTY,
+    GORILLAS,
+    LAST_CARD,
+    NEXT_CARD,
+    NEXT_SIDE,
+    PACE_AND_ACTION,
+    PATH,
+    PLAYER,
+    RANK,
+    READY_AT,
+    get,
+    placed,
+    put,
+)
+from gorilla_sim.engine.machine.calls import inline
+from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, everywhere, where
+from gorilla_sim.engine.machine.memory import Record
+from gorilla_sim.engine.machine.sets import LaneSet, anywhere, as_mask, as_set
+from gorilla_sim.model.terms import Action
+
+DRAW, LAY, CALL, WAIT = map(int, Action)
+
+
+@inline
+def act(setup: Record, table: Record, lanes: Group) -> None:
+    """The action that ends next takes effect, or ends the round."""
+    ends, hand, pose, counts, slip = next_actor(setup, table, lanes)
+    now, action = get(ends, ENDS_AT), get(pose, ACTION)
+    over = (action == CALL) | (now >= setup.round_limit)  # a player who is done has no end in sight
+
+    stack = table.stack[lanes]
+    draws, lays = ~over & (action == DRAW) & (stack > 0), ~over & (action == LAY)
+    purpose = where(lays, luck.SLIP + dice.moment(table, lanes, pose, counts), luck.CARD + stack)
+    bits = dice.roll(table, lanes, purpose)
+    hand, counts = draw(table, lanes, draws, bits, hand, counts)
+    hand, pose, counts = lay(setup, table, lanes, lays, luck.slips(bits, slip), hand, pose, counts)
+
+    actor = table.actor
+    actor.ends[lanes], actor.hand[lanes], actor.pose[lanes] = ends, hand, pose
+    actor.counts[lanes] = counts + placed(1, ACTIONS)
+    table.now[lanes] = where(over, table.now[lanes], now)
+    table.round_over |= as_set(over, lanes)
+
+    ready = ~over & may_call(setup, counts)
+    this_moment = placed(now, READY_AT) | get(counts, PATH)
+    for number in range(setup.players):
+        player, asks = table.players[number], ready & (get(pose, PLAYER) == number)
+        player.ready[lanes] = where(asks, min(player.ready[lanes], this_moment), player.ready[lanes])
+        table.asking[number] |= as_set(asks, lanes)
+
+
+@inline
+def next_actor(setup: Record, table: Record, lanes: Group) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
+    player = table.players[0]
+    ends, hand, pose, counts = player.ends[lanes], player.hand[lanes], player.pose[lanes], player.counts[lanes]
+    slip = everywhere(setup.entrants[0].slip)
+    for number in range(1, setup.players):
+        player = table.players[number]
+        sooner = player.ends[lanes] < ends
+        ends, hand = min(player.ends[lanes], ends), where(sooner, player.hand[lanes], hand)
+        pose, counts = where(sooner, player.pose[lanes], pose), where(sooner, player.counts[lanes], counts)
+        slip = where(sooner, setup.entrants[number].slip, slip)
+    return ends, hand, pose, counts, slip
+
+
+@inline
+def draw(table: Record, lanes: Group, draws: Mask, bits: Lanes, hand: Lanes, counts: Lanes) -> tuple[Lanes, Lanes]:
+    """The stack's top card joins the hand."""
+    stack, kinds = table.stack[lanes], table.stack_kinds
+    card, first, second = cards.take(kinds[0][lanes], kinds[1][lanes], luck.place_in_stack(bits, stack))
+    kinds[0][lanes], kinds[1][lanes] = where(draws, first, kinds[0][lanes]), where(draws, second, kinds[1][lanes])
+    table.stack[lanes] = where(draws, stack - 1, stack)
+    gorilla = card == cards.GORILLA
+    hand = where(draws & ~gorilla, hand + cards.one(card), hand)
+    return hand, where(draws & gorilla, counts + placed(1, GORILLAS), counts)
+
+
+@inline
+def lay(
+    setup: Record, table: Record, lanes: Group, lays: Mask, slips: Mask, hand: Lanes, pose: Lanes, counts: Lanes
+) -> tuple[Lanes, Lanes, Lanes]:
+    """The move chosen earlier is made if it is still legal. The same look at the floor gives the next legal moves."""
+    own_floor = table.floor_start[lanes] + get(pose, PLAYER) * setup.next_floor
+    cell, last, card = get(pose, CELL), get(pose, LAST_CARD), get(pose, NEXT_CARD)
+    at_home = last == floor.NO_CARD
+    free, points_to_free, moves = floor.look(setup, table, own_floor, cell, where(lays, card, last))
+
+    blocked = lays & ~((free | at_home) & points_to_free)
+    if anywhere(blocked):  # a rival got in the way, so the path still ends where it did
+        lays &= ~blocked
+        pose = where(blocked, pose - floor.step(last, get(pose, NEXT_SIDE)), pose)
+        moves = floor.look(setup, table, own_floor, get(pose, CELL), where(lays, card, last))[2]
+
+    table.covering[lanes] = floor.spot(setup, own_floor, cell)
+    table.laid |= as_set(lays & ~at_home, lanes)
+    hand = where(lays, hand - cards.one(card), hand)
+    counts = where(lays & slips, counts | placed(1, FAULTY), counts)
+    table.moves[lanes] = cards.playable(hand, moves)
+    return hand, where(lays, put(pose, LAST_CARD, card), pose), where(lays, counts + placed(1, PATH), counts)
+
+
+@inline
+def may_call(setup: Record, counts: Lanes) -> Mask:
+    return (get(counts, GORILLAS) > 0) & (get(counts, PATH) >= setup.min_path)
+
+
+@inline
+def may_wait(setup: Record, table: Record, lanes: Group, calling: LaneSet) -> None:
+    """Finds who would draw next but is free to wait, since a rival keeps the table going."""
+    actor = get(table.actor.pose[lanes], PLAYER)
+    free = ~as_mask(calling | table.round_over, lanes) & (table.moves[lanes] == 0) & (table.stack[lanes] > 0)
+    busy = everywhere(0)
+    for number in range(setup.players):
+        busy = where((actor != number) & (get(table.players[number].pose[lanes], ACTION) != WAIT), 1, busy)
+    for number in range(setup.players):
+        table.asking[number] |= as_set(free & (busy != 0) & (actor == number), lanes)
+
+
+@inline
+def decide(setup: Record, table: Record, lanes: Group, calling: LaneSet, waiting: LaneSet) -> None:
+    """The actor begins the next action. The two sets are where their strategy wants to call, and not to draw."""
+    actor = table.actor
+    pose, counts, moves = actor.pose[lanes], actor.counts[lanes], table.moves[lanes]
+    calls, lays, draws = as_mask(calling, lanes), moves != 0, table.stack[lanes] > 0
+    done = ~(lays | draws | may_call(setup, counts))
+
+    action = where(done, WAIT, CALL)  # with nothing left to hold for; to rivals, being done is like waiting
+    action = where(draws, where(as_mask(waiting, lanes), WAIT, DRAW), action)
+    action = where(calls, CALL, where(lays, LAY, action))
+
+    bits = dice.roll(table, lanes, luck.ACTION + dice.moment(table, lanes, pose, counts))
+    totals, choices = cards.numbered(moves)
+    card, side = cards.nth_move(moves, totals, luck.move_number(bits, choices))
+    reaching = put(put(pose, NEXT_CARD, card), NEXT_SIDE, side) + floor.step(get(pose, LAST_CARD), side)
+    pose = put(where(lays & ~calls, reaching, pose), ACTION, action)
+
+    rank = get(actor.ends[lanes], RANK)
+    ends = where(done, DONE | rank, ending(setup, table.now[lanes], pose, bits, rank))
+    hand, goes_on = actor.hand[lanes], ~as_mask(table.round_over, lanes)
+    for number in range(setup.players):
+        player, acted = table.players[number], goes_on & (get(pose, PLAYER) == number)
+        player.ends[lanes] = where(acted, ends, player.ends[lanes])
+        player.hand[lanes] = where(acted, hand, player.hand[lanes])
+        player.pose[lanes] = where(acted, pose, player.pose[lanes])
+        player.counts[lanes] = where(acted, counts, player.counts[lanes])
+
+
+@inline
+def ending(setup: Record, start: Lanes, pose: Lanes, bits: Lanes, rank: Lanes) -> Lanes:
+    """The `ends` word of the pose's action. It is never past the round's limit, so the clock cannot wrap."""
+    duration = setup.durations[get(pose, PACE_AND_ACTION) * luck.QUANTILES + luck.quantile(bits)]
+    return placed(min(start + duration, setup.round_limit), ENDS_AT) | luck.precedence(bits, rank)

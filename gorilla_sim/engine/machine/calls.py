@@ -1,0 +1,38 @@
+"""How the kernel's functions call each other, and code that was compiled apart."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import register_jitable
+
+from gorilla_sim.engine.machine.lanes import I32, I64, define
+from gorilla_sim.engine.machine.memory import Record, Reference
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def inline(function: Function) -> Function:
+    """Lets compiled code call the function, at no cost. Python can still call it too."""
+    register_jitable(forceinline=True, no_cfunc_wrapper=True, error_model="numpy", _nrt=False)(function)
+    return function
+
+
+def call(address: int, setup: Record, table: Record, extra: Record, lanes: int) -> Any:
+    """Call the function that `native.load` put at that address. If it raises, so does the caller."""
+
+
+def _call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address, *arguments = values
+    result, error = cgutils.alloca_once(builder, I64), cgutils.alloca_once(builder, Reference.llvm)
+    arguments = [result, error, *arguments]  # numba's own convention: the return value is a status
+    kind = ir.FunctionType(I32, [argument.type for argument in arguments])
+    status = builder.call(builder.inttoptr(address, kind.as_pointer()), arguments)
+    with builder.if_then(builder.icmp_signed("!=", status, I32(0)), likely=False):
+        context.call_conv.return_user_exc(builder, RuntimeError, ())
+    return builder.load(result)
+
+
+define(call, lambda *_: types.int64, _call, types.Integer, Reference, Reference, Reference, types.Integer)

@@ -1,0 +1,124 @@
+"""Machine code, compiled once and kept on disk.
+
+numba's own cache watches only the file that defines a function, cannot hold a function from a notebook, and needs numba
+imported. This one keys an object file on everything that it depends on, and loads it with llvmlite alone.
+"""
+
+import ctypes
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding as llvm
+from platformdirs import user_cache_path
+
+from gorilla_sim.engine.machine import target
+
+MOST_FILES = 2000  # in the cache; the oldest go first
+
+_POINTER = ctypes.c_void_p
+_Entry = ctypes.CFUNCTYPE(ctypes.c_int32, _POINTER, _POINTER, _POINTER, _POINTER, _POINTER, ctypes.c_int64)
+
+
+@dataclass(frozen=True)
+class Native:
+    """A compiled function of three records and an integer."""
+
+    address: int
+    owner: object  # of the memory that it lies in
+
+    def succeeds(self, first: int, second: int, third: int, number: int) -> bool:
+        """Run it, without the GIL, on the records at those addresses. False if it raised."""
+        result, error = ctypes.c_int64(), _POINTER()
+        return bool(_Entry(self.address)(ctypes.byref(result), ctypes.byref(error), first, second, third, number) == 0)
+
+
+def load(name: str, build: Callable[[], Any]) -> Native:
+    """The function of that name from the cache or, failing that, from the numba dispatcher that `build` compiles.
+
+    The name must change with anything outside this package that the code depends on. Not thread-safe.
+    """
+    path = _folder() / f"{sha256((_environment() + name).encode()).hexdigest()[:40]}.bin"
+    content = _read(path)
+    if content is None:
+        content, lasting = _emit(build())
+        if lasting:
+            _write(path, content)
+    header, code = content.split(b"\n", 1)
+    return _link(code, **json.loads(header))
+
+
+def _folder() -> Path:
+    return Path(os.environ.get("GORILLA_SIM_CACHE") or user_cache_path("gorilla-sim", appauthor=False))
+
+
+@cache
+def _environment() -> str:
+    package = Path(__file__).parents[2]
+    sources = sorted(path for part in ("engine", "model") for path in (package / part).rglob("*.py"))
+    return repr(
+        [
+            [sha256(path.read_bytes()).hexdigest() for path in sources],
+            [version(library) for library in ("numba", "llvmlite", "numpy")],
+            [sys.version, llvm.get_process_triple(), target.CPU, target.FEATURES, target.WIDTH],
+            sorted(setting for setting in os.environ.items() if setting[0].startswith("NUMBA_")),
+        ]
+    )
+
+
+def _read(path: Path) -> bytes | None:
+    with suppress(OSError):
+        stored = path.read_bytes()
+        if stored[:32] == sha256(stored[32:]).digest():  # a damaged file would crash the process
+            return stored[32:]
+    return None
+
+
+def _write(path: Path, content: bytes) -> None:
+    with suppress(OSError):  # with nowhere to write, every process compiles for itself
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
+            file.write(sha256(content).digest() + content)
+        Path(file.name).replace(path)
+        for old in sorted(path.parent.glob(f"{'[0-9a-f]' * 40}.bin"), key=os.path.getmtime)[:-MOST_FILES]:
+            old.unlink()
+
+
+def _machine() -> Any:
+    """Set up as numba sets up its own."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    kind = llvm.Target.from_triple(llvm.get_process_triple())
+    reloc = "static" if kind.name.startswith("x86") else "pic" if kind.name.startswith("ppc") else "default"
+    return kind.create_target_machine(target.CPU, target.FEATURES, opt=3, reloc=reloc, codemodel="jitdefault", jit=True)
+
+
+def _emit(dispatcher: Any) -> tuple[bytes, bool]:
+    """A line of JSON and the object file, and whether they hold no address of this process."""
+    (compiled,) = dispatcher.overloads.values()
+    module = llvm.parse_assembly(compiled.library.get_llvm_str())
+    needs = [value.name for value in (*module.functions, *module.global_variables) if value.is_declaration]
+    header = {"entry": compiled.fndesc.llvm_func_name, "needs": [name for name in needs if name[:5] != "llvm."]}
+    return json.dumps(header).encode() + b"\n" + _machine().emit_object(
+        module
+    ), not compiled.library.has_dynamic_globals
+
+
+def _link(code: bytes, entry: str, needs: list[str]) -> Native:
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
+    if not all(map(llvm.address_of_symbol, needs)):
+        import numba
+
+        numba.njit(lambda: [0])()  # a first compilation installs numba's runtime
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    return Native(engine.get_function_address(entry), engine)

@@ -1,0 +1,22 @@
+"""The CPU that code is compiled for. Results depend on none of this."""
+
+import os
+
+import llvmlite.binding as llvm
+
+
+def _host_features() -> str:
+    try:
+        return str(llvm.get_host_cpu_features().flatten())
+    except RuntimeError:  # LLVM cannot list them everywhere
+        return ""
+
+
+# numba's own settings, so that one machine can build for an older CPU.
+CPU = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
+FEATURES = os.environ.get("NUMBA_CPU_FEATURES", "" if "NUMBA_CPU_NAME" in os.environ else _host_features())
+CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "0") not in ("", "0")
+
+WIDTH = int(
+    os.environ.get("GS_W", 32 if "+avx512f" in FEATURES else 16)
+)  # games in a vector; LLVM splits it into as many registers as that takes

@@ -1,0 +1,240 @@
+"""The game in plain Python, one at a time. It plays the very same games as the kernel, and can tell them."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+
+from gorilla_sim.engine import luck
+from gorilla_sim.engine.events import Event, Game, Hold, Part, Round
+from gorilla_sim.experiment.lineup import Entrant, Lineup
+from gorilla_sim.model.cards import ARROWS, Card, Cell
+from gorilla_sim.model.floor import homes
+from gorilla_sim.model.terms import WHOLE_WIN, Action, Ending, Fate
+from gorilla_sim.model.view import View
+from gorilla_sim.plugins.contract import Question, Strategy
+
+Move = tuple[Card, Cell]
+Forced = tuple[int, int, Strategy]  # a player, a round, and whose `call` question they use in it
+
+
+def play(lineup: Lineup, game: int, forced: Forced | None = None) -> Game:
+    """Play the game of that number."""
+    table, rounds, ending = Table(lineup, game), [], None
+    while ending is None:
+        table.deal(forced)
+        caller = table.play_round()
+        rounds.append(table.settle(caller))
+        if caller is None:
+            ending = Ending.UNCALLED
+        elif table.caught >= lineup.rules.gorillas_to_end:
+            ending = Ending.CAUGHT
+        elif Card.GORILLA not in table.stack:
+            ending = Ending.NO_GORILLAS
+    best = max(table.banks)
+    wins = tuple(WHOLE_WIN // table.banks.count(best) if bank == best else 0 for bank in table.banks)
+    return Game(table.seats, table.homes, tuple(table.banks), wins, ending, tuple(rounds), tuple(table.events))
+
+
+@dataclass(eq=False)
+class Player:
+    """A player during one round."""
+
+    number: int
+    entrant: Entrant
+    call_question: Question
+    taken: set[Cell]  # the cells of their floor that are not free
+    hand: Counter[Card] = field(default_factory=Counter)
+    path: list[Move] = field(default_factory=list)
+    faulty: bool = False
+    ready: View | None = None  # what they saw at their ready moment
+    ready_at: int = 0
+    action: Action | None = None  # under way; None once they are done
+    move: Move = (Card.GORILLA, (0, 0))  # of the last `lay` begun
+    ends: tuple[int, int] = (0, 0)  # when the action ends, and its precedence at that instant
+    actions: int = 0  # ended so far
+
+    @property
+    def gorillas(self) -> int:
+        return self.hand[Card.GORILLA]
+
+    @property
+    def cards(self) -> int:
+        return self.hand.total() - self.gorillas
+
+    def exits(self, card: Card, cell: Cell) -> list[Cell]:
+        """The free cells that a card on that cell points to."""
+        return [there for x, y in ARROWS[card] if (there := (cell[0] + x, cell[1] + y)) not in self.taken]
+
+
+class Table:
+    def __init__(self, lineup: Lineup, game: int) -> None:
+        self.lineup, self.rules, self.size = lineup, lineup.rules, len(lineup.players)
+        self.roll = partial(luck.roll, luck.game_key(lineup.seed, game))
+        self.seats = self.shuffled(luck.SEATS) if lineup.seating == "shuffled" else tuple(range(self.size))
+        self.ranks = self.shuffled(luck.RANKS)
+        self.homes = tuple(homes(self.size, self.rules.spacing)[seat] for seat in self.seats)
+        self.stack = [card for card in Card for _ in range(self.rules.deck.counts[card])]
+        self.banks = [entrant.head_start for entrant in lineup.players]
+        self.players: list[Player] = []
+        self.events: list[Event] = []
+        self.round = self.caught = self.now = 0
+
+    def deal(self, forced: Forced | None) -> None:
+        self.round, self.now, self.players = self.round + 1, 0, []
+        floor = set(self.homes)
+        for number, entrant in enumerate(self.lineup.players):
+            strategy = forced[2] if forced and forced[:2] == (number, self.round) else entrant.strategy
+            taken = floor if self.rules.floor == "shared" else {self.homes[number]}
+            self.players.append(Player(number, entrant, strategy.call_question, taken))
+            self.begin(self.players[-1], Action.DRAW, delay=luck.milliseconds(entrant.start_delay))
+
+    def play_round(self) -> Player | None:
+        """Play until the round ends, and return the caller."""
+        limit = luck.milliseconds(self.rules.round_limit)
+        while busy := [player for player in self.players if player.action is not None]:
+            player = min(busy, key=lambda player: player.ends)
+            self.now = min(player.ends[0], limit)
+            if self.now == limit:
+                break
+            if player.action is Action.CALL:
+                self.events.append(Event(self.round, self.now, "call", player.number, slip=player.faulty))
+                return player
+            self.events.append(self.take_effect(player))
+            player.actions += 1
+            self.decide(player)
+        self.events.append(Event(self.round, self.now, "uncalled"))
+        return None
+
+    def take_effect(self, player: Player) -> Event:
+        event = partial(Event, self.round, self.now)
+        if player.action is Action.WAIT:
+            return event("wait", player.number)
+        if player.action is Action.DRAW:
+            if not self.stack:
+                return event("draw", player.number)
+            card = self.stack.pop(luck.place_in_stack(self.roll(luck.CARD + len(self.stack)), len(self.stack)))
+            player.hand[card] += 1
+            return event("draw", player.number, card)
+        card, cell = player.move
+        if player.move not in self.moves(player):
+            return event("blocked", player.number, card, cell)
+        slip = luck.slips(self.luck_of(player, luck.SLIP), luck.slip_threshold(player.entrant.tempo.slip))
+        player.hand[card] -= 1
+        player.path.append(player.move)
+        player.taken.add(cell)
+        player.faulty |= slip
+        return event("lay", player.number, card, cell, slip)
+
+    def moves(self, player: Player) -> list[Move]:
+        cells = player.exits(*player.path[-1]) if player.path else [self.homes[player.number]]
+        return [(card, cell) for card in ARROWS if player.hand[card] for cell in cells if player.exits(card, cell)]
+
+    def decide(self, player: Player) -> None:
+        may_call = player.gorillas > 0 and len(player.path) >= self.rules.min_path
+        if may_call and player.ready is None:
+            player.ready, player.ready_at = self.view(player, luck.CALL_CHANCE), self.now
+            self.events.append(Event(self.round, self.now, "ready", player.number))
+        if may_call and player.call_question.ask(self.view(player, luck.CALL_CHANCE)):
+            self.begin(player, Action.CALL)
+        elif moves := self.moves(player):
+            player.move = moves[luck.move_number(self.luck_of(player, luck.ACTION), len(moves))]
+            self.begin(player, Action.LAY)
+        elif self.stack:
+            self.begin(player, Action.WAIT if self.waits(player) else Action.DRAW)
+        elif may_call:
+            self.begin(player, Action.CALL)
+        else:
+            player.action = None
+            self.events.append(Event(self.round, self.now, "done", player.number))
+
+    def waits(self, player: Player) -> bool:
+        question = player.entrant.strategy.draw_question
+        if question is None or all(rival.action in (None, Action.WAIT) for rival in self.rivals(player)):
+            return False
+        return not question.ask(self.view(player, luck.DRAW_CHANCE))
+
+    def begin(self, player: Player, action: Action, delay: int = 0) -> None:
+        bits = self.luck_of(player, luck.ACTION)
+        duration = int(luck.durations(player.entrant.tempo, player.entrant.speed)[action, luck.quantile(bits)])
+        player.action = action
+        player.ends = (self.now + delay + duration, luck.precedence(bits, self.ranks[player.number]))
+        if action is Action.CALL:
+            self.events.append(Event(self.round, self.now, "calling", player.number))
+
+    def settle(self, caller: Player | None) -> Round:
+        worth, faulty_gorilla, parts = self.rules.gorilla_points, self.rules.faulty_gorilla, []
+        if caller:
+            caller.hand[Card.GORILLA] -= 1
+            self.caught += not caller.faulty or faulty_gorilla != "discarded"
+        for player in self.players:
+            path, right = len(player.path), self.right_of(player)
+            gorilla = worth if player is caller else 0
+            faulty = player is caller and player.faulty
+            lost_path, lost_gorilla = (path, 0 if faulty_gorilla == "kept" else worth) if faulty else (0, 0)
+            part = Part(
+                path=path,
+                passed_cards=player.cards,
+                passed_gorillas=player.gorillas,
+                path_points=path - lost_path,
+                gorilla_points=gorilla - lost_gorilla,
+                passed_card_points=right.cards,
+                passed_gorilla_points=right.gorillas * worth,
+                fault_points=lost_path + lost_gorilla,
+                hold=self.hold(player, caller),
+            )
+            parts.append(part)
+            self.banks[player.number] += part.points
+            self.caught += player.gorillas
+        return Round(self.now, caller.number if caller else None, self.caught, tuple(parts))
+
+    def hold(self, player: Player, caller: Player | None) -> Hold | None:
+        if player.ready is None:
+            return None
+        own = Fate.FAULTY if player.faulty else Fate.CALLED
+        fate = own if player is caller else Fate.SCOOPED if caller else Fate.UNCALLED
+        return Hold(player.ready, self.now - player.ready_at, len(player.path) - player.ready.path, fate)
+
+    def view(self, player: Player, question: int) -> View:
+        rivals, score = self.rivals(player), self.banks[player.number]
+        return View(
+            time=self.now / 1000,
+            held_for=(self.now - player.ready_at) / 1000 if player.ready else 0.0,
+            laid_since_ready=len(player.path) - player.ready.path if player.ready else 0,
+            path=len(player.path),
+            hand=player.cards,
+            gorillas=player.gorillas,
+            can_lay=bool(self.moves(player)),
+            stack=len(self.stack),
+            players=self.size,
+            round=self.round,
+            caught=self.caught,
+            unseen_gorillas=self.stack.count(Card.GORILLA) + sum(rival.gorillas for rival in rivals),
+            rival_hands=sum(rival.hand.total() for rival in rivals),
+            right_hand=self.right_of(player).hand.total(),
+            longest_rival_path=max(len(rival.path) for rival in rivals),
+            rival_calling=any(rival.action is Action.CALL for rival in rivals),
+            score=score,
+            lead=score - max(self.banks[rival.number] for rival in rivals),
+            lead_if_called=self.if_called(player, player) - max(self.if_called(rival, player) for rival in rivals),
+            ends_game=self.caught + player.gorillas >= self.rules.gorillas_to_end,
+            chance=luck.chance(self.luck_of(player, question)),
+        )
+
+    def if_called(self, player: Player, caller: Player) -> int:
+        """The player's bank if the caller ended the round now, as far as the caller can count it."""
+        worth, played, right = self.rules.gorilla_points, min(caller.gorillas, 1), self.right_of(player)
+        passed = right.cards + (right.gorillas - played) * worth if right is caller else right.hand.total()
+        return self.banks[player.number] + len(player.path) + passed + (played * worth if player is caller else 0)
+
+    def rivals(self, player: Player) -> list[Player]:
+        return [rival for rival in self.players if rival is not player]
+
+    def right_of(self, player: Player) -> Player:
+        return self.players[self.seats.index((self.seats[player.number] - 1) % self.size)]
+
+    def luck_of(self, player: Player, purpose: int) -> int:
+        return self.roll(purpose + luck.moment(self.round, player.number, player.actions))
+
+    def shuffled(self, purpose: int) -> tuple[int, ...]:
+        order = luck.shuffled(self.roll(purpose), self.size)
+        return tuple(order >> 4 * place & 15 for place in range(self.size))
