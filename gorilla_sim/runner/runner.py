@@ -12,37 +12,31 @@ from gorilla_sim.engine.records import Tally
 from gorilla_sim.runner.cursor import Cursor
 from gorilla_sim.runner.jobs import Job, Work
 from gorilla_sim.runner.progress import Progress, Silent
-from gorilla_sim.runner.threads import POLL_SECONDS, Outcome, Pool, Threads, interruptibly, usable_cores
+from gorilla_sim.runner.threads import POLL_SECONDS, Outcome, Pool, interruptibly
 from gorilla_sim.store.store import Store
 
 SAVE_SECONDS = 1.0
 SAVE_SHARE = 0.1  # a very large ledger is saved less often, so that saving takes no more than this of the time
+TRIAL_GAMES = 10
 QUEUED, UNCOUNTED = 2, 4  # for each thread, the most batches sent off, and the most not yet added up
 
 
 class Runner:
-    """Owns its pool: use it in a `with` block, or close it."""
-
-    def __init__(self, pool: Pool | None = None, store: Store | None = None, progress: Progress | None = None) -> None:
-        self._pool = pool or Threads(usable_cores())
+    def __init__(self, pool: Pool, store: Store | None = None, progress: Progress | None = None) -> None:
+        self._pool = pool
         self._store = store or Store()
         self._progress = progress or Silent()
         self._next_save = monotonic() + SAVE_SECONDS
 
-    def __enter__(self) -> "Runner":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._pool.close()
-
     def say(self, text: str) -> None:
         self._progress.say(text)
 
-    def prepare(self, works: Sequence[Work]) -> None:
-        """Compiles all that the works need, which finds any strategy that cannot be compiled."""
+    def try_out(self, works: Sequence[Work]) -> None:
+        """Compiles the works and plays a few games of each, keeping nothing, to find a faulty strategy early."""
+        self._prepare(works)
+        interruptibly(lambda: [work(range(TRIAL_GAMES)) for work in works])
+
+    def _prepare(self, works: Sequence[Work]) -> None:
         lineups = list(chain.from_iterable(work.lineups for work in works))
         stand_ins = list(chain.from_iterable(work.stand_ins for work in works))
         interruptibly(partial(prepare, lineups, stand_ins, lambda name: self.say(f"Compiling {name}...")))
@@ -63,7 +57,7 @@ class Runner:
         waiting = [cursor for cursor in cursors if not cursor.done]
         if not waiting:
             return
-        self.prepare([cursor.job.work for cursor in waiting])
+        self._prepare([cursor.job.work for cursor in waiting])
         self._progress.start(label, sum(c.goal for c in cursors), sum(c.reached[0] for c in cursors))
         under_way: list[Cursor] = []
         try:

@@ -17,6 +17,7 @@ from gorilla_sim.store.parts import RAW_TABLES, parts_in
 LEDGER = "tallies.parquet"
 TABLES = "tables"
 _LOCK, _UNFINISHED = ".lock", ".unfinished"
+_REPLAY = re.compile(r"game-\d+\.html")
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)  # Windows allows no folder of these names
 
 
@@ -128,7 +129,8 @@ class Folder:
     def clear(self, info: Info) -> None:
         """Takes a run back to no games played. Its `run.json` stays, and so do all files that are not its own."""
         self.write_info(info | {"status": "incomplete", "stopped": None, "games": 0})
-        self.remove_files([LEDGER, *info["files"]])
+        replays = [file.name for file in self.path.glob("game-*.html") if _REPLAY.fullmatch(file.name)]
+        self.remove_files([LEDGER, *info["files"], *replays])
         self.remove_parts(0)
         for path in inner_runs(self.path, info).values():
             with Folder(path) as inner:
@@ -148,7 +150,7 @@ class Folder:
 
 def inner_runs(path: Path, info: Info) -> dict[str, Path]:
     """The folders of those of a batch's runs that have begun, by name."""
-    names = info["request"].get("experiments", ()) if info["kind"] == "batch" else ()
+    names = info["request"].get("runs", ()) if info["kind"] == "batch" else ()
     folders = {name: path / folder_name(name) for name in names}
     return {name: folder for name, folder in folders.items() if (folder / INFO).is_file() and not folder.is_symlink()}
 

@@ -54,7 +54,7 @@ class FolderStore(Store):
         self._held = self._hold() if earlier else None
         if earlier and resume:
             try:
-                self.ledger = read_ledger(path)
+                self.ledger = read_ledger(path, earlier)
                 stored_parts(path, earlier, self.ledger.played(GAMES))
             except BaseException:
                 self.close()
@@ -110,7 +110,8 @@ class FolderStore(Store):
     def finish(self, info: Info, tables: Mapping[str, pd.DataFrame], published: Mapping[str, bytes]) -> None:
         """Writes the results, and last of all the `run.json` that says they are complete."""
         files = {f"{name}.csv": to_csv(frame) for name, frame in tables.items()} | dict(published)
-        if info["kind"] != "run":  # whose tables are worked out from the ledger
+        if info["kind"] not in ("run", "batch"):  # whose tables are worked out from the ledger
+            info["tables"] = list(tables)
             files |= {f"{TABLES}/{name}.parquet": to_parquet(frame) for name, frame in tables.items()}
         if TELLING_GAMES in info:
             files[f"{TELLING_GAMES}.json"] = to_json(info[TELLING_GAMES], indent=None)
@@ -147,10 +148,11 @@ def reading(file: Path) -> Iterator[None]:
         raise InputError(f"{file} is damaged or incomplete, and cannot be read: {error}") from error
 
 
-def read_ledger(path: Path) -> Ledger:
+def read_ledger(path: Path, info: Info) -> Ledger:
     file = path / LEDGER
     with reading(file):
-        return Ledger.from_parquet(file.read_bytes()) if file.exists() else Ledger()
+        due = info["kind"] == "run" and info["status"] == "complete"
+        return Ledger.from_parquet(file.read_bytes()) if due or file.exists() else Ledger()
 
 
 def stored_parts(path: Path, info: Info, games: int) -> dict[str, list[Part]]:

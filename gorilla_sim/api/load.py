@@ -1,0 +1,71 @@
+"""Opens a run's folder."""
+
+import json
+import warnings
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gorilla_sim.analysis.run_tables import run_tables
+from gorilla_sim.api.stored import Place, as_path
+from gorilla_sim.store.folder import TABLES, inner_runs
+from gorilla_sim.store.info import Info, folder_of, read_info
+from gorilla_sim.store.ledger import Ledger
+from gorilla_sim.store.results import Results
+from gorilla_sim.store.store import FORCED, GAMES, TELLING_GAMES, read_ledger, reading, stored_parts
+from gorilla_sim.store.tables import from_parquet
+
+
+def load(folder: Place) -> Results:
+    """The results that any command stored in `folder`. It plays nothing, and runs no strategy.
+
+    A run that was stopped, or is still going, opens with a warning and the games saved so far.
+    """
+    results = open_run(folder_of(as_path(folder, "The run")))
+    if not results.complete:
+        warnings.warn(
+            f"{results.path} is partial: it holds {results.info['games']:,} games so far. Finish it with --resume.",
+            stacklevel=2,
+        )
+    return results
+
+
+def open_run(path: Path) -> Results:
+    """As `load`, with no warning."""
+    info = read_info(path)
+    with reading(path):
+        if info["kind"] == "run":
+            return _open_plain_run(path, info)
+        if info["kind"] == "batch":
+            runs = {name: open_run(inner) for name, inner in inner_runs(path, info).items()}
+            info["games"] = sum(run.info["games"] for run in runs.values())
+            return Results(info, batch_tables(runs), path, runs=runs)
+        names = info["tables"] if info["status"] == "complete" else ()
+        return Results(info, {n: from_parquet((path / TABLES / f"{n}.parquet").read_bytes()) for n in names}, path)
+
+
+def ledger_tables(experiment: Mapping[str, Any], ledger: Ledger) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    """A run's tables and facts for the games that its ledger holds."""
+    games = ledger.played(GAMES)
+    if not games:
+        return {}, {"games": 0}
+    _, forced = ledger.nearest(FORCED, min(experiment["risk"]["games"], games))
+    return run_tables(experiment, ledger.latest(GAMES), forced or None)
+
+
+def batch_tables(runs: Mapping[str, Results]) -> dict[str, pd.DataFrame]:
+    summaries = {name: run.summary for name, run in runs.items() if run.tables}
+    if not summaries:
+        return {}
+    return {"summary": pd.concat(summaries, names=["experiment"]).reset_index(level=0).reset_index(drop=True)}
+
+
+def _open_plain_run(path: Path, info: Info) -> Results:
+    ledger = read_ledger(path, info)
+    tables, facts = ledger_tables(info["experiment"], ledger)
+    if (telling := path / f"{TELLING_GAMES}.json").is_file():
+        facts[TELLING_GAMES] = json.loads(telling.read_bytes())
+    return Results(info | facts, tables, path, partial(stored_parts, path.absolute(), info, ledger.played(GAMES)))
