@@ -1,13 +1,13 @@
 """The work behind the forced curves: replay every hold for each length of holding, and tally by game."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gorilla_sim.engine.play import play, replay
-from gorilla_sim.engine.records import SQUARE_SPLIT, Keep
+from gorilla_sim.engine.records import REPLAY, SQUARE_SPLIT, Keep, Played, Records
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.model.terms import Fate
 from gorilla_sim.plugins import builtins
@@ -50,33 +50,34 @@ class ForceHolds:
         played = play(self.lineup, games, Keep.ROUNDS)
         holds = played.holds
         if len(set(self.players)) < size:
-            holds = holds[np.isin(holds["player"], self.players)]
+            holds = holds.compress(np.isin(holds["player"], self.players))
         cells = holds["player"].astype(np.intp) * len(games) + (holds["game"] - games.start)
 
         def by_game(values: NDArray[np.generic] | None) -> NDArray[np.int64]:
             return np.bincount(cells, values, size * len(games)).astype(np.int64).reshape(size, -1)
 
         n = by_game(None)
-        outcomes, at_once = [], None
-        for stand_in in self.stand_ins:
-            forced = replay(self.lineup, played, holds, stand_in)
-            if at_once is None:
-                at_once = forced
-            measures = (
-                forced["fate"] == Fate.SCOOPED,
-                forced["win"] - at_once["win"],
-                forced["score"] - at_once["score"],
-            )
-            outcomes.append([_sums(by_game(measure), n) for measure in measures])
-        return Batch(
-            {
-                "games": np.array(len(games), np.int64),
-                "holds": np.stack([n.sum(axis=1), np.vecdot(n, n)], axis=1),
-                "outcomes": np.ascontiguousarray(np.moveaxis(np.array(outcomes), -1, 0)),
-            }
-        )
+        outcomes = np.empty((size, len(self.stand_ins), 3, 4), np.int64)
+        for at, forced in enumerate(self._replays(played, holds)):
+            scoops, wins, scores = map(by_game, (forced["fate"] == Fate.SCOOPED, forced["win"], forced["score"]))
+            if at == 0:
+                wins_at_once, scores_at_once = wins, scores
+            for measure, x in enumerate((scoops, wins - wins_at_once, scores - scores_at_once)):
+                outcomes[:, at, measure] = _sums(x, n)
+        counts = np.stack([n.sum(axis=1), np.vecdot(n, n)], axis=1)
+        return Batch({"games": np.array(len(games), np.int64), "holds": counts, "outcomes": outcomes})
+
+    def _replays(self, played: Played, holds: Records) -> Iterator[Records]:
+        """How every hold turns out, for each h in turn. It is the same array each time."""
+        forced, open_holds = np.empty(len(holds), REPLAY), np.arange(len(holds))
+        for seconds, stand_in in zip(forced_seconds(self.hold_seconds), self.stand_ins, strict=True):
+            replayed = replay(self.lineup, played, holds.take(open_holds), stand_in)
+            forced.put(open_holds, replayed)
+            yield forced
+            # A round that ended before the h seconds were up would go just the same for any longer h.
+            open_holds = open_holds[replayed["held_milliseconds"] / 1000 >= seconds]
 
 
-def _sums(x: NDArray[np.int64], n: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+def _sums(x: NDArray[np.int64], n: NDArray[np.int64]) -> NDArray[np.int64]:
     high = (x * x >> SQUARE_SPLIT).sum(axis=1)
-    return [x.sum(axis=1), np.vecdot(x, x) - (high << SQUARE_SPLIT), high, np.vecdot(x, n)]
+    return np.stack([x.sum(axis=1), np.vecdot(x, x) - (high << SQUARE_SPLIT), high, np.vecdot(x, n)], axis=1)
