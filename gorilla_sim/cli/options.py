@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from gorilla_sim.errors import InputError, suggest
+from gorilla_sim.errors import InputError
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
-from gorilla_sim.model.typed import fold_key, parse_count, quoted
+from gorilla_sim.model.typed import parse_count
 
 MAX_GAMES, MAX_SEED, MAX_THREADS = 10**11, 2**63 - 1, 1024
 
@@ -29,10 +29,9 @@ def count(*names: str, least: int = 1, most: int = MAX_GAMES, metavar: str = "N"
     """A flag for a whole number, typed in any usual way."""
 
     def parse(text: str) -> int:
-        number = parse_count(text)
-        if not least <= number <= most:
-            raise InputError(f"{quoted(text)} is out of range. Give {least:,} to {most:,}.")
-        return number
+        from gorilla_sim.model.checking import check_range
+
+        return check_range(text, least, most, parse_count)
 
     return parsed(*names, parse=parse, metavar=metavar, help=help)
 
@@ -41,9 +40,9 @@ def choice(*names: str, choices: tuple[str, ...], help: str) -> Any:
     """A flag for one of a few words."""
 
     def parse(text: str) -> str:
-        if fold_key(text) not in choices:
-            raise InputError(f"{quoted(text)} is not a choice. {suggest(text, choices)}")
-        return fold_key(text)
+        from gorilla_sim.model.checking import pick
+
+        return pick(text, choices, "choice")
 
     return parsed(*names, parse=parse, metavar="|".join(choices), help=help)
 
@@ -89,9 +88,9 @@ NoPlots = Annotated[bool, typer.Option("--no-plots", help="Write the tables only
 
 def settings(pairs: list[str] | None) -> dict[str, Any]:
     """What `--set` gave, as the public functions take it."""
-    from gorilla_sim.experiment.keys import parse_set
+    from gorilla_sim.experiment.settings import parse_set
 
-    return dict(parse_set(pairs or []))
+    return parse_set(pairs or [])
 
 
 def out_folder(out: Path | None, name: str, resume: bool) -> Path:

@@ -1,5 +1,6 @@
 """Results on standard output: the main tables, the answer, and where the files are."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,7 +40,7 @@ def show(results: "Results") -> None:
 def show_table(table: Table) -> None:
     """Prints a table in the widest form that fits: intervals beside their values, below them, or a block a row."""
     console = plain_console()
-    shown = Table(table.title, table.frame.head(MOST_ROWS), table.columns)
+    shown = replace(table, frame=table.frame.head(MOST_ROWS))
     headings = [column.heading for column in table.columns]
     columns = [_encodable(console, cells(shown, column)) for column in table.columns]
     texts = [column.style == "text" for column in table.columns]
@@ -54,6 +55,8 @@ def show_table(table: Table) -> None:
     console.print(body)
     if len(table.frame) > MOST_ROWS:
         _say(console, f"These are the first {MOST_ROWS} of {len(table.frame):,} rows.", "dim")
+    if table.note:
+        _say(console, table.note, "dim")
     if any(interval for column in columns for _, interval in column):
         _say(console, "In brackets: 95% intervals.", "dim")
     console.print()

@@ -22,5 +22,10 @@ def test_an_estimate_has_the_digits_that_its_interval_supports(figures, style, t
 
 
 def test_numbers_without_intervals():
-    assert [number(2.0), number(0.25), number(1e6, "count"), number(0.5, "percent")] == ["2", "0.25", "1,000,000", "50.0%"]
+    assert [number(2.0), number(0.25), number(1e6, "count"), number(0.5, "percent")] == [
+        "2",
+        "0.25",
+        "1,000,000",
+        "50.0%",
+    ]
     assert [duration(8.2), duration(200), duration(7500)] == ["8 s", "3 min 20 s", "2 h 05 min"]
