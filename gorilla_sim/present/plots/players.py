@@ -17,7 +17,7 @@ def table(results: Results, name: str) -> pd.DataFrame:
         raise InputError(f"This picture takes what gs.run or gs.load returned, not a {type(results).__name__}.")
     if results.kind != "run":
         raise InputError(f"This picture shows the results of one run, and these are of the kind {results.kind!r}.")
-    if not results.tables["summary"]["games"].any():
+    if not results.tables:
         raise InputError("This run has played no games yet, so there is nothing to draw. Finish it with --resume.")
     return results.tables[name]
 

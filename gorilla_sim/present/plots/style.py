@@ -39,7 +39,7 @@ def figure(height: float = 4.0, width: float = WIDTH) -> Figure:
 
 
 def axes(ax: Axes | None = None, height: float = 4.0, width: float = WIDTH, grid: str = "y") -> Axes:
-    """`ax`, or the axes of a new figure, in the house style. `grid` names the axes with grid lines: x, y, xy or none."""
+    """`ax`, or the axes of a new figure, in the house style. `grid` says where grid lines go: x, y, xy or nowhere."""
     ax = figure(height, width).add_subplot() if ax is None else ax
     ax.spines[["top", "right", "left"]].set_visible(False)
     ax.spines["bottom"].set_color(MUTED)

@@ -40,8 +40,6 @@ _SHARES = {
 def story(results: Results) -> Story:
     tables, name = results.tables, results.info["experiment"]["name"]
     title = "Who wins, and is holding the gorilla worth it?"
-    if not tables["summary"]["games"].any():
-        return Story(title, (who_wins(tables),), ())
     return Story(
         title=title if name == "experiment" else f"{name}: {title[0].lower()}{title[1:]}",
         answer=(who_wins(tables), *holding(tables)),
@@ -57,6 +55,21 @@ def summary_columns(summary: pd.DataFrame) -> tuple[Column, ...]:
     return tuple(column for column in SUMMARY if not (repeats and column.name == "strategy"))
 
 
+def win_rates_picture(results: Results, title: str, file: str | None = None) -> Picture:
+    summary = results.tables["summary"]
+    rates = (
+        f"{name} {number(rate, 'percent')}" for name, rate in zip(summary["player"], summary["win_rate"], strict=True)
+    )
+    return Picture(
+        title,
+        _drawing("run", "win_rates", results),
+        "A longer bar means more games won. The dashed line is what each would win if all were equally good, and the "
+        "whisker on a bar is its interval.",
+        f"Bar chart of win rates: {'; '.join(rates)}.",
+        file,
+    )
+
+
 def _drawing(module: str, function: str, results: Results) -> "Callable[[], Figure]":
     def draw() -> "Figure":
         drawn = getattr(import_module(f"gorilla_sim.present.plots.{module}"), function)(results)
@@ -68,17 +81,7 @@ def _drawing(module: str, function: str, results: Results) -> "Callable[[], Figu
 
 def _winning(results: Results) -> Iterator[Picture | Table]:
     summary = results.tables["summary"]
-    rates = (
-        f"{name} {number(rate, 'percent')}" for name, rate in zip(summary["player"], summary["win_rate"], strict=True)
-    )
-    yield Picture(
-        "Who wins",
-        _drawing("run", "win_rates", results),
-        "A longer bar means more games won. The dashed line is what each would win if all were equally good, and the "
-        "whisker on a bar is its interval.",
-        f"Bar chart of win rates: {'; '.join(rates)}.",
-        "win_rates.png",
-    )
+    yield win_rates_picture(results, "Who wins", "win_rates.png")
     yield Table(
         "Win rates",
         summary,
@@ -95,11 +98,11 @@ def _forced(results: Results) -> Iterator[Picture | Table]:
     yield Picture(
         "The risk of holding",
         _drawing("holds", "risk_and_gain", results),
-        "Each time that a player could have called, the game was played again with them holding on for longer. The top "
-        "shows how often a rival then called first. The bottom shows what that one hold did to their chance of winning: "
-        f"below zero, calling at once was better. {TEMPO_CAVEAT}",
-        "Two line charts against seconds held, with a line for each player: the chance of being scooped, and the chance "
-        "of winning gained or lost. The table that follows has the numbers.",
+        "Each time that a player could have called, the game was played again with them holding on for longer. The "
+        "top shows how often a rival then called first. The bottom shows what that one hold did to their chance of "
+        f"winning: below zero, calling at once was better. {TEMPO_CAVEAT}",
+        "Two line charts against seconds held, with a line for each player: the chance of being scooped, and the "
+        "chance of winning gained or lost. The table that follows has the numbers.",
         "risk.png",
     )
     yield Table(
@@ -120,10 +123,10 @@ def _observed(results: Results) -> Iterator[Picture]:
         yield Picture(
             "How holds ended",
             _drawing("holds", "all_fates", results),
-            "What really became of the gorillas that each player could have played, as the seconds passed. This describes "
-            "what the strategies did. It is not the risk of holding longer, since they chose when to stop.",
-            "Line charts against seconds held, with a line for each player: the share of holds that had ended in a call, "
-            "a faulty call or a scoop. The numbers are in fates.csv.",
+            "What really became of the gorillas that each player could have played, as the seconds passed. This "
+            "describes what the strategies did. It is not the risk of holding longer, since they chose when to stop.",
+            "Line charts against seconds held, with a line for each player: the share of holds that had ended in a "
+            "call, a faulty call or a scoop. The numbers are in fates.csv.",
         )
 
 
@@ -132,8 +135,9 @@ def _why(results: Results) -> Iterator[Picture | Table]:
     yield Picture(
         "Where points come from",
         _drawing("run", "points", results),
-        "The bars above zero add up to a player's mean score, apart from any head start. Passed cards and gorillas are "
-        "those left in the right neighbour's hand when a round ends. Below zero is what calling with a faulty path cost.",
+        "The bars above zero add up to a player's mean score, apart from any head start. Passed cards and gorillas "
+        "are those left in the right neighbour's hand when a round ends. Below zero is what calling with a faulty "
+        "path cost.",
         "Bar chart of each player's mean points from each source. The table that follows has the numbers.",
     )
     yield Table(
@@ -145,8 +149,8 @@ def _why(results: Results) -> Iterator[Picture | Table]:
         yield Picture(
             "Who sits on your right",
             _drawing("run", "neighbours", results),
-            "Your right neighbour's leftover cards become your points. Each row is a player, and each mark their win rate "
-            "with one rival on their right: the further apart the marks, the more the seating matters.",
+            "Your right neighbour's leftover cards become your points. Each row is a player, and each mark their win "
+            "rate with one rival on their right: the further apart the marks, the more the seating matters.",
             "Dot chart of each player's win rate by right neighbour. The table that follows has the numbers.",
         )
         yield Table(
@@ -166,7 +170,8 @@ def _games(results: Results) -> Iterator[Picture | Table]:
     yield Picture(
         "How close games are",
         _drawing("games", "margins", results),
-        "The winner's lead over the runner-up. The more that is piled on the left, the more games are close; 0 is a tie.",
+        "The winner's lead over the runner-up. The more that is piled on the left, the more games are close; 0 is a "
+        "tie.",
         f"Histogram of winning margins. The mean is {told('margin')} points.",
     )
     if pd.notna(overall["value"]["comebacks"]):

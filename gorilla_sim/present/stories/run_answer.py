@@ -13,8 +13,6 @@ from gorilla_sim.present.wording import TEMPO_CAVEAT, listed
 def who_wins(tables: Mapping[str, pd.DataFrame]) -> str:
     summary = tables["summary"]
     games = int(summary["games"].iloc[0])
-    if not games:
-        return "No games have been played yet."
     best = contenders(summary, tables["differences"])
     if len(best) == len(summary):
         return f"No clear winner: after {counted(games, 'game')}, nobody is surely ahead."

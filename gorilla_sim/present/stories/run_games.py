@@ -23,7 +23,8 @@ def _hold(example: Mapping[str, Any]) -> Playback:
     player, (title, end) = record["players"][hold["player"]], _HOLDS[example["kind"]]
     caption = (
         f"In round {hold['round']} of game {example['game']}, {player['name']} has a gorilla ready for "
-        f"{hold['held_milliseconds'] / 1000:.1f} s, {end}. The game ends in {_result(player['win_share'], player['score'])}."
+        f"{hold['held_milliseconds'] / 1000:.1f} s, {end}. The game ends in "
+        f"{_result(player['win_share'], player['score'])}."
     )
     at_once = hold["win_share_at_once"], hold["score_at_once"]
     if at_once == (player["win_share"], player["score"]):
