@@ -31,7 +31,7 @@ def risk_table(experiment: Mapping[str, Any], forced: Tally | None) -> pd.DataFr
     """The forced curves, from the tally of `ForceHolds`. With no tally the table has its columns and no rows."""
     setting, asked = Setting(experiment), experiment["risk"]
     seconds = np.array(forced_seconds(asked["hold_seconds"]))
-    places = [at for at, name in enumerate(setting.names) if forced and name in (asked["players"] or setting.names)]
+    places = [at for at, name in enumerate(setting.names) if forced and name in asked["players"]]
     holds = forced["holds"][places] if forced else np.zeros((0, 2), np.int64)
     outcomes = forced["outcomes"][places] if forced else np.zeros((0, len(seconds), 3, 4), np.int64)
     n, nn = holds.T[..., None]

@@ -6,9 +6,10 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -47,6 +48,17 @@ def main() -> None:
         status = _fail("There is not enough memory. Try fewer --threads.", FAILED)
     if status == INTERRUPTED:
         print("Interrupted.", file=sys.stderr)
+    _exit(status)
+
+
+def _exit(status: int) -> NoReturn:
+    # A thread that is still inside machine code or the compiler could crash an orderly exit.
+    threads = sys.modules.get("gorilla_sim.runner.threads")
+    if status and threads and threads.left_running() and sys.stdout is sys.__stdout__:
+        with suppress(OSError):
+            sys.stderr.flush()
+            sys.stdout.flush()
+        os._exit(status)
     sys.exit(status)
 
 

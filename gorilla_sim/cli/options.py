@@ -7,10 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from gorilla_sim.errors import InputError
+from gorilla_sim.experiment.limits import MAX_GAMES, MAX_SEED, MAX_THREADS
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.model.typed import parse_count
-
-MAX_GAMES, MAX_SEED, MAX_THREADS = 10**11, 2**63 - 1, 1024
 
 
 def parsed(*names: str, parse: Callable[[str], object], metavar: str, help: str) -> Any:

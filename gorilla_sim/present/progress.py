@@ -22,6 +22,7 @@ class TerminalProgress:
         self._console = plain_console(stderr=True)
         self._live: Live | None = None
         self._label = ""
+        self._told: set[str] = set()
         self._total = self._done = self._played = 0
         self._began = self._last_line = monotonic()
         self._silence = FIRST_LINE
@@ -46,7 +47,9 @@ class TerminalProgress:
 
     def finish(self) -> None:
         self._stop_bar()
-        if self._played:
+        # A search has many short stages of one name, and a line for each would bury its messages.
+        if self._played and (self._label not in self._told or self._elapsed() >= FIRST_LINE):
+            self._told.add(self._label)
             self._line(f"{counted(self._played, 'game')} in {self._elapsed():.1f} s, {self._rate()}")
         self._played = 0
 
