@@ -23,7 +23,7 @@ Path = tuple[str, ...]
 
 
 def with_keys(experiment: Experiment, keys: Mapping[str, object]) -> Experiment:
-    """The experiment as if its file had been written with these values. Players keep their names."""
+    """The experiment as if it had been given these values. Players keep their names, so that results line up."""
     mistakes = Mistakes()
     data = data_of(experiment)
     set_keys(data, keys, mistakes)
@@ -97,8 +97,8 @@ def _change_players(data: Data, changes: Mapping[Path, object], size: object, mi
     with unread.under("players"):
         read = player_tables(data.get("players"), unread)
     unread.raise_any()
-    tables = [{"name": name} | table for name, table in zip(names_of(read), read, strict=True) if table is not None]
-    names = names_of(list(tables))
+    tables = [table for table in read if table is not None]
+    names = names_of(tables)
     changed: list[Path] = []
     for path, value in changes.items():
         with mistakes.under(*path):
@@ -106,8 +106,8 @@ def _change_players(data: Data, changes: Mapping[Path, object], size: object, mi
                 raise InputError("this names no key. Write players.NAME.KEY, such as players.Ann.speed.")
             index = _find_player(path[1], names)
             tables[index] = _with_key(tables[index], path[2], value, mistakes)
-            changed += [("players", name, path[2]) for name in (names[index], str(index + 1))]
-    renamed = dict(zip(names, names_of(list(tables)), strict=True))
+            changed += [("players", name, path[2]) for name in (names_of(tables)[index], str(index + 1))]
+    renamed = dict(zip(names, names_of(tables), strict=True))
     if size is not None and tables:
         with mistakes.under("table_size"):
             tables = _in_a_cycle(tables, check_range(size, MIN_PLAYERS, MAX_PLAYERS, parse_count, " players"))
@@ -143,7 +143,7 @@ def _without(table: Data, *keys: str) -> Data:
 def _in_a_cycle(tables: list[Data], size: int) -> list[Data]:
     seated = tables[:size]
     for seat in range(len(tables), size):
-        names = names_of(list(seated))
+        names = names_of(seated)
         seated.append(tables[seat % len(tables)] | {"name": unused(names[seat % len(tables)], names)})
     return seated
 

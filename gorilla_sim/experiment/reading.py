@@ -93,8 +93,8 @@ def _replace_players(data: dict[str, Any], players: list[AnyPlayer]) -> None:
 def _with_origin(mistake: Mistake, flags: Mapping[tuple[str, ...], str], file: str) -> Mistake:
     key = tuple(map(fold_key, mistake.key))
     for path in sorted(flags, key=len, reverse=True):
-        # An unknown table, as in rulez.min_path, has a shorter key than the flag that made it.
-        shared = min(len(path), len(key)) if mistake.text.startswith("unknown key") else len(path)
+        # A flag such as rulez.min_path makes a mistake above its own key, but never in the number of players.
+        shared = len(path) if key in [(), ("players",)] else min(len(path), len(key))
         if key[:shared] == tuple(map(fold_key, path[:shared])):
             flag = flags[path]
             return mistake._replace(origin=flag, key=mistake.key if flag == "--set" or len(key) > 1 else ())

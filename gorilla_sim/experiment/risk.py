@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.model.checking import Checked, check_name, check_range, check_table, pick, within
+from gorilla_sim.model.checking import Checked, check_name, check_range, check_table, fold_table, pick, within
 from gorilla_sim.model.mistakes import Mistakes
 from gorilla_sim.model.rules import LONGEST_ROUND
 from gorilla_sim.model.terms import MAX_PLAYERS
@@ -55,12 +55,15 @@ class Risk(Checked):
 
 def chosen_players(given: object, names: list[str]) -> Risk:
     """The settings, with their players spelt and ordered as they are in `names`."""
-    risk = check_table(Risk, given)
     mistakes = Mistakes()
+    wanted = fold_table(given, Mistakes()).get("players", names)
+    with mistakes.under():
+        risk = check_table(Risk, given)
     chosen = set()
-    for typed in risk.players if names and "players" in risk.model_fields_set else names:
-        with mistakes.under("players"):
-            chosen.add(pick(typed, names, "player"))
+    with mistakes.under("players"):
+        for typed in _names(wanted) if names else ():
+            with mistakes.under("players"):
+                chosen.add(pick(typed, names, "player"))
     mistakes.raise_any()
     players = tuple(name for name in names if name in chosen)
     return Risk.model_construct(risk.model_fields_set, **dict(risk) | {"players": players})

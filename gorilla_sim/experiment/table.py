@@ -1,12 +1,13 @@
 """The players of one table together: how many, what they are called, and at which tempo each plays."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, count, islice
 from typing import Any
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.player import Player, label_of, player_table
+from gorilla_sim.experiment.spec import without_arguments
 from gorilla_sim.experiment.tempos import check_pace
 from gorilla_sim.model.checking import MAX_NAME_LENGTH, check_name, pick
 from gorilla_sim.model.mistakes import Mistakes
@@ -37,7 +38,7 @@ def player_tables(players: object, mistakes: Mistakes) -> list[dict[str, Any] | 
     return tables
 
 
-def names_of(tables: list[dict[str, Any] | None]) -> list[str]:
+def names_of(tables: Sequence[Mapping[str, Any] | None]) -> list[str]:
     """What each player is called. Those without a name are called after what was typed, and repeats are numbered."""
     given = [_given_name(table or {}) for table in tables]
     names = [name for name in given if name]
@@ -49,8 +50,11 @@ def names_of(tables: list[dict[str, Any] | None]) -> list[str]:
 
 
 def typed_name(table: Mapping[str, Any]) -> str:
-    tempo = table.get("tempo")
-    return (label_of(table) or "player") + (f"@{printable(tempo.strip())}" if isinstance(tempo, str) else "")
+    name, tempo = label_of(table) or "player", table.get("tempo")
+    if parameters := [(key, value) for key, value in table.items() if key not in Player.model_fields]:
+        arguments = (f"{key}={value if isinstance(value, str) else quoted(value)}" for key, value in parameters)
+        name = f"{without_arguments(name)}:{','.join(arguments)}"
+    return printable(f"{name}@{tempo.strip()}" if isinstance(tempo, str) else name)
 
 
 def unused(name: str, taken: Iterable[str]) -> str:

@@ -52,7 +52,7 @@ def resolve_tempos(given: object, mistakes: Mistakes) -> dict[str, Tempo]:
 def _by_name(given: object, mistakes: Mistakes) -> dict[str, object]:
     if not isinstance(given, Mapping):
         raise InputError(f"expected a table for each tempo, such as [tempos.grandpa], not {quoted(given)}.")
-    if len(given) > MAX_TEMPOS + len(TEMPOS):
+    if sum(fold_key(str(name)) not in TEMPOS for name in given) > MAX_TEMPOS:
         raise InputError(f"there are {len(given):,} tempos. The most is {MAX_TEMPOS}, besides the built-in ones.")
     tables: dict[str, object] = {}
     seen = set()

@@ -1,0 +1,199 @@
+"""Experiment files as people save and type them."""
+
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from gorilla_sim import InputError
+from gorilla_sim.experiment.reading import read_experiment
+
+CLEAN = """\
+games = 1_000_000
+seating = "fixed"
+[rules]
+min_path = 2
+deck = { left_right = 6 }
+[tempos.grandpa]
+like = "child"
+slip = 0.01
+[[players]]
+name = "Zoë"
+strategy = "hold_seconds:2"
+tempo = "grandpa"
+start_delay = 1.5
+[[players]]
+name = "小明"
+call_when = "path >= 3"
+[risk]
+hold_seconds = [0, 2]
+players = ["Zoë"]
+"""
+TWO = 'players = ["instant", "never"]\n'
+STRATEGY = "from gorilla_sim import strategy\n@strategy\ndef mine(view, cards=1):\n    return view.path >= cards\n"
+
+
+def read(content, **flags):
+    Path("family.toml").write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_experiment("family.toml", **flags)
+
+
+def refusal(content, **flags):
+    with pytest.raises(InputError) as caught:
+        read(content, **flags)
+    return str(caught.value)
+
+
+def test_the_clean_file():
+    experiment = read(CLEAN)
+    zoe = experiment.lineup().players[0]
+    assert (experiment.name, experiment.seating, experiment.rules.min_path) == ("family", "fixed", 2)
+    assert (zoe.tempo.lay, zoe.tempo.slip, zoe.start_delay, zoe.strategy.parameters["seconds"]) == (1.8, 0.01, 1.5, 2)
+    assert [player.name for player in experiment.players] == ["Zoë", "小明"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_however_it_is_saved(encoding, mark, line_end):
+    assert read((mark + CLEAN.replace("\n", line_end)).encode(encoding)) == read(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("clean", "typed"),
+    [
+        ("1_000_000", '"1M"'),
+        ("1_000_000", '"1,000,000"'),
+        ("1_000_000", "1e6"),
+        ("1.5", '"1,5 s"'),
+        ("0.01", '"1%"'),
+        ("[0, 2]", '["2s"]'),
+        ('"fixed"', '" Fixed"'),
+        ('"child"', '"CHILD"'),
+        ('"grandpa"', '"Grandpa"'),
+        ("[rules]", "[Rules]"),
+        ("[[players]]", "[[PLAYERS]]"),
+        ("min_path", "Min-Path"),
+        ("left_right", '"left right"'),
+        ("call_when", "Call-When"),
+        ('["Zoë"]', '"zoe\u0308"'),
+        ('"path >= 3"', '"""\npath\n  >= 3\n"""'),
+    ],
+)
+def test_however_it_is_typed(clean, typed):
+    ours, theirs = read(CLEAN), read(CLEAN.replace(clean, typed))
+    assert (theirs.games, theirs.risk, theirs.rules, theirs.seating) == (ours.games, ours.risk, ours.rules, "fixed")
+    assert theirs.lineup().players[0] == ours.lineup().players[0]
+    assert theirs.players[1].label == "when:path >= 3"
+
+
+def test_players_under_two_spellings_of_the_header_are_not_dropped():
+    assert "players: given twice" in refusal(CLEAN.replace("[[players]]", "[[Players]]", 1))
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        ("games = 1M", 'games = "1M"'),
+        ("games = 1,000", "games = 1_000"),
+        ("games = 1.000.000", "games = 1_000_000"),
+        ("speed = 1,5", "speed = 1.5"),
+        ("lay = 1,100", "lay = 1.100"),
+        ("lay = .5", "lay = 0.5"),
+        ("seed = 007;", "seed = 7"),
+        ("seed\xa0= 3", "seed = 3"),
+        ("name = \u201cAnn\u2019s\u201d", 'name = "Ann\u2019s"'),
+        ("name: family", 'name = "family"'),
+        ('name = "family', 'name = "family"'),
+        ("min path = 2", "min_path = 2"),
+        ("[tempos.opá]", '[tempos."opá"]'),
+        ("[rules", "[rules]"),
+        ("// a note", "# a note"),
+        ("call_when = True", "call_when = true"),
+        ("call_when = path >= 3", 'call_when = "path >= 3"'),
+        ("hold_seconds = 0, 1, 2", "hold_seconds = [0, 1, 2]"),
+        ("hold_seconds = [0, 1s]", 'hold_seconds = [0, "1s"]'),
+        ("deck = {gorilla: 6,}", "deck = {gorilla = 6}"),
+        (r'strategy = "C:\Users\ann\x.py"', r"strategy = 'C:\Users\ann\x.py'"),
+        (r'strategy = "ideas\new.py"', r"strategy = 'ideas\new.py'"),
+    ],
+)
+def test_what_is_not_toml_gets_its_line_and_the_corrected_form(wrong, right):
+    message = refusal(f"{TWO}{wrong}\n")
+    assert message.startswith("family.toml: line 2: ")
+    assert message.endswith(f"Write: {right}")
+    assert tomllib.loads(TWO + right)
+
+
+def test_several_wrong_lines_are_reported_together():
+    message = refusal(CLEAN.replace("1_000_000", "1M").replace("1.5", "1,5"))
+    assert "line 1:" in message
+    assert "line 13:" in message
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        ("", "players: missing"),
+        (TWO + "seed = 1\nseed = 2", "line 3: `seed = 2` repeats a key"),
+        (TWO + "seed = 1\nSeed = 2", "seed: given twice"),
+        (TWO + "seed =", "line 2:"),
+        (TWO + "[risk]\nhold_seconds = [1, 2\ngames = 3", "line 3: the list that starts here"),
+        ("[players]\n[players]", "line 2: `[players]` repeats a key or table that is given above. Write [[players]]"),
+        (CLEAN.replace("start_delay", "seed"), "belongs at the top of the file"),
+        (CLEAN.replace("小明", "Ben").encode("cp1252"), "line 10: this is not UTF-8"),
+        (TWO + "#" * 250_000, "at most 250,000 bytes"),
+        ("a." * 100_000 + "a = 1", "line 1: a key has too many parts"),
+        ("a = " + "[" * 100_000, "nested too deeply"),
+        ("seed = " + "9" * 100_000, "thousands of digits"),
+        (TWO + "seed = 0x" + "f" * 100_000, "seed: a number of over 60 digits"),
+        (TWO + "".join(f"k{n} = 1\n" for n in range(1000)), "and more"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_wrong_file_gets_one_short_message(content, advice):
+    message = refusal(content)
+    assert "family.toml: " in message
+    assert advice in message
+    assert len(message) < 4000
+
+
+def test_a_path_that_is_no_experiment_file():
+    read(CLEAN)
+    for path, advice in [("famly.toml", "Did you mean family.toml"), (".", "is a folder"), ("a.py", "--player")]:
+        with pytest.raises(InputError, match=advice):
+            read_experiment(path)
+
+
+def test_paths_start_at_the_file_or_for_a_flag_at_the_current_folder():
+    Path("study/my ideas@home").mkdir(parents=True)
+    Path("study/my ideas@home/mine.py").write_text(STRATEGY)
+    Path("mine.py").write_text(STRATEGY)
+    Path("study/a.toml").write_text(r"players = ['my ideas@home\mine.py:3@child', 'instant']")
+    first, second = read_experiment("study/a.toml", set={"players.2.strategy": "mine.py"}).players
+    assert (first.strategy.path, first.tempo_name) == (Path("study/my ideas@home/mine.py").resolve(), "child")
+    assert first.strategy.parameters["cards"] == 3
+    assert second.strategy.path == Path("mine.py").resolve()
+
+
+def test_flags_override_the_file_even_where_it_is_wrong():
+    experiment = read(
+        CLEAN.replace("min_path = 2", "Min-Path = 99"),
+        players=["instant@grandpa", "never"],
+        games="5k",
+        seed=0,
+        set={"rules.min_path": 3},
+    )
+    assert (experiment.games, experiment.seed, experiment.rules.min_path) == (5000, 0, 3)
+    assert experiment.risk.players == ("instant@grandpa", "never")
+
+
+def test_each_mistake_names_its_file_or_flag():
+    message = refusal(TWO + "seating = 1", players=["instant", "nevr"], seed=-1, set={"rulez.min_path": 2})
+    for start in ["family.toml: seating:", "--player: players.2.strategy:", "--seed: -1", "--set: rulez:"]:
+        assert start in message
+
+
+def test_the_default_line_up():
+    assert [p.name for p in read_experiment().players] == ["instant", "hold_seconds:2", "hold_cards:1", "hold_cards:3"]
+    assert len(read("seed = 2", default_players=["instant"] * 3).players) == 3

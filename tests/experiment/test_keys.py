@@ -1,0 +1,131 @@
+"""Dotted keys, as --set and --vary use them."""
+
+import pytest
+
+from gorilla_sim import Experiment, InputError, Player, Rules, strategy
+from gorilla_sim.experiment.keys import with_keys
+from gorilla_sim.experiment.reading import read_experiment
+from gorilla_sim.experiment.settings import Bounds, parse_set, parse_vary
+
+
+@pytest.fixture
+def family():
+    players = ["Ann=hold_seconds:2@pa", "Dr. B. Jones=when:path > 2; draw:hand < 4", "coin:p=0.5"]
+    return Experiment(players, tempos={"pa": {"like": "child", "slip": 0}}, risk={"players": ["ann", "coin:p=0.5"]})
+
+
+def changed(experiment, *settings):
+    return with_keys(experiment, parse_set(settings))
+
+
+@pytest.mark.parametrize(
+    ("setting", "read", "value"),
+    [
+        ("games=2M", lambda e: e.games, 2_000_000),
+        ("name=007", lambda e: e.name, "007"),
+        ("Rules.Min-Path = 2", lambda e: e.rules.min_path, 2),
+        ('rules.floor="separate"', lambda e: e.rules.floor, "separate"),
+        ("rules.deck={gorilla = 6}", lambda e: e.rules.deck.counts, (11, 11, 11, 11, 8, 8, 6)),
+        ("rules.deck.gorilla=2", lambda e: e.rules.gorillas_to_end, 2),
+        ("risk.hold_seconds=1,2s", lambda e: e.risk.hold_seconds, (0, 1, 2)),
+        ("risk.hold_seconds=[3, 1]", lambda e: e.risk.hold_seconds, (0, 1, 3)),
+        ("tempos.child.lay=2s", lambda e: (e.tempos["child"].draw, e.tempos["pa"].lay), (1, 2)),
+        ("tempos.PA.like=expert", lambda e: (e.tempos["pa"].lay, e.tempos["pa"].slip), (0.7, 0)),
+        ("players.ann.speed=1.1", lambda e: e.players[0].speed, 1.1),
+        ("players.Ann.seconds=1.5s", lambda e: e.players[0].label, "hold_seconds:seconds=1.5"),
+        ("players.Ann.strategy=never", lambda e: (e.players[0].label, e.players[0].tempo_name), ("never", "pa")),
+        ("players.Ann.call_when=lead >= 0", lambda e: e.players[0].label, "when:lead >= 0"),
+        ("players.Ann.name=[red]", lambda e: e.risk.players, ("[red]", "coin:p=0.5")),
+        ("players.Dr. B. Jones.head-start=3", lambda e: e.players[1].head_start, 3),
+        ("players.2.call_when=path == 1", lambda e: e.players[1].label, "when:path == 1; draw:hand < 4"),
+        ("players.2.draw_when=true", lambda e: e.players[1].label, "when:path > 2; draw:true"),
+        ("players.coin:p=0.5.p=0.25", lambda e: e.players[2].strategy.parameters["p"], 0.25),
+        ("table_size=2", lambda e: e.risk.players, ("Ann",)),
+    ],
+)
+def test_a_key_reaches_its_value(family, setting, read, value):
+    before = family.to_dict()
+    assert read(changed(family, setting)) == value
+    assert family.to_dict() == before
+
+
+@pytest.mark.parametrize(
+    ("setting", "advice"),
+    [
+        ("rules.minpath=2", "Did you mean min_path?"),
+        ("min_path=2", "put it under [rules]"),
+        ("players.Anne.speed=2", "Did you mean Ann?"),
+        ("players.Ann.second=2", "Did you mean seconds?"),
+        ("players.Ann=2", "players.NAME.KEY"),
+        ("tempos.chld.lay=2", "Did you mean child?"),
+        ("table_size=9", "2 to 8"),
+        ("rules.min_path", "KEY=VALUE"),
+    ],
+)
+def test_a_wrong_key_gets_advice(family, setting, advice):
+    with pytest.raises(InputError) as caught:
+        changed(family, setting)
+    assert advice in str(caught.value)
+
+
+def test_the_default_end_follows_the_deck_but_a_given_one_stays(family):
+    small = changed(family, "rules.deck.gorilla=2")
+    assert changed(small, "rules.deck.gorilla=7").rules.gorillas_to_end == 4
+    with pytest.raises(InputError, match="more gorillas than the deck has"):
+        changed(Experiment(family.players[1:], rules=Rules(gorillas_to_end=4)), "rules.deck.gorilla=2")
+
+
+def test_a_larger_table_repeats_the_players_in_a_cycle():
+    experiment = with_keys(Experiment(["Ann=never", "instant"]), {"table_size": 5, "players.Ann.speed": 2})
+    assert [player.name for player in experiment.players] == ["Ann", "instant", "Ann #2", "instant #2", "Ann #3"]
+    assert [player.speed for player in experiment.players] == [2, 1, 2, 1, 2]
+    assert len(experiment.risk.players) == 5
+
+
+def test_a_strategy_from_a_notebook_is_kept():
+    @strategy
+    def patient(view, seconds=2.0, cards=1):
+        return view.held_for >= seconds and view.path >= cards
+
+    experiment = Experiment([Player(patient(cards=3), name="Ann"), "instant"])
+    played = with_keys(experiment, {"players.Ann.seconds": 1, "table_size": 3}).lineup().players
+    assert played[0].strategy == played[2].strategy == patient(seconds=1, cards=3)
+
+
+def test_flags_alone_can_give_a_whole_line_up():
+    settings = parse_set(["tempos.pa.lay=2", "players.1.start_delay=1s", "table_size=3"])
+    played = read_experiment(players=["instant@pa"], set=settings).lineup().players
+    assert [(player.tempo.lay, player.start_delay) for player in played] == [(2, 1)] * 3
+
+
+def test_a_player_without_a_name_is_called_after_the_value_that_was_set():
+    assert read_experiment(set={"players.hold_seconds:2.seconds": "4"}).players[1].name == "hold_seconds:seconds=4"
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("k=1,2,4", [1, 2, 4]),
+        ("k = 0.5s, 1.100, 1M, 2%", [0.5, 1.1, 1_000_000, 0.02]),
+        ("k=shared, separate", ["shared", "separate"]),
+        ('k=["when:min(path, 2) > 1", "../a.py"]', ["when:min(path, 2) > 1", "../a.py"]),
+        ("k=0..8", Bounds(0, 8)),
+        ("k=-1.5 .. 2s", Bounds(-1.5, 2)),
+    ],
+)
+def test_values_to_vary(text, values):
+    assert parse_vary(text) == ("k", values)
+    assert type(parse_vary(text)[1]) is type(values)
+
+
+@pytest.mark.parametrize("text", ["k", "k=", "=1", "k=1,,2", "k=8..0", "k=a..b", "k=1..2..3", "k=0..inf", "k=[]"])
+def test_values_that_cannot_be_varied(text):
+    with pytest.raises(InputError, match="--vary"):
+        parse_vary(text)
+
+
+def test_a_range_steps_by_1():
+    assert Bounds(0, 3).steps() == [0, 1, 2, 3]
+    assert Bounds(0.1, 2.1).steps() == [0.1, 1.1, 2.1]
+    with pytest.raises(InputError, match="10,000 steps"):
+        Bounds(0, 1e15).steps()
