@@ -1,6 +1,6 @@
 """The flags that commands share, each defined once, so that they read and fail alike everywhere."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,8 +12,8 @@ from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.model.typed import parse_count
 
 
-def parsed(*names: str, parse: Callable[[str], object], metavar: str, help: str) -> Any:
-    """A flag read by `parse`, whose InputError is reported under the flag's name."""
+def parsed(*names: str, parse: Callable[[str], object], metavar: str, help: str, offer: Sequence[str] = ()) -> Any:
+    """A flag read by `parse`, whose InputError is reported under the flag's name. A shell completes it from `offer`."""
 
     def parser(text: str) -> object:
         try:
@@ -21,7 +21,7 @@ def parsed(*names: str, parse: Callable[[str], object], metavar: str, help: str)
         except InputError as error:
             raise typer.BadParameter(str(error)) from None
 
-    return typer.Option(*names, parser=parser, metavar=metavar, help=help)
+    return typer.Option(*names, parser=parser, metavar=metavar, help=help, autocompletion=lambda: list(offer))
 
 
 def count(*names: str, least: int = 1, most: int = MAX_GAMES, metavar: str = "N", help: str) -> Any:
@@ -43,7 +43,7 @@ def choice(*names: str, choices: tuple[str, ...], help: str) -> Any:
 
         return pick(text, choices, "choice")
 
-    return parsed(*names, parse=parse, metavar="|".join(choices), help=help)
+    return parsed(*names, parse=parse, metavar="|".join(choices), help=help, offer=choices)
 
 
 Players = Annotated[

@@ -11,7 +11,7 @@ from gorilla_sim.experiment.limits import KEEPS, check_precision
 Files = Annotated[
     list[Path] | None,
     typer.Argument(
-        metavar="[FILE]...",
+        metavar="FILE",
         help="An experiment file, several for a batch, or a stored run's DIR/run.json to play it again.",
     ),
 ]

@@ -53,8 +53,11 @@ def estimate(value: SupportsFloat, low: SupportsFloat, high: SupportsFloat, styl
     return f"{number(value, style, places)} ({interval(low, high, style, places)})"
 
 
-def cells(table: "Table", column: "Column") -> list[tuple[str, str]]:
-    """A column's values, each with its interval or else "". All have the same decimal places, so that they line up."""
+def cells(table: "Table", column: "Column", short: bool = False) -> list[tuple[str, str]]:
+    """A column's values, each with its interval or else "". All have the same decimal places, so that they line up.
+
+    With `short`, an interval reads `±0.07` if every one in the column reaches about as far each way.
+    """
     frame, name, style = table.frame, column.name, column.style
     if style == "text":
         return [
@@ -65,10 +68,13 @@ def cells(table: "Table", column: "Column") -> list[tuple[str, str]]:
         return [(number(value, style), "") for value in values]
     lows, highs = frame[f"{name}_low"].astype(float).tolist(), frame[f"{name}_high"].astype(float).tolist()
     places = _shared_decimals(lows, highs, style)
-    return [
-        (number(value, style, places), "" if math.isnan(value) else interval(low, high, style, places))
-        for value, low, high in zip(values, lows, highs, strict=True)
-    ]
+    rows = list(zip(values, lows, highs, strict=True))
+    intervals = ["" if math.isnan(value) else interval(low, high, style, places) for value, low, high in rows]
+    if short and places is not None:
+        reaches = [_reach(*row, style, places) if full else "" for row, full in zip(rows, intervals, strict=True)]
+        if None not in reaches:
+            intervals = list(map(str, reaches))
+    return [(number(value, style, places), text) for value, text in zip(values, intervals, strict=True)]
 
 
 def counted(count: int, noun: str) -> str:
@@ -82,6 +88,12 @@ def duration(seconds: float) -> str:
     if minutes >= 60:
         return f"{minutes // 60:,} h {minutes % 60:02} min"
     return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
+
+
+def _reach(value: float, low: float, high: float, style: str, places: int) -> str | None:
+    """The farther end's distance, rounded up. None if the nearer end is more than a last digit nearer."""
+    near, far = sorted(round(abs(end - value) * _SCALES.get(style, 1) * 10**places, 6) for end in (low, high))
+    return f"±{math.ceil(far) / 10**places:,.{places}f}" if far - near <= 1 else None
 
 
 def _shared_decimals(lows: Iterable[float], highs: Iterable[float], style: str) -> int | None:

@@ -21,14 +21,16 @@ class TerminalProgress:
     def __init__(self) -> None:
         self._console = plain_console(stderr=True)
         self._live: Live | None = None
-        self._label = ""
+        self._label = self._said = ""
         self._told: set[str] = set()
         self._total = self._done = self._played = 0
         self._began = self._last_line = monotonic()
         self._silence = FIRST_LINE
 
     def say(self, text: str) -> None:
-        self._console.print(plain(text), soft_wrap=True)
+        if text != self._said:  # a strategy's two questions are compiled under one name
+            self._console.print(plain(text), soft_wrap=True)
+        self._said = text
 
     def start(self, label: str, total: int, done: int) -> None:
         self._stop_bar()

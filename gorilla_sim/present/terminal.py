@@ -13,14 +13,15 @@ from rich.text import Text
 from gorilla_sim.present.console import plain, plain_console
 from gorilla_sim.present.numbers import cells
 from gorilla_sim.present.stories.registry import story
-from gorilla_sim.present.story import Table
+from gorilla_sim.present.story import Column, Table
 
 if TYPE_CHECKING:
     from gorilla_sim.store.results import Results
 
 GAP = 2  # between columns
-NARROWEST_TEXT = 16  # a column of names is folded no narrower than this
+NARROWEST_TEXT = 14  # a column of names is folded no narrower than this
 MOST_ROWS = 60
+_MARKS = {"(": "Brackets", "±": "± signs"}
 
 Cells = list[tuple[str, str]]  # values and their intervals
 
@@ -38,27 +39,19 @@ def show(results: "Results") -> None:
 
 
 def show_table(table: Table) -> None:
-    """Prints a table in the widest form that fits: intervals beside their values, below them, or a block a row."""
+    """Prints a table in the fullest form that fits the console, and never cuts a number."""
     console = plain_console()
-    shown = replace(table, frame=table.frame.head(MOST_ROWS))
-    headings = [column.heading for column in table.columns]
-    columns = [_encodable(console, cells(shown, column)) for column in table.columns]
-    texts = [column.style == "text" for column in table.columns]
-    body: RenderableType = _blocks(headings, columns)
-    for below, fold in ((False, False), (True, False), (True, True)):
-        laid = [_lay(column, below) for column in columns]
-        if widths := _widths(headings, laid, texts if fold else [False] * len(texts), console.width):
-            body = _grid(headings, laid, texts, widths)
-            break
+    body, columns = _fit(replace(table, frame=table.frame.head(MOST_ROWS)), console)
     console.print()
     _say(console, table.title, "bold")
     console.print(body)
+    notes = [table.note] if table.note else []
     if len(table.frame) > MOST_ROWS:
-        _say(console, f"These are the first {MOST_ROWS} of {len(table.frame):,} rows.", "dim")
-    if table.note:
-        _say(console, table.note, "dim")
-    if any(interval for column in columns for _, interval in column):
-        _say(console, "In brackets: 95% intervals.", "dim")
+        notes.insert(0, f"These are the first {MOST_ROWS} of {len(table.frame):,} rows.")
+    if marks := {interval[0] for column in columns for _, interval in column if interval}:
+        notes.append(f"{' and '.join(map(_MARKS.__getitem__, sorted(marks)))} give 95% intervals.")
+    if notes:
+        _say(console, " ".join(notes), "dim")
     console.print()
 
 
@@ -75,20 +68,36 @@ def _say(console: Console, text: str, style: str = "") -> None:
     console.print(plain(text, style), soft_wrap=not console.is_terminal)
 
 
-def _encodable(console: Console, column: Cells) -> Cells:
+def _fit(table: Table, console: Console) -> tuple[RenderableType, list[Cells]]:
+    headings = [column.heading for column in table.columns]
+    texts = [column.style == "text" for column in table.columns]
+    full = [_cells(table, column, console.encoding, short=False) for column in table.columns]
+    short = [_cells(table, column, console.encoding, short=True) for column in table.columns]
+    for columns, below, fold in (full, False, False), (short, False, False), (short, False, True), (short, True, True):
+        laid = [_lay(column, below) for column in columns]
+        if widths := _widths(headings, laid, [fold and is_text for is_text in texts], console.width):
+            return _grid(headings, laid, texts, widths), columns
+    return _blocks(headings, full), full
+
+
+def _cells(table: Table, column: Column, encoding: str, short: bool) -> Cells:
     """Escapes now what the console cannot show, so that the columns are measured as they will be printed."""
-    encoding = console.encoding
-    return [(value.encode(encoding, "backslashreplace").decode(encoding), interval) for value, interval in column]
+    short = short and bool("±".encode(encoding, "ignore"))
+    return [
+        (
+            value.encode(encoding, "backslashreplace").decode(encoding),
+            f"({interval})" if interval and interval[0] != "±" else interval,
+        )
+        for value, interval in cells(table, column, short)
+    ]
 
 
 def _lay(column: Cells, below: bool) -> list[Text]:
     widest = max((len(interval) for _, interval in column), default=0)
-    laid = [plain(value) for value, _ in column]
-    for text, (_, interval) in zip(laid, column, strict=True):
-        bracketed = f"({interval})" if interval else ""
-        if widest:
-            text.append(f"\n{bracketed}" if below else f" {bracketed:>{widest + 2}}", "dim")
-    return laid
+    return [
+        plain(value).append(f"\n{interval}" if below else f" {interval:>{widest}}", "dim") if widest else plain(value)
+        for value, interval in column
+    ]
 
 
 def _widths(headings: list[str], columns: list[list[Text]], foldable: list[bool], room: int) -> list[int] | None:
@@ -121,7 +130,7 @@ def _grid(headings: list[str], columns: list[list[Text]], texts: list[bool], wid
 
 def _blocks(headings: list[str], columns: list[Cells]) -> Group:
     lines = [
-        plain(f"{'  ' if at else ''}{heading}: {value}{f' ({interval})' if interval else ''}")
+        plain(f"{'  ' if at else ''}{heading}: {value} {interval}".rstrip())
         for row in zip(*columns, strict=True)
         for at, (heading, (value, interval)) in enumerate(zip(headings, row, strict=True))
     ]

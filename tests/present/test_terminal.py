@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -10,6 +11,7 @@ from gorilla_sim.present.terminal import show_table
 
 COLUMNS = (Column("player", "Player"), Column("rate", "Win rate", "percent"), Column("score", "Mean score", "number"))
 FIGURES = ("40.62%", "(40.52% to 40.72%)", "15.921", "(15.908 to 15.935)")
+SHORT = ("40.62%", "±0.10", "15.921", "±0.014")
 
 
 def table_of(*names):
@@ -30,7 +32,7 @@ def terminal(monkeypatch, capsys):
     return of_width
 
 
-@pytest.mark.parametrize("width", [36, 50, 60, 80, 120])
+@pytest.mark.parametrize("width", [26, 36, 50, 60, 80, 120])
 def test_a_narrow_terminal_loses_no_digit_and_no_letter(terminal, width):
     lines = terminal(width)
     show_table(table_of("Q" * 45, "\N{CJK UNIFIED IDEOGRAPH-5C71}" * 12))
@@ -38,7 +40,13 @@ def test_a_narrow_terminal_loses_no_digit_and_no_letter(terminal, width):
     text = " ".join(" ".join(shown).split())
     assert max(map(cell_len, shown)) <= width
     assert (text.count("Q"), text.count("\N{CJK UNIFIED IDEOGRAPH-5C71}")) == (45, 12)
-    assert [text.count(figure) for figure in FIGURES] == [2] * 4
+    assert [text.count(figure) for figure in (SHORT if 36 <= width <= 80 else FIGURES)] == [2] * 4
+
+
+def test_a_lopsided_interval_is_never_shortened(terminal):
+    lines, table = terminal(48), table_of("Ann")
+    show_table(replace(table, frame=table.frame.assign(rate=0, rate_low=0, rate_high=0.2775).assign(player="A" * 14)))
+    assert any("0% (0% to 28%)  15.921 ±0.014" in line for line in lines())
 
 
 def test_names_stay_text(capsys):
