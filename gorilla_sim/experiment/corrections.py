@@ -103,6 +103,7 @@ def _quoted_value(line: str) -> str:
 # Tried in this order, each on top of the last, until the line is TOML.
 _CORRECTIONS: list[tuple[str, Callable[[str], str]]] = [
     ("it holds an invisible character or a special space", _plain_spaces),
+    ("this is a Markdown fence, copied with the text", lambda line: re.sub(r"^\s*(```|~~~)\w*\s*$", "", line)),
     ("quotes must be straight", _straight_quotes),
     ("a comment starts with #", lambda line: re.sub(r"(^\s*|\s)(//|;)(?=[^\"]*$)", r"\1#", line, count=1)),
     ("a key is followed by =", lambda line: re.sub(r"^(\s*[\w -]+?)\s*(:=?|==)\s*", r"\1 = ", line)),

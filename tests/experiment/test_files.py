@@ -138,6 +138,7 @@ def test_several_wrong_lines_are_reported_together():
         (TWO + "seed = 1\nseed = 2", "line 3: `seed = 2` repeats a key"),
         (TWO + "seed = 1\nSeed = 2", "seed: given twice"),
         (TWO + "seed =", "line 2:"),
+        (f"```toml\n{TWO}```", "line 3: this is a Markdown fence"),
         (TWO + "[risk]\nhold_seconds = [1, 2\ngames = 3", "line 3: the list that starts here"),
         ("[players]\n[players]", "line 2: `[players]` repeats a key or table that is given above. Write [[players]]"),
         (CLEAN.replace("start_delay", "seed"), "belongs at the top of the file"),

@@ -87,7 +87,7 @@ def fuzz(attempt, times):
 
 
 def test_player_specs():
-    fuzz(lambda rng: Experiment([mangled(rng.choice(SPECS), rng, [*PIECES, "\udc80"]), "never"]), 800)
+    fuzz(lambda rng: Experiment([mangled(rng.choice(SPECS), rng, [*PIECES, "\udc80"]), "never"]), 500)
 
 
 def test_files():

@@ -1,0 +1,27 @@
+"""What the command line makes of an experiment file."""
+
+from pathlib import Path
+
+import pandas as pd
+
+QUICK = ["-n", "200", "--risk-games", "0", "--no-plots"]
+
+
+def test_a_file_from_windows_and_the_same_flags_give_one_summary(cli):
+    text = "Players = ['Zoë = hold_seconds:2 @ Child', 'instant']\r\n[Rules]\r\nMin-Path = \"2\"\r\n"
+    Path("my game.toml").write_bytes(text.encode("utf-16"))
+    assert cli("run", "my game.toml", *QUICK, "-o", "file").status == 0
+    flags = ["-p", "Zoë=hold_seconds:2@child", "-p", "instant", "--set", "rules.min_path=2"]
+    assert cli("run", *flags, *QUICK, "-o", "flags").status == 0
+    summary = pd.read_csv("file/summary.csv")
+    assert summary.loc[0, ["player", "strategy", "tempo"]].tolist() == ["Zoë", "hold_seconds:2", "child"]
+    assert summary.equals(pd.read_csv("flags/summary.csv"))
+
+
+def test_mistakes_give_one_message_and_status_2_and_write_nothing(cli):
+    Path("a.toml").write_text('players = ["instant", "nevr"]\n[rules]\nspacing = 1')
+    status, out, err = cli("run", "a.toml", "--set", "rules.flor=separate")
+    assert (status, out) == (2, "")
+    for part in ["a.toml: players.2.strategy", "a.toml: rules.spacing", "2 to 30", "--set: rules.flor", "mean floor?"]:
+        assert part in err
+    assert list(Path().iterdir()) == [Path("a.toml")]
