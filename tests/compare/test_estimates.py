@@ -1,0 +1,135 @@
+"""Ties, intervals and speeds, on made-up games whose truth is known."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from gorilla_sim.analysis.compare_contest import Contest
+from gorilla_sim.analysis.compare_matrix import play_matrix, replies_table
+from gorilla_sim.analysis.compare_mixed import WinRates, against_mix, mix_tables, rank
+from gorilla_sim.analysis.compare_plan import LOG_SPEEDS, Plan
+from gorilla_sim.analysis.compare_speed import equal_speed
+from gorilla_sim.analysis.intervals import Estimate
+from gorilla_sim.present.stories.compare_answer import the_best, the_mix, worth
+
+LOGS = np.array(LOG_SPEEDS)
+
+
+def contest(chance, strategies, seed, games=500, budget=30_000, size=3):
+    """Strategies are numbers, and `own` wins with `chance(own, rivals)`. Half the luck is common to all line-ups."""
+
+    def tally(job):
+        lineups = job.work.lineups
+        rng = np.random.default_rng(lineups[0].seed)
+        luck = np.where(rng.random(job.games) < 0.5, rng.random(job.games), rng.random((strategies, job.games)))
+        wins = 840 * np.array([luck[own] < chance(own, rivals) for own, *rivals in (t.players for t in lineups)])
+        return {"games": np.array(job.games), "wins": wins.sum(axis=1), "products": wins @ wins.T}
+
+    runner = SimpleNamespace(play=lambda jobs, label: [tally(job) for job in jobs])
+    names = [f"s{number}" for number in range(strategies)]
+    return Contest(names, range(strategies), None, seed, Plan(strategies, size, games, budget), runner)
+
+
+@pytest.mark.parametrize("budget", [30_000, 140], ids=["every field", "a sample"])
+def test_intervals_cover_the_true_difference_when_it_depends_on_the_rivals(budget):
+    def chance(own, rivals):
+        return 0.2 + 0.5 * (own == 0) * (min(rivals) == 0)
+
+    truth, covered = 0.5 * (1 - (6 / 7) ** 2), 0
+    for seed in range(200):
+        rates = against_mix(contest(chance, 7, seed, budget=budget), np.full(7, 1 / 7), 5600, "ranking")
+        lead = rates.sums(np.eye(7)[0] - np.eye(7)[1])
+        covered += lead.low <= truth <= lead.high
+    assert rates.freedom == (19 if budget == 140 else rates.games - 28)
+    assert 180 <= covered <= 198
+
+
+def test_equal_strategies_are_all_tied_despite_the_many_comparisons():
+    split = 0
+    for seed in range(60):
+        equals = contest(lambda own, rivals: 0.5, 10, seed, size=2)
+        split += rank(equals.names, against_mix(equals, np.full(10, 0.1), 2000, "ranking"))["ranking"]["rank"].max() > 1
+    assert split <= 5  # each pair at 95% by itself would split more than half of them
+
+
+def test_ties_do_not_chain():
+    tables = rank(["c", "a", "b"], WinRates(np.array([0.20, 0.30, 0.25]), np.eye(3) * 0.02**2, 10**6, 10**6))
+    ranking = tables["ranking"]
+    assert ranking[["rank", "strategy", "tied_with"]].values.tolist() == [
+        [1, "a", "b"],
+        [1, "b", "a; c"],
+        [3, "c", "b"],
+    ]
+    assert "a and b are tied for best" in the_best(ranking, 4)
+
+
+def test_the_best_of_many_equal_replies_gains_nothing_when_measured_again():
+    gains, beaten = [], 0
+    for seed in range(10):
+        equals = contest(lambda own, rivals: 1 / 3, 8, seed)
+        replies = replies_table(equals, play_matrix(equals))
+        gains += list(replies["gain"])
+        beaten += replies["beaten"].any()
+    assert abs(np.mean(gains)) < 0.005  # in the games that picked them, they seem to gain about 0.03
+    assert beaten <= 1
+
+
+def test_a_play_off_finds_an_edge_too_small_for_the_matrix():
+    strength = [0.5, 0.535, 0.1, 0.1, 0.1, 0.1]
+    close = contest(lambda own, rivals: strength[own], 6, seed=1)
+    replies = replies_table(close, play_matrix(close))
+    assert replies["reply"][:2].tolist() == ["s1", "s0"]
+    assert replies["beaten"].tolist() == [True, False, True, True, True, True]
+    assert replies["games"][:2].min() > 3 * replies["games"][2:].max()
+
+
+def cycle(own, rivals):
+    return 0.4 + 0.1 * sum((0, 1, -1)[(own - rival) % 3] for rival in rivals) if own < 3 else 0.1
+
+
+def test_noisy_rock_paper_scissors_gives_thirds_and_little_regret():
+    tables = mix_tables(contest(cycle, 5, seed=1, games=20_000), first=0)
+    assert tables["mix"]["share"].tolist() == pytest.approx([1 / 3] * 3 + [0, 0], abs=0.03)
+    shares = tables["mix"]["share"].to_numpy()[:3]
+    true_regret = 0.2 * (np.roll(shares, 1) - np.roll(shares, -1)).max()
+    assert tables["regret"]["regret_low"][0] <= true_regret <= tables["regret"]["regret_high"][0] < 0.015
+
+
+def test_a_mix_that_the_budget_left_unstable_shows_its_regret():
+    tables = mix_tables(contest(cycle, 5, seed=1, games=2000, budget=15), first=0)
+    assert tables["regret"]["regret_low"][0] < 0.2 < tables["regret"]["regret_high"][0]
+    assert "not quite stable" in the_mix(tables["mix"], tables["regret"])
+
+
+def speed_of(lead, reach=0.002):
+    return equal_speed(LOGS, Estimate(lead, lead - reach, lead + reach))
+
+
+def said(speeds):
+    return worth(dict(zip(("speed", "speed_low", "speed_high"), speeds, strict=True)), "instant")
+
+
+@pytest.mark.parametrize("speed", [0.55, 0.7, 0.94, 1.0, 1.01, 1.4])
+def test_the_equal_speed_is_read_off_a_bent_curve(speed):
+    def win_rate(log):
+        return 1 / (1 + 3 * np.exp(-3.5 * log))
+
+    found, low, high = speed_of(win_rate(LOGS) - win_rate(np.log(speed)))
+    assert found == pytest.approx(speed, rel=0.004) and low < speed < high < 1.04 * low
+
+
+@pytest.mark.parametrize(
+    ("lead", "words"),
+    [
+        ((LOGS - np.log(0.94)) / 2, "as good as instant playing 6.0% (5.6% to 6.4%) slower"),
+        (LOGS / 2, "as good as instant playing between 0.4% slower and 0.4% faster"),
+        (LOGS / 10 + 0.2, "no better than instant playing 67% slower"),
+        (LOGS / 10 - 0.2, "at least as good as instant playing 200% faster"),
+        (-LOGS / 2, "not measurable in speed"),
+        (LOGS * 0, "not measurable in speed"),
+        (LOGS / 1000, "too uncertain to say"),
+    ],
+)
+def test_a_speed_is_put_into_words(lead, words):
+    assert said(speed_of(lead)) == words
