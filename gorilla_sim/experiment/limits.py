@@ -6,6 +6,7 @@ from gorilla_sim.model.typed import parse_fraction, quoted
 MAX_GAMES = 100_000_000_000
 MAX_SEED = 2**63 - 1
 MAX_THREADS = 1024
+MAX_POINTS = 1000  # in the grid of one sweep
 KEEPS = ("summary", "games", "all")
 PRECISIONS = (1e-6, 0.2)
 
