@@ -5,6 +5,12 @@ from statistics import NormalDist
 import pandas as pd
 
 
+def figure_in(frame: pd.DataFrame, key: str, column: str) -> tuple[float, float, float]:
+    """A column's value and interval, in the row whose first column is `key`."""
+    value, low, high = frame.loc[frame.iloc[:, 0] == key, [column, f"{column}_low", f"{column}_high"]].iloc[0]
+    return value, low, high
+
+
 def contenders(summary: pd.DataFrame, differences: pd.DataFrame) -> list[str]:
     """The player who won most, then those who are not clearly behind them. A list of one names a winner."""
     ranked = summary.sort_values("win_rate", ascending=False, kind="stable")["player"].tolist()

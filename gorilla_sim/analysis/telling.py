@@ -32,7 +32,7 @@ def telling_games(experiment: Experiment, games: int | None = None) -> list[dict
         "paid": _best(called & (won >= 0) & ((won > 0) | (scored > 0)), won, seen, holds["round"], scored),
         "scooped": _best(scooped, -won, at_once["fate"] == Fate.CALLED, seen, holds["round"], -scored),
     }
-    examples = [
+    examples: list[dict[str, Any]] = [
         {"kind": kind, "game": int(holds["game"][row]), "hold": _hold(holds[row], at_once[row])}
         for kind, row in picks.items()
         if row is not None

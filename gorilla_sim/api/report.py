@@ -8,6 +8,7 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.present.publish import REPORT, publish
 from gorilla_sim.store.folder import add_files
 from gorilla_sim.store.info import folder_of
+from gorilla_sim.store.store import reading
 
 
 def report(folder: Place) -> Path:
@@ -21,5 +22,7 @@ def report(folder: Place) -> Path:
         raise InputError(f"{path} has no results to report yet. Finish it with --resume.")
     for shown in (*results.runs.values(), results):
         if shown.tables and shown.path:
-            add_files(shown.path, publish(shown, plots=True))
+            with reading(shown.path):
+                files = publish(shown, plots=True)
+            add_files(shown.path, files)
     return path / REPORT

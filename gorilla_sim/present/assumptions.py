@@ -1,6 +1,6 @@
 """What a result takes for granted: the rules, the tempos and the seats. Every report lists them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -26,7 +26,7 @@ _RULES = {
     "min_path": "Cards to lay before calling",
     "floor": "Floor",
     "spacing": "Cells between neighbours",
-    "faulty_gorilla": "A gorilla on a faulty path is",
+    "faulty_gorilla": "Gorilla on a faulty path",
     "round_limit": "Longest round, in seconds",
 }
 _TEMPO = (
@@ -45,14 +45,21 @@ _PLAYER = (
 )
 
 
-def assumptions(experiment: Mapping[str, Any] | None) -> tuple[str, ...]:
+def assumptions(experiment: Mapping[str, Any] | None, swept: bool) -> tuple[str, ...]:
     if experiment is None:
         return _ALWAYS
-    changed = [name for name, value, usual in _rules(experiment) if value != usual]
-    rules = (
-        "The rules differ from the printed game's: see the table." if changed else "The rules are the printed game's."
-    )
-    return (*_ALWAYS, _SEATS[experiment["seating"]], rules)
+    changed = "; ".join(f"{name.lower()}: {value}" for name, value, usual in _rules(experiment) if value != usual)
+    rules = f"These rules differ from the usual ones: {changed}." if changed else "The rules are the printed game's."
+    setting = f"{_SEATS[experiment['seating']]} {rules}"
+    return (*_ALWAYS, f"Apart from what is varied, every point is set up alike. {setting}" if swept else setting)
+
+
+def strategies(records: Iterable[Mapping[str, Any]]) -> Iterator[Table]:
+    """What each strategy does, in its author's words."""
+    rows = {(record["name"], record["summary"]): None for record in records if record.get("summary")}
+    if rows:
+        columns = (Column("strategy", "Strategy"), Column("summary", "What it does"))
+        yield Table("Strategies", pd.DataFrame(list(rows), columns=["strategy", "summary"]), columns)
 
 
 def settings(experiment: Mapping[str, Any] | None, players: tuple[str, ...]) -> Iterator[Table]:

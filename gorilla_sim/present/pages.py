@@ -11,7 +11,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gorilla_sim.analysis.replay import Record
-from gorilla_sim.present.assumptions import assumptions, settings
+from gorilla_sim.present.assumptions import assumptions, settings, strategies
 from gorilla_sim.present.numbers import cells, counted
 from gorilla_sim.present.palette import COLOURS
 from gorilla_sim.present.playback import playback_context
@@ -38,8 +38,10 @@ def report_page(results: Results, told: Story, images: Mapping[Picture, bytes]) 
         partial=not results.complete,
         answer=told.answer,
         sections=[section(part) for part in told.sections],
-        assumptions=(*assumptions(experiment), *told.assumptions),
-        settings=[section(table) for table in settings(experiment, told.players)],
+        assumptions=(*assumptions(experiment, swept=results.kind == "sweep"), *told.assumptions),
+        settings=[
+            section(table) for table in (*strategies(results.info["strategies"]), *settings(experiment, told.players))
+        ],
         command=shlex.join(results.info.get("command") or ()),
     )
 

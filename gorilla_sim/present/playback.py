@@ -19,11 +19,11 @@ def playback_context(playback: Playback) -> dict[str, Any]:
         "title": playback.title,
         "caption": playback.caption,
         "seats": [{"index": index, "name": player["name"]} for index, player in seats],
+        "gorillas_to_end": record["gorillas_to_end"],
         "data": {
             "seats": [player["seat"] for player in players],
             "homes": [player["home"] for player in players],
             "winners": [index for index, player in enumerate(players) if player["win_share"]],
-            "gorillas_to_end": record["gorillas_to_end"],
             "outcome": outcome(record),
             "rounds": rounds,
             "opening": rounds[number - 1]["start"] + clock,

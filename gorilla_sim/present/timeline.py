@@ -38,7 +38,7 @@ def timeline(record: Record) -> Iterator[str]:
                 yield f"{event['milliseconds'] / 1000:8.2f} s  {saying(record, event)}"
         for player, part, bank in zip(players, played["parts"], scores[number], strict=True):
             yield f"{'':12}{player['name']} {banking(part)}, and has {bank}."
-        yield f"{'':12}Gorillas caught: {played['caught']} of {record['gorillas_to_end']}."
+        yield f"{'':12}Gorillas caught: {played['caught']}. The game ends at {record['gorillas_to_end']}."
     yield ""
     yield outcome(record)
     yield TEMPO_CAVEAT

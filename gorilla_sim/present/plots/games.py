@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from gorilla_sim.analysis.findings import figure_in
 from gorilla_sim.analysis.intervals import share
 from gorilla_sim.errors import InputError
 from gorilla_sim.present.numbers import estimate
@@ -36,7 +37,7 @@ def lengths(results: Results, ax: Axes | None = None) -> Axes:
 
 def comebacks(results: Results, ax: Axes | None = None) -> Axes:
     """How often the leader before the last round loses, with its 95% interval."""
-    value, low, high = table(results, "overall").set_index("measure").filter(like="value").loc["comebacks"]
+    value, low, high = figure_in(table(results, "overall"), "comebacks", "value")
     if math.isnan(value):
         raise InputError("No game of this run had one leader before its last round, so there are no comebacks to draw.")
     ax = style.axes(ax, height=1.4, grid="")

@@ -20,8 +20,8 @@ def label(text: object, width: int = 24, lines: int = 3) -> str:
     rest, kept = str(text), list[str]()
     while columns(rest) > width and len(kept) < lines - 1:
         head = _head(rest, width)
-        cut = max(head.rfind(mark) for mark in " ,:;/") + 1
-        cut = cut if cut > len(head) // 2 else len(head)
+        cut = max(head.rfind(mark) for mark in " ,:;/-") + 1
+        cut = cut if cut > len(head) // 3 else len(head)
         kept.append(rest[:cut].rstrip())
         rest = rest[cut:].lstrip()
     if columns(rest) > width:

@@ -1,16 +1,21 @@
 """Pictures of who wins a run, and why."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from gorilla_sim.present.numbers import counted, decimals, number
-from gorilla_sim.present.palette import INK, MUTED, PAPER, colour, marker
+from gorilla_sim.present.palette import INK, MUTED, colour, marker
 from gorilla_sim.present.plots import style
 from gorilla_sim.present.plots.players import key, places, table
 from gorilla_sim.present.wording import POINT_SOURCES
 from gorilla_sim.store.results import Results
+
+_WIN_RATE = "Win rate, with 95% interval (dashed: an even share)"
+_FIGURES: dict[str, Any] = {"ha": "right", "va": "center", "color": INK, "size": style.TEXT, "weight": "bold"}
 
 
 def win_rates(results: Results, ax: Axes | None = None) -> Axes:
@@ -22,14 +27,12 @@ def win_rates(results: Results, ax: Axes | None = None) -> Axes:
     ax.errorbar(rates, rows, xerr=reach(summary, "win_rate"), fmt="none", ecolor=INK, elinewidth=1.1, capsize=3)
     for row, (rate, low, high) in enumerate(summary[["win_rate", "win_rate_low", "win_rate_high"]].to_numpy()):
         text = number(rate, "percent", min(decimals(low, high, "percent"), 1))
-        backing = {"facecolor": PAPER, "linewidth": 0, "pad": 1}
-        ax.annotate(text, (high, row), (6, 0), textcoords="offset points", va="center", color=INK, bbox=backing)
-    ax.set_xlim(0, 1.17 * summary["win_rate_high"].max())
-    ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(ax.get_xlim()[1], 1)])
+        ax.annotate(text, (1, row), (48, 0), ax.get_yaxis_transform(), "offset points", **_FIGURES)
+    ax.set_xlim(0, min(1.005, 1.03 * summary["win_rate_high"].max()))
     _even_share(ax, len(summary))
     style.name_rows(ax, summary["player"])
     style.percent(ax.xaxis)
-    style.title(ax, "Who wins", x=f"Win rate in {counted(summary['games'].iloc[0], 'game')}, with 95% interval")
+    style.title(ax, f"Win rates in {counted(summary['games'].iloc[0], 'game')}", x=_WIN_RATE)
     return ax
 
 
@@ -46,7 +49,7 @@ def points(results: Results, ax: Axes | None = None) -> Axes:
     ax.axhline(0, color=MUTED, linewidth=0.8)
     ax.spines["bottom"].set_visible(False)
     ax.set_xticks(range(len(POINT_SOURCES)), ["\n".join(name.rsplit(" ", 1)) for name in POINT_SOURCES.values()])
-    style.title(ax, "Where points come from", y="Mean points a game")
+    style.title(ax, "Points by source", y="Mean points a game,\nwith 95% interval")
     key(ax, results, players, below=own, bars=True)
     return ax
 
@@ -65,7 +68,7 @@ def neighbours(results: Results, ax: Axes | None = None) -> Axes:
     _even_share(ax, len(players))
     style.name_rows(ax, players)
     style.percent(ax.xaxis)
-    style.title(ax, "Win rate by right neighbour", x="Win rate, with 95% interval")
+    style.title(ax, "Win rate by right neighbour", x=_WIN_RATE)
     key(ax, results, frame["right"], below=own, title="On the player's right")
     return ax
 
@@ -77,13 +80,3 @@ def reach(frame: pd.DataFrame, name: str) -> NDArray[np.float64]:
 
 def _even_share(ax: Axes, players: int) -> None:
     ax.axvline(1 / players, color=INK, linewidth=0.9, linestyle=(0, (4, 3)), zorder=1.5)
-    ax.text(
-        1 / players,
-        1,
-        "even share",
-        transform=ax.get_xaxis_transform(),
-        ha="center",
-        va="bottom",
-        color=MUTED,
-        size=8.5,
-    )

@@ -24,7 +24,7 @@ from gorilla_sim.present.plots.lettering import columns, find_fonts, labels
 
 WIDTH = 7.0  # inches; any wider and the text is too small on a phone
 DPI = 180
-TEXT = 10.5  # points
+TEXT = 11  # points
 
 _for_file: ContextVar[bool] = ContextVar("for_file", default=False)
 

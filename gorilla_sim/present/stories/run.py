@@ -1,11 +1,12 @@
 """The story of a run: who wins, what holding costs, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from gorilla_sim.analysis.findings import figure_in
 from gorilla_sim.present.numbers import estimate, number
 from gorilla_sim.present.stories.run_answer import holding, who_wins
 from gorilla_sim.present.stories.run_games import playbacks
@@ -14,23 +15,21 @@ from gorilla_sim.present.wording import POINT_SOURCES, TEMPO_CAVEAT
 from gorilla_sim.store.results import Results
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from matplotlib.figure import Figure
 
 PLAYER, WIN_RATE = Column("player", "Player"), Column("win_rate", "Win rate", "percent")
 SUMMARY = (
     PLAYER,
-    Column("strategy", "Strategy"),
-    Column("tempo", "Tempo"),
     WIN_RATE,
     Column("mean_score", "Mean score", "number"),
     Column("scooped_share", "Holds scooped", "percent"),
+    Column("strategy", "Strategy"),
+    Column("tempo", "Tempo"),
 )
 _HELD = Column("hold_seconds", "Seconds held", "number")
 _MEANS = {"rounds": "Rounds", "seconds": "Seconds of play", "margin": "Winning margin, in points"}
 _SHARES = {
-    "comebacks": "The leader before the last round loses",
+    "comebacks": "The leader before the last round loses, of games that had one",
     "ending_caught": "It ends with enough gorillas caught",
     "ending_no_gorillas": "It ends with no gorilla left to draw",
     "ending_uncalled": "It ends with a round that nobody calls",
@@ -39,7 +38,7 @@ _SHARES = {
 
 def story(results: Results) -> Story:
     tables, name = results.tables, results.info["experiment"]["name"]
-    title = "Who wins, and is holding the gorilla worth it?"
+    title = "Who wins, and does holding pay?"
     return Story(
         title=title if name == "experiment" else f"{name}: {title[0].lower()}{title[1:]}",
         answer=(who_wins(tables), *holding(tables)),
@@ -70,7 +69,7 @@ def win_rates_picture(results: Results, title: str, file: str | None = None) -> 
     )
 
 
-def _drawing(module: str, function: str, results: Results) -> "Callable[[], Figure]":
+def _drawing(module: str, function: str, results: Results) -> Callable[[], "Figure"]:
     def draw() -> "Figure":
         drawn = getattr(import_module(f"gorilla_sim.present.plots.{module}"), function)(results)
         whole: Figure = drawn.figure  # of axes, and of a figure too
@@ -112,9 +111,10 @@ def _forced(results: Results) -> Iterator[Picture | Table]:
             PLAYER,
             _HELD,
             Column("risk", "Scooped", "percent"),
-            Column("win_gain", "Win chance gained, in percentage points", "points"),
+            Column("win_gain", "Win chance gained", "points"),
             Column("score_gain", "Score gained", "number"),
         ),
+        note="Gains are those of one hold over calling at once. Win chance is in percentage points.",
     )
 
 
@@ -164,8 +164,7 @@ def _games(results: Results) -> Iterator[Picture | Table]:
     overall = results.tables["overall"].set_index("measure")
 
     def told(measure: str, style: str = "number") -> str:
-        value, low, high = overall[["value", "value_low", "value_high"]].loc[measure]
-        return estimate(value, low, high, style)
+        return estimate(*figure_in(results.tables["overall"], measure, "value"), style)
 
     yield Picture(
         "How close games are",

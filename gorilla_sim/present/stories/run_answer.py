@@ -5,7 +5,7 @@ from itertools import dropwhile, takewhile
 
 import pandas as pd
 
-from gorilla_sim.analysis.findings import contenders, holding_verdicts
+from gorilla_sim.analysis.findings import contenders, figure_in, holding_verdicts
 from gorilla_sim.present.numbers import counted, estimate, number
 from gorilla_sim.present.wording import TEMPO_CAVEAT, listed
 
@@ -20,8 +20,7 @@ def who_wins(tables: Mapping[str, pd.DataFrame]) -> str:
         return (
             f"No clear winner: {listed(best)} are at the top, too close to tell apart after {counted(games, 'game')}."
         )
-    row = summary.set_index("player").loc[best[0]]
-    rate = estimate(row["win_rate"], row["win_rate_low"], row["win_rate_high"], "percent")
+    rate = estimate(*figure_in(summary, best[0], "win_rate"), "percent")
     fair = number(1 / len(summary), "percent").replace(".0%", "%")
     return f"{best[0]} wins most often: {rate} of {counted(games, 'game')}, where an even share is {fair}."
 
@@ -51,8 +50,10 @@ def _claim(held: pd.DataFrame, verdict: int, everyone: list[str]) -> str:
 
     # The example is the first in the line-up. The most striking one would be partly luck.
     row = clear[clear["hold_seconds"] == times[0]].iloc[0]
-    gain = estimate(row["win_gain"], row["win_gain_low"], row["win_gain_high"], "points")
+    value, *ends = (verdict * row[column] for column in ("win_gain", "win_gain_low", "win_gain_high"))
+    size = estimate(value, min(ends), max(ends), "points").replace("+", "")
     return (
         f"Holding the gorilla for {span} is {'better' if verdict > 0 else 'worse'} than calling at once for {whom}: "
-        f"one hold of {times[0]:g} s changes {row['player']}'s chance of winning by {gain} percentage points."
+        f"one hold of {times[0]:g} s {'raises' if verdict > 0 else 'cuts'} {row['player']}'s chance of winning by "
+        f"{size} percentage points."
     )

@@ -87,7 +87,7 @@ function show(root, game, time) {
   write(root, ".round", `${round.number} of ${game.rounds.length}`);
   write(root, ".clock", seconds(table.clock));
   write(root, ".stack", `${table.stack} card${table.stack === 1 ? "" : "s"}`);
-  write(root, ".caught", `${round.caught[+over]} of ${game.gorillas_to_end}`);
+  write(root, ".caught", round.caught[+over]);
   write(root, ".saying", time === game.end ? `${table.saying} ${game.outcome}` : table.saying);
 
   const [x, y, width, height] = game.view;
