@@ -3,7 +3,6 @@
 import json
 import warnings
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +11,10 @@ import pandas as pd
 from gorilla_sim.analysis.run_tables import run_tables
 from gorilla_sim.api.stored import Place, as_path
 from gorilla_sim.store.folder import TABLES, inner_runs
-from gorilla_sim.store.info import Info, folder_of, read_info
+from gorilla_sim.store.info import TELLING_GAMES, Info, folder_of, read_info
 from gorilla_sim.store.ledger import Ledger
 from gorilla_sim.store.results import Results
-from gorilla_sim.store.store import FORCED, GAMES, TELLING_GAMES, read_ledger, reading, stored_parts
+from gorilla_sim.store.store import FORCED, GAMES, parts_later, read_ledger, reading
 from gorilla_sim.store.tables import from_parquet
 
 
@@ -68,4 +67,4 @@ def _open_plain_run(path: Path, info: Info) -> Results:
     tables, facts = ledger_tables(info["experiment"], ledger)
     if (telling := path / f"{TELLING_GAMES}.json").is_file():
         facts[TELLING_GAMES] = json.loads(telling.read_bytes())
-    return Results(info | facts, tables, path, partial(stored_parts, path.absolute(), info, ledger.played(GAMES)))
+    return Results(info | facts, tables, path, parts_later(path, info, ledger.played(GAMES)))

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gorilla_sim.api.session import under_flag
 from gorilla_sim.api.stored import Place, StoredRun, as_path
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.reading import Source, read_experiment
-from gorilla_sim.model.typed import fold_key, parse_fraction, quoted
+from gorilla_sim.experiment.risk import MAX_GAMES
+from gorilla_sim.model.checking import check_range
+from gorilla_sim.model.typed import fold_key, parse_count, parse_fraction, quoted
 from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.store.folder import folder_name
 from gorilla_sim.store.info import INFO
@@ -122,7 +125,8 @@ def _plan(
 ) -> Plan:
     keys = flags.set
     if flags.risk_games is not None and isinstance(keys, Mapping | None):
-        keys = {**(keys or {}), "risk.games": flags.risk_games}
+        with under_flag("--risk-games"):
+            keys = {**(keys or {}), "risk.games": check_range(flags.risk_games, 0, MAX_GAMES, parse_count)}
     experiment = read_experiment(source, players=players, games=flags.games, seed=flags.seed, set=keys)
     keep = earlier.get("keep", "games") if flags.keep is None else flags.keep
     precision = earlier.get("precision") if flags.precision is None else flags.precision
@@ -155,10 +159,8 @@ def _check_keep(keep: object) -> str:
 def _check_precision(precision: object) -> float | None:
     if precision is None:
         return None
-    try:
+    with under_flag("--precision"):
         fraction = parse_fraction(precision)
-    except InputError as error:
-        raise InputError(f"--precision: {error}") from None
     low, high = PRECISIONS
     if not low <= fraction <= high:
         raise InputError(

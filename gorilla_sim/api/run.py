@@ -1,6 +1,7 @@
 """Plays an experiment, or a batch of them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from gorilla_sim.analysis.games import PlayGames
@@ -15,15 +16,15 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.reading import Source
 from gorilla_sim.runner.jobs import Job
-from gorilla_sim.store.folder import inner_runs
-from gorilla_sim.store.info import read_info
+from gorilla_sim.store.folder import find_run, inner_runs
+from gorilla_sim.store.info import TELLING_GAMES, read_info
 from gorilla_sim.store.parts import MEMORY_LIMIT
 from gorilla_sim.store.results import Results
-from gorilla_sim.store.store import FORCED, GAMES, TELLING_GAMES, read_ledger
+from gorilla_sim.store.store import FORCED, GAMES, read_ledger
 
 # What a resumed run may change: none of it changes a game.
 CHANGEABLE = ("*experiment.games", "*experiment.risk.games", "*experiment.name", "precision", "runs.*.precision")
-ROW_BYTES = {"summary": 0, "games": 40, "all": 400}  # in memory, for each player of each game of a usual length
+ROW_BYTES = {"summary": 0, "games": 40, "all": 250}  # in memory, for each player of each game of a usual length
 
 
 def run(
@@ -64,7 +65,7 @@ def run(
     flags = Flags(named, games, seed, set, risk_games, keep, precision, trust)
     sources: list[Any] = list(experiment) if isinstance(experiment, list | tuple) else [experiment]
     earlier = resumed_run(out, "run", resume, named if experiment is None else (), trust)
-    if resume and out and not earlier and experiment is None and not named:
+    if resume and out and not earlier and experiment is None and not named and not overwrite:
         raise InputError(f"There is no run to resume in {out}. Check the path, or give players to start one there.")
 
     plans, is_batch = _plans(experiment, flags, earlier)
@@ -133,6 +134,8 @@ def _play(session: Session, plan: Plan) -> Results:
 
 def _play_batch(session: Session, plans: Mapping[str, Plan], options: Mapping[str, Any]) -> Results:
     session.runner.try_out([PlayGames(plan.experiment.lineup(), ()) for plan in plans.values()])
+    if session.path and not options["resume"]:
+        _check_subfolders_free(session.path, plans)
     session.store.begin()
     runs = {}
     for number, (name, plan) in enumerate(plans.items(), 1):
@@ -165,6 +168,13 @@ def _check_fits_in_memory(plans: Iterable[Plan]) -> None:
             f"The raw tables of this run would take about {size / 1e9:,.1f} GB of memory, and the limit is "
             f'{MEMORY_LIMIT / 1e9:g} GB. Pass out="a/folder" to stream them to disk, or keep="summary".'
         )
+
+
+def _check_subfolders_free(path: Path, names: Iterable[str]) -> None:
+    earlier = find_run(path)
+    for name in names:
+        if earlier and name not in inner_runs(path, earlier) and find_run(path / name):
+            raise InputError(f"{path / name} holds a run that is no part of {path}. Move it, or name another --out.")
 
 
 def _check_not_fewer_games(earlier: StoredRun, plans: Mapping[str, Plan]) -> None:

@@ -2,8 +2,8 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -67,7 +67,7 @@ class Session:
         self.progress: Progress = within.progress if within else _progress(progress)
         self._info = _new_info(kind, request, strategies, command)
         self._threads, self._cluster, self._plots, self._resume = _thread_count(threads), cluster, plots, resume
-        self._earlier = find_run(self.path) if self.path else None
+        self._earlier = find_run(self.path, among_files=bool(within)) if self.path else None
         if self._earlier and resume:
             self._check_same(self._earlier, changeable)
             self._info["started"] = self._earlier.get("started")
@@ -106,7 +106,7 @@ class Session:
         """Stores and publishes the results. The first table is the main one, and `facts` go into `run.json`."""
         self.store.save()
         ending = {"status": "complete", "stopped": "done", "games": self.store.ledger.total()}
-        results = Results(self._info | ending | plain(facts), tables, self.path, self.store.parts, runs)
+        results = Results(self._info | ending | plain(facts), tables, self.path, self.store.parts(), runs)
         if isinstance(self.store, FolderStore):
             from gorilla_sim.present.publish import publish
 
@@ -143,6 +143,15 @@ def stored_experiment(folder: Place, players: Iterable[AnyPlayer] | None = (), t
     return stored.experiment()
 
 
+@contextmanager
+def under_flag(flag: str) -> Iterator[None]:
+    """Names the flag that a mistake is in."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{flag}: {error}") from None
+
+
 def _new_info(kind: str, request: Mapping[str, Any], strategies: Iterable[Strategy], command: Sequence[str]) -> Info:
     info = {
         "format": FORMAT,
@@ -150,7 +159,7 @@ def _new_info(kind: str, request: Mapping[str, Any], strategies: Iterable[Strate
         "status": "incomplete",
         "stopped": None,
         "games": 0,
-        "started": datetime.now(UTC).isoformat(timespec="seconds"),
+        "started": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "command": list(map(str, command)),
         "engine_version": ENGINE_VERSION,
         "versions": versions(),
@@ -163,10 +172,8 @@ def _new_info(kind: str, request: Mapping[str, Any], strategies: Iterable[Strate
 
 
 def _thread_count(threads: object) -> int:
-    try:
+    with under_flag("--threads"):
         return usable_cores() if threads is None else int(check_range(threads, 1, MAX_THREADS, parse_count))
-    except InputError as error:
-        raise InputError(f"--threads: {error}") from None
 
 
 def _progress(progress: bool | Progress) -> Progress:

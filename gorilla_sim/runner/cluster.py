@@ -1,5 +1,6 @@
 """Plays batches on the workers of a Dask cluster."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -16,9 +17,6 @@ from gorilla_sim.runner.threads import Deliver
 
 CONNECT_SECONDS = 3
 RECOUNT_SECONDS = 2.0  # workers come and go
-
-# What a worker is asked first. It is text because a worker without this package could not unpickle a function of it.
-_ASK_VERSION = "__import__('gorilla_sim.engine.records').engine.records.ENGINE_VERSION"
 
 
 class Cluster:
@@ -84,7 +82,12 @@ class Cluster:
         future.release()
 
     def _check_workers(self) -> None:
-        for worker, answer in self._ask(partial(self._client.run, eval, _ASK_VERSION, on_error="return")).items():
+        def engine_version() -> int:  # a local function travels by value, so a worker without the package can answer
+            from gorilla_sim.engine.records import ENGINE_VERSION
+
+            return ENGINE_VERSION
+
+        for worker, answer in self._ask(partial(self._client.run, engine_version, on_error="return")).items():
             if isinstance(answer, ImportError):
                 raise RunError(f"The worker at {worker} cannot import gorilla-sim ({answer}). Install it there.")
             if isinstance(answer, int):
@@ -124,7 +127,8 @@ def _connect(address: object) -> object:
 
     address = getattr(address, "scheduler_address", address)  # a LocalCluster, say
     wanted = "a Dask scheduler's address, such as tcp://127.0.0.1:8786"
-    if not isinstance(address, str) or not address.rpartition(":")[2].isdigit():
+    port = re.fullmatch(r"(?:\w+://)?[^/\s]+:([0-9]{1,5})|inproc://.+", address) if isinstance(address, str) else None
+    if not port or not 0 < int(port[1] or 1) < 2**16:
         raise InputError(f"--cluster: expected {wanted}, not {quoted(address)}.")
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -44,7 +44,7 @@ class Cursor:
         return self.issued < self.goal and not timing
 
     def issue(self, seconds: float, fair_share: int) -> range:
-        """The next batch: about `seconds` of play, but no more than `fair_share` games, so that threads end together."""
+        """The next batch: about `seconds` of play, but at most `fair_share` games, so that threads end together."""
         full = self._rate * seconds
         size = int(max(min(full, fair_share), full * SMALLEST_SHARE, 1)) if self._rate else FIRST_BATCH
         stop = min(self.issued + min(size, self.job.work.max_batch), self.goal)

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from gorilla_sim.errors import InputError, RunError
-from gorilla_sim.store.info import INFO, Info, read_info, to_json
+from gorilla_sim.store.info import INFO, Info, info_to_json, read_info
 from gorilla_sim.store.parts import RAW_TABLES, parts_in
 
 LEDGER = "tallies.parquet"
@@ -32,8 +32,11 @@ def new_folder(name: str) -> Path:
     return Path("runs", f"{folder_name(name)}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
 
 
-def find_run(path: Path) -> Info | None:
-    """The run that is in the place where one is to be written. Refuses a place that cannot take a run."""
+def find_run(path: Path, *, among_files: bool = False) -> Info | None:
+    """The run that is in the place where one is to be written. Refuses a place that cannot take a run.
+
+    A folder that holds files and no run is someone else's, unless `among_files` says that it has been vouched for.
+    """
     try:
         nearest = next(place for place in (path, *path.absolute().parents) if place.is_symlink() or place.exists())
         if not nearest.is_dir():
@@ -42,7 +45,7 @@ def find_run(path: Path) -> Info | None:
             raise InputError(f"--out {path}: you may not write in {nearest}. Name another folder.")
         if (path / INFO).exists():
             return read_info(path)
-        if nearest == path and any(not file.name.startswith(".") for file in path.iterdir()):
+        if nearest == path and not among_files and any(not file.name.startswith(".") for file in path.iterdir()):
             raise InputError(f"--out {path} holds files and is not a run's folder. Name a new or empty folder.")
     except OSError as error:
         raise InputError(f"--out {path}: {error.strerror}. Name another folder.") from None
@@ -87,7 +90,7 @@ class Folder:
                 unfinished.unlink(missing_ok=True)
 
     def write_info(self, info: Info) -> None:
-        self.write(INFO, to_json(info))
+        self.write(INFO, info_to_json(info))
 
     def add_files(self, info: Info, files: Mapping[str, bytes]) -> None:
         """Lists the files in `run.json` before it writes them, so that they are known for the run's own."""

@@ -12,6 +12,7 @@ from gorilla_sim.errors import InputError
 
 FORMAT = 1
 INFO = "run.json"
+TELLING_GAMES = "telling_games"  # too bulky for run.json, so kept beside it
 MAX_INFO_BYTES = 50 * 10**6
 
 Info = dict[str, Any]
@@ -35,6 +36,12 @@ def plain(value: Any) -> Any:
 def to_json(value: object, indent: int | None = 2) -> bytes:
     # A file name that is not UTF-8 holds lone surrogates, and their backslashed form is valid JSON.
     return (json.dumps(value, indent=indent, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+
+
+def info_to_json(info: Info) -> bytes:
+    """The experiment is written once, at the top, and is put back into the request on reading."""
+    request = {key: value for key, value in info["request"].items() if key != "experiment"}
+    return to_json({key: value for key, value in info.items() if key != TELLING_GAMES} | {"request": request})
 
 
 def folder_of(path: Path) -> Path:
@@ -67,4 +74,6 @@ def read_info(path: Path) -> Info:
     for key, kind in _REQUIRED.items():
         if not isinstance(info.get(key), kind):
             raise InputError(f"{file} is damaged, or is not a run's: {key} is missing or of the wrong type.")
+    if "experiment" in info:
+        info["request"]["experiment"] = info["experiment"]
     return info

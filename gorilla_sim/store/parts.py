@@ -13,6 +13,7 @@ from gorilla_sim.errors import InputError
 
 RAW_TABLES = ("games", "rounds", "holds")
 MEMORY_LIMIT = 2 * 10**9  # bytes of raw tables that one call may hold
+_MANY_VALUES = re.compile(r"game|\w*seconds|chance")  # the other columns take a few bits a row from a dictionary
 _NAME = re.compile(r"(\d{12})-(\d{12})\.parquet")
 
 
@@ -36,15 +37,19 @@ def parts_in(folder: Path) -> list[Part]:
 
 
 def encode(table: pa.Table) -> bytes:
+    """Tuned for size and speed, within what pandas, DuckDB and Polars have long been able to read."""
+    # Only categories have missing values, and a column that can have none is quicker to write.
+    schema = pa.schema(field.with_nullable(pa.types.is_dictionary(field.type)) for field in table.schema)
     sink = pa.BufferOutputStream()
     pq.write_table(
-        table,
+        pa.Table.from_arrays(table.columns, schema=schema),
         sink,
         compression="zstd",
         compression_level=1,
-        use_dictionary=[field.name for field in table.schema if pa.types.is_dictionary(field.type)],
+        use_dictionary=[name for name in schema.names if not _MANY_VALUES.fullmatch(name)],
         column_encoding={"game": "DELTA_BINARY_PACKED"},
         write_statistics=["game"],
+        write_batch_size=2**14,
     )
     return bytes(sink.getvalue())
 

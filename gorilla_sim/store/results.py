@@ -1,6 +1,6 @@
 """What every command that plays games returns, and `load` opens."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -10,7 +10,7 @@ import pandas as pd
 
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.store.parts import RAW_TABLES, Part, read_parts
-from gorilla_sim.store.store import kept_tables, reading
+from gorilla_sim.store.store import FindParts, kept_tables, reading
 
 
 class Results:
@@ -28,7 +28,7 @@ class Results:
         info: dict[str, Any],
         tables: Mapping[str, pd.DataFrame],
         path: Path | None = None,
-        parts: Callable[[], Mapping[str, Sequence[Part]]] = dict,
+        parts: FindParts = dict,
         runs: Mapping[str, "Results"] | None = None,
     ) -> None:
         self.info = info

@@ -1,7 +1,8 @@
 """Where a run's games go as they are played: into memory, or into its folder."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -9,13 +10,14 @@ import pyarrow as pa
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.store.folder import LEDGER, TABLES, Folder, find_run
-from gorilla_sim.store.info import Info, to_json
+from gorilla_sim.store.info import TELLING_GAMES, Info, read_info, to_json
 from gorilla_sim.store.ledger import Ledger
 from gorilla_sim.store.parts import RAW_TABLES, Part, part_name, parts_in
 from gorilla_sim.store.tables import to_csv, to_parquet
 
 GAMES, FORCED = "games", "forced"  # the keys of `run`'s two jobs; the raw tables are those of the first
-TELLING_GAMES = "telling_games"  # too bulky for run.json, so kept beside it
+
+FindParts = Callable[[], Mapping[str, list[Part]]]
 
 
 class Store:
@@ -33,8 +35,8 @@ class Store:
         for table, content in parts.items():
             self._parts.setdefault(table, []).append(Part(games, content))
 
-    def parts(self) -> dict[str, list[Part]]:
-        return self._parts
+    def parts(self) -> FindParts:
+        return partial(dict, self._parts)
 
     def save(self) -> None:
         """Makes all that is in the ledger last."""
@@ -67,7 +69,7 @@ class FolderStore(Store):
 
     def _hold(self) -> Folder:
         folder = Folder(self.path)
-        if find_run(self.path) != self._earlier:
+        if find_run(self.path, among_files=True) != self._earlier:
             folder.release()
             raise InputError(f"Another run has just written {self.path}. Name another --out.")
         return folder
@@ -91,8 +93,8 @@ class FolderStore(Store):
         for table, content in parts.items():
             self._folder.write(f"{table}/{part_name(games)}", content)
 
-    def parts(self) -> dict[str, list[Part]]:
-        return stored_parts(self.path, self.info, self.ledger.played(GAMES))
+    def parts(self) -> FindParts:
+        return parts_later(self.path, self.info, self.ledger.played(GAMES))
 
     def save(self) -> None:
         if self.ledger.changed and self.begun:
@@ -104,6 +106,7 @@ class FolderStore(Store):
     def stop(self, why: str) -> None:
         """Saves a run that ends before it is complete."""
         self.save()
+        self._folder.remove_parts(self.ledger.played(GAMES))
         self.info["stopped"] = why
         self._write_info()
 
@@ -122,7 +125,7 @@ class FolderStore(Store):
             self.begin()
         self._folder.add_files(listing, files)
         info["files"] = listing["files"]
-        self._folder.write_info({key: value for key, value in info.items() if key != TELLING_GAMES})
+        self._folder.write_info(info)
 
     def close(self) -> None:
         if self._held:
@@ -153,6 +156,17 @@ def read_ledger(path: Path, info: Info) -> Ledger:
     with reading(file):
         due = info["kind"] == "run" and info["status"] == "complete"
         return Ledger.from_parquet(file.read_bytes()) if due or file.exists() else Ledger()
+
+
+def parts_later(path: Path, info: Info, games: int) -> FindParts:
+    """A folder may hold thousands of parts, so they are looked for only when a raw table is read."""
+    return partial(_parts_if_same_run, path.absolute(), info, games)
+
+
+def _parts_if_same_run(path: Path, info: Info, games: int) -> dict[str, list[Part]]:
+    if read_info(path).get("started") != info.get("started"):
+        raise InputError(f"{path} has been overwritten by another run since these results were made. Load it again.")
+    return stored_parts(path, info, games)
 
 
 def stored_parts(path: Path, info: Info, games: int) -> dict[str, list[Part]]:

@@ -1,0 +1,144 @@
+"""A real scheduler and two worker processes, on the loopback address."""
+
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from distributed import Client, LocalCluster
+
+import gorilla_sim as gs
+from gorilla_sim.analysis.games import PlayGames
+from gorilla_sim.errors import RunError
+from gorilla_sim.runner.cluster import Cluster, play_batch
+from gorilla_sim.runner.runner import UNCOUNTED
+from gorilla_sim.store.store import Store
+
+WORKER = """
+import asyncio, sys
+from distributed import Worker
+
+async def serve():
+    async with Worker(sys.argv[1], host="127.0.0.1", nthreads=1, dashboard=False, dashboard_address="127.0.0.1:0") as w:
+        await w.finished()
+
+asyncio.run(serve())
+"""
+
+
+def scheduler():
+    return LocalCluster(n_workers=0, host="127.0.0.1", protocol="tcp", dashboard_address="127.0.0.1:0")
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """Its workers run in a folder of their own."""
+    with scheduler() as local, Client(local, set_as_default=False) as client:
+        command, folder = [sys.executable, "-c", WORKER, local.scheduler_address], tmp_path_factory.mktemp("workers")
+        client.processes = [subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) for _ in range(2)]
+        try:
+            client.wait_for_workers(2, timeout=120)
+            yield client
+        finally:
+            for process in client.processes:
+                process.kill()
+                process.wait()
+
+
+def on_workers(client, code):
+    client.run(exec, f"import sys\nfrom gorilla_sim.engine import records\n{code}", {})
+
+
+def test_an_address_on_the_command_line_gives_the_local_tables(cluster, cli, run, assert_same):
+    flags = ["-n", 5000, "--risk-games", 200, "--keep", "all", "--no-plots", "--out", "a"]
+    assert cli("run", *flags, "--cluster", cluster.scheduler.address).status == 0
+    assert_same(run(games=5000, keep="all"), gs.load("a"))
+    assert_same(run(precision=0.02), run(precision=0.02, cluster=cluster))
+
+
+def test_file_notebook_and_expression_strategies_travel(cluster, run, assert_same, patient):
+    cell = {"__name__": "__main__"}
+    exec("import gorilla_sim\nLIMIT = 3\n@gorilla_sim.strategy\ndef typed(view): return view.path >= LIMIT", cell)
+    experiment = gs.Experiment(["patient.py:1", cell["typed"], "when:path > 2; draw:hand < 4"], games=2000)
+    patient.unlink()
+    assert_same(run(experiment), run(experiment, cluster=cluster))
+    assert cluster.status == "running"
+
+
+def test_a_strategy_that_fails_on_a_worker_gets_the_usual_message(cluster, run):
+    Path("bad.py").write_text(
+        "from gorilla_sim import strategy\n@strategy\ndef bad(v):\n    return 1 // (v.players - 2) > 0"
+    )
+    with pytest.raises(gs.InputError, match=r"bad\.py.*line 4"):
+        run(players=["bad.py", "never"], games=100, cluster=cluster)
+
+
+@pytest.mark.parametrize(
+    ("change", "undo", "message"),
+    [
+        ("records.ENGINE_VERSION += 1", "records.ENGINE_VERSION -= 1", "has engine version"),
+        ("sys.modules[records.__name__] = None", "sys.modules[records.__name__] = records", "cannot import"),
+    ],
+)
+def test_a_worker_with_another_engine_or_none_is_refused(cluster, run, change, undo, message):
+    on_workers(cluster, change)
+    try:
+        with pytest.raises(RunError, match=message):
+            run(games=100, cluster=cluster, out="a")
+    finally:
+        on_workers(cluster, undo)
+    assert not Path("a").exists()
+
+
+def test_so_is_one_that_joins_later():
+    with pytest.raises(RunError, match="has engine version"):
+        play_batch(b"", range(1), engine_version=0)
+
+
+def test_a_killed_worker_changes_nothing_and_work_in_flight_is_bounded(cluster, run, assert_same, monkeypatch):
+    """The last to use the cluster, which it leaves a worker short."""
+    expected, held, add = run(games=12_000), [], Store.add
+    monkeypatch.setattr(PlayGames, "max_batch", 200)
+
+    def watch(store, games, parts):
+        held.append(len(cluster.futures))
+        if len(held) == 15:
+            cluster.processes[0].kill()
+        add(store, games, parts)
+
+    monkeypatch.setattr(Store, "add", watch)
+    assert_same(expected, run(games=12_000, cluster=cluster))
+    assert len(cluster.nthreads()) == 1
+    assert 1 < max(held) <= UNCOUNTED * 2 + 1
+
+
+def test_a_cluster_with_no_workers_says_so_and_one_that_closes_ends_the_run(run, monkeypatch, capsys):
+    submit = Cluster.submit
+    with scheduler() as local:
+        closing = threading.Thread(target=local.close)
+        monkeypatch.setattr(Cluster, "submit", lambda *args: submit(*args) or closing.start())
+        with pytest.raises(RunError, match="cluster"):
+            run(games=100, cluster=local, progress=True)
+        closing.join()
+    assert "no workers" in capsys.readouterr().err
+
+
+def test_an_address_where_nothing_listens_fails(cli):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        status, _, err = cli("run", "--cluster", f"127.0.0.1:{deaf.getsockname()[1]}")
+    assert (status, "no Dask scheduler answers" in err, Path("runs").exists()) == (1, True, False)
+
+
+@pytest.mark.parametrize("address", ["", "yes", "tcp://127.0.0.1", "tcp://127.0.0.1:99999", 8786])
+def test_what_is_no_address_is_bad_input(run, address):
+    with pytest.raises(gs.InputError, match="such as tcp://"):
+        run(games=10, cluster=address)
+
+
+def test_without_dask_the_message_names_the_extra(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    status, _, err = cli("run", "--cluster", "address")
+    assert (status, "gorilla-sim[cluster]" in err) == (2, True)

@@ -1,0 +1,160 @@
+"""Nothing is lost: real processes stopped at random moments, and a disk that fills at every write in turn."""
+
+import errno
+import json
+import os
+import random
+import signal
+import sys
+import time
+from itertools import count
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import gorilla_sim as gs
+from gorilla_sim.analysis.games import PlayGames
+from gorilla_sim.errors import RunError
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals or limits")
+
+# Small batches and constant saving, so that a random moment is likely to fall within a write.
+BUSY = """
+from gorilla_sim.analysis.games import PlayGames
+from gorilla_sim.runner import runner
+PlayGames.max_batch, runner.SAVE_SECONDS, runner.SAVE_SHARE = 400, 0, 1
+"""
+ENDLESS = """
+from gorilla_sim import strategy
+
+@strategy
+def endless(view):
+    x = view.chance
+    while x < 2:
+        x = x * x
+    return x > 3
+"""
+
+
+def saved(folder="a"):
+    file = Path(folder, "run.json")
+    return json.loads(file.read_bytes())["games"] if file.exists() else 0
+
+
+def check_partial(folder="a"):
+    """Every file is whole, and the tables agree with the raw games. Returns the results."""
+    for file in Path(folder).rglob("*.parquet"):
+        assert file.read_bytes().endswith(b"PAR1")
+    with pytest.warns(UserWarning, match="partial"):
+        results = gs.load(folder)
+    assert not results.complete
+    if games := results.info["games"]:
+        assert len(pd.read_parquet(Path(folder, "games"), columns=["game"])) >= len(results.games) == 4 * games
+        rates = results.games.groupby("player", observed=True)["win_share"].mean()
+        assert list(rates) == pytest.approx(list(results.summary["win_rate"]), rel=1e-12)
+    return results
+
+
+@posix
+def test_a_run_killed_again_and_again_ends_with_the_same_tables(start, wait_for, run, assert_same):
+    moments = random.Random(1)
+    flags = ["-n", "1e9", "--risk-games", 3000, "--keep", "all"]
+    for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGKILL):
+        before = saved()
+        process = start("run", "--out", "a", *(["--resume"] if before else flags), setup=BUSY)
+        wait_for(lambda before=before: saved() > before, process)
+        with pytest.raises(gs.InputError, match="Another run"):
+            gs.run(out="a", overwrite=True)
+        time.sleep(moments.uniform(0, 0.15))
+        process.send_signal(stop)
+        status, err = process.wait(60), process.stderr.read()
+        results = check_partial()
+        assert results.info["games"] > before
+        if stop != signal.SIGKILL:
+            assert (status, results.info["stopped"]) == (130, "interrupted")
+            assert "--resume --out a" in err
+            assert "Traceback" not in err
+    games = results.info["games"] + 1000
+    resumed = gs.run(out="a", resume=True, games=games, plots=False)
+    assert_same(run(games=games, risk_games=3000, keep="all"), resumed)
+    assert len(pd.read_parquet("a/games")) == 4 * games
+
+
+@posix
+def test_a_run_killed_while_it_replays_holds_ends_with_the_same_curves(start, wait_for, run, assert_same):
+    slowly = """
+import time
+from gorilla_sim.analysis.risk import ForceHolds
+ForceHolds.max_batch, play = 100, ForceHolds.__call__
+ForceHolds.__call__ = lambda work, games: time.sleep(games.start >= 1500 and 600) or play(work, games)
+"""
+    process = start("run", "-n", 2000, "--out", "a", setup=BUSY + slowly)
+    ledger = Path("a/tallies.parquet")
+    wait_for(lambda: ledger.exists() and "forced" in set(pd.read_parquet(ledger)["key"]), process)
+    process.kill()
+    process.wait()
+    assert 0 < check_partial().info["risk_games"] <= 1500
+    assert_same(run(games=2000, risk_games=None), gs.run(out="a", resume=True, plots=False))
+
+
+@posix
+def test_ctrl_c_ends_a_run_whose_strategy_never_returns(start):
+    Path("endless.py").write_text(ENDLESS)
+    announce = """
+import sys
+from gorilla_sim.analysis.games import PlayGames
+play = PlayGames.__call__
+PlayGames.__call__ = lambda *args: print("begun", file=sys.stderr) or play(*args)
+"""
+    process = start("run", "-p", "endless.py", "-p", "never", "--out", "a", setup=announce)
+    assert any("begun" in line for line in process.stderr)
+    time.sleep(0.2)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 130
+    assert not Path("a").exists()
+
+
+@posix
+def test_a_write_that_the_system_cuts_short_gets_one_message(start, run, assert_same):
+    run(games=500, out="a")
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (12_000, 12_000))"
+    process = start("run", "--resume", "--out", "a", "-n", 5000, setup=limit)
+    status, err = process.wait(60), process.stderr.read()
+    assert (status, "Cannot write" in err, "Traceback" in err) == (1, True, False)
+    assert check_partial().info["games"] >= 500
+    assert_same(run(games=5000), run(out="a", resume=True))
+
+
+@pytest.mark.parametrize("earlier", [None, {"games": 30}, {"games": 90, "seed": 2}])
+def test_a_disk_that_fills_at_any_write_leaves_a_run_to_resume(run, assert_same, monkeypatch, earlier):
+    monkeypatch.setattr(PlayGames, "max_batch", 30)
+    monkeypatch.setattr("gorilla_sim.analysis.telling.telling_games", lambda *_: [])
+    expected, replace = run(games=60), Path.replace
+    overwrite = bool(earlier and "seed" in earlier)
+    # The exports are written alike, so the first of them stands for the rest.
+    for room in (*range(9), 16):
+        out, writes = f"run{room}", count()
+
+        def fill(file, target, writes=writes, room=room):
+            if next(writes) >= room:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            return replace(file, target)
+
+        if earlier:
+            run(out=out, **earlier)
+        with monkeypatch.context() as patch, pytest.raises(RunError, match="No space left"):
+            patch.setattr(Path, "replace", fill)
+            run(games=60, out=out, resume=earlier == {"games": 30}, overwrite=overwrite)
+        assert not Path(out, ".unfinished").exists()
+        if room:
+            results = check_partial(out)
+        if overwrite and (not room or results.info["experiment"]["seed"] == 2):
+            expected_here = run(**earlier)  # the new run never began
+            assert_same(expected_here, run(out=out, resume=True))
+        else:
+            assert_same(expected, run(expected_experiment(), out=out, resume=True))
+
+
+def expected_experiment():
+    return gs.Experiment(["instant", "hold_seconds:2", "hold_cards:1", "hold_cards:3"], games=60)
