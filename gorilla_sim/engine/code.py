@@ -6,17 +6,17 @@ from threading import Lock
 from typing import Any
 
 from gorilla_sim.engine.machine import native
-from gorilla_sim.engine.machine.native import Native
+from gorilla_sim.engine.machine.native import Draft, Native
 from gorilla_sim.plugins.contract import Question
 
 Announce = Callable[[], None]
 
-_loaded: dict[str, Native] = {}
+_loaded: dict[tuple[str, int], Native] = {}
 _lock = Lock()
 
 
-def kernel(announce: Announce | None = None) -> Native:
-    return _load("kernel", announce, lambda entries: entries.compile_kernel())
+def kernel(players: int, announce: Announce | None = None) -> Native:
+    return _load("kernel", announce, lambda entries: entries.compile_kernel(), players)
 
 
 def view_recorder() -> Native:
@@ -28,14 +28,12 @@ def question(asked: Question, announce: Announce | None = None) -> Native:
     return _load(name, announce, lambda entries: entries.compile_question(asked))
 
 
-def _load(name: str, announce: Announce | None, compile_with: Callable[[Any], Any]) -> Native:
-    def build() -> Any:
-        if announce:
-            announce()
+def _load(name: str, announce: Announce | None, compile_with: Callable[[Any], Draft], players: int = 0) -> Native:
+    def build() -> Draft:
         return compile_with(import_module("gorilla_sim.engine.kernel.entries"))
 
-    if name not in _loaded:
+    if (name, players) not in _loaded:
         with _lock:
-            if name not in _loaded:
-                _loaded[name] = native.load(name, build)
-    return _loaded[name]
+            if (name, players) not in _loaded:
+                _loaded[name, players] = native.load(name, build, announce or (lambda: None), players)
+    return _loaded[name, players]

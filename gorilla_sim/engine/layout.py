@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gorilla_sim.engine import records
-from gorilla_sim.engine.machine.spans import span
+from gorilla_sim.engine.machine.spans import FIXED, span
 from gorilla_sim.model.terms import MAX_GORILLAS, MAX_PLAYERS
 
 LANES = 64  # games under way at once: a set of them is one 64-bit integer
@@ -29,7 +29,7 @@ ENTRANT = _record(call=QUESTION, draw=QUESTION, pace="i8", slip="i8", head_start
 
 SETUP = _record(
     seed="i8",
-    players="i8",
+    players=FIXED,
     shuffled="i8",
     entrants=(ENTRANT, MAX_PLAYERS),
     anyone_waits="i8",  # some strategy has a `draw` question
@@ -57,7 +57,7 @@ BATCH = _record(
     players=span(records.PLAYER),  # by game and player
     rounds=span(records.ROUND),  # by game, with room for the most rounds
     parts=span(records.PART),  # likewise, then by player
-    views=span(records.VIEW),  # likewise
+    views=span(records.VIEW),  # likewise; or, when replaying, the stand-in's last for each hold
     view_recorder="u8",
     # To replay holds, in place of playing the games from `first_game` on.
     holds=span(records.HOLD),
@@ -87,6 +87,7 @@ GAME = _record(
     number="i8",
     index="i8",  # in the batch
     row="i8",  # of this round, in the batch's rounds
+    first_view="i8",  # where player 0's view would be recorded
     caught="i4",
     milliseconds="i4",
     leader="i4",  # as this round began

@@ -16,25 +16,21 @@ def prepare(
     lineups: Iterable[Lineup], stand_ins: Iterable[Strategy] = (), on_compile: Callable[[str], None] | None = None
 ) -> None:
     """Load or compile all that these need. `on_compile` hears the name of each thing before it is compiled."""
-    tell = on_compile or (lambda _: None)
+    lineups, tell = list(lineups), on_compile or (lambda _: None)
     for strategy in (*(entrant.strategy for lineup in lineups for entrant in lineup.players), *stand_ins):
         for question in filter(None, (strategy.call_question, strategy.draw_question)):
             code.question(question, partial(tell, strategy.name))
-    code.kernel(partial(tell, "the engine"))  # last, so that a mistake in a strategy is shown without this wait
+    for size in sorted({len(lineup.players) for lineup in lineups}):  # last, so a faulty strategy is shown sooner
+        code.kernel(size, partial(tell, f"the engine for {size} players"))
 
 
 def play(lineup: Lineup, games: range, keep: Keep) -> Played:
     """Play the games of those consecutive numbers."""
     if keep & Keep.VIEWS:
         keep |= Keep.ROUNDS
-    size, most_rounds = (
-        len(lineup.players),
-        lineup.rules.deck.gorilla,
-    )  # every round but a last uncalled one takes a gorilla
+    size, most_rounds = len(lineup.players), lineup.rules.deck.gorilla  # a round takes a gorilla, or is the last
     space = Workspace(lineup, len(games))
     space.batch["first_game"], space.batch["most_rounds"] = games.start, most_rounds
-    if keep & Keep.VIEWS:
-        space.batch["view_recorder"] = code.view_recorder().address
 
     def output(name: str, dtype: np.dtype[np.void], part: Keep, count: int, *shape: int) -> Records:
         return space.attach(name, np.zeros((count if keep & part else 0, *shape), dtype))
@@ -54,9 +50,18 @@ def play(lineup: Lineup, games: range, keep: Keep) -> Played:
     return Played(_tally(totals[0], size) if len(totals) else {}, each_game, players, rounds, parts, holds, views)
 
 
-def replay(lineup: Lineup, played: Played, holds: Records, stand_in: Strategy) -> Records:
-    """Play each hold's game again, with the stand-in answering that player's `call` question in that round."""
+def replay(
+    lineup: Lineup, played: Played, holds: Records, stand_in: Strategy, last_views: Records | None = None
+) -> Records:
+    """Play each hold's game again, with the stand-in answering that player's `call` question in that round.
+
+    `last_views`, a VIEW for each hold, is filled with what the stand-in saw when it was last asked.
+    """
     space = Workspace(lineup, len(holds), stand_in)
+    if last_views is not None:
+        if (last_views.dtype, last_views.shape, last_views.flags.c_contiguous) != (records.VIEW, holds.shape, True):
+            raise ValueError("last_views must be a contiguous VIEW array as long as the holds")
+        space.attach("views", last_views)
     space.attach("holds", np.ascontiguousarray(holds))
     space.attach("played_rounds", played.rounds)
     space.attach("played_parts", played.parts)

@@ -42,6 +42,7 @@ class Player:
     number: int
     entrant: Entrant
     call_question: Question
+    draw_question: Question | None
     taken: set[Cell]  # the cells of their floor that are not free
     hand: Counter[Card] = field(default_factory=Counter)
     path: list[Move] = field(default_factory=list)
@@ -85,7 +86,7 @@ class Table:
         for number, entrant in enumerate(self.lineup.players):
             strategy = forced[2] if forced and forced[:2] == (number, self.round) else entrant.strategy
             taken = floor if self.rules.floor == "shared" else {self.homes[number]}
-            self.players.append(Player(number, entrant, strategy.call_question, taken))
+            self.players.append(Player(number, entrant, strategy.call_question, entrant.strategy.draw_question, taken))
             self.begin(self.players[-1], Action.DRAW, delay=luck.milliseconds(entrant.start_delay))
 
     def play_round(self) -> Player | None:
@@ -148,7 +149,7 @@ class Table:
             self.events.append(Event(self.round, self.now, "done", player.number))
 
     def waits(self, player: Player) -> bool:
-        question = player.entrant.strategy.draw_question
+        question = player.draw_question
         if question is None or all(rival.action in (None, Action.WAIT) for rival in self.rivals(player)):
             return False
         return not question.ask(self.view(player, luck.DRAW_CHANCE))

@@ -31,10 +31,13 @@ class Workspace:
     def attach(self, name: str, array: NDArray[Any]) -> NDArray[Any]:
         """Make the array the batch's input or output of that name."""
         self.batch[name] = self._refer(array)
+        if name == "views" and array.size:
+            self.batch["view_recorder"] = code.view_recorder().address
         return array
 
     def play(self) -> None:
-        if not code.kernel().succeeds(self._setup.ctypes.data, self._table.ctypes.data, self.batch.ctypes.data, 0):
+        kernel = code.kernel(len(self._lineup.players))
+        if not kernel.succeeds(self._setup.ctypes.data, self._table.ctypes.data, self.batch.ctypes.data, 0):
             self._explain()
 
     def _refer(self, array: NDArray[Any]) -> tuple[int, int]:
@@ -94,7 +97,7 @@ class Workspace:
         if lane < 0:
             raise IndexError("the kernel failed a bounds check")
         game, views = table["games"][lane], np.zeros(len(self._lineup.players), records.VIEW)
-        game["row"], place = 0, np.array(refer(views), np.uint64)
+        game["first_view"], place = 0, np.array(refer(views), np.uint64)
         bit = int(np.int64(1) << np.int64(lane))
         code.view_recorder().succeeds(self._setup.ctypes.data, self._table.ctypes.data, place.ctypes.data, bit)
         player = int(views["players"].argmax())

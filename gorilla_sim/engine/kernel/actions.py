@@ -22,7 +22,7 @@ from gorilla_sim.engine.kernel.fields import (
     placed,
     put,
 )
-from gorilla_sim.engine.machine.calls import inline
+from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, everywhere, where
 from gorilla_sim.engine.machine.memory import Record
 from gorilla_sim.engine.machine.sets import LaneSet, anywhere, as_mask, as_set

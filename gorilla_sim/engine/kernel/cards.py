@@ -3,7 +3,7 @@
 Multiplying such a word by a 1 in every field gives running totals, and adding to every field at once compares them all.
 """
 
-from gorilla_sim.engine.machine.calls import inline
+from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Lanes, where
 from gorilla_sim.engine.machine.memory import Record
 from gorilla_sim.model.cards import Card

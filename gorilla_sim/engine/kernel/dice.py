@@ -2,7 +2,7 @@
 
 from gorilla_sim.engine import luck
 from gorilla_sim.engine.kernel.fields import ACTIONS, PLAYER, get
-from gorilla_sim.engine.machine.calls import inline
+from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Group, Lanes
 from gorilla_sim.engine.machine.memory import Record
 

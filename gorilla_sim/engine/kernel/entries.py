@@ -11,9 +11,10 @@ from numba.extending import infer_getattr, lower_getattr_generic, models, regist
 
 from gorilla_sim.engine import layout
 from gorilla_sim.engine.kernel import seeing
-from gorilla_sim.engine.kernel.fields import READY_AT, get
+from gorilla_sim.engine.machine.compiler import draft
 from gorilla_sim.engine.machine.lanes import define
 from gorilla_sim.engine.machine.memory import Record, Reference
+from gorilla_sim.engine.machine.native import Draft
 from gorilla_sim.engine.machine.sets import LaneSet, each
 from gorilla_sim.engine.translate import translate
 from gorilla_sim.model.view import View
@@ -82,18 +83,17 @@ define(parameters, lambda _, like: types.unliteral(like), _parameters, Reference
 define(record, lambda *_: types.none, _record, Reference, ViewType)
 
 
-def _compile(function: Callable[..., int], third: Reference) -> Any:
-    signature = types.int64(SETUP, TABLE, third, types.int64)
-    return numba.njit(signature, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+def _compile(function: Callable[..., int], third: Reference) -> Draft:
+    return draft(function, SETUP, TABLE, third, types.int64)
 
 
-def compile_kernel() -> Any:
+def compile_kernel() -> Draft:
     from gorilla_sim.engine.kernel.loop import play_batch
 
     return _compile(play_batch, BATCH)
 
 
-def compile_question(question: Question) -> Any:
+def compile_question(question: Question) -> Draft:
     """A function that gives, of the lanes asked, those in which the answer is yes."""
     ask, like = translate(question, VIEW), question.values
 
@@ -108,14 +108,12 @@ def compile_question(question: Question) -> Any:
     return _compile(answer, Reference(layout.VALUES))
 
 
-def compile_view_recorder() -> Any:
-    """A function that writes down the view in those of the lanes where this is the ready moment."""
+def compile_view_recorder() -> Draft:
+    """A function that writes down the actor's view in each of the lanes."""
 
-    def record_views(setup: Record, table: Record, views: Record, asking: LaneSet) -> int:
-        for lane in each(asking):
-            player = seeing.me(table, lane)
-            if get(table.players[player].ready[lane], READY_AT) == table.now[lane] or table.asked_lane == lane:
-                record(views[table.games[lane].row * setup.players + player], view_of((setup, table, lane)))
+    def record_views(setup: Record, table: Record, views: Record, lanes: LaneSet) -> int:
+        for lane in each(lanes):
+            record(views[table.games[lane].first_view + seeing.me(table, lane)], view_of((setup, table, lane)))
         return 0
 
     return _compile(record_views, Reference(layout.BATCH["views"]))

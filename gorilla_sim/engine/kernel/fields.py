@@ -1,6 +1,6 @@
 """A player's state is five 32-bit words. These are their fields. Each function serves lanes and integers alike."""
 
-from gorilla_sim.engine.machine.calls import inline
+from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Lanes
 
 Field = tuple[int, int]  # the lowest bit, and the largest value

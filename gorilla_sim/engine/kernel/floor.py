@@ -7,7 +7,7 @@ A card has at most two arrows, on one axis. Side 0 is towards the left or down, 
 """
 
 from gorilla_sim.engine.layout import ORIGIN
-from gorilla_sim.engine.machine.calls import inline
+from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Lanes, Mask, where
 from gorilla_sim.engine.machine.memory import Record, eight_bytes
 from gorilla_sim.engine.machine.sets import each

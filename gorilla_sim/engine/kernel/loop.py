@@ -4,7 +4,8 @@ from gorilla_sim.engine import luck
 from gorilla_sim.engine.kernel import actions, floor, recording, rounds, totals
 from gorilla_sim.engine.kernel.fields import DONE
 from gorilla_sim.engine.layout import LANES
-from gorilla_sim.engine.machine.calls import call, inline
+from gorilla_sim.engine.machine.calls import call
+from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import group
 from gorilla_sim.engine.machine.memory import Record
 from gorilla_sim.engine.machine.sets import LaneSet, each
@@ -51,11 +52,13 @@ def ask_to_call(setup: Record, batch: Record, table: Record) -> LaneSet:
     for player in range(setup.players):
         question, asking = setup.entrants[player].call, table.asking[player]
         table.asking[player] = 0
-        if batch.views.length:
-            call(batch.view_recorder, setup, table, batch.views, asking)
+        if batch.views.length and batch.rounds.length:
+            call(batch.view_recorder, setup, table, batch.views, recording.just_ready(table, player, asking))
         forced |= asking & table.forced[player]
         calling |= call(question.address, setup, table, question.values, asking & ~table.forced[player])
     if forced:
+        if batch.views.length:
+            call(batch.view_recorder, setup, table, batch.views, forced)
         calling |= call(batch.stand_in.address, setup, table, batch.stand_in.values, forced)
     return calling
 
@@ -86,6 +89,7 @@ def next_game(setup: Record, batch: Record, table: Record, lane: int) -> None:
     if batch.holds.length:  # the earlier rounds would go just as they did
         recording.reopen_round(setup, batch, table, lane, batch.holds[index].round_row)
         table.forced[batch.holds[index].player] |= 1 << lane
+        table.games[lane].first_view = index - batch.holds[index].player
 
 
 @inline

@@ -2,8 +2,9 @@
 
 from gorilla_sim.engine.kernel import cards, rounds
 from gorilla_sim.engine.kernel.fields import GORILLAS, NOT_READY, PATH, READY_AT, READY_PATH, get
-from gorilla_sim.engine.machine.calls import inline
+from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.memory import Record
+from gorilla_sim.engine.machine.sets import LaneSet, each
 from gorilla_sim.engine.records import NO_HOLD
 from gorilla_sim.model.terms import WHOLE_WIN
 
@@ -12,7 +13,7 @@ from gorilla_sim.model.terms import WHOLE_WIN
 def open_round(setup: Record, batch: Record, table: Record, lane: int) -> None:
     game = table.games[lane]
     game.row = game.index * batch.most_rounds + table.round[lane] - 1
-    record = batch.rounds[game.row]
+    record, game.first_view = batch.rounds[game.row], game.row * setup.players
     record.game, record.round, record.caught = game.number, table.round[lane], game.caught
     record.cards = table.stack[lane]
     record.stack[0], record.stack[1] = table.stack_kinds[0][lane], table.stack_kinds[1][lane]
@@ -28,6 +29,15 @@ def reopen_round(setup: Record, batch: Record, table: Record, lane: int, row: in
     table.stack_kinds[0][lane], table.stack_kinds[1][lane] = record.stack[0], record.stack[1]
     for player in range(setup.players):
         game.banks[player].score = batch.played_parts[row * setup.players + player].opening_score
+
+
+@inline
+def just_ready(table: Record, player: int, asking: LaneSet) -> LaneSet:
+    """Those of the lanes in which this is the player's ready moment."""
+    ready = 0
+    for lane in each(asking):
+        ready |= (get(table.players[player].ready[lane], READY_AT) == table.now[lane]) << lane
+    return ready
 
 
 @inline

@@ -15,7 +15,7 @@ from gorilla_sim.engine.kernel.fields import (
     get,
     placed,
 )
-from gorilla_sim.engine.machine.calls import inline
+from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.memory import Record
 from gorilla_sim.engine.records import NOBODY
 from gorilla_sim.model.terms import Ending, Fate

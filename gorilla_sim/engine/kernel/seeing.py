@@ -3,7 +3,7 @@
 from gorilla_sim.engine import luck
 from gorilla_sim.engine.kernel import cards, dice
 from gorilla_sim.engine.kernel.fields import ACTION, GORILLAS, NOT_READY, PATH, PLAYER, READY_AT, READY_PATH, get
-from gorilla_sim.engine.machine.calls import inline
+from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.memory import Record
 from gorilla_sim.model.terms import Action
 

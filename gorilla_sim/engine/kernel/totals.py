@@ -2,7 +2,7 @@
 
 from gorilla_sim.engine.kernel import rounds
 from gorilla_sim.engine.kernel.fields import NOT_READY, READY_AT, get
-from gorilla_sim.engine.machine.calls import inline
+from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.memory import Record
 from gorilla_sim.engine.records import HOLD_STEP, HOLD_STEPS, LENGTH_STEP, LENGTH_STEPS, NOBODY, SQUARE_SPLIT
 

@@ -1,23 +1,13 @@
-"""How the kernel's functions call each other, and code that was compiled apart."""
+"""How the kernel calls code that was compiled apart from it."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import register_jitable
 
 from gorilla_sim.engine.machine.lanes import I32, I64, define
 from gorilla_sim.engine.machine.memory import Record, Reference
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def inline(function: Function) -> Function:
-    """Lets compiled code call the function, at no cost. Python can still call it too."""
-    register_jitable(forceinline=True, no_cfunc_wrapper=True, error_model="numpy", _nrt=False)(function)
-    return function
 
 
 def call(address: int, setup: Record, table: Record, extra: Record, lanes: int) -> Any:

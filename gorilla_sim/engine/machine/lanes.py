@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
-from numba.core.typing.templates import AbstractTemplate, infer, infer_global
+from numba.core.typing.templates import AbstractTemplate, infer, infer_global, signature
 from numba.extending import lower_builtin, models, register_model
 
 from gorilla_sim.engine.machine.target import WIDTH
@@ -54,7 +54,7 @@ def define(function: Any, result: Callable[..., Any], emit: Callable[..., Any], 
         def generic(self, given: Any, _: Any) -> Any:
             if len(given) != len(accepts) or not all(map(isinstance, given, accepts)):
                 return None
-            return result(*given)(*given)
+            return signature(result(*given), *given)
 
     Template.key = function
     infer_global(function, types.Function(infer(Template)))

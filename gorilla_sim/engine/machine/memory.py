@@ -17,6 +17,7 @@ from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, lower_getattr_generic, lower_setattr_generic, register_model
 
 from gorilla_sim.engine.machine.lanes import GROUP, I32, I64, LANES, MASK, PlainModel, define, spread
+from gorilla_sim.engine.machine.spans import FIXED_NAME
 from gorilla_sim.engine.machine.target import CHECKED, WIDTH
 
 Record: TypeAlias = Any
@@ -73,7 +74,14 @@ class Fields(AttributeTemplate):  # type: ignore[misc]
 
 
 def _get_field(context: Any, builder: Any, kind: Reference, record: Any, name: str) -> Any:
-    return _read(context, builder, *_field(builder, record, kind, name))
+    pointer, dtype = _field(builder, record, kind, name)
+    value = _read(context, builder, pointer, dtype)
+    if FIXED_NAME in (dtype.metadata or ()):
+        constant = builder.module.globals.get(FIXED_NAME) or ir.GlobalVariable(builder.module, I64, FIXED_NAME)
+        constant.linkage, constant.initializer = "weak", I64(0)
+        fixed = builder.load(constant)
+        return builder.select(builder.icmp_unsigned("==", fixed, I64(0)), value, fixed)
+    return value
 
 
 def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:

@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import tempfile
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,15 +17,17 @@ from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 from platformdirs import user_cache_path
 
 from gorilla_sim.engine.machine import target
+from gorilla_sim.engine.machine.spans import FIXED_NAME
 
 MOST_FILES = 2000  # in the cache; the oldest go first
 
+_drafts: dict[str, "Draft"] = {}
 _POINTER = ctypes.c_void_p
 _Entry = ctypes.CFUNCTYPE(ctypes.c_int32, _POINTER, _POINTER, _POINTER, _POINTER, _POINTER, ctypes.c_int64)
 
@@ -42,23 +45,43 @@ class Native:
         return bool(_Entry(self.address)(ctypes.byref(result), ctypes.byref(error), first, second, third, number) == 0)
 
 
-def load(name: str, build: Callable[[], Any]) -> Native:
-    """The function of that name from the cache or, failing that, from the numba dispatcher that `build` compiles.
+class Draft(NamedTuple):
+    """What numba makes of a function."""
 
-    The name must change with anything outside this package that the code depends on. Not thread-safe.
+    entry: str
+    ir: str
+
+
+def load(name: str, build: Callable[[], Draft], announce: Callable[[], None], fixed: int = 0) -> Native:
+    """The function of that name, from the cache or else from `build`. Not thread-safe.
+
+    The name must change with anything outside this package that the code depends on. A `fixed` other than 0 is compiled
+    in as the value of the FIXED field. Each value has its own machine code, and all share one draft.
     """
-    path = _folder() / f"{sha256((_environment() + name).encode()).hexdigest()[:40]}.bin"
-    content = _read(path)
+    content = _read(f"{name} {fixed}")
     if content is None:
-        content, lasting = _emit(build())
-        if lasting:
-            _write(path, content)
+        announce()
+        draft = _draft(name, build) if fixed else build()
+        content = _emit(draft, fixed)
+        if "numba.dynamic.globals" not in draft.ir:  # which are addresses in this process
+            _write(f"{name} {fixed}", content)
     header, code = content.split(b"\n", 1)
     return _link(code, **json.loads(header))
 
 
-def _folder() -> Path:
-    return Path(os.environ.get("GORILLA_SIM_CACHE") or user_cache_path("gorilla-sim", appauthor=False))
+def _draft(name: str, build: Callable[[], Draft]) -> Draft:
+    if name not in _drafts:
+        if stored := _read(name):
+            _drafts[name] = Draft(*json.loads(zlib.decompress(stored)))
+        else:
+            _drafts[name] = build()
+            _write(name, zlib.compress(json.dumps(_drafts[name]).encode(), 1))
+    return _drafts[name]
+
+
+def _path(name: str) -> Path:
+    folder = Path(os.environ.get("GORILLA_SIM_CACHE") or user_cache_path("gorilla-sim", appauthor=False))
+    return folder / f"{sha256((_environment() + name).encode()).hexdigest()[:40]}.bin"
 
 
 @cache
@@ -70,20 +93,21 @@ def _environment() -> str:
             [sha256(path.read_bytes()).hexdigest() for path in sources],
             [version(library) for library in ("numba", "llvmlite", "numpy")],
             [sys.version, llvm.get_process_triple(), target.CPU, target.FEATURES, target.WIDTH],
-            sorted(setting for setting in os.environ.items() if setting[0].startswith("NUMBA_")),
+            sorted(setting for setting in os.environ.items() if setting[0].startswith(("NUMBA_", "GS_"))),
         ]
     )
 
 
-def _read(path: Path) -> bytes | None:
+def _read(name: str) -> bytes | None:
     with suppress(OSError):
-        stored = path.read_bytes()
+        stored = _path(name).read_bytes()
         if stored[:32] == sha256(stored[32:]).digest():  # a damaged file would crash the process
             return stored[32:]
     return None
 
 
-def _write(path: Path, content: bytes) -> None:
+def _write(name: str, content: bytes) -> None:
+    path = _path(name)
     with suppress(OSError):  # with nowhere to write, every process compiles for itself
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
@@ -102,15 +126,22 @@ def _machine() -> Any:
     return kind.create_target_machine(target.CPU, target.FEATURES, opt=3, reloc=reloc, codemodel="jitdefault", jit=True)
 
 
-def _emit(dispatcher: Any) -> tuple[bytes, bool]:
-    """A line of JSON and the object file, and whether they hold no address of this process."""
-    (compiled,) = dispatcher.overloads.values()
-    module = llvm.parse_assembly(compiled.library.get_llvm_str())
+def _emit(draft: Draft, fixed: int) -> bytes:
+    """A line of JSON, and the object file."""
+    machine, module = _machine(), llvm.parse_assembly(draft.ir)
+    constant = llvm.parse_assembly(f"@{FIXED_NAME} = constant i64 {fixed}")
+    constant.triple, constant.data_layout = module.triple, module.data_layout
+    module.link_in(constant)
+    for value in (*module.functions, *module.global_variables):
+        if not value.is_declaration and value.name != draft.entry and not value.name.startswith("llvm."):
+            value.linkage = "internal"
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization = tuning.slp_vectorization = False  # what should be in vectors already is
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
     needs = [value.name for value in (*module.functions, *module.global_variables) if value.is_declaration]
-    header = {"entry": compiled.fndesc.llvm_func_name, "needs": [name for name in needs if name[:5] != "llvm."]}
-    return json.dumps(header).encode() + b"\n" + _machine().emit_object(
-        module
-    ), not compiled.library.has_dynamic_globals
+    header = {"entry": draft.entry, "needs": [name for name in needs if not name.startswith("llvm.")]}
+    return json.dumps(header).encode() + b"\n" + bytes(machine.emit_object(module))
 
 
 def _link(code: bytes, entry: str, needs: list[str]) -> Native:

@@ -5,6 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+# A field that may be compiled in as a constant, so that loops over it are unrolled: see `native.load`.
+FIXED_NAME = "fixed"
+FIXED = np.dtype("i8", metadata={FIXED_NAME: True})
+
 
 def span(of: DTypeLike) -> np.dtype[np.void]:
     """The type of a field that compiled code indexes like an array of `of`."""
