@@ -5,9 +5,10 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, PrivateAttr
 
+from gorilla_sim.experiment.limits import MAX_GAMES, MAX_SEED
 from gorilla_sim.experiment.lineup import Entrant, Lineup
 from gorilla_sim.experiment.player import Player, player_table
-from gorilla_sim.experiment.risk import MAX_GAMES, Risk, chosen_players
+from gorilla_sim.experiment.risk import Risk, chosen_players
 from gorilla_sim.experiment.table import build_player, seat_players, typed_name
 from gorilla_sim.experiment.tempos import check_pace, resolve_tempos
 from gorilla_sim.model.checking import Checked, check_name, fold_table, one_of, table_of, within
@@ -16,8 +17,6 @@ from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import TEMPOS, Tempo
 from gorilla_sim.model.typed import fold_key, parse_count
 from gorilla_sim.plugins.contract import Strategy
-
-MAX_SEED = 2**63 - 1
 
 AnyPlayer = str | Strategy | Player | Mapping[str, Any]
 
