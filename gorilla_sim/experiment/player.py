@@ -13,7 +13,7 @@ from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
 from gorilla_sim.model.typed import fold_key, parse_count, parse_number, parse_seconds, printable, quoted
 from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.plugins.expressions import from_expressions
-from gorilla_sim.plugins.loading import is_file_spec, load_strategy
+from gorilla_sim.plugins.loading import load_strategy
 from gorilla_sim.plugins.parameters import spell
 
 EXPRESSIONS = ("call_when", "draw_when")
@@ -83,12 +83,6 @@ def player_table(player: object, mistakes: Mistakes) -> dict[str, Any]:
         table = {"strategy": player}
     _take_spec_apart(table, mistakes)
     return table
-
-
-def runs_a_file(player: object) -> bool:
-    """Whether making this player would run a Python file, in whatever form the player is written. It runs nothing."""
-    strategy = player_table(player, Mistakes()).get("strategy")
-    return isinstance(strategy, Written) and is_file_spec(strategy.text)
 
 
 def label_of(table: Mapping[str, Any]) -> str:

@@ -2,12 +2,10 @@
 
 import json
 import pickle
-from pathlib import Path
 
 import pytest
 
 from gorilla_sim import Experiment, InputError, Player, Rules, Tempo, strategy
-from gorilla_sim.experiment.player import runs_a_file
 from gorilla_sim.experiment.spec import split_spec
 
 TWO = ["instant", "never"]
@@ -253,10 +251,3 @@ def test_settings_cannot_change_and_can_be_pickled():
     assert {pickle.loads(pickle.dumps(rules))} == {rules}
     with pytest.raises(ValueError, match="frozen"):
         rules.min_path = 3
-
-
-def test_a_file_is_seen_in_any_form_of_player_without_running_it():
-    Path("x.py").write_text("open('ran', 'w')")
-    assert all(map(runs_a_file, ["x.py", "Ann=x.py@child", {"Strategy": "x.py:1@child"}]))
-    assert not any(map(runs_a_file, ["instant", {"name": "x.py", "call_when": "true"}]))
-    assert not Path("ran").exists()
