@@ -1,6 +1,7 @@
 """The risk of holding, against seconds held: the observed curves and the forced ones."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ def fates_table(experiment: Mapping[str, Any], totals: Tally) -> pd.DataFrame:
         seconds[-1] = setting.rules["round_limit"]
     x, xx, xn = totals["fates"][:, :, :steps].cumsum(axis=2).transpose(3, 0, 2, 1)
     shares = share_by_game(x, xx, xn, *totals["holds"].T[..., None, None])
-    rows = [(player, held, fate) for player in setting.names for held in seconds for fate in words(Fate)]
+    rows = list(product(setting.names, seconds, words(Fate)))
     return pd.DataFrame(rows, columns=["player", "hold_seconds", "fate"]).assign(**shares.columns("share"))
 
 

@@ -31,7 +31,8 @@ def games_table(played: Played, games: range, names: Sequence[str]) -> pa.Table:
         win_share=players["win"] / WHOLE_WIN,
         **{source: players[source] for source in POINTS[1:]},
         rounds=played.games["rounds"].repeat(size),
-        seconds=(played.games["milliseconds"] / 1000).repeat(size),
+        # Single precision tells milliseconds apart for four hours, and takes a sixth off the table's size on disk.
+        seconds=(played.games["milliseconds"] / 1000).astype(np.float32).repeat(size),
         ending=_category(played.games["ending"].repeat(size), words(Ending)),
     )
 

@@ -28,7 +28,8 @@ def folder(tmp_path_factory):
 def sql(folder):
     database = duckdb.connect()
     for table in ("games", "rounds", "holds"):
-        database.read_parquet(str(folder / table / "*.parquet")).create_view(table)
+        exact = "* replace (round(seconds::double, 3) as seconds)" if table == "games" else "*"
+        database.read_parquet(str(folder / table / "*.parquet")).select(exact).create_view(table)
     return lambda query: database.sql(query).df()
 
 
