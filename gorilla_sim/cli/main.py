@@ -54,7 +54,8 @@ def main() -> None:
 def _exit(status: int) -> NoReturn:
     # A thread that is still inside machine code or the compiler could crash an orderly exit.
     threads = sys.modules.get("gorilla_sim.runner.threads")
-    if status and threads and threads.left_running() and sys.stdout is sys.__stdout__:
+    owns_process = sys.stdout is sys.__stdout__
+    if status and threads and threads.left_running() and owns_process:
         with suppress(OSError):
             sys.stderr.flush()
             sys.stdout.flush()

@@ -46,12 +46,19 @@ def choice(*names: str, choices: tuple[str, ...], help: str) -> Any:
     return parsed(*names, parse=parse, metavar="|".join(choices), help=help, offer=choices)
 
 
+def _strategy_names() -> list[str]:
+    from gorilla_sim.plugins.loading import catalogue
+
+    return list(catalogue(installed=False))
+
+
 Players = Annotated[
     list[str] | None,
     typer.Option(
         "--player",
         "-p",
         metavar="SPEC",
+        autocompletion=_strategy_names,
         help="A player, as [NAME=]STRATEGY[:ARG,...][@TEMPO], such as Ann=hold_seconds:2@child. Once for each player.",
     ),
 ]
