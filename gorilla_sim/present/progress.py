@@ -43,7 +43,8 @@ class TerminalProgress:
     def advance(self, games: int) -> None:
         self._done += games
         self._played += games
-        if not self._live and monotonic() - self._last_line >= self._silence:
+        has_pace = self._elapsed() >= FIRST_LINE / 4 and self._done < self._total
+        if not self._live and has_pace and monotonic() - self._last_line >= self._silence:
             self._silence = min(2 * self._silence, LONGEST_SILENCE)
             self._line(f"{self._percent()} of {counted(self._total, 'game')}, {self._pace()}")
 

@@ -83,6 +83,18 @@ def test_piped_progress_is_a_few_plain_lines_on_standard_error(clock, capsys):
     assert lines[-1] == "Playing: 100,000 games in 100.0 s, 1,000 games/s"
 
 
+def test_many_short_stages_after_a_long_compile_make_one_line(clock, capsys):
+    shown = progress.TerminalProgress()
+    clock[0] += 10
+    for _ in range(50):
+        shown.start("Searching", 200, 0)
+        for _ in range(2):
+            clock[0] += 0.1
+            shown.advance(100)
+        shown.finish()
+    assert capsys.readouterr().err == "Searching: 200 games in 0.2 s, 1,000 games/s\n"
+
+
 @pytest.mark.parametrize("width", [40, 100])
 def test_a_terminal_gets_a_bar_with_rate_and_time_left(terminal, clock, width):
     lines = terminal(width)
