@@ -1,14 +1,17 @@
+import math
+
 from gorilla_sim import View, strategy
 
-DRAWS_DURING_A_LAY = 0.8  # by one rival, who also spends time laying
+LAYING_SHARE = 0.6  # of the time that it takes to draw a card and lay it
 
 
 @strategy
 def next_card(view: View, stake: float = 5.0) -> bool:
-    """Lay one more card while its point is worth more than the chance of losing a gorilla worth `stake`."""
-    if not view.can_lay or view.rival_calling:
+    """Go for one more card while its points outweigh the chance of losing a gorilla worth `stake`."""
+    if view.rival_calling:
         return True
+    # A card from the hand is laid sooner, and counts twice: the left neighbour would have got it.
+    points, turns = (2, LAYING_SHARE) if view.can_lay else (1, 1.0)
     gorilla_share = view.unseen_gorillas / max(view.stack + view.rival_hands, 1)
-    scoop = 1 - (1 - gorilla_share) ** (DRAWS_DURING_A_LAY * (view.players - 1))
-    # A card or a gorilla left in the hand goes to the same neighbour, so their points can be weighed directly.
-    return scoop * stake >= 1 - scoop
+    safe = math.pow(1 - gorilla_share, turns * (view.players - 1))  # no rival draws a gorilla meanwhile
+    return (1 - safe) * stake >= safe * points

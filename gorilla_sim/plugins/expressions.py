@@ -31,7 +31,7 @@ _OPERATORS = {
     ast.Mod: "arithmetic.remainder({}, {})",
     ast.Pow: "arithmetic.power({}, {})",
 }
-_GRAMMAR = "An expression takes view fields, numbers, true, false, arithmetic, comparisons, and, or, not, if/else, min, max and abs."
+_GRAMMAR = "Use view fields, numbers, true, false, arithmetic, comparisons, and, or, not, if/else, min, max and abs."
 _SLIPS = {
     r"=>|\u2265": "write >= for 'at least'.",
     r"=<|\u2264": "write <= for 'at most'.",

@@ -15,7 +15,10 @@ def source_lines(filename: str) -> list[str]:
 def fault(filename: str, line: int | None, reason: str) -> StrategyError:
     if not line:
         return StrategyError(f"{filename}: {reason}")
-    quoted = "".join(source_lines(filename)[line - 1 : line]).strip()
+    lines = source_lines(filename)
+    while "".join(lines[line - 1 : line]).lstrip().startswith("@"):  # a function's first line is its decorator's
+        line += 1
+    quoted = "".join(lines[line - 1 : line]).strip()
     return StrategyError(f"{filename}, line {line}: {reason}" + (f"\n    {shorten(quoted)}" if quoted else ""))
 
 

@@ -84,7 +84,7 @@ class _FromText(SourceFileLoader):
 
 
 class _Neighbours:
-    """Finds the modules that lie beside a strategy's file, where no installed module has the name."""
+    """Finds the modules that lie beside a strategy's file, as Python does for a script."""
 
     def __init__(self, folder: Path) -> None:
         self.finder = FileFinder(str(folder), (_FromText, [".py"]))

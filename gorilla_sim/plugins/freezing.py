@@ -5,23 +5,25 @@ import inspect
 import math
 import numbers
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from hashlib import sha256
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-from gorilla_sim.errors import suggest
+from gorilla_sim.model.view import View
 from gorilla_sim.plugins.bytecode import Use, read
 from gorilla_sim.plugins.faults import fault, source_lines
 
-BUILTINS = ("abs", "all", "any", "bool", "divmod", "enumerate", "float", "int", "len", "max", "min", "pow", "range")
-BUILTINS += ("round", "sum", "zip")  # type: ignore[assignment]
+BUILTINS = (abs, bool, divmod, enumerate, float, int, len, max, min, pow, range, round, sum, zip)
 MAX_ITEMS = 1000  # numba's limit on a tuple
 
 _UNREPEATABLE = ("random", "_random", "secrets", "uuid", "time", "datetime", "numpy.random")
-_ALLOWED = f"A strategy may use numbers, tuples of numbers, plain functions of its own, math, {', '.join(BUILTINS)}."
+_ALLOWED = "A strategy may use numbers, tuples of numbers, plain functions of its own, math, " + (
+    ", ".join(function.__name__ for function in BUILTINS) + "."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +57,17 @@ class Frozen:
             if isinstance(value, Frozen):
                 yield from value.family()
 
-    def thaw(self, wrap: Callable[[FunctionType], Any] = lambda function: function) -> Any:
-        """A function that sees nothing but the frozen values. It and each of its helpers pass through `wrap`."""
+    def thaw(self, wrap: Callable[[Any], Any] = lambda function: function) -> Any:
+        """A function that sees nothing but the frozen values. It and all that it calls pass through `wrap`."""
         names: dict[str, Any] = {"__name__": "gorilla_sim.strategy", "__builtins__": builtins}
         for path, value in self.outer.items():
             scope = names
             for name in path[:-1]:
                 scope = vars(scope.setdefault(name, ModuleType(f"<{name}>")))
-            scope[path[-1]] = value.thaw(wrap) if isinstance(value, Frozen) else value
+            if isinstance(value, Frozen):
+                scope[path[-1]] = value.thaw(wrap)
+            else:
+                scope[path[-1]] = wrap(value) if callable(value) else value
         closure = tuple(CellType(names.get(name)) for name in self.code.co_freevars)
         return wrap(FunctionType(self.code, names, None, self.defaults or None, closure))
 
@@ -104,25 +109,29 @@ def _look_up(function: FunctionType, use: Use) -> object:
         else:
             value = function.__globals__[name] if name in function.__globals__ else vars(builtins)[name]
     except (KeyError, ValueError):
-        from gorilla_sim.model.view import View
-
-        known = [*(f"view.{field}" for field in View.__slots__), *function.__code__.co_varnames, *function.__globals__]
-        near = f"Did you mean view.{name}?" if name in View.__slots__ else suggest(name, known)
-        raise _Unusable(f"is not defined. {near if near.endswith('?') else ''}".strip()) from None
+        if name in View.__slots__:
+            raise _Unusable(f"is not defined. Did you mean view.{name}?") from None
+        known = (*function.__code__.co_varnames, *function.__globals__)
+        raise _Unusable(f"is not defined.{_nearest(name, known)}") from None
     for attribute in attributes:
         _refuse_randomness(value)
         try:
             value = getattr(value, attribute)
         except AttributeError:
-            near = suggest(attribute, dir(value))
-            raise _Unusable(f"does not exist. {near if near.endswith('?') else ''}".strip()) from None
+            raise _Unusable(f"does not exist.{_nearest(attribute, dir(value))}") from None
     return value
+
+
+def _nearest(name: str, known: Iterable[str]) -> str:
+    return "".join(f" Did you mean {near}?" for near in get_close_matches(name, list(known), n=1))
 
 
 def _home(value: object) -> str:
     """The name of the module that the value comes from."""
     if isinstance(value, ModuleType):
         return value.__name__
+    if isinstance(value, FunctionType):
+        return str(value.__globals__.get("__name__"))
     owner = getattr(value, "__self__", None)
     if owner is not None and not isinstance(value, type):
         return _home(owner)
@@ -141,7 +150,7 @@ def _capture(value: object, callers: tuple[FunctionType, ...]) -> object:
     if not callable(value):
         return _constant(value)
     name = getattr(value, "__name__", "")
-    if value is getattr(math, name, None) or (name in BUILTINS and value is getattr(builtins, name)):
+    if value is getattr(math, name, None) or any(value is allowed for allowed in BUILTINS):
         return value
     if isinstance(value, type) and issubclass(value, Exception) and value.__module__ == "builtins":
         return value
@@ -156,7 +165,7 @@ def _capture(value: object, callers: tuple[FunctionType, ...]) -> object:
 def _is_from_library(function: FunctionType) -> bool:
     """Whether it is Python's or a numeric library's, whose insides would mean nothing in a message."""
     package = _home(function).partition(".")[0]
-    return package in sys.modules and package in (*sys.stdlib_module_names, "numpy", "scipy", "pandas")
+    return package in (*sys.stdlib_module_names, "numpy", "scipy", "pandas")
 
 
 def _constant(value: Any) -> object:

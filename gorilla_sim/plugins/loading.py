@@ -8,11 +8,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from gorilla_sim.errors import InputError, StrategyError, suggest
-from gorilla_sim.model.typed import fold_key
+from gorilla_sim.model.typed import fold_key, quoted
 from gorilla_sim.plugins.builtins import BUILT_INS
 from gorilla_sim.plugins.contract import Strategy, publish
 from gorilla_sim.plugins.expressions import from_expressions
-from gorilla_sim.plugins.faults import describe, shorten
+from gorilla_sim.plugins.faults import describe
 from gorilla_sim.plugins.files import load_file
 
 ENTRY_POINT_GROUP = "gorilla_sim.strategies"
@@ -41,7 +41,7 @@ def is_file_spec(text: str) -> bool:
 
 def catalogue(installed: bool = True) -> dict[str, Strategy]:
     """The strategies that have a name: built-ins, the library, then those of the installed packages that load."""
-    found = BUILT_INS | {name: load_file(path, "library") for name, path in _library().items()}
+    found = BUILT_INS | {name: load_file(path, "library") for name, path in library().items()}
     for name, entry in installed_entries().items() if installed else ():
         with suppress(StrategyError):
             found[name] = _from_package(name, entry)
@@ -56,10 +56,12 @@ def library_folder() -> Path:
 def installed_entries() -> dict[str, EntryPoint]:
     """Each installed plug-in under its `package/name`. None is imported."""
     entries = entry_points(group=ENTRY_POINT_GROUP)
-    return dict(sorted((f"{entry.dist.name}/{entry.name}", entry) for entry in entries if entry.dist))
+    named = {f"{entry.dist.name}/{entry.name}": entry for entry in entries if entry.dist}
+    return dict(sorted(named.items()))
 
 
-def _library() -> dict[str, Path]:
+def library() -> dict[str, Path]:
+    """The library's files by name. None is run."""
     paths = sorted(library_folder().glob("[!_]*.py"))
     return {path.stem: path for path in paths if path.stem != "template"}
 
@@ -68,8 +70,8 @@ def _by_name(name: str) -> Strategy:
     key = fold_key(name)
     if key in BUILT_INS:
         return BUILT_INS[key]
-    if key in _library():
-        return load_file(_library()[key], "library")
+    if key in library():
+        return load_file(library()[key], "library")
     entries = installed_entries()
     for full_name, entry in entries.items():
         if fold_key(full_name.replace(".", "_")) == fold_key(re.sub(r"\s*/\s*", "/", name).replace(".", "_")):
@@ -77,9 +79,9 @@ def _by_name(name: str) -> Strategy:
     if key == "when" or re.search(r"[<>]|==", name):
         hint = 'An expression follows "when:", as in "when:path >= 3".'
     else:
-        hint = suggest(name, [*BUILT_INS, *_library(), *entries])
+        hint = suggest(name, [*BUILT_INS, *library(), *entries])
         hint += "" if hint.endswith("?") else ' Or give a .py file, or an expression such as "when:path >= 3".'
-    raise InputError(f"there is no strategy {shorten(name, 60)!r}. {hint}")
+    raise InputError(f"there is no strategy {quoted(name)}. {hint}")
 
 
 def _from_package(name: str, entry: EntryPoint) -> Strategy:
@@ -101,7 +103,7 @@ def _locate(typed: str, base: Path | None) -> Path:
         path = next((path for path in spellings if path.exists()), spellings[0]).resolve()
         neighbours = [] if path.exists() else [other.name for other in path.parent.glob("*.py")]
     except (OSError, ValueError, RuntimeError):
-        raise InputError(f"{shorten(typed)!r} is not a path that this system can open.") from None
+        raise InputError(f"{quoted(typed)} is not a path that this system can open.") from None
     if neighbours and (hint := suggest(path.name, neighbours)).endswith("?"):
         raise InputError(f"there is no strategy file {path}. {hint}")
     return path
@@ -113,14 +115,13 @@ def _with_arguments(made: Strategy, arguments: str) -> Strategy:
     for argument in arguments.split(",") if arguments.strip() else ():
         name, equals, value = (part.strip() for part in argument.partition("="))
         if equals and name in by_name:
-            raise InputError(f"{made.name}: {shorten(name, 60)} is given twice.")
+            raise InputError(f"{made.name}: {quoted(name)} is given twice.")
         if equals:
             by_name[name] = value
         elif by_name or len(by_position) == len(made.parameters) > 0:
-            comma = " Write a fraction with a point, as in 1.5." if name.removesuffix("s").isdigit() else ""
-            raise InputError(
-                f"{made.name}: {shorten(name, 60)!r} belongs to no parameter. It takes {', '.join(made.parameters) or 'none'}, with named values last.{comma}"
-            )
+            names = ", ".join(made.parameters) or "none"
+            advice = "Named values go last." if by_name else "Write a fraction with a point, as in 1.5."
+            raise InputError(f"{made.name}: {quoted(name)} belongs to no parameter. It takes {names}. {advice}")
         else:
             by_position.append(name)
     return made(*by_position, **by_name)

@@ -10,8 +10,8 @@ from types import FunctionType
 from typing import Any
 
 from gorilla_sim.errors import InputError, suggest
-from gorilla_sim.model.typed import fold_key, parse_count, parse_seconds
-from gorilla_sim.plugins.faults import fault, shorten
+from gorilla_sim.model.typed import fold_key, parse_count, parse_seconds, quoted
+from gorilla_sim.plugins.faults import fault
 
 Value = float | int | bool
 
@@ -37,8 +37,7 @@ class Parameter:
                 return int(value)
             if self.kind is float and abs(value) <= 1e308:
                 return float(value)
-        shown = "a number that large" if isinstance(given, int) and abs(given) > 1e40 else shorten(repr(given), 60)
-        raise InputError(f"{self.name} must be {self._wanted()}, not {shown}.")
+        raise InputError(f"{self.name} must be {self._wanted()}, not {quoted(given)}.")
 
     def _parse(self, text: str) -> object:
         if self.kind is bool:
@@ -106,7 +105,7 @@ def bind(parameters: Sequence[Parameter], by_position: Sequence[Any], by_name: M
     for key, value in by_name.items():
         name = key if key in names else next((name for name in names if fold_key(name) == fold_key(key)), None)
         if name is None:
-            raise InputError(f"it has no parameter {shorten(key, 60)!r}. {suggest(key, names)}")
+            raise InputError(f"it has no parameter {quoted(key)}. {suggest(key, names)}")
         if name in given:
             raise InputError(f"{name} is given twice.")
         given[name] = value

@@ -1,0 +1,30 @@
+"""Writes an example experiment and a strategy to start from."""
+
+import os
+from pathlib import Path
+
+from gorilla_sim.errors import InputError
+from gorilla_sim.plugins.loading import library_folder
+
+STARTERS = {"experiment.toml": "example.toml", "my_strategy.py": "template.py"}
+
+
+def init(folder: str | os.PathLike[str] = ".") -> list[Path]:
+    """Writes `experiment.toml` and `my_strategy.py` into the folder, and gives their paths.
+
+    It never overwrites: if either is there already, it raises InputError and writes nothing.
+    """
+    paths = {Path(folder) / name: source for name, source in STARTERS.items()}
+    if taken := [str(path) for path in paths if os.path.lexists(path)]:
+        raise InputError(
+            f"{' and '.join(taken)} already {'exists' if len(taken) == 1 else 'exist'}, and nothing was written. "
+            "Name another folder, as in `gorilla-sim init fresh`."
+        )
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise InputError(f"{folder} is not a folder, and cannot be made one. Name another.") from None
+    for path, source in paths.items():
+        with path.open("xb") as file:
+            file.write((library_folder() / source).read_bytes())
+    return list(paths)

@@ -1,0 +1,174 @@
+import re
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gorilla_sim import InputError, View
+from gorilla_sim.analysis.checking import first_difference
+from gorilla_sim.plugins.expressions import MAX_DEPTH, MAX_LENGTH, from_expressions
+from gorilla_sim.plugins.loading import load_strategy
+
+
+@pytest.mark.parametrize(
+    ("expression", "same"),
+    [
+        ("when:true", "instant"),
+        ("when:held_for >= 2s", "hold_seconds:2"),
+        (" When : NOT Ends_Game or\nlead_if_called > 0", "closer"),
+        ("when:true ; draw: hand < 2", "cautious:2"),
+    ],
+)
+def test_an_expression_plays_as_the_python_does(expression, same, scores):
+    assert scores(expression) == scores(same)
+    assert load_strategy(load_strategy(expression).spec) == load_strategy(expression)
+
+
+# Each is true at path = 3, hand = 0.
+TRUTHS = [
+    "1 < path <= 3 != hand",
+    "not 1 < path < 3",
+    "1 + 2 * path - -1 == +8",
+    "7 / 2 == 3.5 and -7 // 2 == -4 and -7 % path == 2 and 2 ** -1 == 0.5 and (-2) ** path == -8",
+    "min(path, 5, 4) == 3 and max(hand, -1) == abs(hand) and abs(-path) == 3",
+    "(1 if hand > 0 else 2) == 2 and (true if path > 2 else false) and not (true if hand > 0 else false)",
+    "(path > 1) + (path > 2) + can_lay == 2 and can_lay == false",
+    "path / hand == 0 and path // hand == 0 and path % hand == 0 and hand ** -1 == 0 and hand ** hand == 1",
+    "(-path) ** 0.5 == 0",
+    "9 ** 9 ** 9 > 1e300 and (-9) ** 999 < -1e300 and 9223372036854775807 * path > 0",
+]
+
+
+@pytest.mark.parametrize("expression", TRUTHS)
+def test_what_the_operators_mean(expression, view):
+    assert from_expressions(expression).call_question.ask(view(path=3)) is True
+    assert from_expressions(f"not ({expression})").call_question.ask(view(path=3)) is False
+
+
+def test_compiled_arithmetic_agrees_at_its_edges(table):
+    expression = (
+        "when:(path / hand + stack // lead + time % right_hand + lead ** (hand / 2) + path ** stack ** 2 * 0 < 4"
+        " if can_lay else min(9 ** 999 * hand, 1) > 0) or held_for > 2 > max(hand, abs(lead)); draw:1 / hand < 0.4"
+    )
+    assert first_difference(table(expression), range(60)) is None
+
+
+@pytest.mark.parametrize(
+    ("expression", "at", "advice"),
+    [
+        ("path > 2 or hed_for > 2", "hed_for", "Did you mean held_for?"),
+        ("path = 3", "=", "write =="),
+        ("path => 3", "=>", "write >="),
+        ("path \u2265 3", "\u2265", "write >="),
+        ("can_lay && ends_game", "&&", "'and'"),
+        ("view.path > 3", "view", "name alone"),
+        ("path > 2 or 3", "3", "is a number"),
+        ("path", "path", "is a number"),
+        ("time > 1,5", "time", "with a point"),
+        ("path > > 2", "> 2", "out of place"),
+        ("can_lay or (path > 2", "(", "never closed"),
+        ("min(path) > 2", "min", "two numbers or more"),
+        ("time < 1e999", "1e999", "too large"),
+        ("time < " + "9" * 400, "999", "too large"),
+        ("__import__(path)", "__import__", "only functions"),
+        ("1 < path.real", "path", "not allowed"),
+        ("path in (1, 2)", "path", "not allowed"),
+        ("path > 1 << 2", "1", "not allowed"),
+        ("path > 1j", "1j", "not allowed"),
+        ("max(*path, 1) > 1", "*", "not allowed"),
+        ("(x for x in path)", "(", "not allowed"),
+        ("path > 1 # or not", "#", "no meaning"),
+        ("[path][0] > 1", "[", "no meaning"),
+        ("path > 'a'", "'", "no meaning"),
+        ("lambda: true", ":", "no meaning"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_mistake_is_shown_with_its_place(expression, at, advice):
+    with pytest.raises(InputError, match=re.escape(advice)) as refused:
+        from_expressions(expression)
+    reason, excerpt, caret = str(refused.value).split("\n")
+    assert excerpt[caret.index("^") :].startswith(at)
+    assert f"column {expression.index(at) + 1}:" in reason
+
+
+@pytest.mark.parametrize(
+    ("expression", "advice"),
+    [
+        (" ", "empty"),
+        ("true".ljust(MAX_LENGTH + 1), "at most 2,000 characters"),
+        ("not " * (MAX_DEPTH + 1) + "true", "50 deep"),
+        ("-" * (MAX_LENGTH - 5) + "1 > 0", "50 deep"),
+        ("(" * 900 + "true" + ")" * 900, "50 deep"),
+        ("1" + "+1" * 990 + ">0", "50 deep"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_limits(expression, advice):
+    with pytest.raises(InputError, match=advice):
+        from_expressions(expression)
+
+
+def test_the_largest_expressions_are_taken(view):
+    for expression in "not " * MAX_DEPTH + "true", " or ".join(["path > 1"] * 166 + ["true"]).ljust(MAX_LENGTH):
+        assert from_expressions(expression).call_question.ask(view()) is True
+
+
+PIECES = [
+    *View.__slots__[:8],
+    *[
+        "true",
+        "not",
+        "and",
+        "or",
+        "if",
+        "else",
+        "min",
+        "abs",
+        "(",
+        ")",
+        ",",
+        ".",
+        "+",
+        "-",
+        "*",
+        "/",
+        "//",
+        "%",
+        "**",
+        "<",
+        "==",
+        "=",
+        "0",
+        "1.5",
+        "2s",
+        "1e308",
+        ";",
+        ":",
+    ],
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=10), st.sampled_from(["", " "]))
+def test_any_text_gives_a_strategy_or_a_message(view, pieces, joint):
+    with suppress(InputError):
+        question = load_strategy(f"when:{joint.join(pieces)}").call_question
+        assert isinstance(question.function(view(path=3)), bool)
+
+
+NUMBERS = st.recursive(
+    st.sampled_from(["path", "hand", "lead", "can_lay", "0", "0.5", "-3", "1e308", "1e-320"]),
+    lambda inner: (
+        st.builds("({} {} {})".format, inner, st.sampled_from(["+", "-", "*", "/", "//", "%", "**", "<"]), inner)
+        | st.builds("{}({}, {})".format, st.sampled_from(["min", "max"]), inner, inner)
+    ),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=200)
+@given(NUMBERS)
+def test_an_expression_never_fails_in_play(view, number):
+    assert isinstance(from_expressions(f"{number} > 0").call_question.ask(view(path=999, lead=-2)), bool)

@@ -1,0 +1,139 @@
+"""A mistake in a strategy stops the run with its file, its line and the reason."""
+
+from pathlib import Path
+
+import pytest
+
+from gorilla_sim import InputError
+from gorilla_sim.engine import reference
+from gorilla_sim.plugins.loading import load_strategy
+
+
+def assert_short_and_placed(message, line, reason):
+    assert f"mine.py, line {line}: " in message
+    assert reason in message
+    assert message.endswith(Path("mine.py").read_text().splitlines()[line - 1].strip())
+    assert len(message.splitlines()) == 2
+
+
+@pytest.mark.parametrize(
+    ("top", "answer"),
+    [
+        ("import random", "random.random()"),
+        ("from random import random as luck", "luck()"),
+        ("import random; dice = random.Random(1)", "dice.uniform(0, 1)"),
+        ("import numpy as np", "np.random.rand()"),
+        ("from numpy.random import rand", "rand()"),
+        ("import numpy as np; dice = np.random.default_rng()", "dice.random()"),
+        ("import secrets", "secrets.randbelow(2)"),
+        ("import os", "os.urandom(1)[0]"),
+        ("import time", "time.time()"),
+        ("from datetime import datetime", "datetime.now()"),
+        ("", "id(view)"),
+    ],
+)
+def test_other_randomness_is_refused(top, answer, write):
+    with pytest.raises(InputError) as refused:
+        load_strategy(write(f"return {answer} < 0.5", top))
+    assert_short_and_placed(str(refused.value), 6, "view.chance")
+
+
+@pytest.mark.parametrize(
+    ("top", "body", "line", "reason"),
+    [
+        ("", "return view.path >", 6, "SyntaxError"),
+        ("N = 1 / 0", "return True", 3, "ZeroDivisionError"),
+        ("raise SystemExit(0)", "return True", 3, "SystemExit"),
+        ("import no_such_module", "return True", 3, "ModuleNotFoundError"),
+        ("", "return view.held > 2", 6, "Did you mean held_for?"),
+        ("def far(v): return v.paths > 2", "return far(view)", 3, "Did you mean path?"),
+        ("", "return path > 2", 6, "Did you mean view.path?"),
+        ("LIMIT = 2", "return view.path > LIMT", 6, "Did you mean LIMIT?"),
+        ("", "return math.sqr(view.path) > 2", 6, "Did you mean sqrt?"),
+        ("", "import random\nreturn True", 6, "view.chance"),
+        ("import random\ndef luck(): return random.random()", "return luck() < 0.5", 4, "view.chance"),
+        ("calls = 0", "global calls\ncalls += 1\nreturn calls > 3", 7, "cannot change anything"),
+        ("seen = [0]", "seen[0] = 1\nreturn True", 6, "cannot change anything"),
+        ("seen = []", "seen.append(1)\nreturn True", 6, "seen.append cannot be used"),
+        ("", "view.path = 1\nreturn True", 6, "cannot change anything"),
+        ("", "print(view.path)\nreturn True", 6, "print cannot be used"),
+        ("LIMITS = {1: 2}", "return view.path > LIMITS[1]", 6, "is a dict"),
+        ("N = 2**70", "return view.path > N", 6, "64 bits"),
+        ("", "return sum(n for n in range(3)) > 1", 6, "generators"),
+        ("", "try: return view.can_lay\nexcept Exception: return False", 6, "try"),
+        ("def f(n): return n > 1 and f(n - 1)", "return f(view.path)", 3, "calls itself"),
+        # Those that only the compiler finds.
+        ("", "if view.can_lay:\n    return True\nreturn view.path", 8, "not True or False"),
+        ("", "return view.path + 'a' > 1", 6, "no add(int, str)"),
+        ("def f(v): return v.time << 1", "return f(view) > 1", 3, "no lshift(float, int)"),
+        ("def f(v): return True", "return f(view, 1)", 6, "too many"),
+        ("", "return view.can_lay()", 6, "not a function"),
+        ("", "return math.fsum((1, view.time)) > 1", 6, "fsum has no compiled form"),
+        ("", "return math.comb(view.time, 2) > 1", 6, "math.comb"),
+    ],
+)
+def test_code_that_cannot_be_played(top, body, line, reason, write, scores):
+    with pytest.raises(InputError) as refused:
+        scores(write(body, top))
+    assert_short_and_placed(str(refused.value), line, reason)
+
+
+@pytest.mark.parametrize(
+    ("top", "body", "line", "reason"),
+    [
+        ("", "return 1 / view.hand > 0", 6, "division by zero (with hand=0)"),
+        ("def f(v): return math.log(v.hand)", "return f(view) > 0", 3, "ValueError"),
+        ("TIMES = [0, 0.5]", "return view.held_for > TIMES[view.round]", 6, "IndexError"),
+        ("", "if view.path > 2:\n    raise ValueError('too far')\nreturn False", 7, "ValueError: too far"),
+        ("", "if view.path > 2:\n    return\nreturn False", 7, "returned None"),
+        ("", "if view.path > 2:\n    return True", 6, "Is a return missing?"),
+        ("", "if view.path > 2:\n    limit = 1\nreturn view.held_for > limit", 8, "UnboundLocalError"),
+        ("", "while view.hand > 0: pass\nreturn True", 6, "did not end"),
+    ],
+)
+def test_code_that_fails_in_play(top, body, line, reason, write, scores, table):
+    with pytest.raises(InputError) as compiled:
+        scores(write(body, top))
+    with pytest.raises(InputError) as plain:
+        [reference.play(table("mine.py"), game) for game in range(50)]
+    for refused in compiled, plain:
+        assert_short_and_placed(str(refused.value), line, reason)
+
+
+def test_a_fault_in_the_draw_question(write, scores):
+    path = Path(write("return True"))
+    path.write_text(path.read_text() + "@mine.draw\ndef _(view):\n    return 1 / view.hand > 0\n")
+    with pytest.raises(InputError) as refused:
+        scores("mine.py")
+    assert_short_and_placed(str(refused.value), 9, "division by zero")
+
+
+def test_an_integer_never_wraps_round(write, scores):
+    with pytest.raises(InputError, match="64 bits"):
+        scores(write("return view.stack * 2**62 > 0"))
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        (b"def mine(view): return True", "defines no strategy"),
+        (
+            b"from gorilla_sim import strategy as s\na = s(lambda v: True)\nb = s(lambda v: False)",
+            "defines 2 strategies",
+        ),
+        (b"\n\n# caf\xe9", "not UTF-8"),
+        (b"x = 1\0", "null bytes"),
+        (b"#" * 1_000_001, "at most 1,000,000 bytes"),
+    ],
+    ids=lambda value: str(value[:20]),
+)
+def test_a_file_that_is_not_one_strategy(content, reason):
+    Path("mine.py").write_bytes(content)
+    with pytest.raises(InputError, match=f"mine.py.*{reason}"):
+        load_strategy("mine.py")
+
+
+def test_a_missing_file_names_the_nearest(write):
+    write("return True", name="patient.py")
+    with pytest.raises(InputError, match=r"Did you mean patient\.py"):
+        load_strategy("patent.py")
