@@ -68,15 +68,8 @@ def settings(experiment: Mapping[str, Any] | None, players: tuple[str, ...]) -> 
         return
     tempos = experiment["tempos"]
     if players == tuple(player["name"] for player in experiment["players"]):
-        seated = [
-            player if isinstance(player["tempo"], str) else player | {"tempo": f"{player['name']}'s own"}
-            for player in experiment["players"]
-        ]
-        tempos = {
-            shown["tempo"]: tempos[given["tempo"]] if shown is given else given["tempo"]
-            for shown, given in zip(seated, experiment["players"], strict=True)
-        }
-        yield Table("Players", pd.DataFrame(seated), _PLAYER)
+        tempos = {player["tempo"]: tempos[player["tempo"]] for player in experiment["players"]}
+        yield Table("Players", pd.DataFrame(experiment["players"]), _PLAYER)
     frame = pd.DataFrame(tempos.values(), columns=list(Tempo.model_fields)).assign(tempo=list(tempos))
     yield Table("Tempos", frame, _TEMPO)
     rows = [(name, value, "" if value == usual else usual) for name, value, usual in _rules(experiment)]

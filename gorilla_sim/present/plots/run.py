@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from gorilla_sim.present.numbers import counted, decimals, number
-from gorilla_sim.present.palette import INK, MUTED, colour, marker
+from gorilla_sim.present.palette import INK, MUTED, PAPER, colour, marker
 from gorilla_sim.present.plots import style
 from gorilla_sim.present.plots.players import key, places, table
 from gorilla_sim.present.wording import POINT_SOURCES
@@ -24,6 +24,7 @@ def win_rates(results: Results, ax: Axes | None = None) -> Axes:
     ax = style.axes(ax, height=1.25 + style.rows_height(summary["player"]), grid="x")
     rows, rates = range(len(summary)), summary["win_rate"]
     ax.barh(rows, rates, height=0.62, color=[colour(row) for row in rows])
+    ax.hlines(rows, summary["win_rate_low"], rates, color=PAPER, linewidth=2.6)  # so that a whisker shows on a dark bar
     ax.errorbar(rates, rows, xerr=reach(summary, "win_rate"), fmt="none", ecolor=INK, elinewidth=1.1, capsize=3)
     for row, (rate, low, high) in enumerate(summary[["win_rate", "win_rate_low", "win_rate_high"]].to_numpy()):
         text = number(rate, "percent", min(decimals(low, high, "percent"), 1))

@@ -1,0 +1,177 @@
+"""The pages, in a real browser."""
+
+import re
+import shlex
+import shutil
+
+import pandas as pd
+import pytest
+
+import gorilla_sim as gs
+
+UNFOLD = "document.querySelectorAll('details').forEach(part => part.open = true)"
+
+
+def column(page, table, name):
+    """The cells under a heading: their text, and their exact value if they are numbers."""
+    return page.locator(f"#{table} th[data-column={name}]").evaluate(
+        """heading => [...heading.closest('table').tBodies[0].rows]
+            .map(row => row.cells[heading.cellIndex]).map(cell => [cell.textContent, cell.dataset.value])"""
+    )
+
+
+def names(page):
+    return [text for text, _ in column(page, "win-rates", "player")]
+
+
+def contrast(page, selector):
+    def light(colour):
+        red, green, blue = (((int(part) / 255 + 0.055) / 1.055) ** 2.4 for part in re.findall(r"\d+", colour)[:3])
+        return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05
+
+    ink = light(page.locator(selector).first.evaluate("element => getComputedStyle(element).color"))
+    paper = light(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+    return paper / ink
+
+
+def test_a_report_opens_with_the_answer_and_ends_with_its_command(visit, family):
+    page = visit(family.path / "report.html")
+    assert page.locator("section").first.inner_text().startswith("Ann wins most often")
+    assert "not measurements of people" in page.locator("#assumptions").inner_text()
+    assert shlex.split(page.locator(".command").inner_text()) == family.info["command"]
+    assert page.locator(".warning:visible").count() == 0
+
+
+def test_every_picture_loads_with_alt_text_and_a_line_on_reading_it(visit, family):
+    figures = visit(family.path / "report.html").locator("figure")
+    found = figures.evaluate_all(
+        "all => all.map(f => [f.querySelector('img').naturalWidth, f.querySelector('img').alt, f.innerText])"
+    )
+    assert len(found) == 8
+    assert all(width > 1000 and len(alt) > 20 and len(caption) > 20 for width, alt, caption in found)
+
+
+def test_the_numbers_are_those_of_the_csv(visit, family):
+    page = visit(family.path / "report.html")
+    for table, file, name, scale in [
+        ("win-rates", "summary.csv", "win_rate", 100),
+        ("win-rates", "summary.csv", "mean_score", 1),
+        ("forced-holds", "risk.csv", "risk", 100),
+        ("forced-holds", "risk.csv", "win_gain", 100),
+        ("points-by-source", "points.csv", "points", 1),
+        ("win-rates-by-neighbour", "neighbours.csv", "win_rate", 100),
+    ]:
+        stored = pd.read_csv(family.path / file)[[name, f"{name}_low", f"{name}_high"]].to_numpy() * scale
+        for (text, exact), row in zip(column(page, table, name), stored, strict=True):
+            shown = re.findall(r"[-+]?[\d.]+", text)
+            step = 10 ** -len(shown[0].partition(".")[2])
+            assert float(exact) * scale == pytest.approx(row[0], rel=1e-5)
+            assert float(shown[0]) == pytest.approx(row[0], abs=0.501 * step)
+            assert [float(end) for end in shown[1:]] == pytest.approx(row[1:], abs=1.001 * step)
+
+
+def test_tables_sort_by_mouse_and_by_keyboard(visit, family):
+    page = visit(family.path / "report.html")
+    rising = family.summary.sort_values("win_rate")["player"].tolist()
+    heading = page.locator("#win-rates th[data-column=win_rate]")
+    heading.get_by_role("button").click()
+    assert (names(page), heading.get_attribute("aria-sort")) == (rising, "ascending")
+    page.keyboard.press("Enter")
+    assert (names(page), heading.get_attribute("aria-sort")) == (rising[::-1], "descending")
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Space")
+    assert (names(page), heading.get_attribute("aria-sort")) == (["Ann", "Ben", "Cy", "Di"], None)
+
+
+def test_names_stay_text_and_fit_a_phone(visit, crowd, tmp_path):
+    folder = shutil.copytree(crowd.path, tmp_path / "crowd")
+    for path in (gs.replay(folder, game=0, html=True).path, folder / "report.html"):
+        page = visit(path, width=375)
+        page.evaluate(UNFOLD)
+        assert page.evaluate("[document.documentElement.scrollWidth, window.broken]") == [375, None]
+        assert set(page.locator(".seats bdi").all_text_contents()) == set(crowd.summary["player"])
+    assert names(page) == crowd.summary["player"].tolist()
+    assert page.locator("h1").inner_text().startswith("<b>crowd</b>")
+
+
+def test_it_reads_in_the_light_in_the_dark_and_on_paper(visit, family):
+    page = visit(family.path / "report.html", color_scheme="light")
+    texts = ("h1", ".note", "a")
+    assert all(contrast(page, text) > 4.5 for text in texts)
+    page.emulate_media(color_scheme="dark")
+    assert all(contrast(page, text) < 1 / 4.5 for text in texts)
+    page.emulate_media(media="print")
+    assert all(contrast(page, text) > 4.5 for text in texts)
+    assert page.locator("#forced-holds table").is_hidden()
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator("#forced-holds table").is_visible()
+    assert page.locator(".controls:visible").count() == 0
+
+
+def test_the_report_of_another_command_works_too(visit, tmp_path):
+    compared = gs.compare(["instant", "hold_seconds:2"], games=200, out=tmp_path / "compared")
+    page = visit(compared.path / "report.html", width=375)
+    page.evaluate(UNFOLD)
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert "instant" in page.locator("#answer").inner_text()
+    assert page.locator("img").count() > 0
+
+
+def test_the_slider_shows_every_round_as_it_was_stored(visit, family, family_copy):
+    page = visit(gs.replay(family_copy, game=5, html=True).path)
+    rounds, banks, time = family.read("rounds", games=range(5, 6)), [0, 2, 0, 0], -1
+    assert page.locator(".stack").inner_text() == "65 cards"
+    for _, rows in rounds.groupby("round"):
+        time += 1 + round(rows["seconds"].iloc[0] * 1000)
+        page.get_by_role("slider").fill(str(time))
+        for index, row in enumerate(rows.itertuples()):
+            seat = page.locator(f".seats [data-player='{index}']")
+            banks[index] += row.points
+            assert seat.locator(".bank").inner_text() == str(banks[index])
+            assert seat.locator(".hand svg").count() == row.passed_cards + row.passed_gorillas
+            assert page.locator(f".floor .player-{index} .card").count() == row.path
+            assert page.locator(f".floor .player-{index} .gorilla").count() == (row.caller == row.player)
+    stored = family.read("games", games=range(5, 6))
+    assert banks == stored["score"].tolist()
+    assert set(page.locator(".winner bdi").all_text_contents()) == set(stored.loc[stored["win_share"] > 0, "player"])
+
+
+def test_playing_pausing_and_stepping(visit, family_copy):
+    told = gs.replay(family_copy, game=5, html=True)
+    page = visit(told.path)
+    slider = page.get_by_role("slider")
+    slider.press("ArrowRight")
+    assert int(slider.input_value()) == round(told.events["seconds"][0] * 1000)
+    assert page.locator(".saying").inner_text().startswith(f"{told.events['player'][0]} draws")
+    assert page.locator(".stack").inner_text() == "64 cards"
+
+    page.get_by_role("button", name="Play").click()
+    page.locator(".floor .card").first.wait_for()
+    page.get_by_role("button", name="Pause").click()
+    paused = slider.input_value()
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    assert slider.input_value() == paused
+
+    page.get_by_label("Speed").select_option("16")
+    page.get_by_role("button", name="Play").click()
+    page.locator(".winner").first.wait_for()
+    assert slider.input_value() == slider.get_attribute("max")
+    page.get_by_role("button", name="The event before").click()
+    assert page.locator(".winner").count() == 0
+
+
+def test_the_telling_games_open_at_their_hold_and_play_inside_the_report(visit, family):
+    page = visit(family.path / "report.html")
+    page.evaluate(UNFOLD)
+    games = page.locator(".game")
+    assert games.locator("summary").all_text_contents() == [
+        "A hold that paid",
+        "A hold that was scooped",
+        "The closest finish",
+    ]
+    for at, example in enumerate(family.info["telling_games"][:2]):
+        holder = games.nth(at).locator(f".seats .holding[data-player='{example['hold']['player']}']")
+        assert holder.locator(".status").inner_text() == "Holding a gorilla for 0.0 s"
+        games.nth(at).get_by_role("slider").press("End")
+        score = example["record"]["players"][0]["score"]
+        assert games.nth(at).locator("[data-player='0'] .bank").inner_text() == str(score)

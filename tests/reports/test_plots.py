@@ -1,0 +1,121 @@
+import io
+import itertools
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex, to_rgb
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from PIL import Image
+
+import gorilla_sim as gs
+from gorilla_sim.present.palette import COLOURS
+from gorilla_sim.present.plots.lettering import label, labels
+
+PICTURES = ["comebacks", "fates", "lengths", "margins", "neighbours", "points", "risk", "win_gain", "win_rates"]
+
+
+def blank():
+    return Figure().add_subplot()
+
+
+@pytest.fixture
+def pyplot():
+    from matplotlib import pyplot
+
+    pyplot.switch_backend("agg")
+    yield pyplot
+    pyplot.close("all")
+
+
+@pytest.mark.parametrize("name", PICTURES)
+def test_a_picture_draws_on_the_axes_given_and_leaves_the_settings_alone(family, name):
+    ax, settings = blank(), dict.copy(matplotlib.rcParams)
+    assert getattr(gs.plot, name)(family, ax=ax) is ax
+    assert ax.has_data() and ax.get_title("left")
+    assert ax.figure.axes == [ax] and not ax.figure.legends
+    assert dict.copy(matplotlib.rcParams) == settings
+
+
+def test_bars_and_curves_are_the_tables_numbers(family):
+    assert [bar.get_width() for bar in gs.plot.win_rates(family, blank()).patches] == family.summary[
+        "win_rate"
+    ].tolist()
+    ben = family.risk[family.risk["player"] == "Ben"]
+    for name in ("risk", "win_gain"):
+        ax = getattr(gs.plot, name)(family, blank())
+        assert ax.lines[-3].get_xydata().tolist() == ben[["hold_seconds", name]].to_numpy().tolist()
+        assert set(ax.collections[1].get_paths()[0].vertices[:, 1]) == {*ben[f"{name}_low"], *ben[f"{name}_high"]}
+    called = family.fates.query("player == 'Ann' and fate == 'called'")["share"].tolist()
+    drawn = gs.plot.fates(family, blank(), fate="called").lines[0].get_ydata().tolist()
+    assert drawn == called[: len(drawn)] and drawn[-1] == pytest.approx(called[-1], abs=0.002)
+    for name in ("margins", "lengths"):
+        assert 0.999 <= getattr(gs.plot, name)(family, blank()).patches[0].get_data().values.sum() <= 1 + 1e-9
+
+
+def test_a_player_keeps_their_colour_when_others_are_left_out():
+    results = gs.run(players=["A=instant", "B=instant", "C=instant"], games=50, set={"risk.players": ["C"]})
+    bars = [to_hex(bar.get_facecolor()) for bar in gs.plot.win_rates(results, blank()).patches]
+    ax = gs.plot.risk(results, blank())
+    assert [line.get_color() for line in (*ax.lines, *ax.get_legend().legend_handles)] == [bars[2]] * 2
+    assert len(set(bars)) == 3
+
+
+@pytest.mark.parametrize(
+    "vision",  # Viénot, Brettel and Mollon's projections of linear RGB, without the red cones and without the green
+    [
+        [[0.11238, 0.88762, 0], [0.11238, 0.88762, 0], [0.00401, -0.00401, 1]],
+        [[0.29275, 0.70725, 0], [0.29275, 0.70725, 0], [-0.02234, 0.02234, 1]],
+    ],
+)
+def test_the_colour_blind_can_tell_the_players_apart(vision):
+    def nearest(colours):
+        seen = (np.array([to_rgb(colour) for colour in colours]) ** 2.2 @ np.transpose(vision)).clip(0) ** (1 / 2.2)
+        return min(np.linalg.norm(a - b) for a, b in itertools.combinations(seen, 2))
+
+    assert nearest(COLOURS) > 0.12 > nearest([f"C{place}" for place in range(8)])
+
+
+@pytest.mark.filterwarnings("ignore:Glyph .* missing")  # a machine may have no font for Chinese
+@pytest.mark.parametrize("name", ["win_rates", "risk", "neighbours"])
+def test_eight_awkward_names_are_shown_as_typed_inside_the_picture(crowd, pyplot, name):
+    ax = getattr(gs.plot, name)(crowd)
+    figure = ax.figure
+    FigureCanvasAgg(figure).draw()
+    names = figure.legends[0].get_texts() if figure.legends else ax.get_yticklabels()
+    assert [text.get_text() for text in names[:2]] == [r"\$x\$", "_x"]
+    assert len({text.get_text() for text in names}) == 8
+    boxes = [text.get_window_extent() for text in names]
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+    titles = [text for text in ax.findobj(Text) if text.get_text() in (ax.get_title("left"), ax.get_xlabel())]
+    for box in (*boxes, *(text.get_window_extent() for text in titles)):
+        assert figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max)
+    assert ax.bbox.width > figure.bbox.width / 2
+    assert pyplot.get_fignums() == [figure.number]
+
+
+def test_names_that_differ_only_where_they_are_cut_stay_different():
+    texts = labels(["a" * 100 + middle + "z" * 100 for middle in "12"])
+    assert texts[0] != texts[1]
+    assert label("short") == "short"
+    assert label("x" * 500, width=10, lines=2) == "xxxxxxxxxx\nxxxx…xxxxx"
+
+
+def test_saved_pictures_ignore_the_users_settings_and_open_no_window(family, family_copy, pyplot):
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30, "axes.facecolor": "black"}):
+        gs.report(family_copy)
+    for name in ("win_rates.png", "risk.png", "report.html"):
+        assert (family_copy / name).read_bytes() == (family.path / name).read_bytes()
+    assert Image.open(io.BytesIO((family_copy / "risk.png").read_bytes())).width >= 1200
+    assert pyplot.get_fignums() == []
+
+
+def test_a_picture_with_nothing_to_show_says_why(family):
+    with pytest.raises(gs.InputError, match="risk_games"):
+        gs.plot.risk(gs.run(games=10, risk_games=0), blank())
+    with pytest.raises(gs.InputError, match="Did you mean scooped"):
+        gs.plot.fates(family, blank(), fate="scoped")
+    with pytest.raises(gs.InputError, match="not a DataFrame"):
+        gs.plot.win_rates(family.summary)

@@ -1,0 +1,77 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import gorilla_sim as gs
+
+PICTURES = {"win_rates.png", "risk.png", "report.html"}
+
+
+def drawn(folder):
+    return {path.name for path in Path(folder).iterdir() if path.suffix in (".png", ".html")}
+
+
+def page(folder):
+    return Path(folder, "report.html").read_text(encoding="utf-8")
+
+
+def test_no_plots_imports_no_matplotlib_and_report_draws_later_without_playing(monkeypatch):
+    code = (
+        "import sys, gorilla_sim as gs; gs.run(games=100, plots=False, out='run'); print('matplotlib' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "False\n"
+    assert drawn("run") == set()
+    for player in ("engine.reference.play", "analysis.telling.play", "runner.runner.Runner.play"):
+        monkeypatch.setattr(f"gorilla_sim.{player}", None)
+    gs.report("run")
+    assert drawn("run") == PICTURES
+    assert "A hold that paid" in page("run")
+
+
+def test_a_partial_run_says_so(cli, family_copy):
+    info = json.loads((family_copy / "run.json").read_text())
+    (family_copy / "run.json").write_text(json.dumps(info | {"status": "incomplete"}))
+    (family_copy / "telling_games.json").unlink()
+    status, out, _ = cli("report", family_copy)
+    assert status == 0 and str(family_copy / "report.html") in out
+    assert "This run is not finished" in page(family_copy)
+    assert json.loads((family_copy / "run.json").read_text())["status"] == "incomplete"
+
+
+def test_a_batch_gets_a_report_and_so_does_each_of_its_runs(cli):
+    short = {"games": 30, "risk": {"games": 0}}
+    experiments = [gs.Experiment(["instant", "never"], name=name, **short) for name in ("one", "two")]
+    gs.run(experiments, plots=False, out="batch")
+    assert gs.report("batch") == Path("batch/report.html")
+    assert "one: instant wins most often" in page("batch")
+    assert drawn("batch/two") == {"win_rates.png", "report.html"}
+    status, _, err = cli("replay", "batch", "--game", 0)
+    assert status == 2 and str(Path("batch/one")) in err
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"rules.round_limit": 1},  # nobody is ever ready, and nobody scores much
+        {"rules.gorillas_to_end": 1, "risk.hold_seconds": [0], "seating": "fixed"},
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_one_odd_game_still_gets_a_report(keys):
+    gs.run(players=["instant", gs.Player("never", tempo=gs.Tempo(lay=2))], games=1, set=keys, out="run")
+    text = page("run")
+    assert "No clear winner" in text and "differ from the usual ones" in text and ">custom<" in text
+    assert "nan%" not in text
+
+
+def test_what_is_not_a_whole_run_is_refused(cli, family_copy):
+    status, _, err = cli("report", "nowhere")
+    assert status == 2 and "no run at nowhere" in err
+    (family_copy / "telling_games.json").write_text('[{"kind": "paid"}]')
+    status, _, err = cli("report", family_copy)
+    assert status == 2 and "damaged" in err
+    (family_copy / "tallies.parquet").unlink()
+    assert cli("report", family_copy).status == 2
