@@ -1,0 +1,106 @@
+"""Policy iteration: the best card against given rivals, and the card that is the best reply to itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gorilla_sim.analysis.card import Card
+from gorilla_sim.analysis.intervals import Estimate
+from gorilla_sim.analysis.paired import PlayPaired, paired_difference
+from gorilla_sim.analysis.rollouts import DECISIONS, Numbers, WeighCases, case_gains, playing
+from gorilla_sim.analysis.seeds import fresh_seed
+from gorilla_sim.engine.records import Tally
+from gorilla_sim.experiment.lineup import Lineup
+from gorilla_sim.plugins.builtins import instant
+from gorilla_sim.plugins.contract import Strategy
+from gorilla_sim.runner.jobs import Job, Work
+from gorilla_sim.runner.runner import Runner
+
+# A pass plays one in so many of the games, and looks so many decisions past the card's call. The rough passes find the
+# card's outline, and are then forgotten. The evidence of the fine ones adds up.
+ROUGH = ((32, 2),) * 4
+FINE = ((8, 1), (4, 1), (2, 0))
+EVIDENCE = 0.5  # a case changes sides once its gain is this share of its interval's reach: about one standard error
+TRUST = 4  # a decision that the card really leads to counts for this many from beyond its call
+MOST_REPLIES = 6
+
+
+@dataclass(frozen=True)
+class Solver:
+    """Searches and measures for one player. `purpose` gives a stage games of its own, and names its jobs."""
+
+    runner: Runner
+    player: int
+    games: int
+    key: str = "solve"
+
+    def weigh(self, lineup: Lineup, card: Card, purpose: str, label: str, part: int = 1, beyond: int = 0) -> Tally:
+        """Holding against calling, in every case that the player meets on that card."""
+        return self._play(WeighCases(_fresh(lineup, purpose), self.player, card, beyond), purpose, label, part)
+
+    def try_out(self, lineup: Lineup, strategies: Sequence[Strategy], purpose: str, label: str, part: int = 1) -> Tally:
+        """The player on each of the strategies, in the same games."""
+        work = PlayPaired([playing(_fresh(lineup, purpose), each, self.player) for each in strategies], self.player)
+        return self._play(work, purpose, label, part)
+
+    def best_reply(self, lineup: Lineup, start: Card, purpose: str, label: str) -> Card:
+        """Improves `start` against the rest of the line-up."""
+        passes = ROUGH + FINE
+        card, pooled = start, np.zeros((), np.int64)
+        for number, (part, beyond) in enumerate(passes, 1):
+            stage = f"{purpose}/pass {number}", f"{label}, pass {number} of {len(passes)}"
+            sums = self.weigh(lineup, card, *stage, part, beyond)["sums"]
+            if number <= len(ROUGH):
+                card = improved(card, sums)
+            else:
+                card = improved(start, pooled := pooled + sums)
+        return card
+
+    def settle(self, lineup: Lineup) -> "Settling":
+        """Has the rivals take up each answer, until the best reply to it shows no gain."""
+        cards, gains = [self.best_reply(self.among(lineup, Card()), Card(), "reply 1", "Reply 1")], []
+        while True:
+            card, number = cards[-1], len(cards) + 1
+            table = self.among(lineup, card)
+            reply = self.best_reply(table, card, f"reply {number}", f"Reply {number}")
+            tally = self.try_out(table, [reply.strategy, card.strategy], f"check {number}", f"Checking reply {number}")
+            gains.append(paired_difference(tally, 0, 1))
+            if (settled := bool(gains[-1].low <= 0)) or number == MOST_REPLIES:
+                return Settling(cards, reply, settled)
+            cards.append(reply)
+
+    def among(self, lineup: Lineup, card: Card) -> Lineup:
+        """The line-up with everyone on that card."""
+        return playing(lineup, card.strategy, *range(len(lineup.players)))
+
+    def _play(self, work: Work, purpose: str, label: str, part: int) -> Tally:
+        return self.runner.play([Job(f"{self.key}/{purpose}", work, max(1, self.games // part))], label)[0]
+
+
+@dataclass(frozen=True)
+class Settling:
+    cards: list[Card]  # each is the best reply to the one before it, and the last is the answer
+    reply: Card  # the best reply to the answer
+    settled: bool
+
+
+def improved(card: Card, sums: Numbers) -> Card:
+    """The card with every case changed in which the evidence favours the other choice."""
+    on_card, beyond = sums
+    gains = case_gains(np.where(on_card[DECISIONS] * TRUST >= beyond[DECISIONS], on_card, beyond))
+    should_hold = gains.value - EVIDENCE * (gains.value - gains.low) > 0
+    should_call = gains.value + EVIDENCE * (gains.high - gains.value) < 0
+    return Card.holding(np.where(card.holds, ~should_call, should_hold))
+
+
+def holding_gain(runner: Runner, lineup: Lineup, player: int, games: int, key: str) -> tuple[Card, Estimate]:
+    """The player's best card against the rest of the line-up, and its gain over `instant` in fresh paired games."""
+    solver = Solver(runner, player, games, key)
+    card = solver.best_reply(lineup, Card(), "reply 1", "Solving")
+    tally = solver.try_out(lineup, [card.strategy, instant], "gain", "Measuring the card")
+    return card, paired_difference(tally, 0, 1)
+
+
+def _fresh(lineup: Lineup, purpose: str) -> Lineup:
+    return replace(lineup, seed=fresh_seed(lineup.seed, f"solve {purpose}"))
