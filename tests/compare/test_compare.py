@@ -101,6 +101,7 @@ def test_the_plan_comes_first_and_bounds_what_is_played(cli, played):
     assert "all 25 mixed line-ups" in plan[1] and "a sample of 100 of the 1,650 mixed line-ups" in plan[2]
     promised = sum(int(line.split()[-2].replace(",", "")) for line in plan[1:])
     assert promised / 2 < sum(played) == json.loads(Path("out/run.json").read_text())["games"] <= promised
+    assert "The best at mixed tables is " in ran.out
     assert "At mixed tables of 2" in ran.out and "At mixed tables of 8" in ran.out
     assert pd.read_csv("out/matrix.csv")["table_size"].value_counts().to_dict() == {2: 25, 8: 25}
 
@@ -206,6 +207,7 @@ def test_bad_input_gets_a_message_and_writes_nothing(cli, words, message):
 
 def test_the_report_opens_with_the_answer_and_keeps_names_as_text(cli):
     ran = cli("compare", "<script>=instant", "$x^$=never", "--games", 500, "--out", "out")
+    assert "Nobody here can beat a table of <script>:" in ran.out
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert "<script> is the best" in ran.out and "&lt;script&gt; is the best" in page
     assert {path.stem for path in Path("out").glob("*.png")} == {"matrix", "ranking", "replies", "speeds"}

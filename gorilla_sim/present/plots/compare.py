@@ -70,8 +70,9 @@ def replies(results: Results, ax: Axes | None = None, *, table_size: int | None 
     ax = _dots(ax, frame, "gain", ~frame["beaten"], even=0)
     for row, reply in enumerate(frame["reply"]):
         _beside(ax, row, label(reply, NAME_WIDTH - 4, lines=1))
+    ax.text(1.015, 1, "Best reply", transform=ax.transAxes, va="bottom", color=INK, size=9.5)
     style.points(ax.xaxis)
-    style.title(ax, f"Best replies, {size} players", x="The reply's gain in percentage points")
+    style.title(ax, f"Who can be beaten, {size} players", x="The reply's gain in percentage points", y="At a table of")
     return ax
 
 
@@ -87,7 +88,9 @@ def speeds(results: Results, ax: Axes | None = None, *, table_size: int | None =
         FuncFormatter(lambda speed, _: f"{round(100 * (speed - 1), 6):+g}%".replace("-", "\u2212").replace("+0%", "0"))
     )
     yardstick = label(results.info["yardstick"], lines=1)
-    style.title(ax, f"Worth in hand speed, {size} players", x=f"As good as {yardstick} playing this much faster")
+    style.title(
+        ax, f"Worth in hand speed, {size} players", x=f"As good as {yardstick} playing this much slower or faster"
+    )
     find_fonts(ax)
     return ax
 

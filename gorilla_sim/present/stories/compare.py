@@ -2,12 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from importlib import import_module
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from gorilla_sim.present.numbers import number
-from gorilla_sim.present.stories.compare_answer import the_best, the_mix, the_unbeaten, the_worth, worth
+from gorilla_sim.present.stories.compare_answer import (
+    the_best,
+    the_best_by_size,
+    the_mix,
+    the_unbeaten,
+    the_worth,
+    worth,
+)
 from gorilla_sim.present.story import Column, Picture, Story, Table
 from gorilla_sim.store.results import Results
 
@@ -18,14 +26,14 @@ Tables = Mapping[str, pd.DataFrame]
 
 TITLE = "Which strategy is best, and against whom?"
 STRATEGY, WIN_RATE = Column("strategy", "Strategy"), Column("win_rate", "Win rate", "percent")
-GAIN = Column("gain", "Gain, in points", "points")
+GAIN = Column("gain", "Gain", "points")
 
 
 def story(results: Results) -> Story:
     if not results.tables:
         return Story(TITLE, ("This comparison is not finished. Finish it with --resume.",), ())
     sizes = results.tables["ranking"]["table_size"].unique().tolist()
-    answer: list[str] = []
+    answer = [the_best_by_size(results.tables["ranking"])] if len(sizes) > 1 else []
     sections: list[Picture | Table] = []
     for size in sizes:
         tables = {name: frame[frame["table_size"] == size] for name, frame in results.tables.items()}
@@ -88,12 +96,13 @@ class _Sections:
                 Column("rank", "Rank"),
                 STRATEGY,
                 WIN_RATE,
-                Column("difference", "Against the first, in points", "points"),
+                Column("difference", "Against the first", "points"),
             ),
             headline=True,
             note="= marks a tie. The differences, in percentage points, allow for the number of comparisons.",
         )
-        ahead = pairs[pairs["strategy"].map(_places(ranking)) < pairs["rival"].map(_places(ranking))]
+        in_order = list(combinations(ranking["strategy"], 2))
+        ahead = pairs.set_index(["strategy", "rival"]).loc[in_order].reset_index()
         yield Table(
             f"Every pair{self.where}",
             ahead.assign(tied=ahead["tied"].map({True: "tied", False: "better"})),
@@ -116,7 +125,7 @@ class _Sections:
             f"Each strategy at a table of each other{self.where}",
             cells,
             (STRATEGY, Column("field", "At a table of"), WIN_RATE, GAIN),
-            note="The gain is over playing as the table does, in the same seat and the same games.",
+            note="The gain, in percentage points, is over playing as the table does, in the same seat and the same games.",
         )
 
     def _replies(self) -> Iterator[Picture | Table]:
@@ -132,7 +141,7 @@ class _Sections:
             f"The best reply to each{self.where}",
             replies.assign(beaten=replies["beaten"].map({True: "yes", False: "no"})),
             (Column("strategy", "At a table of"), Column("reply", "Play"), WIN_RATE, GAIN, Column("beaten", "Beaten")),
-            note="Each reply was picked in one set of games, and measured in another.",
+            note="Each reply was picked in some games and measured in others. Gains are in percentage points.",
         )
 
     def _mix(self) -> Iterator[Table]:
@@ -158,7 +167,3 @@ class _Sections:
             speeds.assign(worth=[worth(row, yardstick) for _, row in speeds.iterrows()]),
             (STRATEGY, Column("win_rate", f"Win rate at a table of {yardstick}", "percent"), Column("worth", "Worth")),
         )
-
-
-def _places(ranking: pd.DataFrame) -> dict[str, int]:
-    return {name: place for place, name in enumerate(ranking["strategy"])}

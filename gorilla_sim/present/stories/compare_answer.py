@@ -1,4 +1,4 @@
-"""A comparison's answer in plain words. Each function takes the rows of one table size, and claims what they show."""
+"""A comparison's answer in plain words. Each sentence claims no more than its table size's rows show."""
 
 import math
 from collections.abc import Sequence
@@ -12,9 +12,19 @@ from gorilla_sim.present.wording import listed
 MOST_NAMED = 5
 
 
+def the_best_by_size(ranking: pd.DataFrame) -> str:
+    """One sentence for several sizes."""
+    sizes: dict[str, list[str]] = {}
+    for size, rows in ranking.groupby("table_size"):
+        level = _level_with_the_first(rows)
+        sizes.setdefault(level[0] if len(level) == 1 else f"a tie of {_names(level)}", []).append(str(size))
+    verdicts = (f"{best} with {listed(these, 'or')} players" for best, these in sizes.items())
+    return f"The best at mixed tables is {'; '.join(verdicts)}."
+
+
 def the_best(ranking: pd.DataFrame, size: int) -> str:
     best, second = ranking.iloc[0], ranking.iloc[1]
-    level = list(ranking["strategy"][ranking["difference_high"] >= 0])
+    level = _level_with_the_first(ranking)
     even = f"where an even share is {number(1 / size, 'percent').replace('.0%', '%')}"
     if len(level) == len(ranking):
         return f"At mixed tables of {size}, these games cannot tell the best strategy from any other. More games might."
@@ -35,6 +45,8 @@ def the_unbeaten(replies: pd.DataFrame) -> str:
     if len(unbeaten):
         names = list(unbeaten["strategy"])
         table = "any one strategy" if len(unbeaten) == len(replies) > 1 else _names(names, "or")
+        if unbeaten["gain_ceiling"].max() <= 0:
+            return f"Nobody here can beat a table of {table}: any other strategy does worse there."
         return (
             f"Nobody here was shown to beat a table of {table}: another strategy would gain at most "
             f"{_at_most(unbeaten['gain_ceiling'].max())} percentage points there."
@@ -56,6 +68,8 @@ def the_mix(mix: pd.DataFrame, regret: pd.DataFrame) -> str:
     if len(played) > 1:
         habit = f"each player picks {listed(shares)} of the time"
     left = regret.iloc[0]
+    if left["regret_high"] == 0:
+        return f"In the stable mix, {habit}. Anyone who switched would lose by it."
     if left["regret_low"] > 0:
         gain = _estimate(left, "regret", "points")
         return (
@@ -68,9 +82,9 @@ def the_mix(mix: pd.DataFrame, regret: pd.DataFrame) -> str:
 
 
 def the_worth(speeds: pd.DataFrame, order: Sequence[str], yardstick: str) -> str:
-    """Speaks of the first and the last in the ranking's `order`, the yardstick apart."""
+    """Speaks of the first and the last in the ranking's `order`, leaving out any that play as the yardstick does."""
     rows = speeds.set_index("strategy").loc[list(order)]
-    rows = rows[(rows["speed_low"] < rows["speed_high"]) & ((rows["speed_low"] > 0) | (rows["speed_high"] < math.inf))]
+    rows = rows[(rows["speed"] != 1) & ((rows["speed_low"] > 0) | (rows["speed_high"] < math.inf))]
     if rows.empty:
         return ""
     ends = dict.fromkeys((rows.index[0], rows.index[-1]))
@@ -97,6 +111,10 @@ def worth(row: Any, yardstick: str) -> str:
     return f"as good as {yardstick} playing {estimate(abs(speed), least, most, 'percent')} {_way(speed)}"
 
 
+def _level_with_the_first(ranking: pd.DataFrame) -> list[str]:
+    return list(ranking["strategy"][ranking["difference_high"] >= 0])
+
+
 def _pace(change: float, places: int = 0) -> str:
     return f"{number(abs(change), 'percent', places)} {_way(change)}"
 
@@ -108,7 +126,7 @@ def _way(change: float) -> str:
 def _at_most(gain: float) -> str:
     """In percentage points, rounded up."""
     places = 2 if gain < 0.01 else 1
-    return f"{math.ceil(round(max(gain, 0) * 100 * 10**places, 6)) / 10**places:g}"
+    return f"{math.ceil(round(gain * 100 * 10**places, 6)) / 10**places:g}"
 
 
 def _estimate(row: Any, name: str, style: str) -> str:
