@@ -5,9 +5,8 @@ from math import comb
 from typing import Any, NamedTuple
 
 import pandas as pd
-from scipy.special import ndtri
 
-from gorilla_sim.analysis.intervals import MISS
+from gorilla_sim.analysis.together import widening
 
 
 class Change(NamedTuple):
@@ -29,9 +28,8 @@ def clear_change(rows: pd.DataFrame, measure: str, families: int = 1) -> Change 
     least, most = rows.iloc[rows[measure].argmin()], rows.iloc[rows[measure].argmax()]
     # Adding the two reaches is safe however the points' shared deals tie them together.
     reach = least[f"{measure}_high"] - least[measure] + most[measure] - most[f"{measure}_low"]
-    widening = ndtri(MISS / 2 / families / comb(len(rows), 2)) / ndtri(MISS / 2)
     size = float(most[measure] - least[measure])
-    return Change(least, most, size) if size > widening * reach else None
+    return Change(least, most, size) if size > widening(families * comb(len(rows), 2)) * reach else None
 
 
 def with_edges(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:

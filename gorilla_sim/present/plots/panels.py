@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
@@ -55,9 +56,12 @@ def small_title(ax: Axes, text: str, count: int) -> None:
     ax.set_title(label(text, 38 if count in (2, 4) else 27), loc="left", fontsize=style.TEXT - 1, color=INK)
 
 
-def legend_for(ax: Axes, names: Sequence[str], below: bool, title: str | None = None) -> None:
-    """Names the curves, in the order of their colours."""
-    handles = [Line2D([], [], color=colour(at), marker=marker(at), markersize=7, ls="") for at in range(len(names))]
+def legend_for(ax: Axes, names: Sequence[str], below: bool, title: str | None = None, bars: bool = False) -> None:
+    """Names the curves or bars, in the order of their colours."""
+    handles = [
+        Line2D([], [], color=colour(at), marker="s" if bars else marker(at), markersize=8, ls="")
+        for at in range(len(names))
+    ]
     if below:
         style.legend_below(style.figure_of(ax), handles, names, title)
     else:
@@ -66,3 +70,7 @@ def legend_for(ax: Axes, names: Sequence[str], below: bool, title: str | None = 
 
 def drawn_on(axes: list[Axes]) -> Drawn:
     return axes[0] if len(axes) == 1 else np.array(axes, object)
+
+
+def figure_with(drawn: Drawn) -> Figure:
+    return style.figure_of(drawn if isinstance(drawn, Axes) else drawn[0])

@@ -88,11 +88,9 @@ def place(row: "pd.Series[Any]", keys: Sequence[str]) -> str:
 
 
 def _draw(results: Results, name: str) -> "Figure":
-    import numpy as np
+    from gorilla_sim.present.plots import panels, sweep
 
-    from gorilla_sim.present.plots import style, sweep
-
-    return style.figure_of(np.ravel(getattr(sweep, name)(results))[0])
+    return panels.figure_with(getattr(sweep, name)(results))
 
 
 def _win_rates(table: pd.DataFrame, keys: Sequence[str]) -> str:

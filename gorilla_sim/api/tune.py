@@ -1,0 +1,148 @@
+"""Finds a strategy's best parameters."""
+
+from collections.abc import Mapping, Sequence
+
+from gorilla_sim.analysis.tune import tune_tables
+from gorilla_sim.api.seating import setting_words, spec_of, vary_words
+from gorilla_sim.api.session import Session
+from gorilla_sim.api.stored import Place, StoredRun, resumed_run
+from gorilla_sim.errors import InputError
+from gorilla_sim.experiment.dials import Dial, dials_of
+from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
+from gorilla_sim.experiment.keys import data_of, split_key
+from gorilla_sim.experiment.player import label_of, player_table
+from gorilla_sim.experiment.reading import Source, read_experiment
+from gorilla_sim.experiment.settings import Bounds
+from gorilla_sim.experiment.vary import Varied, Vary, read_vary
+from gorilla_sim.model.checking import check_range
+from gorilla_sim.model.mistakes import Mistakes
+from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
+from gorilla_sim.model.typed import parse_count, quoted
+from gorilla_sim.plugins.contract import Value
+from gorilla_sim.store.results import Results
+from gorilla_sim.store.store import reading
+
+TABLE_SIZE, FIELD = 4, "instant"
+CHANGEABLE = ("experiment.games", "experiment.name", "experiment.risk.*")
+_OWN_KEYS = ("tempo", "speed", "head_start", "start_delay")
+
+
+def tune(
+    spec: AnyPlayer | None = None,
+    *,
+    vary: Vary = None,
+    against: AnyPlayer | None = None,
+    table_size: int | str | None = None,
+    experiment: Source = None,
+    games: int | str | None = None,
+    seed: int | str | None = None,
+    set: Mapping[str, object] | None = None,
+    out: Place | None = None,
+    overwrite: bool = False,
+    resume: bool = False,
+    trust: bool = False,
+    threads: int | None = None,
+    cluster: object = None,
+    plots: bool = True,
+    progress: bool = False,
+) -> Results:
+    """Finds the values of a strategy's parameters that win most often against a field.
+
+    `results.tuned` has the best values and their win rate on fresh games, `results.ranges` the values that are as
+    good, `results.curves` the win rate along each parameter, and `results.gain` the gain over the strategy as given.
+
+    Args:
+        spec: the player to tune. Parameters that are not varied keep their values.
+        vary: up to six parameters, each with a tuple for its bounds or a list of values, as in `{"seconds": (0, 8)}`,
+            or the flag's own text.
+        against: who sits in every other seat; "instant" by default.
+        table_size: 2 to 8 players; 4 by default.
+        experiment: an Experiment or the path of an experiment file, for its rules, tempos, seed and games.
+        games: the fresh games on which the answer is measured. The search grows in proportion.
+
+    The other options are those of `run`.
+    """
+    earlier = resumed_run(out, "tune", resume, [each for each in (spec, against) if each is not None], trust)
+    varied = read_vary(vary, pairs_are_bounds=True)
+    _check_keys(set)
+    if earlier:
+        stored = earlier.experiment()
+        spec, against = spec or stored.players[0], against or stored.players[1]
+        table_size, experiment = table_size or len(stored.players), experiment or stored
+        varied = varied or _stored_vary(earlier)
+    if spec is None:
+        raise InputError(
+            f"There is no run to resume in {out}. Check the path, or name a strategy to start one there."
+            if resume and out
+            else "Name the strategy to tune, as in: gorilla-sim tune hold_seconds --vary seconds=0..8"
+        )
+    setting = read_experiment(experiment, players=[FIELD] * 2, games=games, seed=seed, set=set)
+    table = _seat(setting, spec, against, table_size)
+    dials = dials_of(table.players[0].strategy, varied)
+    with Session(
+        "tune",
+        {"experiment": table.to_dict(), "vary": {dial.name: _stored(dial) for dial in dials}},
+        [player.strategy for player in table.players],
+        _command(table, dials),
+        out=out,
+        overwrite=overwrite,
+        resume=resume,
+        threads=threads,
+        cluster=cluster,
+        plots=plots,
+        progress=progress,
+        changeable=CHANGEABLE,
+    ) as session:
+        return session.finish(*tune_tables(session.runner, table.lineup(), dials, table.games))
+
+
+def _check_keys(keys: object) -> None:
+    for key in keys if isinstance(keys, Mapping) else ():
+        if split_key(str(key))[0] in ("players", "risk", "table_size"):
+            raise InputError(
+                f"--set: {quoted(key)} has no part in tuning, which seats its own table. "
+                "Set rules.KEY or tempos.NAME.KEY, or use --against or --table-size."
+            )
+
+
+def _seat(setting: Experiment, spec: AnyPlayer, against: AnyPlayer | None, table_size: object) -> Experiment:
+    """The tuned player first, then the field. They are named after their strategies, whatever they were called."""
+    try:
+        size = check_range(TABLE_SIZE if table_size is None else table_size, MIN_PLAYERS, MAX_PLAYERS, parse_count)
+    except InputError as error:
+        raise InputError(f"--table-size: {error}") from None
+    tables = []
+    for flag, player in (("The strategy to tune", spec), ("--against", FIELD if against is None else against)):
+        try:
+            _, entrant = setting.entrant(player)
+        except InputError as error:
+            raise InputError(f"{flag}: {error}") from None
+        table = player_table(player, Mistakes())
+        tables.append({key: table[key] for key in _OWN_KEYS if key in table})
+        tables[-1] |= {"strategy": entrant.strategy, "label": label_of(table)}
+    keys = {key: value for key, value in data_of(setting).items() if key != "risk"}
+    return Experiment(**keys | {"players": [tables[0], *[tables[1]] * (size - 1)]})
+
+
+def _values(dial: Dial) -> list[Value] | Bounds:
+    return list(dial.ticks) if dial.listed else Bounds(dial.low, dial.high)
+
+
+def _stored(dial: Dial) -> object:
+    return values._asdict() if isinstance(values := _values(dial), Bounds) else values
+
+
+def _stored_vary(earlier: StoredRun) -> Varied:
+    with reading(earlier.path):
+        stored = earlier.request["vary"].items()
+        return {name: Bounds(**values) if isinstance(values, dict) else list(values) for name, values in stored}
+
+
+def _command(table: Experiment, dials: Sequence[Dial]) -> list[str]:
+    """The command that plays the same games, needing no experiment file. Empty if only Python can say it."""
+    if any(p.strategy.origin == "python" or (p.speed, p.head_start, p.start_delay) != (1, 0, 0) for p in table.players):
+        return []
+    hero, rival = (spec_of(player, named=False) for player in table.players[:2])
+    words = ["gorilla-sim", "tune", hero, *vary_words({dial.name: _values(dial) for dial in dials})]
+    words += ["--against", rival, "--table-size", str(len(table.players))]
+    return [*words, "--games", str(table.games), "--seed", str(table.seed), *setting_words(table)]
