@@ -86,7 +86,10 @@ def scores_table(record: Record) -> pd.DataFrame:
             "game": record["game"],
             "player": player["name"],
             **{key: player[key] for key in ("seat", "score", "win_share")},
-            **{source: sum(played["parts"][index][source] for played in rounds) for source in SOURCES},
+            **{
+                source: sum(played["parts"][index][source] for played in rounds)
+                for source in (*SOURCES, "fault_points")
+            },
             "rounds": len(rounds),
             "seconds": round_starts(record)[-1] / 1000,
             "ending": record["ending"],

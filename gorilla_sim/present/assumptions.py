@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from gorilla_sim.model.rules import Rules
-from gorilla_sim.model.tempo import Tempo
+from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
+from gorilla_sim.plugins.builtins import BUILT_INS
 from gorilla_sim.present.story import Column, Table
 
 _ALWAYS = (
@@ -56,7 +57,11 @@ def assumptions(experiment: Mapping[str, Any] | None, swept: bool) -> tuple[str,
 
 def strategies(records: Iterable[Mapping[str, Any]]) -> Iterator[Table]:
     """What each strategy does, in its author's words."""
-    rows = {(record["name"], record["summary"]): None for record in records if record.get("summary")}
+    rows: dict[tuple[str, str], None] = {}
+    for record in records:
+        known = BUILT_INS.get(record["name"]) if record["origin"] == "built-in" else None
+        if summary := known.summary if known else record.get("summary"):
+            rows[record["name"], summary] = None
     if rows:
         columns = (Column("strategy", "Strategy"), Column("summary", "What it does"))
         yield Table("Strategies", pd.DataFrame(list(rows), columns=["strategy", "summary"]), columns)
@@ -66,12 +71,12 @@ def settings(experiment: Mapping[str, Any] | None, players: tuple[str, ...]) -> 
     """The experiment's own players are listed only if they are the story's: other commands take just its rules."""
     if experiment is None:
         return
-    tempos = experiment["tempos"]
+    tempos, note = experiment["tempos"], f"A player with no tempo named has the {DEFAULT_TEMPO}'s."
     if players == tuple(player["name"] for player in experiment["players"]):
         tempos = {player["tempo"]: tempos[player["tempo"]] for player in experiment["players"]}
         yield Table("Players", pd.DataFrame(experiment["players"]), _PLAYER)
     frame = pd.DataFrame(tempos.values(), columns=list(Tempo.model_fields)).assign(tempo=list(tempos))
-    yield Table("Tempos", frame, _TEMPO)
+    yield Table("Tempos", frame, _TEMPO, note=note)
     rows = [(name, value, "" if value == usual else usual) for name, value, usual in _rules(experiment)]
     columns = (Column("rule", "Rule"), Column("value", "Here"), Column("usual", "Usually"))
     yield Table("Rules", pd.DataFrame(rows, columns=["rule", "value", "usual"]), columns[: 2 + any(r[2] for r in rows)])

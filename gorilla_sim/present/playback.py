@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from gorilla_sim.analysis.replay import Record, banks, round_starts, without_waits
+from gorilla_sim.model.cards import ARROWS
 from gorilla_sim.present.story import Playback
 from gorilla_sim.present.timeline import banking, outcome, saying
 
@@ -24,6 +25,7 @@ def playback_context(playback: Playback) -> dict[str, Any]:
             "seats": [player["seat"] for player in players],
             "homes": [player["home"] for player in players],
             "winners": [index for index, player in enumerate(players) if player["win_share"]],
+            "arrows": {card.name.lower(): arrows for card, arrows in ARROWS.items()},
             "outcome": outcome(record),
             "rounds": rounds,
             "opening": rounds[number - 1]["start"] + clock,

@@ -38,6 +38,7 @@ def test_a_report_opens_with_the_answer_and_ends_with_its_command(visit, family)
     page = visit(family.path / "report.html")
     assert page.locator("section").first.inner_text().startswith("Ann wins most often")
     assert "not measurements of people" in page.locator("#assumptions").inner_text()
+    assert "Call as soon as" in page.locator("#strategies").inner_text()
     assert shlex.split(page.locator(".command").inner_text()) == family.info["command"]
     assert page.locator(".warning:visible").count() == 0
 

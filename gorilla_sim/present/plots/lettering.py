@@ -48,16 +48,15 @@ def find_fonts(artist: Artist) -> None:
 
 def columns(text: str) -> float:
     """Roughly how many average letters wide the text is."""
-    return sum(
-        0
-        if unicodedata.combining(letter)
-        else 1.8
-        if letter in "MWmw@%" or unicodedata.east_asian_width(letter) in "WF"
-        else 1.2
-        if letter.isupper()
-        else 1
-        for letter in text
-    )
+    return sum(map(_width, text))
+
+
+def _width(letter: str) -> float:
+    if unicodedata.combining(letter):
+        return 0
+    if letter in "MWmw@%" or unicodedata.east_asian_width(letter) in "WF":
+        return 1.7
+    return 0.6 if letter in " fijlrt.,:;-/" else 1.2 if letter.isupper() else 1
 
 
 def _head(text: str, width: int) -> str:

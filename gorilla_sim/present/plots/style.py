@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 from numpy.typing import ArrayLike
@@ -31,11 +32,12 @@ _for_file: ContextVar[bool] = ContextVar("for_file", default=False)
 
 def figure(height: float = 4.0, width: float = WIDTH) -> Figure:
     """A new figure: pyplot's, so that a notebook or `plt.show()` shows it, unless `png` is drawing it."""
+    layout = ConstrainedLayoutEngine(w_pad=0.09, h_pad=0.07)
     if _for_file.get():
-        return Figure((width, height), dpi=DPI, facecolor=PAPER, layout="constrained")
+        return Figure((width, height), dpi=DPI, facecolor=PAPER, layout=layout)
     from matplotlib import pyplot
 
-    return pyplot.figure(figsize=(width, height), facecolor=PAPER, layout="constrained")
+    return pyplot.figure(figsize=(width, height), facecolor=PAPER, layout=layout)
 
 
 def axes(ax: Axes | None = None, height: float = 4.0, width: float = WIDTH, grid: str = "y") -> Axes:
@@ -108,7 +110,7 @@ def legend_below(whole: Figure, handles: Sequence[Artist], names: Iterable[objec
     """A legend under everything in a figure, which grows to make room for it."""
     texts = labels(names, width=34, lines=2)
     longest = max(columns(line) for text in texts for line in text.split("\n"))
-    rows = math.ceil(len(texts) / max(1, int(whole.get_figwidth() / (0.55 + 0.078 * longest))))
+    rows = math.ceil(len(texts) / max(1, int(whole.get_figwidth() / (0.55 + 0.088 * longest))))
     lines = max(text.count("\n") + 1 for text in texts)
     whole.set_figheight(whole.get_figheight() + rows * (0.07 + 0.17 * lines) + (0.4 if title else 0.15))
     _legend(

@@ -1,6 +1,7 @@
 "use strict";
 
 const ROUND_PAUSE = 2500; // milliseconds for which playing rests on a round's scoring
+const CORNERS = [[-1, 1], [1, 1], [-1, -1], [1, -1]];
 
 function svg(tag, attributes, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -47,27 +48,33 @@ function status(table, index) {
   return player.hand.includes("gorilla") ? "Has a gorilla, but may not call yet" : "";
 }
 
-function drawPath(game, player, index) {
-  const [dx, dy] = game.shifts[index];
+// The first of the steps from `cell` that leads to no card of this round, so that what goes there hides none.
+function beside(round, index, [x, y], steps) {
+  const taken = round.events.filter((event) => event.kind === "lay" && event.player === index).map((event) => `${event.cell}`);
+  const [dx, dy] = steps.find(([dx, dy]) => !taken.includes(`${[x + dx, y + dy]}`)) ?? steps[0];
+  return [x + dx, y + dy];
+}
+
+function drawPath(game, table, index) {
+  const [player, home, [dx, dy]] = [table.players[index], game.homes[index], game.shifts[index]];
   const at = ([x, y], ...children) => svg("g", { transform: `translate(${x + dx} ${-y - dy})` }, ...children);
-  const home = game.homes[index];
-  const cards = player.path.map((laid) => {
-    const card = at(laid.cell, svg("use", { href: `#card-${laid.card}`, class: "card" }));
-    if (laid.slip) card.append(svg("circle", { class: "slip", cx: 0.34, cy: 0.34, r: 0.2 }));
-    return card;
-  });
+  const corner = beside(table.round, index, home, CORNERS);
   const parts = [
+    at(corner, svg("circle", { class: "number", r: 0.45 }), svg("text", {}, game.seats[index] + 1)),
     at(home, svg("rect", { class: "home", x: -0.42, y: -0.42, width: 0.84, height: 0.84, rx: 0.16 })),
-    ...cards,
-    at([home[0] - 0.72, home[1] + 0.72], svg("circle", { class: "number", r: 0.45 }), svg("text", {}, game.seats[index] + 1)),
   ];
+  for (const laid of player.path) {
+    const slip = laid.slip ? [svg("circle", { class: "slip", cx: 0.3, cy: 0.3, r: 0.2 })] : [];
+    parts.push(at(laid.cell, svg("use", { href: `#card-${laid.card}`, class: "card" }), ...slip));
+  }
+  if (player.call) {
+    const last = player.path.at(-1);
+    const cell = last ? beside(table.round, index, last.cell, game.arrows[last.card]) : home;
+    parts.push(at(cell, svg("use", { href: "#card-gorilla", class: "gorilla", transform: "rotate(8) scale(1.3)" })));
+  }
   if (game.own_floors) {
     const [x, y, width, height] = game.own_floors[index];
     parts.unshift(svg("rect", { class: "own-floor", x, y, width, height, rx: 0.4 }));
-  }
-  if (player.call) {
-    const gorilla = svg("use", { href: "#card-gorilla", class: "gorilla", transform: "translate(.85 -.85) rotate(10) scale(1.5)" });
-    parts.push(at(player.path.at(-1)?.cell ?? home, gorilla));
   }
   return svg("g", { class: `player-${index}` }, ...parts);
 }
@@ -92,7 +99,7 @@ function show(root, game, time) {
 
   const [x, y, width, height] = game.view;
   const cells = svg("rect", { x, y, width, height, fill: "url(#cells)" });
-  root.querySelector(".floor").replaceChildren(cells, ...table.players.map((player, index) => drawPath(game, player, index)));
+  root.querySelector(".floor").replaceChildren(cells, ...table.players.map((_, index) => drawPath(game, table, index)));
 
   for (const seat of root.querySelectorAll(".seats li")) {
     const index = Number(seat.dataset.player);
