@@ -126,8 +126,8 @@ def _seat(specs: Sequence[AnyPlayer], setting: Experiment) -> tuple[Experiment, 
             tables[index] = player_table(spec, mistakes)
     names = names_of(tables)
     players = [
-        build_player(table | {"name": table.get("name") or name}, tempos, (name,), mistakes)
-        for name, table in zip(names, tables, strict=True)
+        build_player(table | {"name": table.get("name") or name}, tempos, (quoted(spec),), mistakes)
+        for spec, name, table in zip(specs, names, tables, strict=True)
         if table is not None
     ]
     mistakes.raise_any()

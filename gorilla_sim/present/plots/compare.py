@@ -27,7 +27,8 @@ def matrix(results: Results, ax: Axes | None = None, *, table_size: int | None =
     rates = cells["win_rate"].to_numpy().reshape(count, count)
     sure = ((cells["gain_low"] > 0) | (cells["gain_high"] < 0)).to_numpy().reshape(count, count)
     ax = style.axes(ax, height=2.6 + min(0.55 * count, 4.4), grid="")
-    widest = max(np.abs(rates - 1 / size).max(), 0.01)
+    noise = (cells["win_rate_high"] - cells["win_rate_low"]).max()  # which must not get the strongest colours
+    widest = max(np.abs(rates - 1 / size).max(), 2 * noise)
     image = ax.imshow(rates, cmap="RdBu", norm=CenteredNorm(1 / size, widest), aspect="auto")
     if count <= MOST_NUMBERED:
         for (row, column), rate in np.ndenumerate(rates):
@@ -80,7 +81,7 @@ def speeds(results: Results, ax: Axes | None = None, *, table_size: int | None =
     """How much faster or slower `instant` would have to play to match each strategy, with its 95% interval."""
     frame, size = _table(results, "speeds", table_size)
     frame = frame.sort_values("speed", ascending=False, kind="stable", ignore_index=True)
-    frame["speed_high"] = frame["speed_high"].replace(np.inf, 2 * frame["speed"].max())
+    frame.loc[(frame["speed_low"] == 0) | (frame["speed_high"] == np.inf), "speed"] = np.nan
     ax = _dots(ax, frame, "speed", frame["speed_low"] > 1, even=1)
     for row in np.flatnonzero(frame["speed"].isna()).tolist():
         _beside(ax, row, "off the scale")

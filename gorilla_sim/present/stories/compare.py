@@ -125,7 +125,7 @@ class _Sections:
             f"Each strategy at a table of each other{self.where}",
             cells,
             (STRATEGY, Column("field", "At a table of"), WIN_RATE, GAIN),
-            note="The gain, in percentage points, is over playing as the table does, in the same seat and the same games.",
+            note="The gain, in percentage points, is over playing as the table does, in the same seat and games.",
         )
 
     def _replies(self) -> Iterator[Picture | Table]:

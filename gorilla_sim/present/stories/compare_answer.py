@@ -44,7 +44,7 @@ def the_unbeaten(replies: pd.DataFrame) -> str:
     unbeaten = replies[~replies["beaten"]]
     if len(unbeaten):
         names = list(unbeaten["strategy"])
-        table = "any one strategy" if len(unbeaten) == len(replies) > 1 else _names(names, "or")
+        table = "any of these strategies" if len(unbeaten) == len(replies) > 1 else _names(names, "or")
         if unbeaten["gain_ceiling"].max() <= 0:
             return f"Nobody here can beat a table of {table}: any other strategy does worse there."
         return (
