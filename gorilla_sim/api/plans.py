@@ -10,18 +10,15 @@ from gorilla_sim.api.session import under_flag
 from gorilla_sim.api.stored import Place, StoredRun, as_path
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
+from gorilla_sim.experiment.limits import KEEPS, MAX_GAMES, check_precision
 from gorilla_sim.experiment.reading import Source, read_experiment
-from gorilla_sim.experiment.risk import MAX_GAMES
 from gorilla_sim.model.checking import check_range
-from gorilla_sim.model.typed import fold_key, parse_count, parse_fraction, quoted
+from gorilla_sim.model.typed import fold_key, parse_count, quoted
 from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.store.folder import folder_name
 from gorilla_sim.store.info import INFO
 from gorilla_sim.store.provenance import OWN_CODE
 from gorilla_sim.store.store import reading
-
-KEEPS = ("summary", "games", "all")
-PRECISIONS = (1e-6, 0.2)
 
 
 @dataclass(frozen=True)
@@ -130,7 +127,9 @@ def _plan(
     experiment = read_experiment(source, players=players, games=flags.games, seed=flags.seed, set=keys)
     keep = earlier.get("keep", "games") if flags.keep is None else flags.keep
     precision = earlier.get("precision") if flags.precision is None else flags.precision
-    return Plan(experiment, _check_keep(keep), _check_precision(precision), stored)
+    with under_flag("--precision"):
+        precision = None if precision is None else check_precision(precision)
+    return Plan(experiment, _check_keep(keep), precision, stored)
 
 
 def _is_stored(path: Path) -> bool:
@@ -154,19 +153,6 @@ def _check_keep(keep: object) -> str:
     if fold_key(str(keep)) not in KEEPS:
         raise InputError(f"--keep: {quoted(keep)} is not a choice. {suggest(str(keep), KEEPS)}")
     return fold_key(str(keep))
-
-
-def _check_precision(precision: object) -> float | None:
-    if precision is None:
-        return None
-    with under_flag("--precision"):
-        fraction = parse_fraction(precision)
-    low, high = PRECISIONS
-    if not low <= fraction <= high:
-        raise InputError(
-            f"--precision: {quoted(precision)} is out of range. Give {low:f} to {high}, such as 0.001 or 0.1%."
-        )
-    return fraction
 
 
 def _typed(value: object) -> str:

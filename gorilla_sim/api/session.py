@@ -13,6 +13,7 @@ from gorilla_sim.api.stored import Place, StoredRun, as_path
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
+from gorilla_sim.experiment.limits import MAX_THREADS
 from gorilla_sim.model.checking import check_range
 from gorilla_sim.model.typed import parse_count
 from gorilla_sim.plugins.contract import Strategy
@@ -25,7 +26,6 @@ from gorilla_sim.store.provenance import differences, record_of, versions
 from gorilla_sim.store.results import Results
 from gorilla_sim.store.store import FolderStore, Store, reading
 
-MAX_THREADS = 1024
 MOST_DIFFERENCES = 5  # named in one message
 
 
@@ -56,7 +56,6 @@ class Session:
         progress: bool | Progress = False,
         changeable: Sequence[str] = (),
         within: "Session | None" = None,
-        trust: bool = False,
     ) -> None:
         if resume and overwrite:
             raise InputError("--resume keeps the earlier run and --overwrite replaces it. Give one of them.")

@@ -78,7 +78,7 @@ class StoredRun:
         if not is_file_spec(spec):
             raise InputError(
                 f"{self.path} was played with {spec}, which was defined in Python and has no file to load. "
-                f"Pass it again from Python, as in players=[{record['name']}]."
+                "Call the function from Python, and pass it that strategy again."
             )
         if not self._trust:
             raise InputError(

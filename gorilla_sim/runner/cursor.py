@@ -27,6 +27,7 @@ class Cursor:
     def __init__(self, job: Job, games: int, tally: Tally, enough: Callable[[Tally], bool] | None = None) -> None:
         self.job = job
         self.reached = (games, tally)  # replaced in one step, so that Ctrl-C never finds half a batch added
+        self.lineups = len(job.work.lineups) or 1  # each plays every game, and progress counts them all
         self.issued = games
         self.goal = job.games
         self._enough = enough

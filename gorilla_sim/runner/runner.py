@@ -58,7 +58,8 @@ class Runner:
         if not waiting:
             return
         self._prepare([cursor.job.work for cursor in waiting])
-        self._progress.start(label, sum(c.goal for c in cursors), sum(c.reached[0] for c in cursors))
+        total = sum(cursor.goal * cursor.lineups for cursor in cursors)
+        self._progress.start(label, total, sum(cursor.reached[0] * cursor.lineups for cursor in cursors))
         under_way: list[Cursor] = []
         try:
             self._pump(deque(waiting), under_way)
@@ -95,7 +96,7 @@ class Runner:
             queued -= 1
             for counted, batch in cursor.receive(games, outcome):
                 self._store.add(counted, batch.parts)
-                self._progress.advance(len(counted))
+                self._progress.advance(len(counted) * cursor.lineups)
                 uncounted -= 1
             if cursor.done:
                 self._note([cursor])

@@ -30,6 +30,7 @@ def record_of(strategy: Strategy) -> dict[str, Any]:
     return {
         "name": strategy.name,
         "spec": strategy.spec,
+        "summary": strategy.summary,
         "origin": strategy.origin,
         "parameters": dict(strategy.parameters),
         "hash": strategy.source_hash,

@@ -137,7 +137,7 @@ def test_a_strategy_made_in_python_must_be_passed_again_unchanged(run):
         return mine
 
     run(players=[made(2), "instant"], games=100, out="a")
-    with pytest.raises(gs.InputError, match=r"players=\[mine\]"):
+    with pytest.raises(gs.InputError, match="mine, which was defined in Python"):
         run(out="a", resume=True, trust=True)
     with pytest.raises(gs.InputError, match="source of mine has changed"):
         run(gs.Experiment([made(3), "instant"], games=200), out="a", resume=True)
