@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gorilla_sim.engine import code, records
 from gorilla_sim.engine.records import Keep, Played, Records, Tally
@@ -51,11 +52,17 @@ def play(lineup: Lineup, games: range, keep: Keep) -> Played:
 
 
 def replay(
-    lineup: Lineup, played: Played, holds: Records, stand_in: Strategy, last_views: Records | None = None
+    lineup: Lineup,
+    played: Played,
+    holds: Records,
+    stand_in: Strategy,
+    last_views: Records | None = None,
+    hold_first: ArrayLike = 0,
 ) -> Records:
     """Play each hold's game again, with the stand-in answering that player's `call` question in that round.
 
     `last_views`, a VIEW for each hold, is filled with what the stand-in saw when it was last asked.
+    At the first `hold_first` decisions, a number for each hold or one for all, the player holds whatever it says.
     """
     space = Workspace(lineup, len(holds), stand_in)
     if last_views is not None:
@@ -66,6 +73,7 @@ def replay(
     space.attach("played_rounds", played.rounds)
     space.attach("played_parts", played.parts)
     replays = space.attach("replays", np.zeros(len(holds), records.REPLAY))
+    replays["hold_first"] = hold_first
     space.play()
     return replays
 

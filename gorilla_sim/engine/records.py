@@ -80,7 +80,17 @@ HOLD = np.dtype(
 VIEW = np.dtype([(field.name, {float: "f8", int: "i2", bool: "?"}[field.type]) for field in fields(View)], align=True)  # type: ignore[index]
 
 # Of the player who was forced.
-REPLAY = np.dtype([("held_milliseconds", "i4"), ("win", "i2"), ("score", "i2"), ("fate", "i1")], align=True)
+REPLAY = np.dtype(
+    [
+        ("held_milliseconds", "i4"),
+        ("decisions", "i4"),  # of the hold, from the ready moment on
+        ("hold_first", "i4"),  # as given to `replay`
+        ("win", "i2"),
+        ("score", "i2"),
+        ("fate", "i1"),
+    ],
+    align=True,
+)
 
 HOLD_STEP, HOLD_STEPS = (
     250,

@@ -4,6 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gorilla_sim.engine import luck
 from gorilla_sim.engine.events import Event, Game, Hold, Part, Round
 from gorilla_sim.experiment.lineup import Entrant, Lineup
@@ -43,6 +46,7 @@ class Player:
     entrant: Entrant
     call_question: Question
     draw_question: Question | None
+    durations: NDArray[np.int64]
     taken: set[Cell]  # the cells of their floor that are not free
     hand: Counter[Card] = field(default_factory=Counter)
     path: list[Move] = field(default_factory=list)
@@ -86,7 +90,10 @@ class Table:
         for number, entrant in enumerate(self.lineup.players):
             strategy = forced[2] if forced and forced[:2] == (number, self.round) else entrant.strategy
             taken = floor if self.rules.floor == "shared" else {self.homes[number]}
-            self.players.append(Player(number, entrant, strategy.call_question, entrant.strategy.draw_question, taken))
+            questions = strategy.call_question, entrant.strategy.draw_question
+            self.players.append(
+                Player(number, entrant, *questions, luck.durations(entrant.tempo, entrant.speed), taken)
+            )
             self.begin(self.players[-1], Action.DRAW, delay=luck.milliseconds(entrant.start_delay))
 
     def play_round(self) -> Player | None:
@@ -156,7 +163,7 @@ class Table:
 
     def begin(self, player: Player, action: Action, delay: int = 0) -> None:
         bits = self.luck_of(player, luck.ACTION)
-        duration = int(luck.durations(player.entrant.tempo, player.entrant.speed)[action, luck.quantile(bits)])
+        duration = int(player.durations[action, luck.quantile(bits)])
         player.action = action
         player.ends = (self.now + delay + duration, luck.precedence(bits, self.ranks[player.number]))
         if action is Action.CALL:

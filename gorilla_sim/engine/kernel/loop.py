@@ -1,4 +1,4 @@
-"""Plays a batch. The games move in lock-step, an action each to a step, and a lane whose game is over takes the next."""
+"""Plays a batch. The games move in lock-step, an action at a time, and a lane whose game is over takes the next."""
 
 from gorilla_sim.engine import luck
 from gorilla_sim.engine.kernel import actions, floor, recording, rounds, totals
@@ -59,6 +59,10 @@ def ask_to_call(setup: Record, batch: Record, table: Record) -> LaneSet:
     if forced:
         if batch.views.length:
             call(batch.view_recorder, setup, table, batch.views, forced)
+        for lane in each(forced):
+            replay = batch.replays[table.games[lane].index]
+            replay.decisions += 1
+            forced &= ~(int(replay.decisions <= replay.hold_first) << lane)
         calling |= call(batch.stand_in.address, setup, table, batch.stand_in.values, forced)
     return calling
 

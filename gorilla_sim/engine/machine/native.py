@@ -7,6 +7,7 @@ imported. This one keys an object file on everything that it depends on, and loa
 import ctypes
 import json
 import os
+import re
 import sys
 import tempfile
 import zlib
@@ -61,9 +62,8 @@ def load(name: str, build: Callable[[], Draft], announce: Callable[[], None], fi
     content = _read(f"{name} {fixed}")
     if content is None:
         announce()
-        draft = _draft(name, build) if fixed else build()
-        content = _emit(draft, fixed)
-        if "numba.dynamic.globals" not in draft.ir:  # which are addresses in this process
+        content, lasting = _emit(_draft(name, build) if fixed else build(), fixed)
+        if lasting:
             _write(f"{name} {fixed}", content)
     header, code = content.split(b"\n", 1)
     return _link(code, **json.loads(header))
@@ -93,7 +93,7 @@ def _environment() -> str:
             [sha256(path.read_bytes()).hexdigest() for path in sources],
             [version(library) for library in ("numba", "llvmlite", "numpy")],
             [sys.version, llvm.get_process_triple(), target.CPU, target.FEATURES, target.WIDTH],
-            sorted(setting for setting in os.environ.items() if setting[0].startswith(("NUMBA_", "GS_"))),
+            sorted(setting for setting in os.environ.items() if setting[0].startswith("NUMBA_")),
         ]
     )
 
@@ -126,8 +126,8 @@ def _machine() -> Any:
     return kind.create_target_machine(target.CPU, target.FEATURES, opt=3, reloc=reloc, codemodel="jitdefault", jit=True)
 
 
-def _emit(draft: Draft, fixed: int) -> bytes:
-    """A line of JSON, and the object file."""
+def _emit(draft: Draft, fixed: int) -> tuple[bytes, bool]:
+    """A line of JSON and the object file, and whether they are free of addresses in this process."""
     machine, module = _machine(), llvm.parse_assembly(draft.ir)
     constant = llvm.parse_assembly(f"@{FIXED_NAME} = constant i64 {fixed}")
     constant.triple, constant.data_layout = module.triple, module.data_layout
@@ -135,13 +135,15 @@ def _emit(draft: Draft, fixed: int) -> bytes:
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name != draft.entry and not value.name.startswith("llvm."):
             value.linkage = "internal"
+    addresses = re.findall(r"@numba\.dynamic\.globals\S* = .*inttoptr \(i64 (\d+)", draft.ir)
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = tuning.slp_vectorization = False  # what should be in vectors already is
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     needs = [value.name for value in (*module.functions, *module.global_variables) if value.is_declaration]
     header = {"entry": draft.entry, "needs": [name for name in needs if not name.startswith("llvm.")]}
-    return json.dumps(header).encode() + b"\n" + bytes(machine.emit_object(module))
+    lasting = not any(address in str(module) for address in addresses)
+    return json.dumps(header).encode() + b"\n" + bytes(machine.emit_object(module)), lasting
 
 
 def _link(code: bytes, entry: str, needs: list[str]) -> Native:

@@ -17,6 +17,5 @@ CPU = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
 FEATURES = os.environ.get("NUMBA_CPU_FEATURES", "" if "NUMBA_CPU_NAME" in os.environ else _host_features())
 CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "0") not in ("", "0")
 
-WIDTH = int(
-    os.environ.get("GS_W", 32 if "+avx512f" in FEATURES else 16)
-)  # games in a vector; LLVM splits it into as many registers as that takes
+# Games in a vector. LLVM splits it into as many registers as that takes.
+WIDTH = 32 if "+avx512f" in FEATURES else 16

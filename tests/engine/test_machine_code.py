@@ -1,0 +1,70 @@
+"""The cache of machine code, seen from real processes that run a copy of the package."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import gorilla_sim
+
+SCRIPT = """
+import json, sys
+import gorilla_sim as gs
+from gorilla_sim.engine.play import play, prepare
+from gorilla_sim.engine.records import Keep
+lineup, compiled = gs.Experiment(players=sys.argv[1:]).lineup(), []
+prepare([lineup], on_compile=compiled.append)
+score = int(play(lineup, range(200), Keep.GAMES).players["score"][:, 0].sum())
+print(json.dumps({"compiled": compiled, "score": score, "numba": "numba" in sys.modules}))
+"""
+ENGINE = "the engine for 2 players"
+
+
+def play(home, *players, cache="cache"):
+    environment = os.environ | {"GORILLA_SIM_CACHE": str(home / cache)}
+    command = [sys.executable, "-c", SCRIPT, *(players or ("instant", "instant"))]
+    return json.loads(subprocess.run(command, cwd=home, env=environment, capture_output=True, check=True).stdout)
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    home = tmp_path_factory.mktemp("first")
+    shutil.copytree(Path(gorilla_sim.__file__).parent, home / "gorilla_sim")
+    return home, play(home)
+
+
+@pytest.fixture
+def home(first_run, tmp_path):
+    return shutil.copytree(first_run[0], tmp_path / "home")
+
+
+def test_a_second_run_compiles_nothing_and_needs_no_numba(first_run, home):
+    assert first_run[1]["compiled"] == ["instant", ENGINE]
+    assert play(home) == {"compiled": [], "score": first_run[1]["score"], "numba": False}
+
+
+def test_a_new_strategy_does_not_compile_the_kernel_nor_a_new_parameter_anything(home):
+    first, second = play(home, "hold_seconds:1", "instant"), play(home, "hold_seconds:4", "instant")
+    assert (first["compiled"], second["compiled"]) == (["hold_seconds"], [])
+    assert first["score"] > second["score"]
+
+
+def test_an_upgrade_never_runs_stale_code(first_run, home):
+    inlined = home / "gorilla_sim/engine/kernel/rounds.py"
+    inlined.write_text(inlined.read_text().replace("[player].head_start", "[player].head_start + 10"))
+    assert play(home)["score"] == first_run[1]["score"] + 200 * 10
+
+
+def test_a_damaged_cache_is_compiled_again(first_run, home):
+    for file in sorted((home / "cache").iterdir(), key=os.path.getsize)[:2]:  # all but the kernel's draft
+        file.write_bytes(file.read_bytes()[:-100])
+    assert play(home) == first_run[1]
+
+
+def test_it_runs_with_nowhere_to_write(first_run, home):
+    (home / "file").touch()  # a folder cannot be made inside a file, even by root
+    assert play(home, cache="file/cache") == first_run[1]
