@@ -8,7 +8,6 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -70,7 +69,6 @@ def _app() -> typer.Typer:
     )
     app.callback(help=_help(_program))(_program)
     for name in COMMANDS:
-        if not find_spec(f"gorilla_sim.cli.{name}"): continue  # noqa: E701 # fmt: skip
         command = getattr(import_module(f"gorilla_sim.cli.{name}"), name)
         app.command(name, help=_help(command), short_help=_help(command).partition("\n\n")[0])(command)
     return app
