@@ -25,7 +25,7 @@ class Table:
     frame: pd.DataFrame
     columns: tuple[Column, ...]
     headline: bool = False  # the terminal prints only these
-    note: str = ""  # how to read it; only the report shows this
+    note: str = ""  # how to read it
 
 
 @dataclass(frozen=True)
