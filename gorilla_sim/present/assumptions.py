@@ -7,7 +7,6 @@ import pandas as pd
 
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
-from gorilla_sim.plugins.builtins import BUILT_INS
 from gorilla_sim.present.story import Column, Table
 
 _ALWAYS = (
@@ -57,11 +56,7 @@ def assumptions(experiment: Mapping[str, Any] | None, swept: bool) -> tuple[str,
 
 def strategies(records: Iterable[Mapping[str, Any]]) -> Iterator[Table]:
     """What each strategy does, in its author's words."""
-    rows: dict[tuple[str, str], None] = {}
-    for record in records:
-        known = BUILT_INS.get(record["name"]) if record["origin"] == "built-in" else None
-        if summary := known.summary if known else record.get("summary"):
-            rows[record["name"], summary] = None
+    rows = {(record["name"], record["summary"]): None for record in records if record.get("summary")}
     if rows:
         columns = (Column("strategy", "Strategy"), Column("summary", "What it does"))
         yield Table("Strategies", pd.DataFrame(list(rows), columns=["strategy", "summary"]), columns)
