@@ -37,6 +37,7 @@ class Strategy:
         self._text: str | None = None
         self._declared = tuple(defaults)
         self._values = {parameter.name: value for parameter, value in defaults.items()}
+        self._given: dict[str, Value] = {}
         self._functions: dict[str, FunctionType | Frozen] = {"call": cast(FunctionType, function)}
         self._questions: dict[str, Question] = {}
 
@@ -45,7 +46,7 @@ class Strategy:
             values = bind(self._declared, by_position, by_name)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
-        return self._with(_values=self._values | values)
+        return self._with(_values=self._values | values, _given=self._given | values)
 
     def draw(self, function: Callable[..., object]) -> "Strategy":
         """Decorates the draw question, which takes the view and any of the strategy's parameters."""

@@ -42,6 +42,13 @@ def load_file(path: Path, origin: Origin = "file") -> Strategy:
     return publish(made, origin, made.name, address=str(path) if origin == "file" else path.stem, path=path, text=text)
 
 
+def reloaded(made: Strategy) -> Strategy:
+    """A file's strategy as the file now has it, with the values that were given. Any other is left as it is."""
+    if made.origin != "file" or made.path is None or not made.path.is_file():
+        return made
+    return load_file(made.path)(**made._given)
+
+
 def _read(path: Path) -> str:
     try:
         if not path.is_file():

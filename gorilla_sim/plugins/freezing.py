@@ -2,6 +2,7 @@
 
 import builtins
 import inspect
+import marshal
 import math
 import numbers
 import sys
@@ -13,6 +14,7 @@ from hashlib import sha256
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
+from gorilla_sim.errors import RunError
 from gorilla_sim.model.view import View
 from gorilla_sim.plugins.bytecode import Use, read
 from gorilla_sim.plugins.faults import fault, source_lines
@@ -71,12 +73,23 @@ class Frozen:
         closure = tuple(CellType(names.get(name)) for name in self.code.co_freevars)
         return wrap(FunctionType(self.code, names, None, self.defaults or None, closure))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Left to cloudpickle, the code would lose its file's name, which messages need.
+        rest = {name: value for name, value in vars(self).items() if name != "code"}
+        return _unpack, (sys.version_info[:2], marshal.dumps(self.code)), rest
+
     def _hash(self, own: str, of_helper: Callable[["Frozen"], str]) -> str:
         outer = [
             (path, of_helper(value) if isinstance(value, Frozen) else repr(value))
             for path, value in sorted(self.outer.items())
         ]
         return sha256(repr((own, self.defaults, outer)).encode()).hexdigest()
+
+
+def _unpack(python: tuple[int, int], code: bytes) -> Frozen:
+    if python != sys.version_info[:2]:
+        raise RunError(f"A strategy was packed by Python {python[0]}.{python[1]}, and no other version can run it.")
+    return Frozen(marshal.loads(code), (), {})
 
 
 def freeze(function: FunctionType, callers: tuple[FunctionType, ...] = ()) -> Frozen:

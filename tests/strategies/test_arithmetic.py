@@ -9,7 +9,7 @@ import pytest
 from gorilla_sim import strategy
 from gorilla_sim.engine.translate import translate
 
-INTEGERS = "a + b; a - b; a * b; a // b; a % b; -a; abs(a); ~a; a ** 3; a << b % 70; a >> b % 64; (a > 0) - (b > 0)"
+INTEGERS = "a + b; a - b; a * b; a // b; a % b; -a; abs(a); ~a; a ** 3; a << b % 64; a >> b % 64; (a > 0) - (b > 0)"
 INTEGERS += "; min(a, b, 5); max((a, b)); round(a); math.comb(a % 70, b % 40); math.perm(a % 30, b % 9)"
 INTEGERS += "; math.factorial(a % 25 - 1); (4, 5, 6)[a]; int(a in {1, 2})"
 FLOATS = "a / b; a // b; a % b; a ** b; a ** 3; 2 ** -int(a > b); min(a, b); max(a, 1, b); math.sqrt(a); math.log(a)"

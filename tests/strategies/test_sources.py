@@ -51,7 +51,7 @@ def test_an_experiment_plays_its_file_as_it_is_now(write):
     def wins(experiment):
         return gs.run(experiment, games=200, risk_games=0).summary.win_rate.tolist()
 
-    experiment = gs.Experiment(players=[write("return view.path >= 2"), "instant"])
+    experiment = gs.Experiment(players=[write("return view.path >= n", parameters=", n=2"), "instant"])
     assert wins(experiment) == wins(gs.Experiment(players=["path_target:2", "instant"]))
     edit("mine.py", "2", "4")
     assert wins(experiment) == wins(gs.Experiment(players=["path_target:4", "instant"]))
@@ -91,6 +91,8 @@ def test_a_strategy_travels_without_its_files(write, view):
     arrived = pickle.loads(parcel)
     assert (arrived, arrived.source_hash) == (made, made.source_hash)
     assert [arrived.call_question.ask(view(path=path)) for path in (1, 2)] == [False, True]
+    with pytest.raises(gs.InputError, match=r"mine\.py, line 6"):
+        arrived.call_question.ask(view(path=None))
 
 
 def test_a_notebook_strategy_follows_its_cells(scores, monkeypatch):

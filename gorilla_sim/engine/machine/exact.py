@@ -58,8 +58,11 @@ def _overflowing(name: str) -> Callable[..., Any]:
 
 
 def _not_of_least(operation: object, code: Emitter, *values: Any) -> Any:
-    """The least integer has no negative."""
-    code.require(code.builder.icmp_signed("!=", values[0], values[0].type(LEAST)))
+    """The least integer has no negative, and so cannot be divided by -1 either."""
+    differs = [
+        code.builder.icmp_signed("!=", value, value.type(bad)) for value, bad in zip(values, (LEAST, -1), strict=False)
+    ]
+    code.require(code.builder.or_(differs[0], differs[-1]))
     return code.plain(operation, INT, *values)
 
 
