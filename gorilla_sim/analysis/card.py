@@ -6,7 +6,6 @@ A case is a row, which is how the game stands, and a column, which is what is ha
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise, product
-from math import inf
 from typing import Any
 
 import numpy as np
@@ -19,13 +18,13 @@ from gorilla_sim.plugins.contract import Strategy, publish, strategy
 
 # Each edge is the least value of a band.
 LEADS = (-4, 1)  # lead_if_called, while the call may not end the game
-LAST_LEADS = (-7, -3, -1, 0, 1, 2, 4)  # and when it would: a point or two then decides the game
-RIGHT_HANDS = (2,)
-STACKS = (6, 12)  # cards in the stack for each unseen gorilla
+LAST_LEADS = (-5, -2, -1, 0, 1, 2, 4)  # and when it would: a point or two then decides the game
+RIGHT_HANDS = (1, 2)  # these matter only with nothing to lay
+STACKS = (8, 16)  # cards in the stack for each unseen gorilla
 
 ROWS = len(LEADS) + 1 + len(LAST_LEADS) + 1
-QUIET = (len(RIGHT_HANDS) + 1) * (len(STACKS) + 1)  # while a rival is calling, neither of these has time to matter
-COLUMNS = 2 * (QUIET + 1)
+QUIET = (len(RIGHT_HANDS) + 2) * (len(STACKS) + 1)  # the columns in which no rival is calling
+COLUMNS = QUIET + 2
 CASES = ROWS * COLUMNS
 WORD = 62  # cases to a parameter of the strategy
 
@@ -34,9 +33,10 @@ def case_of(view: Any) -> Any:
     """The number of a view's case. It is all arithmetic, so that it serves for a record array of views too."""
     lead, last, hurried = view.lead_if_called, view.ends_game, view.rival_calling
     row = (1 - last) * _band(lead, LEADS, 1) + last * (len(LEADS) + 1 + _band(lead, LAST_LEADS, 1))
-    quiet = _band(view.stack, STACKS, view.unseen_gorillas) * (len(RIGHT_HANDS) + 1)
-    quiet = quiet + _band(view.right_hand, RIGHT_HANDS, 1)
-    return row * COLUMNS + (1 - view.can_lay) * (QUIET + 1) + hurried * QUIET + (1 - hurried) * quiet
+    stuck = 1 - view.can_lay
+    hands = stuck * (1 + _band(view.right_hand, RIGHT_HANDS, 1))
+    quiet = hands * (len(STACKS) + 1) + _band(view.stack, STACKS, view.unseen_gorillas)
+    return row * COLUMNS + hurried * (QUIET + stuck) + (1 - hurried) * quiet
 
 
 def _band(value: Any, edges: tuple[int, ...], unit: Any) -> Any:
@@ -47,17 +47,19 @@ def _band(value: Any, edges: tuple[int, ...], unit: Any) -> Any:
 
 
 def cases() -> pd.DataFrame:
-    """A row for each case, in the order of their numbers. A value lies in a band if `from <= value < below`."""
-    rows = [(last, *band) for last, edges in ((False, LEADS), (True, LAST_LEADS)) for band in _bands(-inf, edges)]
-    moments = [(False, *hand, *stack) for stack, hand in product(_bands(0, STACKS), _bands(0, RIGHT_HANDS))]
-    columns = [(can_lay, *moment) for can_lay in (True, False) for moment in (*moments, (True, 0, inf, 0, inf))]
-    names = ["ends_game", *_limits("lead_if_called"), "can_lay", "rival_calling"]
+    """A row for each case, in the order of their numbers. A band is `from <= value < below`; an open end is empty."""
+    rows = [(last, *band) for last, edges in ((False, LEADS), (True, LAST_LEADS)) for band in _bands(edges)]
+    hands = [(True, None, None), *((False, *band) for band in _bands(RIGHT_HANDS))]
+    columns = [(False, *hand, *stack) for hand, stack in product(hands, _bands(STACKS))]
+    columns += [(True, can_lay, None, None, None, None) for can_lay in (True, False)]
+    names = ["ends_game", *_limits("lead_if_called"), "rival_calling", "can_lay"]
     names += [*_limits("right_hand"), *_limits("stack_per_unseen_gorilla")]
-    return pd.DataFrame([(*row, *column) for row, column in product(rows, columns)], columns=names)
+    frame = pd.DataFrame([(*row, *column) for row, column in product(rows, columns)], columns=names)
+    return frame.astype({name: "Int64" for name in names if name.endswith(("_from", "_below"))})
 
 
-def _bands(least: float, edges: Iterable[int]) -> list[tuple[float, float]]:
-    return list(pairwise(map(float, (least, *edges, inf))))
+def _bands(edges: Iterable[int]) -> list[tuple[int | None, int | None]]:
+    return list(pairwise((None, *edges, None)))
 
 
 def _limits(name: str) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,14 @@ ROUGH = ((32, 2),) * 4
 FINE = ((8, 1), (4, 1), (2, 0))
 EVIDENCE = 0.5  # a case changes sides once its gain is this share of its interval's reach: about one standard error
 TRUST = 4  # a decision that the card really leads to counts for this many from beyond its call
-MOST_REPLIES = 6
+MOST_REPLIES = 5
+
+
+class Settling(NamedTuple):
+    card: Card
+    reply: Card  # the best reply to a table of `card`
+    replies: int  # how many were searched for, this last one included
+    settled: bool
 
 
 @dataclass(frozen=True)
@@ -54,35 +62,28 @@ class Solver:
             if number <= len(ROUGH):
                 card = improved(card, sums)
             else:
-                card = improved(start, pooled := pooled + sums)
+                pooled = pooled + sums
+                card = improved(start, pooled)
         return card
 
-    def settle(self, lineup: Lineup) -> "Settling":
+    def settle(self, lineup: Lineup) -> Settling:
         """Has the rivals take up each answer, until the best reply to it shows no gain."""
-        cards, gains = [self.best_reply(self.among(lineup, Card()), Card(), "reply 1", "Reply 1")], []
+        card, replies = self.best_reply(everyone_on(Card(), lineup), Card(), "reply 1", "Reply 1"), 1
         while True:
-            card, number = cards[-1], len(cards) + 1
-            table = self.among(lineup, card)
-            reply = self.best_reply(table, card, f"reply {number}", f"Reply {number}")
-            tally = self.try_out(table, [reply.strategy, card.strategy], f"check {number}", f"Checking reply {number}")
-            gains.append(paired_difference(tally, 0, 1))
-            if (settled := bool(gains[-1].low <= 0)) or number == MOST_REPLIES:
-                return Settling(cards, reply, settled)
-            cards.append(reply)
-
-    def among(self, lineup: Lineup, card: Card) -> Lineup:
-        """The line-up with everyone on that card."""
-        return playing(lineup, card.strategy, *range(len(lineup.players)))
+            table, replies = everyone_on(card, lineup), replies + 1
+            reply = self.best_reply(table, card, f"reply {replies}", f"Reply {replies}")
+            both = [reply.strategy, card.strategy]
+            gain = paired_difference(self.try_out(table, both, f"check {replies}", f"Checking reply {replies}"), 0, 1)
+            if gain.low <= 0 or replies == MOST_REPLIES:
+                return Settling(card, reply, replies, settled=bool(gain.low <= 0))
+            card = reply
 
     def _play(self, work: Work, purpose: str, label: str, part: int) -> Tally:
         return self.runner.play([Job(f"{self.key}/{purpose}", work, max(1, self.games // part))], label)[0]
 
 
-@dataclass(frozen=True)
-class Settling:
-    cards: list[Card]  # each is the best reply to the one before it, and the last is the answer
-    reply: Card  # the best reply to the answer
-    settled: bool
+def everyone_on(card: Card, lineup: Lineup) -> Lineup:
+    return playing(lineup, card.strategy, *range(len(lineup.players)))
 
 
 def improved(card: Card, sums: Numbers) -> Card:
