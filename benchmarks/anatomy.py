@@ -1,0 +1,58 @@
+"""Where a four-player game's time goes, by taking parts away."""
+
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+from statistics import mean
+
+import numpy as np
+
+import gorilla_sim as gs
+from benchmarks import rivals
+from benchmarks.rivals import LINEUP
+from benchmarks.turns import Bench, Figure, seconds
+from gorilla_sim.engine import reference
+from gorilla_sim.engine.play import play
+from gorilla_sim.engine.records import Keep
+from gorilla_sim.experiment.lineup import Lineup
+
+ACTIONS = ("draw", "lay", "blocked", "wait", "call")
+
+
+def _counts(table: Lineup, games: int) -> tuple[float, float]:
+    """Actions and rounds in a game."""
+    told = [reference.play(table, game) for game in range(games)]
+    return mean(sum(event.kind in ACTIONS for event in g.events) for g in told), mean(len(g.rounds) for g in told)
+
+
+def anatomy(bench: Bench) -> Iterator[Figure]:
+    games, program = bench.games(500_000), rivals.build("peak", bench.scratch)
+    usual = gs.Experiment(players=list(LINEUP)).lineup()
+    # Many rounds of few actions. Beside the usual games, these tell the cost of an action from that of a round.
+    hasty = gs.Experiment(players=list(LINEUP), rules={"deck": {"gorilla": 15}, "gorillas_to_end": 15, "min_path": 0})
+    counts = np.array([_counts(table, bench.games(500)) for table in (usual, hasty.lineup())])
+
+    def kernel(table: Lineup, keep: Keep) -> float:
+        play(table, range(1), keep)
+        return 1e9 * seconds(partial(play, table, range(games), keep)) / games
+
+    timed = bench.in_turns(
+        {
+            "bare": partial(kernel, usual, Keep(0)),
+            "hasty": partial(kernel, hasty.lineup(), Keep(0)),
+            "totals": partial(kernel, usual, Keep.TOTALS),
+            "whole": lambda: 1e9 / rivals.speed(LINEUP, 4 * games),
+            "peak": lambda: float(subprocess.check_output([program]).split()[0]) / 1e9,
+        }
+    )
+    ns = {name: np.array(samples) for name, samples in timed.items()}
+    action, round = np.linalg.solve(counts, [ns["bare"], ns["hasty"]])
+    parts = {
+        "actions and questions": action * counts[0, 0],
+        "dealing and settling rounds": round * counts[0, 1],
+        "adding up the totals": ns["totals"] - ns["bare"],
+        "Python around the kernel": ns["whole"] - ns["totals"],
+    }
+    for name, part in parts.items():
+        yield Figure(f"Share of a game's time: {name}", "ns", part.tolist(), timed["whole"])
+    yield Figure("An action, against one lane of a vector addition", "ns", action.tolist(), (1 / ns["peak"]).tolist())

@@ -1,0 +1,110 @@
+"""The results as JSON, a table and a plot."""
+
+import json
+import os
+import platform
+import re
+import subprocess
+from collections.abc import Mapping
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from benchmarks.engine import VECTORS
+from benchmarks.turns import Figure
+from gorilla_sim.engine.machine import target
+from gorilla_sim.engine.records import ENGINE_VERSION
+from gorilla_sim.present.palette import INK, colour
+
+Cases = Mapping[str, list[Figure]]
+
+
+def machine() -> dict[str, Any]:
+    compiler = subprocess.check_output([os.environ.get("CC", "cc"), "--version"], text=True).splitlines()[0]
+    libraries = {name: version(name) for name in ("gorilla-sim", "numba", "llvmlite", "numpy", "pandas", "pyarrow")}
+    return {
+        "cpu": f"{platform.machine()} {target.CPU} with {VECTORS}, {os.cpu_count()} cores, {platform.system()}",
+        "versions": {"Python": platform.python_version(), **libraries, "engine": ENGINE_VERSION, "C:": compiler},
+    }
+
+
+def read(folder: Path) -> dict[str, list[Figure]]:
+    """Earlier results, if they are from this machine and these versions."""
+    file = folder / "results.json"
+    stored = json.loads(file.read_text()) if file.exists() else {}
+    if stored.get("machine") != machine():
+        return {}
+    return {case: [Figure(**row["samples"]) for row in rows] for case, rows in stored["cases"].items()}
+
+
+def write(folder: Path, cases: Cases) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = {case: [_row(figure) for figure in figures] for case, figures in cases.items()}
+    text = json.dumps({"machine": machine(), "cases": rows}, indent=1)
+    text = re.sub(r"\[\s+([-\d.,e\s]+?)\s+\]", lambda numbers: f"[{' '.join(numbers[1].split())}]", text)
+    (folder / "results.json").write_text(text + "\n")
+    (folder / "results.md").write_text(table(cases), encoding="utf-8")
+    _plot(cases, folder / "results.png")
+
+
+def _row(figure: Figure) -> dict[str, Any]:
+    values = figure.values
+    return {
+        "median": median(values),
+        "spread": [min(values), max(values)],
+        "met": _met(figure),
+        "samples": asdict(figure),
+    }
+
+
+def _met(figure: Figure) -> bool | None:
+    if figure.at_least:
+        return median(figure.values) >= figure.at_least
+    return median(figure.values) <= figure.at_most if figure.at_most else None
+
+
+def _number(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,.0f}" if abs(value) >= 100 else f"{value:#.3g}"
+
+
+def line(figure: Figure) -> str:
+    values, unit = figure.values, "" if figure.theirs else f" {figure.unit}"
+    spread = f"{_number(min(values))} to {_number(max(values))} ({len(values)})" if len(values) > 1 else "one run"
+    sides = f"{_number(median(figure.ours))} / {_number(median(figure.theirs))} {figure.unit}" if figure.theirs else ""
+    aim = f"at least {figure.at_least}" if figure.at_least else f"at most {figure.at_most}" if figure.at_most else ""
+    verdict = ": **missed**" if _met(figure) is False else ""
+    return f"| {figure.what} | {_number(median(values))}{unit} | {spread} | {sides} | {aim}{verdict} |"
+
+
+def table(cases: Cases) -> str:
+    about = machine()
+    versions = ", ".join(f"{name} {number}" for name, number in about["versions"].items())
+    heading = ["| Measure | Median | Spread (turns) | The two sides | Target |", "|---|--:|--:|--:|---|"]
+    lines = [line(figure) for figures in cases.values() for figure in figures]
+    return "\n".join([f"Measured on {about['cpu']}.", f"{versions}.", "", *heading, *lines, ""])
+
+
+def _plot(cases: Cases, file: Path) -> None:
+    from matplotlib.figure import Figure as Picture
+
+    figures = [*cases.get("against_c", ()), *cases.get("avx2", ())]
+    if not figures:
+        return
+    picture = Picture(figsize=(7, 1.4 + 0.36 * len(figures)), layout="constrained")
+    ax = picture.subplots()
+    for row, figure in enumerate(figures):
+        ax.barh(row, median(figure.values), 0.62, color=colour(int(VECTORS not in figure.what)))
+        (spread,) = ax.plot(
+            [min(figure.values), max(figure.values)], [row, row], color=INK, label="spread of the turns"
+        )
+        (aim,) = ax.plot(
+            figure.at_least or [], [row] if figure.at_least else [], "D", color=INK, mfc="w", label="target"
+        )
+    ax.axvline(1, color=INK, linestyle=":", linewidth=1)
+    ax.set_yticks(range(len(figures)), [figure.what.removesuffix(", against C") for figure in figures])
+    ax.set(xlabel="Games a second on one thread, times the C baseline", ylim=(len(figures) - 0.4, -0.6))
+    ax.spines[["top", "right"]].set_visible(False)
+    picture.legend(handles=[spread, aim], loc="outside upper right", ncols=2, frameon=False)
+    picture.savefig(file, dpi=130)
