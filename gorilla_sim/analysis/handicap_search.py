@@ -78,7 +78,11 @@ class Search:
         """Each player's handicap. At least one has none, since only the differences matter."""
         ticks = np.zeros(self._groups.max() + 1, np.int64)
         if len(ticks) > 1 and _gap(self._errors([ticks])[0]) > self.kind.tolerance / 2:
-            ticks = self._refine(self._rough(ticks))
+            ticks = self._refine(self._rough(ticks, ROUGH_SHARE, ROUGH_GAP, ROUGH_STEPS))
+            if (1 - SETTLED) * self.kind.tolerance < _gap(self._errors([ticks])[0]) < 2 * ROUGH_GAP:
+                # A near miss can lie on a plateau, where slopes say nothing. The rough search can walk off it.
+                again = self._rough(ticks, 1, SETTLED * self.kind.tolerance, ROUGH_STEPS // 4)
+                ticks = min(ticks, self._refine(again), key=self._rank)
         return ticks[self._groups]
 
     @property
@@ -105,7 +109,7 @@ class Search:
     def _allowed(self, amounts: NDArray[Any]) -> NDArray[Any]:
         return np.asarray(np.minimum(amounts - amounts.min(), self.kind.most))
 
-    def _rough(self, ticks: Ticks) -> Ticks:
+    def _rough(self, ticks: Ticks, share: int, near_enough: float, most_steps: int) -> Ticks:
         """Each handicap's step grows while it keeps its direction, and halves when it turns."""
         amounts, steps, before = (
             ticks.astype(float),
@@ -113,12 +117,12 @@ class Search:
             np.zeros(len(ticks)),
         )
         growth, best, least = np.full(len(ticks), 1.5), ticks, np.inf
-        for _ in range(ROUGH_STEPS):
+        for _ in range(most_steps):
             ticks = amounts.round().astype(np.int64)
-            (errors,) = self._errors([ticks], ROUGH_SHARE)
-            if _gap(errors) <= least + ROUGH_GAP / 4:  # on a plateau, the later step has gone further the right way
+            (errors,) = self._errors([ticks], share)
+            if _gap(errors) <= least + near_enough / 4:  # on a plateau, the later step has gone further the right way
                 best, least = ticks, min(least, _gap(errors))
-            if least <= ROUGH_GAP:
+            if least <= near_enough:
                 break
             directions = -self.kind.helps * np.sign(errors)
             turned = directions * before < 0

@@ -3,28 +3,22 @@
 from collections.abc import Mapping, Sequence
 
 from gorilla_sim.analysis.tune import tune_tables
+from gorilla_sim.api.field import check_keys, seat_field
 from gorilla_sim.api.seating import setting_words, spec_of, vary_words
 from gorilla_sim.api.session import Session
 from gorilla_sim.api.stored import Place, StoredRun, resumed_run
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.dials import Dial, dials_of
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
-from gorilla_sim.experiment.keys import data_of, split_key
-from gorilla_sim.experiment.player import label_of, player_table
 from gorilla_sim.experiment.reading import Source, read_experiment
 from gorilla_sim.experiment.settings import Bounds
 from gorilla_sim.experiment.vary import Varied, Vary, read_vary
-from gorilla_sim.model.checking import check_range
-from gorilla_sim.model.mistakes import Mistakes
-from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
-from gorilla_sim.model.typed import parse_count, quoted
 from gorilla_sim.plugins.contract import Value
 from gorilla_sim.store.results import Results
 from gorilla_sim.store.store import reading
 
-TABLE_SIZE, FIELD = 4, "instant"
-CHANGEABLE = ("experiment.games", "experiment.name", "experiment.risk.*")
-_OWN_KEYS = ("tempo", "speed", "head_start", "start_delay")
+FIELD = "instant"
+CHANGEABLE = ("experiment.games", "experiment.name", "experiment.risk.*", "experiment.players.*.name")
 
 
 def tune(
@@ -64,7 +58,7 @@ def tune(
     """
     earlier = resumed_run(out, "tune", resume, [each for each in (spec, against) if each is not None], trust)
     varied = read_vary(vary, pairs_are_bounds=True)
-    _check_keys(set)
+    check_keys(set, "tune")
     if earlier:
         stored = earlier.experiment()
         spec, against = spec or stored.players[0], against or stored.players[1]
@@ -77,7 +71,7 @@ def tune(
             else "Name the strategy to tune, as in: gorilla-sim tune hold_seconds --vary seconds=0..8"
         )
     setting = read_experiment(experiment, players=[FIELD] * 2, games=games, seed=seed, set=set)
-    table = _seat(setting, spec, against, table_size)
+    table = seat_field(setting, spec, "The strategy to tune", [FIELD if against is None else against], table_size)
     dials = dials_of(table.players[0].strategy, varied)
     with Session(
         "tune",
@@ -94,34 +88,6 @@ def tune(
         changeable=CHANGEABLE,
     ) as session:
         return session.finish(*tune_tables(session.runner, table.lineup(), dials, table.games))
-
-
-def _check_keys(keys: object) -> None:
-    for key in keys if isinstance(keys, Mapping) else ():
-        if split_key(str(key))[0] in ("players", "risk", "table_size"):
-            raise InputError(
-                f"--set: {quoted(key)} has no part in tuning, which seats its own table. "
-                "Set rules.KEY or tempos.NAME.KEY, or use --against or --table-size."
-            )
-
-
-def _seat(setting: Experiment, spec: AnyPlayer, against: AnyPlayer | None, table_size: object) -> Experiment:
-    """The tuned player first, then the field. They are named after their strategies, whatever they were called."""
-    try:
-        size = check_range(TABLE_SIZE if table_size is None else table_size, MIN_PLAYERS, MAX_PLAYERS, parse_count)
-    except InputError as error:
-        raise InputError(f"--table-size: {error}") from None
-    tables = []
-    for flag, player in (("The strategy to tune", spec), ("--against", FIELD if against is None else against)):
-        try:
-            _, entrant = setting.entrant(player)
-        except InputError as error:
-            raise InputError(f"{flag}: {error}") from None
-        table = player_table(player, Mistakes())
-        tables.append({key: table[key] for key in _OWN_KEYS if key in table})
-        tables[-1] |= {"strategy": entrant.strategy, "label": label_of(table)}
-    keys = {key: value for key, value in data_of(setting).items() if key != "risk"}
-    return Experiment(**keys | {"players": [tables[0], *[tables[1]] * (size - 1)]})
 
 
 def _values(dial: Dial) -> list[Value] | Bounds:

@@ -101,7 +101,8 @@ class _Grid:
     def mark_x(self, ax: Axes, count: int) -> None:
         if not self.numeric:
             shown = list(_spread(len(self.values), MOST_TICKS))
-            width = max(6, 64 // min(count, 3) // len(shown))
+            grid = ax.get_gridspec()
+            width = max(6, 78 // (grid.ncols if grid else 1) // len(shown))
             ax.set_xticks(shown, labels([spelt(self.values[at]) for at in shown], width))
             ax.set_xlim(-0.5, len(self.values) - 0.5)
         elif len(self.values) <= 5 and min(np.diff(sorted(self.values)), default=1) >= np.ptp(self.values) / 8:

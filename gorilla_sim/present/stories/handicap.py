@@ -92,8 +92,8 @@ def _advice(rows: dict[str, pd.DataFrame], fairness: Mapping[str, Row], even: st
     points = _clauses(rows["head_start"], "head_start", _starts_with) or "nobody gets a head start"
     delays = _clauses(rows["start_delay"], "start_delay", _counts_to) or "nobody waits"
     said = [
-        _verdict("head start", points, fairness["head_start"], even),
-        _verdict("start delay", delays, fairness["start_delay"], even),
+        _verdict("head start", points, fairness["head_start"], fairness["none"], even),
+        _verdict("start delay", delays, fairness["start_delay"], fairness["none"], even),
     ]
     exact, whole = (rows[kind]["start_delay"].tolist() for kind in ("start_delay", "counted"))
     if exact != whole and fairness["start_delay"]["fair"] != "no":
@@ -101,10 +101,12 @@ def _advice(rows: dict[str, pd.DataFrame], fairness: Mapping[str, Row], even: st
     return said
 
 
-def _verdict(noun: str, advice: str, row: Row, even: str) -> str:
+def _verdict(noun: str, advice: str, row: Row, without: Row, even: str) -> str:
     aim = f"within {counted(round(100 * row['tolerance']), 'percentage point')} of an even share"
     if row["fair"] == "yes":
         return f"With {noun}s: {advice}. That brings everyone {aim}, {even}."
+    if row["fair"] == "no" and row["gap_high"] + row["tolerance"] > without["gap_low"]:
+        return f"No {noun} is enough to bring everyone {aim}. None that was found does much better than going without."
     if row["fair"] == "no":
         return (
             f"No {noun} is enough to bring everyone {aim}. "

@@ -1,0 +1,137 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import gorilla_sim as gs
+from gorilla_sim.present.plots.sweep import sweep, sweep_games
+from gorilla_sim.present.stories.registry import story
+
+PLAYERS = ["Ann=hold_seconds:1", "Ben=instant@child"]
+FLAGS = ["-p", PLAYERS[0], "-p", PLAYERS[1], "--no-plots"]
+EAGER = "from gorilla_sim import strategy\nopen('ran', 'w').close()\n@strategy\ndef eager(view):\n    return True\n"
+
+
+@pytest.mark.parametrize(
+    ("key", "values"),
+    [
+        ("rules.min_path", [0, 4]),
+        ("rules.deck.gorilla", [2, 6]),
+        ("rules.floor", ["shared", "separate"]),
+        ("tempos.child.lay", [1.0, 2.5]),
+        ("players.Ann.speed", [0.5, 2]),
+        ("players.Ann.seconds", [0, 2.5]),
+        ("players.Ben.strategy", ["never", "closer"]),
+        ("table_size", [2, 4]),
+        ("seed", [5, 6]),
+        ("games", [300, 500]),
+    ],
+)
+def test_each_point_is_the_run_with_that_key_set(key, values):
+    table = gs.sweep(players=PLAYERS, vary={key: values}, games=500).sweep
+    assert table[key].unique().tolist() == values
+    for value in values:
+        run = gs.run(players=PLAYERS, set={"games": 500, key: value}, risk_games=0, keep="summary")
+        rows = table[table[key] == value].reset_index(drop=True)
+        pd.testing.assert_frame_equal(rows[run.summary.columns], run.summary)
+        overall = run.overall.set_index("measure")["value"]
+        shown = rows.loc[0, ["mean_rounds", "mean_seconds", "mean_margin", "comebacks"]]
+        assert shown.tolist() == overall[["rounds", "seconds", "margin", "comebacks"]].tolist()
+
+
+def test_the_command_writes_one_tidy_table_with_pictures(cli):
+    Path("pair.toml").write_text('players = ["Ann=hold_seconds:1", "Ben=instant@child"]')
+    ran = cli("sweep", "pair.toml", "--vary", "rules.min_path=1..3", "--vary", "table_size=2,4", "-n", 500, "-o", "s")
+    assert ran.status == 0
+    table = pd.read_csv("s/sweep.csv")
+    assert list(table)[:7] == ["rules.min_path", "table_size", "player", "strategy", "tempo", "games", "win_rate"]
+    assert len(table) == 3 * (2 + 4)
+    assert table["player"][:6].tolist() == ["Ann", "Ben", "Ann", "Ben", "Ann #2", "Ben #2"]
+    assert "The length of a game in seconds runs from" in ran.out
+    assert all(Path("s", name).stat().st_size for name in ("sweep.png", "sweep_games.png", "report.html"))
+    assert gs.load("s").sweep["win_rate"].tolist() == pytest.approx(table["win_rate"].tolist())
+
+
+def test_one_player_is_enough_to_vary_the_table_size():
+    table = gs.sweep(players=["instant"], vary="table_size=2,4", games=100).sweep
+    assert table.groupby("table_size").size().tolist() == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("vary", "words"),
+    [
+        ([], "nothing to sweep"),
+        (["rules.min_path=29..31"], "rules.min_path=31"),
+        (["rules.deck.gorilla=5,3", "rules.gorillas_to_end=2,4"], "rules.deck.gorilla=3, rules.gorillas_to_end=4"),
+        (["rules.min_paht=1,2"], "Did you mean min_path?"),
+        (["players.Cy.speed=1,2"], "unknown player"),
+        (["rules.min_path=0..30", "rules.gorilla_points=0..100"], "3,131 points, and the limit is 1,000"),
+        (["rules.min_path=1,2", "Rules.Min-Path=3"], "given twice"),
+        (["tempos.child.slip=0..0.1"], "0,0.05,0.1"),
+        (["risk.games=1,2"], "changes nothing"),
+    ],
+)
+def test_a_bad_grid_is_refused_before_anything_is_played(cli, vary, words):
+    ran = cli("sweep", *FLAGS, *(word for text in vary for word in ("--vary", text)), "-n", "100M", "-o", "s")
+    assert (ran.status, words in ran.err, Path("s").exists()) == (2, True, False), ran.err
+
+
+def test_resuming_with_more_games_equals_one_longer_sweep(cli):
+    vary = ["--vary", "rules.deck.gorilla=3,6", "--vary", "tempos.adult.lay=1,2"]
+    assert cli("sweep", *FLAGS, *vary, "-n", 300, "-o", "twice").status == 0
+    assert cli("sweep", "--resume", "--no-plots", "-n", 700, "-o", "twice").status == 0
+    assert cli("sweep", *FLAGS, *vary, "-n", 700, "-o", "once", "--threads", 1).status == 0
+    assert Path("twice/sweep.csv").read_bytes() == Path("once/sweep.csv").read_bytes()
+    assert cli("sweep", "--resume", "--vary", "rules.min_path=1,2", "-o", "twice").status == 2
+
+
+def test_a_stored_sweep_runs_a_varied_file_only_with_trust(cli):
+    Path("eager.py").write_text(EAGER)
+    assert cli("sweep", *FLAGS, "--vary", "players.Ben.strategy=never,eager.py", "-n", 50, "-o", "s").status == 0
+    Path("ran").unlink()
+    refused = cli("sweep", "--resume", "--no-plots", "-o", "s")
+    assert (refused.status, "--trust" in refused.err, Path("ran").exists()) == (2, True, False)
+    assert cli("sweep", "--resume", "--no-plots", "--trust", "-o", "s").status == 0
+
+
+def test_the_stored_command_plays_the_same_games(cli):
+    players = [gs.Player("when:path >= 2", name="a/b", speed=1.2, tempo="gran"), "instant", "instant"]
+    experiment = gs.Experiment(players, tempos={"gran": {"lay": 2}}, rules={"deck": {"up": 3}}, games=200, seed=9)
+    vary = {"players.instant.strategy": ["hold_seconds:seconds=1", "closer"], "rules.min_path": range(2)}
+    gs.sweep(experiment, vary=vary, out="first", plots=False)
+    command = json.loads(Path("first/run.json").read_text())["command"]
+    assert cli(*command[1:], "--no-plots", "-o", "second").status == 0
+    assert Path("first/sweep.csv").read_bytes() == Path("second/sweep.csv").read_bytes()
+
+
+def test_the_answer_claims_only_changes_that_are_more_than_luck():
+    luck = story(gs.sweep(players=["instant"] * 2, vary="seed=1..20", games=500)).answer
+    assert luck[0].startswith("No win rate clearly changes over 20 points")
+    assert luck[1].startswith("There is no clear change in the length")
+    speed = story(gs.sweep(players=PLAYERS, vary="players.Ben.speed=1,3", games=500)).answer[0]
+    assert "win rate changes most" in speed and "players.Ben.speed=3" in speed
+
+
+def test_solve_finds_the_rule_under_which_holding_pays():
+    # With one worthless gorilla, a call ends the game, so calling while behind is a sure loss.
+    rules = {"rules.gorilla_points": 0, "rules.deck.gorilla": 1}
+    results = gs.sweep(players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", solve=True, games=10_000)
+    gains = results.sweep.drop_duplicates("rules.min_path").set_index("rules.min_path")
+    assert gains.loc[1, "holding_gain_low"] > 0.02 > gains.loc[30, "holding_gain_high"]
+    best = results.most_holding.iloc[0]
+    assert best["rules.min_path"] == 1
+    assert best["holding_gain"] != gains.loc[1, "holding_gain"], "the pick is measured on other games"
+    assert story(results).answer[0].startswith("Good holding was worth most at rules.min_path=1.")
+
+
+def test_pictures_draw_the_table_on_the_users_axes():
+    results = gs.sweep(players=PLAYERS, vary={"rules.min_path": [4, 0, 2]}, games=200)
+    table = results.sweep.sort_values("rules.min_path")
+    for draw, column in ((sweep, "win_rate"), (sweep_games, "mean_seconds")):
+        ax = Figure().add_subplot()
+        assert draw(results, ax) is ax
+        assert table.loc[table["player"] == "Ann", column].tolist() in [list(line.get_ydata()) for line in ax.lines]
+    with pytest.raises(gs.InputError, match="mean_margin"):
+        sweep_games(results, measure="margin")

@@ -1,0 +1,138 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import gorilla_sim as gs
+from gorilla_sim.present.plots.tune import tune
+from gorilla_sim.present.stories.registry import story
+
+HOLD = ["hold_seconds", "--vary", "seconds=0..8", "--table-size", 2, "-n", 1000]
+
+
+@gs.strategy
+def dither(view, x: float = 0.0, k: int = 7, flat: float = 0.0):
+    """Calling at once is about the best play, and this does so just if k is 7 and x is within `flat` of 3.3."""
+    return view.chance >= min(0.95, max(0.0, abs(x - 3.3) - flat) / 3 + abs(k - 7) / 8)
+
+
+@pytest.fixture(scope="module")
+def plateau():
+    return gs.tune(dither(flat=1), vary={"x": (0, 8)}, table_size=2, games=8000)
+
+
+def test_it_finds_a_known_real_and_a_known_whole_number():
+    results = gs.tune(dither(k=20), vary={"x": (0, 8), "k": range(1, 31)}, table_size=2, games=8000)
+    best = results.tuned.iloc[0]
+    assert best["x"] == pytest.approx(3.3, abs=0.2)
+    assert (best["k"], results.tuned["k"].dtype.kind) == (7, "i")
+    assert best["win_rate"] == pytest.approx(0.5, abs=0.025)
+    assert results.gain.loc[0, "gain_low"] > 0.2
+
+
+@pytest.mark.parametrize(("spec", "vary", "end"), [("hold_seconds", "seconds=0..8", 0), ("coin", "p=0.123..1", 1)])
+def test_it_finds_a_best_value_at_either_end(spec, vary, end):
+    results = gs.tune(spec, vary=vary, table_size=2, games=8000)
+    row = results.ranges.iloc[0]
+    assert row["as_good_from"] <= end <= row["as_good_to"]
+    assert row["best"] == pytest.approx(end, abs=0 if spec == "hold_seconds" else 0.05)
+
+
+def test_the_range_as_good_as_the_best_is_the_plateau(plateau):
+    row = plateau.ranges.iloc[0]
+    assert 2 <= row["as_good_from"] <= 3 and 4 <= row["as_good_to"] <= 4.7
+    assert plateau.curves["value"].iloc[[0, -1]].tolist() == [0, 8]
+    assert "are as good" in story(plateau).answer[2]
+
+
+def test_the_reported_win_rate_has_none_of_the_searchs_luck():
+    # Every value plays alike on average, but with other luck, so the best of 40 looks well above a half.
+    @gs.strategy
+    def noisy(view, salt: int = 0):
+        return (view.chance * (1009 + 97 * salt)) % 1 < 0.5
+
+    options = {"vary": "salt=1..40", "against": noisy, "table_size": 2, "games": 100}
+    rates = pd.Series([gs.tune(noisy, seed=seed, **options).tuned.loc[0, "win_rate"] for seed in range(20)])
+    assert rates.mean() == pytest.approx(0.5, abs=0.03)
+
+
+def test_clear_losers_stop_early():
+    played = []
+
+    class Counting:
+        def start(self, label, total, done):
+            played.append((label, total))
+
+        say = advance = finish = lambda *_: None
+
+    gs.tune(dither(x=3.3), vary={"k": [1, 7, 13]}, table_size=2, games=16_000, progress=Counting())
+    assert 0 < sum(total for label, total in played if label != "Measuring") < 16_000
+
+
+def test_rules_tempos_and_the_field_reach_the_games():
+    Path("house.toml").write_text("[rules]\nmin_path = 3\n[tempos.gran]\nlike = 'child'\n")
+    options = {"vary": {"length": [3]}, "against": "closer@gran", "table_size": 3, "experiment": "house.toml"}
+    results = gs.tune("path_target", games=4000, **options)
+    plain = gs.run("house.toml", players=["path_target:3", *["closer@gran"] * 2], games=4000, risk_games=0)
+    assert results.tuned.loc[0, "win_rate"] == pytest.approx(plain.summary.loc[0, "win_rate"], abs=0.035)
+    assert results.info["experiment"]["rules"]["min_path"] == 3
+
+
+def test_the_command_writes_one_row_and_resumes_without_playing(cli):
+    assert cli("tune", *HOLD, "--against", "Ben=closer@child", "--set", "rules.min_path=2", "-o", "t").status == 0
+    table = pd.read_csv("t/tuned.csv")
+    assert (list(table), len(table)) == (["seconds", "win_rate", "win_rate_low", "win_rate_high"], 1)
+    assert Path("t/tune.png").exists() and "the best found is seconds=" in Path("t/report.html").read_text()
+    command = json.loads(Path("t/run.json").read_text())["command"]
+    again = cli("tune", "--resume", "--no-plots", "-o", "t")
+    assert (again.status, "games/s" in again.err) == (0, False), again.err
+    assert cli(*command[1:], "--no-plots", "--threads", 1, "-o", "same").status == 0
+    assert Path("same/curves.csv").read_bytes() == Path("t/curves.csv").read_bytes()
+
+
+def test_an_interrupted_search_resumes_to_the_same_answer():
+    class Interrupting:
+        stages = 0
+
+        def start(self, *_):
+            self.stages += 1
+            if self.stages == 3:
+                raise KeyboardInterrupt
+
+        say = advance = finish = lambda *_: None
+
+    options = {"vary": "x=0..8", "table_size": 2, "games": 1000, "plots": False}
+    with pytest.raises(KeyboardInterrupt):
+        gs.tune(dither, out="t", progress=Interrupting(), **options)
+    resumed = gs.tune(dither, out="t", resume=True, plots=False)
+    pd.testing.assert_frame_equal(resumed.curves, gs.tune(dither, **options).curves)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ([], "Name the strategy"),
+        (["hold_seconds"], "--vary seconds=0..8"),
+        (["instant", "--vary", "seconds=0..8"], "no parameters"),
+        (["hold_seconds", "--vary", "second=0..8"], "Did you mean seconds?"),
+        (["hold_seconds", "--vary", "seconds=8..0"], "the lower first"),
+        (["hold_seconds", "--vary", "seconds=0..1e30"], "must lie within"),
+        (["hold_cards", "--vary", "cards=0.5..3"], "a whole number"),
+        (["coin", "--vary", "p=0..2"], "from 0 to 1"),
+        ([*HOLD, "--against", "instnat"], "--against"),
+        ([*HOLD, "--set", "players.1.speed=2"], "seats its own table"),
+    ],
+)
+def test_bad_input_is_refused(cli, flags, words):
+    ran = cli("tune", *flags, "-o", "t")
+    assert (ran.status, words in ran.err, Path("t").exists()) == (2, True, False), ran.err
+
+
+def test_the_picture_draws_the_curve(plateau):
+    ax = Figure().add_subplot()
+    assert tune(plateau, ax) is ax
+    assert list(ax.lines[0].get_ydata()) == plateau.curves["win_rate"].tolist()
+    with pytest.raises(gs.InputError, match=r"gs\.tune"):
+        tune(plateau.curves)
