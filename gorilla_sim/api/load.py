@@ -66,5 +66,6 @@ def _open_plain_run(path: Path, info: Info) -> Results:
     ledger = read_ledger(path, info)
     tables, facts = ledger_tables(info["experiment"], ledger)
     if (telling := path / f"{TELLING_GAMES}.json").is_file():
-        facts[TELLING_GAMES] = json.loads(telling.read_bytes())
+        with reading(telling):
+            facts[TELLING_GAMES] = json.loads(telling.read_bytes())
     return Results(info | facts, tables, path, parts_later(path, info, ledger.played(GAMES)))

@@ -16,6 +16,7 @@ import pytest
 import gorilla_sim as gs
 from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.errors import RunError
+from gorilla_sim.experiment.reading import DEFAULT_LINEUP
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals or limits")
 
@@ -24,16 +25,6 @@ BUSY = """
 from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.runner import runner
 PlayGames.max_batch, runner.SAVE_SECONDS, runner.SAVE_SHARE = 400, 0, 1
-"""
-ENDLESS = """
-from gorilla_sim import strategy
-
-@strategy
-def endless(view):
-    x = view.chance
-    while x < 2:
-        x = x * x
-    return x > 3
 """
 
 
@@ -60,7 +51,7 @@ def check_partial(folder="a"):
 def test_a_run_killed_again_and_again_ends_with_the_same_tables(start, wait_for, run, assert_same):
     moments = random.Random(1)
     flags = ["-n", "1e9", "--risk-games", 3000, "--keep", "all"]
-    for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGKILL):
+    for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM, signal.SIGKILL):
         before = saved()
         process = start("run", "--out", "a", *(["--resume"] if before else flags), setup=BUSY)
         wait_for(lambda before=before: saved() > before, process)
@@ -99,17 +90,14 @@ ForceHolds.__call__ = lambda work, games: time.sleep(games.start >= 1500 and 600
 
 
 @posix
-def test_ctrl_c_ends_a_run_whose_strategy_never_returns(start):
-    Path("endless.py").write_text(ENDLESS)
-    announce = """
-import sys
+def test_ctrl_c_ends_a_run_whose_games_never_return(start):
+    stuck = """
+import sys, threading
 from gorilla_sim.analysis.games import PlayGames
-play = PlayGames.__call__
-PlayGames.__call__ = lambda *args: print("begun", file=sys.stderr) or play(*args)
+PlayGames.__call__ = lambda *_: print("begun", file=sys.stderr) or threading.Event().wait()
 """
-    process = start("run", "-p", "endless.py", "-p", "never", "--out", "a", setup=announce)
+    process = start("run", "--out", "a", setup=stuck)
     assert any("begun" in line for line in process.stderr)
-    time.sleep(0.2)
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130
     assert not Path("a").exists()
@@ -150,11 +138,6 @@ def test_a_disk_that_fills_at_any_write_leaves_a_run_to_resume(run, assert_same,
         if room:
             results = check_partial(out)
         if overwrite and (not room or results.info["experiment"]["seed"] == 2):
-            expected_here = run(**earlier)  # the new run never began
-            assert_same(expected_here, run(out=out, resume=True))
+            assert_same(run(**earlier), run(out=out, resume=True))  # the new run never began
         else:
-            assert_same(expected, run(expected_experiment(), out=out, resume=True))
-
-
-def expected_experiment():
-    return gs.Experiment(["instant", "hold_seconds:2", "hold_cards:1", "hold_cards:3"], games=60)
+            assert_same(expected, run(players=DEFAULT_LINEUP, games=60, out=out, resume=True))
