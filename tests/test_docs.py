@@ -1,0 +1,70 @@
+"""The docs' examples run, their links lead somewhere, and what they list is what there is."""
+
+import re
+import runpy
+import shlex
+import tomllib
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+import gorilla_sim as gs
+
+ROOT = Path(__file__).parents[1]
+MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PLAYING = ("run", "compare", "solve", "tune", "sweep", "handicap")
+
+
+def blocks(page):
+    return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8"))
+
+
+def scaled(words):
+    """A command that would play its default number of games plays a few."""
+    sized = {"--games", "-n", "--resume"} & set(words) or any(word.endswith("run.json") for word in words)
+    return [*words, "--games", "2000"] if words[0] in PLAYING and not sized else words
+
+
+@pytest.mark.parametrize("page", [page for page in MANUAL if blocks(page)], ids=lambda page: page.name)
+def test_the_examples_run(page, cli):
+    plt.switch_backend("agg")
+    names = {}
+    for number, (language, text) in enumerate(blocks(page)):
+        if saved := re.match(r"# file: (\S+)", text):
+            Path(saved[1]).write_text(text, "utf-8")
+        elif language == "toml":
+            tomllib.loads(text)
+        elif language == "python":
+            Path(f"example_{number}.py").write_text(text, "utf-8")
+            names = runpy.run_path(f"example_{number}.py", names, "__main__")
+        elif language == "sh":
+            for line in re.findall(r"(?m)^gorilla-sim (.*)", text.replace("\\\n", " ")):
+                ran = cli(*scaled(shlex.split(line, comments=True)))
+                assert ran.status == 0, f"{line}\n{ran.err}"
+    plt.close("all")
+
+
+def test_the_readme_shows_the_real_output(cli):
+    shown = next(text for language, text in blocks(ROOT / "README.md") if language == "text")
+    printed = cli("run", "--no-plots", "--keep", "summary").out
+    assert shown.split("Files in")[0].split() == printed.split("Files in")[0].split()
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*MANUAL, *sorted(ROOT.glob("reports/**/*.md"))], ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_api_page_has_every_public_name():
+    page = (ROOT / "docs/api.md").read_text("utf-8")
+    assert [name for name in (*gs.__all__, *gs.plot.__all__) if not re.search(rf"`{name}[`(]", page)] == []
+    assert all(getattr(gs, name) for name in gs.__all__)
