@@ -15,6 +15,7 @@ from gorilla_sim.experiment.table import names_of, player_tables
 from gorilla_sim.model.checking import check_name, fold_table
 from gorilla_sim.model.mistakes import BadKeys, Mistake, Mistakes
 from gorilla_sim.model.typed import fold_key, quoted
+from gorilla_sim.plugins.files import reloaded
 
 DEFAULT_LINEUP = ("instant", "hold_seconds:2", "hold_cards:1", "hold_cards:3")
 
@@ -62,7 +63,8 @@ def _data_in(source: Source, mistakes: Mistakes) -> dict[str, Any]:
     if source is None:
         return {}
     if isinstance(source, Experiment):
-        return data_of(source)
+        players = [player.model_copy(update={"strategy": reloaded(player.strategy)}) for player in source.players]
+        return data_of(source) | {"players": players}
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected an Experiment or the path of an experiment file, not {quoted(source)}.")
     path = Path(os.path.expanduser(source))  # noqa: PTH111, as Path's own raises for an unknown user

@@ -11,6 +11,10 @@ def rows(records, *names):
     return records[list(names)].tolist()
 
 
+def sources(game, player):
+    return [sum(getattr(round.parts[player], source) for round in game.rounds) for source in POINTS[1:]]
+
+
 def assert_kernel_equals_reference(lineup, games, stand_in=None):
     """Compares all that the kernel can record, and returns the reference's games."""
     played = play(lineup, games, Keep.GAMES | Keep.VIEWS)
@@ -21,12 +25,7 @@ def assert_kernel_equals_reference(lineup, games, stand_in=None):
         (sum(round.milliseconds for round in game.rounds), len(game.rounds), game.ending) for game in told
     ]
     assert rows(played.players, "seat", "win", *POINTS) == [
-        [
-            (game.seats[p], game.wins[p], game.scores[p])
-            + tuple(sum(getattr(round.parts[p], source) for round in game.rounds) for source in POINTS[1:])
-            for p in players
-        ]
-        for game in told
+        [(game.seats[p], game.wins[p], game.scores[p], *sources(game, p)) for p in players] for game in told
     ]
 
     rounds = [(g, r, round) for g, game in zip(games, told, strict=True) for r, round in enumerate(game.rounds, 1)]

@@ -52,8 +52,6 @@ def test_the_figures_of_the_c_baseline(players, win_rates, rounds, seconds, leew
 
 def test_every_card_is_somewhere_after_every_action():
     class Audited(reference.Table):
-        gone = Counter()  # banked or discarded
-
         def decide(self, player):
             in_play = Counter(self.stack)
             for each in self.players:
@@ -67,6 +65,7 @@ def test_every_card_is_somewhere_after_every_action():
             Audited(lineup(["cautious@child", "coin@child", "hold_cards"], rules={"spacing": 2}), game),
             0,
         )
+        table.gone = Counter()  # banked or discarded
         while Card.GORILLA in table.stack:
             table.deal(None)
             caller = table.play_round()
