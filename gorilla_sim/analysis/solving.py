@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gorilla_sim.analysis.card import Card
+from gorilla_sim.analysis.card import Card, cases
 from gorilla_sim.analysis.intervals import Estimate
 from gorilla_sim.analysis.paired import PlayPaired, paired_difference
 from gorilla_sim.analysis.rollouts import DECISIONS, Numbers, WeighCases, case_gains, playing
@@ -53,18 +53,15 @@ class Solver:
         return self._play(work, purpose, label, part)
 
     def best_reply(self, lineup: Lineup, start: Card, purpose: str, label: str) -> Card:
-        """Improves `start` against the rest of the line-up."""
+        """Improves `start` against the rest of the line-up. It is changed only where there is evidence for that."""
         passes = ROUGH + FINE
-        card, pooled = start, np.zeros((), np.int64)
+        card, evidence = start if start.bits else _first_guess(), np.zeros((), np.int64)
         for number, (part, beyond) in enumerate(passes, 1):
             stage = f"{purpose}/pass {number}", f"{label}, pass {number} of {len(passes)}"
             sums = self.weigh(lineup, card, *stage, part, beyond)["sums"]
-            if number <= len(ROUGH):
-                card = improved(card, sums)
-            else:
-                pooled = pooled + sums
-                card = improved(start, pooled)
-        return card
+            evidence = sums + evidence if number > len(ROUGH) + 1 else sums
+            card = improved(card, evidence)
+        return improved(start, evidence)
 
     def settle(self, lineup: Lineup) -> Settling:
         """Has the rivals take up each answer, until the best reply to it shows no gain."""
@@ -101,6 +98,17 @@ def holding_gain(runner: Runner, lineup: Lineup, player: int, games: int, key: s
     card = solver.best_reply(lineup, Card(), "reply 1", "Solving")
     tally = solver.try_out(lineup, [card.strategy, instant], "gain", "Measuring the card")
     return card, paired_difference(tally, 0, 1)
+
+
+def _first_guess() -> Card:
+    """Lays what it can, and never ends a game behind.
+
+    From far behind one more action wins nothing, and only a run of them does. A search that set out from always
+    calling would be slow to see that.
+    """
+    table = cases()
+    behind = table["ends_game"] & (table["lead_if_called_below"] <= 0).fillna(False)
+    return Card.holding(~table["rival_calling"] & (table["can_lay"] | behind))
 
 
 def _fresh(lineup: Lineup, purpose: str) -> Lineup:

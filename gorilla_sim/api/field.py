@@ -8,7 +8,7 @@ from typing import Any
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.keys import data_of, split_key
-from gorilla_sim.experiment.player import label_of, player_table
+from gorilla_sim.experiment.player import Player, label_of, player_table
 from gorilla_sim.model.checking import check_range
 from gorilla_sim.model.mistakes import Mistakes
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
@@ -49,7 +49,8 @@ def seat_field(
 def _nameless(setting: Experiment, player: AnyPlayer) -> dict[str, Any]:
     _, entrant = setting.entrant(player)
     table = player_table(player, Mistakes())
-    own = {key: table[key] for key in _OWN_KEYS if key in table}
+    # A default that is spelt out, as a stored run's are, must not change what the player is called.
+    own = {key: table[key] for key in _OWN_KEYS if key in table and table[key] != Player.model_fields[key].default}
     return own | {"strategy": entrant.strategy, "label": label_of(table)}
 
 

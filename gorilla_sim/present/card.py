@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -10,7 +11,8 @@ from gorilla_sim.present.wording import listed
 
 Case = Mapping[Any, Any]  # a row of the table
 
-STAGES = {False: "The game may go on", True: "A call ends the game"}
+_STACK = "stack_per_unseen_gorilla"
+_STAGES = {False: "The game may go on", True: "A call ends the game"}
 
 
 class Place(NamedTuple):
@@ -29,8 +31,8 @@ def place(case: Case) -> Place:
         moment = (
             "You can lay" if case["can_lay"] else f"Nothing to lay, {_span(*_band(case, 'right_hand'))} on your right"
         )
-        detail = _span(*_band(case, "stack_per_unseen_gorilla"))
-    return Place(STAGES[case["ends_game"]], _lead_words(*_band(case, "lead_if_called")), moment, detail)
+        detail = _span(*_band(case, _STACK))
+    return Place(_STAGES[case["ends_game"]], _lead_words(*_band(case, "lead_if_called")), moment, detail)
 
 
 def _lead_words(low: int | None, below: int | None) -> str:
@@ -69,24 +71,35 @@ def strategy_source(card: pd.DataFrame, setting: str) -> str:
     lines += ["from gorilla_sim import View, strategy", "", "", "@strategy", "def card(view: View) -> bool:"]
     lines += ['    """Hold in the cases that the card lists, and call in all others."""']
     rows: dict[str, list[str]] = {}
-    for case in card[card["choice"] == "hold"].to_dict("records"):
+    for case in _holds(card):
         standing = [_flag(case, "ends_game"), *_within(case, "lead_if_called", "lead")]
         moment = [_flag(case, "rival_calling"), _flag(case, "can_lay"), *_within(case, "right_hand", "right")]
-        moment += _within(case, "stack_per_unseen_gorilla", "gap")
+        moment += _within(case, _STACK, "gap")
         rows.setdefault(" and ".join(standing), []).append(" and ".join(moment))
     if rows:
-        lines += ["    lead, right = view.lead_if_called, view.right_hand"]
-        lines += ["    gap = view.stack / view.unseen_gorillas if view.unseen_gorillas else 1000.0"]
+        lines += ["    ends_game, rival_calling, can_lay = view.ends_game, view.rival_calling, view.can_lay"]
+        lines += ["    lead, right, unseen = view.lead_if_called, view.right_hand, view.unseen_gorillas"]
+        lines += ["    gap = view.stack / unseen if unseen else 1000.0  # cards in the stack for each unseen gorilla"]
     for standing_test, moments in rows.items():
-        lines += [f"    if {standing_test}:", "        hold = ("]
-        lines += [f"            {'or ' * bool(at)}({test})" for at, test in enumerate(moments)]
-        lines += ["        )", "        return not hold"]
+        lines += [f"    if {standing_test}:"]
+        for test in moments:
+            lines += [f"        if {test}:", "            return False"]
     return "\n".join([*lines, "    return True", ""])
 
 
+def _holds(card: pd.DataFrame) -> Iterator[Case]:
+    """The cases that say to hold. Neighbours that differ only in the stack are joined into one."""
+    for (choice, *_), run in groupby(card.to_dict("records"), key=lambda case: (case["choice"], *place(case)[:3])):
+        cases = list(run)
+        if choice == "hold" and cases[0]["rival_calling"]:
+            yield from cases
+        elif choice == "hold":
+            yield cases[0] | {f"{_STACK}_below": cases[-1][f"{_STACK}_below"]}
+
+
 def _band(case: Case, name: str) -> tuple[int | None, int | None]:
-    low, below = (None if pd.isna(end) else int(end) for end in (case[f"{name}_from"], case[f"{name}_below"]))
-    return low, below
+    low, below = case[f"{name}_from"], case[f"{name}_below"]
+    return None if pd.isna(low) else int(low), None if pd.isna(below) else int(below)
 
 
 def _span(low: int | None, below: int | None) -> str:
@@ -95,7 +108,7 @@ def _span(low: int | None, below: int | None) -> str:
 
 
 def _flag(case: Case, name: str) -> str:
-    return f"view.{name}" if case[name] else f"not view.{name}"
+    return name if case[name] else f"not {name}"
 
 
 def _within(case: Case, name: str, variable: str) -> Iterator[str]:

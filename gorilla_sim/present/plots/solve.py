@@ -64,17 +64,18 @@ def card(results: Results, ax: Axes | None = None) -> Axes:
     for (_, detail), x in xs.items():
         _text(ax, x + 0.5, -0.5, detail.replace("can lay", "can\nlay").replace("cannot", "can\nnot"), size=6)
     for moment, start, end in _groups(xs):
+        heading = moment.replace(", ", ",\n") if "," in moment else label(moment, round(5 * (end - start)))
         _text(
             ax,
             (start + end) / 2,
             -1.3,
-            label(moment, round(5 * (end - start)) + 1),
+            heading,
             va="bottom",
             weight="bold",
             size=6.5,
         )
         ax.plot([start + 0.1, end - 0.1], [-1.15] * 2, color=MUTED, linewidth=0.6)
-    _text(ax, -0.15, -0.6, "Stack per\nunseen gorilla", ha="right", size=6, color=MUTED)
+    _text(ax, -0.15, -0.6, "Stack cards per\nunseen gorilla", ha="right", size=6, color=MUTED)
 
     _text(ax, -LEFT, 0.6 - TOP, "Hold the gorilla, or call?", ha="left", size=11, weight="bold")
     _text(ax, -LEFT, 1.8 - TOP, label(f"For {_setting(results)}.", 105, 2), ha="left", size=6.5, color=MUTED)
@@ -111,4 +112,5 @@ def _cell(ax: Axes, x: float, y: float, sign: str) -> None:
 
 
 def _text(ax: Axes, x: float, y: float, text: str, **look: Any) -> None:
-    ax.text(x, y, text, **{"ha": "center", "va": "center", "size": 7, "color": INK, "in_layout": False} | look)
+    look = {"ha": "center", "va": "center", "size": 7, "color": INK, "in_layout": False} | look
+    ax.text(x, y, text, **look)

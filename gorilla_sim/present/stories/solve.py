@@ -111,7 +111,8 @@ def _advice(card: pd.DataFrame) -> Iterator[str]:
 
 def _library(row: Mapping[Any, Any]) -> str:
     verdict = "better" if row["gain_low"] > 0 else "worse" if row["gain_high"] < 0 else "not clearly better"
-    return f"The best ready-made strategy here is {row['over']}, and the card is {verdict}: {_points(row)}."
+    best = f"Of the other built-in and library strategies, {row['over']} does best."
+    return f"{best} The card is {verdict}: {_points(row)}."
 
 
 def _settling(info: Mapping[str, Any], rows: Mapping[str, Mapping[Any, Any]]) -> Iterator[str]:

@@ -1,0 +1,116 @@
+"""`solve` as people use it."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import gorilla_sim as gs
+from gorilla_sim.present.plots.solve import card as draw_card
+from gorilla_sim.runner.runner import Runner
+
+SMALL = {"table_size": 2, "against": "instant", "games": 3000}
+
+
+def assert_same(first, second):
+    for name in ("card", "gains"):
+        pd.testing.assert_frame_equal(first.tables[name], second.tables[name])
+
+
+def test_the_folder_has_the_card_in_every_form_and_loads_again(duel):
+    names = {path.name for path in duel.path.iterdir()}
+    assert {"card.csv", "gains.csv", "card.png", "strategy.py", "report.html"} <= names
+    assert "the card beats calling at once" in (duel.path / "report.html").read_text(encoding="utf-8")
+    assert_same(gs.load(duel.path), duel)
+
+
+def test_the_picture_marks_each_case_as_the_table_does(duel):
+    ax = Figure().add_subplot()
+    assert draw_card(duel, ax) is ax
+    expected = [
+        "\u00b7" if not row.decisions else f"{row.choice[0]}?" if row.too_close else row.choice[0].upper()
+        for row in duel.card.itertuples()
+    ]
+    assert [text.get_text() for text in ax.texts[: len(expected)]] == expected
+    assert {"H", "C", "c?"} <= set(expected)
+
+
+def test_the_stored_command_gives_the_same_answer_on_other_threads(cli):
+    Path("house.toml").write_text('seed = 7\n[rules]\ngorilla_points = 2\n[tempos.gran]\nlike = "child"\nlay = 2')
+    found = gs.solve(
+        experiment="house.toml", tempo="gran", against=["closer@child"], table_size=2, games=3000, threads=2
+    )
+    seated = found.info["experiment"]
+    assert [(player["label"], player["tempo"]) for player in seated["players"]] == [
+        ("instant", "gran"),
+        ("closer", "child"),
+    ]
+    assert (seated["rules"]["gorilla_points"], seated["seed"]) == (2, 7)
+    ran = cli(*found.info["command"][1:], "--threads", 1, "-o", "again", "--no-plots")
+    assert ran.status == 0 and "gran tempo against 1 playing closer@child" in ran.out
+    assert_same(gs.load("again"), found)
+
+
+@pytest.mark.parametrize(
+    ("table_size", "rivals"), [(None, ["closer", "never"]), (4, ["closer", "never", "closer"])], ids=["own", "cycle"]
+)
+def test_several_rivals_fill_the_table_in_a_cycle(table_size, rivals):
+    found = gs.solve(against=["closer", "never"], table_size=table_size, games=20)
+    assert [player["label"] for player in found.info["experiment"]["players"][1:]] == rivals
+
+
+def test_an_interrupted_search_resumes_to_the_same_answer(cli, monkeypatch):
+    play = Runner.play
+
+    def interrupt(runner, jobs, label):
+        if "pass 6" in label:
+            raise KeyboardInterrupt
+        return play(runner, jobs, label)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Runner, "play", interrupt)
+        assert cli("solve", "--table-size", 2, "--against", "instant", "-n", 3000, "-o", "out").status == 130
+    assert "games was 3000" in cli("solve", "--resume", "-o", "out", "-n", 4000).err.replace(",", "")
+    ran = cli("solve", "--resume", "-o", "out", "--no-plots")
+    assert ran.status == 0 and "pass 6" in ran.err and "pass 5" not in ran.err
+    assert_same(gs.load("out"), gs.solve(**SMALL))
+
+
+def test_a_rival_from_a_file_is_not_run_again_without_trust(cli):
+    Path("mine.py").write_text("from gorilla_sim import strategy\n@strategy\ndef mine(view):\n    return True\n")
+    gs.solve(**SMALL | {"against": "mine.py", "games": 20}, out="out", plots=False)
+    refused = cli("solve", "--resume", "-o", "out")
+    assert refused.status == 2 and "--trust" in refused.err
+    assert cli("solve", "--resume", "-o", "out", "--trust", "--no-plots").status == 0
+
+
+@pytest.mark.parametrize("flags", [("-n", 1), ("-n", 50, "--set", "rules.round_limit=1")], ids=["one game", "no call"])
+def test_with_no_evidence_the_answer_is_to_just_call(cli, flags):
+    ran = cli("solve", "--table-size", 2, *flags, "-o", "out", "--no-plots")
+    assert ran.status == 0 and "Just call." in ran.out
+    card = gs.load("out").card
+    assert (card["choice"] == "call").all() and card["too_close"].all()
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (("--table-size", 9), "2 to 8"),
+        (("--against", "instnat"), "--against"),
+        (("--tempo", "sloth"), "--tempo"),
+        (("--table-size", 2, "--against", "instant", "--against", "closer"), "do not fit at a table of 2"),
+        (("--set", "players.1.speed=2"), "seats its own table"),
+        (("--set", "rules.min_path=99"), "min_path"),
+        (("--experiment", "missing.toml"), "missing.toml"),
+    ],
+)
+def test_bad_input_gets_one_message_and_writes_nothing(cli, flags, message):
+    ran = cli("solve", *flags)
+    assert (ran.status, ran.out) == (2, "") and message in ran.err
+    assert not list(Path().iterdir())
+
+
+def test_the_picture_needs_the_results_of_solve():
+    with pytest.raises(gs.InputError, match="solve"):
+        draw_card(gs.run(players=["instant"] * 2, games=10, risk_games=0))
