@@ -1,5 +1,6 @@
 """What every command that plays games shares: a runner, and a folder that is safe to stop and resume."""
 
+import shlex
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -94,7 +95,9 @@ class Session:
                 with suppress(RunError):  # on a full disk, the last save stands
                     self.store.stop("interrupted" if isinstance(error, KeyboardInterrupt) else "failed")
                 if not isinstance(error, InputError) and not self._within:
-                    self.progress.say(f"The games so far are saved. To go on, pass: --resume --out {self.path}")
+                    trust = ["--trust"] * any(record["origin"] == "file" for record in self._info["strategies"])
+                    flags = shlex.join(["--resume", "--out", str(self.path), *trust])
+                    self.progress.say(f"The games so far are saved. To go on, pass: {flags}")
 
     def finish(
         self,

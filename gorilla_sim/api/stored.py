@@ -81,9 +81,10 @@ class StoredRun:
                 "Call the function from Python, and pass it that strategy again."
             )
         if not self._trust:
+            where = "on the command line" if self.info["kind"] in ("compare", "tune", "solve") else "with --player"
             raise InputError(
                 f"{self.path} was played with the strategy file {spec}, and a run's folder never runs Python by "
-                "itself. Name the file again with --player, or pass --trust to load it from that path."
+                f"itself. Name the file again {where}, or pass --trust to load it from that path."
             )
 
     def _edited(self, spec: str) -> InputError:

@@ -17,7 +17,15 @@ MAX_INFO_BYTES = 50 * 10**6
 
 Info = dict[str, Any]
 
-_REQUIRED = {"kind": str, "status": str, "engine_version": int, "request": dict, "strategies": list, "files": list}
+_REQUIRED = {
+    "kind": str,
+    "status": str,
+    "games": int,
+    "engine_version": int,
+    "request": dict,
+    "strategies": list,
+    "files": list,
+}
 
 
 def plain(value: Any) -> Any:

@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,14 @@ def test_file_notebook_and_expression_strategies_travel(cluster, run, assert_sam
     patient.unlink()
     assert_same(run(experiment), run(experiment, cluster=cluster))
     assert cluster.status == "running"
+
+
+@pytest.mark.parametrize(
+    ("command", "options"), [("compare", {"specs": ["instant", "never"], "games": 300}), ("solve", {"games": 1000})]
+)
+def test_other_commands_play_on_it_too(cluster, assert_same, command, options):
+    play = partial(getattr(gs, command), table_size=2, **options)
+    assert_same(play(), play(cluster=cluster))
 
 
 def test_a_strategy_that_fails_on_a_worker_gets_the_usual_message(cluster, run):
