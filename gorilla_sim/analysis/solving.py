@@ -25,6 +25,7 @@ FINE = ((8, 1), (4, 1), (2, 0))
 EVIDENCE = 0.5  # a case changes sides once its gain is this share of its interval's reach: about one standard error
 TRUST = 4  # a decision that the card really leads to counts for this many from beyond its call
 MOST_REPLIES = 5
+TRIFLE = 0.0001  # one game in ten thousand: with enough games, every reply would show some gain
 
 
 class Settling(NamedTuple):
@@ -64,15 +65,16 @@ class Solver:
         return improved(start, evidence)
 
     def settle(self, lineup: Lineup) -> Settling:
-        """Has the rivals take up each answer, until the best reply to it shows no gain."""
+        """Has the rivals take up each answer, until the best reply to it shows no gain worth having."""
         card, replies = self.best_reply(everyone_on(Card(), lineup), Card(), "reply 1", "Reply 1"), 1
         while True:
             table, replies = everyone_on(card, lineup), replies + 1
             reply = self.best_reply(table, card, f"reply {replies}", f"Reply {replies}")
             both = [reply.strategy, card.strategy]
             gain = paired_difference(self.try_out(table, both, f"check {replies}", f"Checking reply {replies}"), 0, 1)
-            if gain.low <= 0 or replies == MOST_REPLIES:
-                return Settling(card, reply, replies, settled=bool(gain.low <= 0))
+            settled = bool(gain.low <= TRIFLE)
+            if settled or replies == MOST_REPLIES:
+                return Settling(card, reply, replies, settled)
             card = reply
 
     def _play(self, work: Work, purpose: str, label: str, part: int) -> Tally:

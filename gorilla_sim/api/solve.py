@@ -7,6 +7,7 @@ from gorilla_sim.api.field import check_keys, seat_field
 from gorilla_sim.api.seating import listed_players, setting_words, spec_of
 from gorilla_sim.api.session import Session
 from gorilla_sim.api.stored import Place, resumed_run
+from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.reading import Source, read_experiment
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
@@ -15,7 +16,7 @@ from gorilla_sim.store.results import Results
 from gorilla_sim.store.store import reading
 
 GAMES = 2_000_000
-CHANGEABLE = ("experiment.name", "experiment.risk.*")  # more games would lead to other cards
+CHANGEABLE = ("experiment*.name", "experiment.risk.*")  # more games would lead to other cards
 
 
 def solve(
@@ -60,6 +61,10 @@ def solve(
             rivals = rivals or ([] if earlier.request["self_play"] else list(stored.players[1:]))
         table_size, games = table_size or len(stored.players), stored.games if games is None else games
         experiment, tempo = experiment or stored, tempo or stored.players[0].tempo
+    elif resume and out and not any((rivals, table_size, tempo, experiment, games, set)):
+        raise InputError(
+            f"There is no run to resume in {out}. Check the path, or give --table-size to start one there."
+        )
     games = GAMES if games is None else games
     setting = read_experiment(experiment, players=["instant"] * 2, games=games, seed=seed, set=set)
     you = {"strategy": "instant", "tempo": DEFAULT_TEMPO if tempo is None else tempo}
@@ -84,12 +89,7 @@ def solve(
 
 def _command(table: Experiment, self_play: bool) -> list[str]:
     """The command that plays the same games, needing no experiment file. Empty if only Python can say it."""
-    if any(
-        p.strategy.origin == "python"
-        or isinstance(p.tempo, Tempo)
-        or (p.speed, p.head_start, p.start_delay) != (1, 0, 0)
-        for p in table.players
-    ):
+    if any(p.strategy.origin == "python" or (p.speed, p.head_start, p.start_delay) != (1, 0, 0) for p in table.players):
         return []
     you, *rivals = table.players
     specs = [] if self_play else [spec_of(rival, named=False) for rival in rivals]

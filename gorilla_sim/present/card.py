@@ -45,22 +45,18 @@ def _lead_words(low: int | None, below: int | None) -> str:
 
 
 def mark(case: Case) -> str:
-    """`H` to hold and `C` to call, in small letters if it is too close to tell, or a dot if the case never arose."""
+    """`H` to hold and `C` to call, `h?` and `c?` if it is too close to tell, or a dot if the case never arose."""
     letter: str = case["choice"][0]
-    return "." if not case["decisions"] else letter if case["too_close"] else letter.upper()
+    return "." if not case["decisions"] else f"{letter}?" if case["too_close"] else letter.upper()
 
 
 def setting_words(info: Mapping[str, Any]) -> str:
     """`adult tempo against 3 playing instant`, or `a table of 4 who all follow the card, at adult tempo`."""
     you, *rivals = info["experiment"]["players"]
     if info["request"]["self_play"]:
-        return f"a table of {len(rivals) + 1} who all follow the card, at {_tempo(you)} tempo"
-    kinds = Counter(rival["label"] + f"@{_tempo(rival)}" * (rival["tempo"] != you["tempo"]) for rival in rivals)
-    return f"{_tempo(you)} tempo against {listed(f'{count} playing {kind}' for kind, count in kinds.items())}"
-
-
-def _tempo(player: Mapping[str, Any]) -> str:
-    return player["tempo"] if isinstance(player["tempo"], str) else "custom"
+        return f"a table of {len(rivals) + 1} who all follow the card, at {you['tempo']} tempo"
+    kinds = Counter(rival["label"] + f"@{rival['tempo']}" * (rival["tempo"] != you["tempo"]) for rival in rivals)
+    return f"{you['tempo']} tempo against {listed(f'{count} playing {kind}' for kind, count in kinds.items())}"
 
 
 def strategy_source(card: pd.DataFrame, setting: str) -> str:

@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import gorilla_sim as gs
-from gorilla_sim.present.plots.solve import card as draw_card
+from gorilla_sim.model.tempo import TEMPOS
 from gorilla_sim.runner.runner import Runner
 
 SMALL = {"table_size": 2, "against": "instant", "games": 3000}
@@ -27,7 +27,7 @@ def test_the_folder_has_the_card_in_every_form_and_loads_again(duel):
 
 def test_the_picture_marks_each_case_as_the_table_does(duel):
     ax = Figure().add_subplot()
-    assert draw_card(duel, ax) is ax
+    assert gs.plot.card(duel, ax) is ax
     expected = [
         "\u00b7" if not row.decisions else f"{row.choice[0]}?" if row.too_close else row.choice[0].upper()
         for row in duel.card.itertuples()
@@ -77,6 +77,13 @@ def test_an_interrupted_search_resumes_to_the_same_answer(cli, monkeypatch):
     assert_same(gs.load("out"), gs.solve(**SMALL))
 
 
+def test_a_finished_run_with_a_tempo_from_python_resumes():
+    found = gs.solve(
+        table_size=2, tempo=gs.Tempo(**dict(TEMPOS["adult"]) | {"lay": 0.5}), games=20, out="out", plots=False
+    )
+    assert_same(gs.solve(out="out", resume=True, plots=False), found)
+
+
 def test_a_rival_from_a_file_is_not_run_again_without_trust(cli):
     Path("mine.py").write_text("from gorilla_sim import strategy\n@strategy\ndef mine(view):\n    return True\n")
     gs.solve(**SMALL | {"against": "mine.py", "games": 20}, out="out", plots=False)
@@ -102,6 +109,7 @@ def test_with_no_evidence_the_answer_is_to_just_call(cli, flags):
         (("--table-size", 2, "--against", "instant", "--against", "closer"), "do not fit at a table of 2"),
         (("--set", "players.1.speed=2"), "seats its own table"),
         (("--set", "rules.min_path=99"), "min_path"),
+        (("--resume", "-o", "typo"), "no run to resume"),
         (("--experiment", "missing.toml"), "missing.toml"),
     ],
 )
@@ -113,4 +121,4 @@ def test_bad_input_gets_one_message_and_writes_nothing(cli, flags, message):
 
 def test_the_picture_needs_the_results_of_solve():
     with pytest.raises(gs.InputError, match="solve"):
-        draw_card(gs.run(players=["instant"] * 2, games=10, risk_games=0))
+        gs.plot.card(gs.run(players=["instant"] * 2, games=10, risk_games=0))

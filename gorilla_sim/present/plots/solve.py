@@ -21,16 +21,16 @@ LEFT, TOP, BOTTOM = 3.5, 5.6, 3.2  # the margins, in cells
 # For each mark: the cell's colour, and its text with that text's colour and weight.
 _LOOKS = {
     "H": (colour(0), "H", PAPER, "bold"),
-    "h": ("#c3dcec", "h?", INK, "normal"),
+    "h?": ("#c3dcec", "h?", INK, "normal"),
     "C": (PAPER, "C", INK, "normal"),
-    "c": (GRID, "c?", INK, "normal"),
+    "c?": (GRID, "c?", INK, "normal"),
     ".": (PAPER, "\u00b7", MUTED, "normal"),
 }
 _KEY = (
     ("H", "hold", 0.0),
     ("C", "call", 2.2),
-    ("h", "", 4.3),
-    ("c", "too close to tell", 5.3),
+    ("h?", "", 4.3),
+    ("c?", "too close to tell", 5.3),
     (".", "never came up", 10.0),
 )
 _FOOT = (
@@ -112,5 +112,4 @@ def _cell(ax: Axes, x: float, y: float, sign: str) -> None:
 
 
 def _text(ax: Axes, x: float, y: float, text: str, **look: Any) -> None:
-    look = {"ha": "center", "va": "center", "size": 7, "color": INK, "in_layout": False} | look
-    ax.text(x, y, text, **look)
+    ax.text(x, y, text, ha="center", va="center", size=7, color=INK, in_layout=False).set(**look)

@@ -34,7 +34,7 @@ _HOW_TO_READ = (
     "column by what you see. To hold is to lay a card if you can, or else to draw one, and then to look again."
 )
 _KEY = (
-    "H is hold and C is call; small letters are too close to tell, and a dot never came up. The three letters of a "
+    "H is hold and C is call; h? and c? are too close to tell, and a dot never came up. The three marks of a "
     "column are for {} cards in the stack for each unseen gorilla. The two of the last are for: can lay, cannot."
 )
 _ASSUMPTIONS = (
@@ -127,7 +127,7 @@ def _settling(info: Mapping[str, Any], rows: Mapping[str, Mapping[Any, Any]]) ->
 def _placed(card: pd.DataFrame) -> pd.DataFrame:
     cases = card.to_dict("records")
     places = pd.DataFrame(map(place, cases), columns=list(Place._fields), index=card.index)
-    return card.join(places).assign(mark=list(map(mark, cases)))
+    return card.join(places).assign(mark=[mark(case).ljust(2) for case in cases])
 
 
 def _letters(card: pd.DataFrame) -> Table:
