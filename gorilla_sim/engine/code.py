@@ -19,8 +19,8 @@ def kernel(players: int, announce: Announce | None = None) -> Native:
     return _load("kernel", announce, lambda entries: entries.compile_kernel(), players)
 
 
-def view_recorder() -> Native:
-    return _load("view recorder", None, lambda entries: entries.compile_view_recorder())
+def view_recorder(announce: Announce | None = None) -> Native:
+    return _load("view recorder", announce, lambda entries: entries.compile_view_recorder())
 
 
 def question(asked: Question, announce: Announce | None = None) -> Native:

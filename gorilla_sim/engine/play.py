@@ -14,15 +14,23 @@ from gorilla_sim.plugins.contract import Strategy
 
 
 def prepare(
-    lineups: Iterable[Lineup], stand_ins: Iterable[Strategy] = (), on_compile: Callable[[str], None] | None = None
+    lineups: Iterable[Lineup],
+    stand_ins: Iterable[Strategy] = (),
+    on_compile: Callable[[str], None] | None = None,
+    views: bool = False,
 ) -> None:
-    """Load or compile all that these need. `on_compile` hears the name of each thing before it is compiled."""
+    """Load or compile all that these need, and what records `views` if they are wanted.
+
+    `on_compile` hears the name of each thing before it is compiled.
+    """
     lineups, tell = list(lineups), on_compile or (lambda _: None)
     for strategy in (*(entrant.strategy for lineup in lineups for entrant in lineup.players), *stand_ins):
         for question in filter(None, (strategy.call_question, strategy.draw_question)):
             code.question(question, partial(tell, strategy.name))
     for size in sorted({len(lineup.players) for lineup in lineups}):  # last, so a faulty strategy is shown sooner
         code.kernel(size, partial(tell, f"the engine for {size} players"))
+    if views:
+        code.view_recorder(partial(tell, "the recorder of views"))
 
 
 def play(lineup: Lineup, games: range, keep: Keep) -> Played:
