@@ -1,0 +1,55 @@
+"""The two kinds of picture that set several runs side by side: curves and forest plots."""
+
+from collections.abc import Mapping, Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from reports.estimates import Estimate
+
+# Blue, vermilion, green and purple stay apart for colour-blind readers, and the markers do in print.
+LOOKS = (("#0072b2", "o"), ("#d55e00", "s"), ("#009e73", "^"), ("#cc79a7", "D"))
+GREY = "#5b6372"
+GAIN = "percentage points of win rate"
+
+
+def panels(down: int, across: int, height: float, width: float = 8) -> tuple[Figure, list[Axes]]:
+    """The panels of a row share their y axis."""
+    figure = Figure((width, height), layout="constrained")
+    axes = list(figure.subplots(down, across, sharey="row", squeeze=False).flat)
+    for ax in axes:
+        ax.spines[["top", "right", "left"]].set_visible(False)
+        ax.tick_params(length=0)
+        ax.grid(color="#e3e6eb")
+        ax.set_axisbelow(True)
+    return figure, axes
+
+
+def label(ax: Axes, title: str, x: str = "", y: str = "") -> None:
+    ax.set_title(title, loc="left", fontsize=11, fontweight="bold")
+    ax.set_xlabel(x, color=GREY)
+    ax.set_ylabel(y, color=GREY)
+
+
+def curves(ax: Axes, x: Sequence[float], lines: Mapping[str, Sequence[Estimate]]) -> None:
+    """Rates times 100, with their intervals as bands."""
+    for (name, line), (colour, marker) in zip(lines.items(), LOOKS, strict=False):
+        values, lows, highs = _hundredfold(line)
+        ax.fill_between(x, lows, highs, color=colour, alpha=0.2, linewidth=0)
+        ax.plot(x, values, color=colour, marker=marker, markersize=4, label=name)
+    ax.axhline(0, color=GREY, linewidth=0.8)
+
+
+def forest(ax: Axes, found: Mapping[str, Estimate], marked: Sequence[str] = ()) -> None:
+    """A row for each rate, times 100, from the top down. The marked ones get the second look."""
+    for row, (name, value, low, high) in enumerate(zip(found, *_hundredfold(list(found.values())), strict=True)):
+        colour, marker = LOOKS[name in marked]
+        ax.plot([low, high], [row, row], color=colour, linewidth=2)
+        ax.plot(value, row, color=colour, marker=marker, markersize=5)
+    ax.set_yticks(range(len(found)), list(found))
+    ax.set_ylim(len(found) - 0.4, -0.6)
+    ax.axvline(0, color=GREY, linewidth=0.8)
+
+
+def _hundredfold(line: Sequence[Estimate]) -> tuple[list[float], list[float], list[float]]:
+    return [100 * e.value for e in line], [100 * e.low for e in line], [100 * e.high for e in line]

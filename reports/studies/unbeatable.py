@@ -1,0 +1,74 @@
+"""Whether some strategy leaves a lone rival nothing to gain."""
+
+import gorilla_sim as gs
+from reports import charts
+from reports.estimates import estimate, listed, rows
+from reports.lab import Lab
+from reports.page import Page
+from reports.studies.card import gain, solved
+
+SIZES = (2, 4)
+
+
+def study(lab: Lab) -> Page:
+    settled = {size: lab.play(gs.solve, "equals", table_size=size) for size in SIZES}
+    contests = {size: _contest(lab, size, found) for size, found in settled.items()}
+    replies = {size: gain(found, "best_reply") for size, found in settled.items()}
+    beaten = [n for n in SIZES if replies[n].sign > 0 or rows(contests[n].replies, strategy="card")["beaten"].item()]
+    page = Page(
+        "Is there a strategy that nobody can beat?",
+        f"None was found for {listed(beaten)} players: even the settled card can be beaten."
+        if beaten
+        else "As far as these games can tell, yes: nothing that was tried beats a table that plays the settled card.",
+        f"""The best reply found to that card gains {replies[2].points} percentage points of win rate with two players,
+        and {replies[4].points} with four. Against a table that calls at once, the best reply gains
+        {gain(solved(lab, 2)).points} and {gain(solved(lab, 4)).points}.""",
+    )
+    page.say("""The settled card comes from `solve`: the rivals take up each best [card](card.md) in turn, until the
+        next reply shows no gain. This is evidence and not proof, since only cards and the ready-made strategies at
+        their defaults were tried. All players are equally fast.""")
+
+    figure, axes = charts.panels(1, 2, 5.2)
+    order = contests[SIZES[0]].replies.sort_values("gain")["strategy"].tolist()
+    for ax, (size, contest) in zip(axes, contests.items(), strict=True):
+        charts.forest(ax, {name: estimate(contest.replies, "gain", strategy=name) for name in order}, marked=["card"])
+        charts.label(ax, f"{size} players")
+    figure.supxlabel(f"what the best other strategy gains, in {charts.GAIN}", fontsize=10, color=charts.GREY)
+    page.picture("unbeatable", figure, "What the best reply gains at a table of each strategy")
+
+    page.table(["players", *map(str, SIZES)], zip(_MEASURES, *map(_column, contests.values()), strict=True))
+    page.say("""A strategy counts as beaten only if its best reply, measured again on fresh games, gains by more than
+        luck would give among so many. The regret is the most that anyone gains by leaving the stable mix.""")
+    return page
+
+
+_MEASURES = (
+    "strategies beaten by another",
+    "not shown to be beaten",
+    "best ready-made reply to the card",
+    "first at tables of mixed strategies",
+    "in the stable mix",
+    "its regret",
+)
+
+
+def _column(contest: gs.Results) -> list[str]:
+    replies, mix = contest.replies, contest.mix
+    to_card = rows(replies, strategy="card")
+    return [
+        f"{replies['beaten'].sum()} of {len(replies)}",
+        listed(f"`{name}`" for name in rows(replies, beaten=False)["strategy"]),
+        f"`{to_card['reply'].item()}`, {estimate(to_card, 'gain').points}",
+        listed(f"`{name}`" for name in rows(contest.ranking, rank=1)["strategy"]),
+        listed(f"`{name}`" for name in mix[mix["share"] > 0]["strategy"]),
+        estimate(contest.regret, "regret").points,
+    ]
+
+
+def _contest(lab: Lab, size: int, settled: gs.Results) -> gs.Results:
+    assert settled.path
+    ready_made = gs.strategies().query("origin in ('built-in', 'library')")["strategy"].tolist()
+    specs = [f"card={settled.path / 'strategy.py'}", *ready_made]
+    return lab.play(
+        gs.compare, "equals", 25_000, specs=specs, table_size=size, budget=max(400, round(20_000 * lab.scale))
+    )
