@@ -1,8 +1,8 @@
 """What a run's intervals allow to be claimed."""
 
-from statistics import NormalDist
-
 import pandas as pd
+
+from gorilla_sim.analysis.together import widening
 
 
 def figure_in(frame: pd.DataFrame, key: str, column: str) -> tuple[float, float, float]:
@@ -24,8 +24,6 @@ def holding_verdicts(risk: pd.DataFrame) -> pd.DataFrame:
     Among dozens of 95% intervals one is bound to miss, so each is first widened to make all hold together (Bonferroni).
     """
     held = risk[(risk["hold_seconds"] > 0) & risk["win_gain"].notna()]
-    quantile = NormalDist().inv_cdf
-    widening = quantile(1 - 0.025 / max(len(held), 1)) / quantile(0.975)
-    gain = held["win_gain"]
-    low, high = (gain + widening * (held[f"win_gain_{end}"] - gain) for end in ("low", "high"))
+    gain, factor = held["win_gain"], widening(max(len(held), 1))
+    low, high = (gain + factor * (held[f"win_gain_{end}"] - gain) for end in ("low", "high"))
     return held.assign(verdict=(low > 0).astype(int) - (high < 0).astype(int))

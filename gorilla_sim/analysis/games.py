@@ -29,6 +29,10 @@ class PlayGames:
         return (self.lineup,)
 
     @property
+    def needs_views(self) -> bool:
+        return Keep.VIEWS in _RECORDS[self.keep]
+
+    @property
     def max_batch(self) -> int:
         if self.keep == "summary":
             return 2**22

@@ -22,6 +22,7 @@ class PlayPaired:
     lineups: Sequence[Lineup]
     player: int = 0
     stand_ins: ClassVar[Sequence[Strategy]] = ()
+    needs_views: ClassVar[bool] = False
 
     @property
     def max_batch(self) -> int:

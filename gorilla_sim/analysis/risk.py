@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,7 @@ class ForceHolds:
     lineup: Lineup
     players: Sequence[int]
     hold_seconds: Sequence[float]
+    needs_views: ClassVar[bool] = False
 
     @property
     def lineups(self) -> Sequence[Lineup]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +44,7 @@ class WeighCases:
     player: int
     card: Card
     beyond: int = 0
+    needs_views: ClassVar[bool] = True
 
     @cached_property
     def lineups(self) -> Sequence[Lineup]:

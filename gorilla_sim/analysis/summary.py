@@ -27,6 +27,11 @@ def win_rates(totals: Tally) -> Estimate:
     return rate_of(totals["wins"].sum(axis=1))
 
 
+def fate_share(totals: Tally, fate: Fate) -> Estimate:
+    """The share of each player's holds that met the fate."""
+    return share_by_game(*totals["fates"][:, fate].sum(axis=1).T, *totals["holds"].T)
+
+
 def widest_half_width(totals: Tally) -> float:
     """The farthest that any win rate's interval reaches from it. With no games it is 1."""
     value, low, high = win_rates(totals)
@@ -40,7 +45,6 @@ def summary_table(experiment: Mapping[str, Any], totals: Tally) -> pd.DataFrame:
     total, squares = totals["points"][:, POINTS.index("score")].T
     limits = head_starts, head_starts + setting.all_points
     scores = mean(total, squares, totals["games"], jump=setting.best_card, limits=limits)
-    scooped = share_by_game(*totals["fates"][:, Fate.SCOOPED].sum(axis=1).T, *totals["holds"].T)
     return pd.DataFrame(
         {
             "player": setting.names,
@@ -49,7 +53,7 @@ def summary_table(experiment: Mapping[str, Any], totals: Tally) -> pd.DataFrame:
             "games": int(totals["games"]),
             **win_rates(totals).columns("win_rate"),
             **scores.columns("mean_score"),
-            **scooped.columns("scooped_share"),
+            **fate_share(totals, Fate.SCOOPED).columns("scooped_share"),
         }
     )
 

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping
 from gorilla_sim.analysis.compare import compare_tables
 from gorilla_sim.analysis.compare_contest import Contest
 from gorilla_sim.analysis.compare_plan import Plan
-from gorilla_sim.api.compare_request import listed_specs, read_comparison
+from gorilla_sim.api.request.arguments import MAX_LISTED, listed_players, nothing_to_resume
+from gorilla_sim.api.request.compare import read_comparison
 from gorilla_sim.api.session import Session
 from gorilla_sim.api.stored import Place, resumed_run
+from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.reading import Source
 from gorilla_sim.store.results import Results
@@ -47,8 +49,12 @@ def compare(
 
     The other options are those of `run`.
     """
-    named = listed_specs(specs)
+    named = listed_players(specs)
+    if len(named) > MAX_LISTED:
+        raise InputError(f"At most {MAX_LISTED} strategies can be compared at once, and there are more.")
     earlier = resumed_run(out, "compare", resume, named, trust)
+    if resume and out and not any((earlier, named, table_size, experiment, games, budget, seed, set)):
+        raise nothing_to_resume(out, "give strategies or --table-size")
     numbers = {"table_size": table_size, "games": games, "budget": budget}
     asked = read_comparison(named, experiment, set, seed, numbers, earlier)
     setting, names = asked.setting, [player.name for player in asked.players]

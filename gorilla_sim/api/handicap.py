@@ -3,7 +3,11 @@
 from collections.abc import Iterable, Mapping
 
 from gorilla_sim.analysis.handicap import handicap_tables
-from gorilla_sim.api.seating import listed_players, table_command, table_to_play
+from gorilla_sim.api.request.arguments import listed_players, nothing_to_resume
+from gorilla_sim.api.request.command import (
+    table_command,
+)
+from gorilla_sim.api.request.table import table_to_play
 from gorilla_sim.api.session import Session
 from gorilla_sim.api.stored import Place, resumed_run
 from gorilla_sim.errors import InputError
@@ -45,11 +49,10 @@ def handicap(
     named = listed_players(players)
     earlier = resumed_run(out, "handicap", resume, named, trust)
     if experiment is None and not named and not earlier:
+        if resume and out:
+            raise nothing_to_resume(out, "give players")
         raise InputError(
-            f"There is no run to resume in {out}. Check the path, or give players to start one there."
-            if resume and out
-            else "Say who plays: give an experiment file, or --player for each, such as -p Ann=instant "
-            "-p Ben=instant@child."
+            "Say who plays: give an experiment file, or --player for each, such as -p Ann=instant -p Ben=instant@child."
         )
     table = table_to_play(experiment, named, games, seed, set, earlier)
     with Session(

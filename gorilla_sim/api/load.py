@@ -10,6 +10,7 @@ import pandas as pd
 
 from gorilla_sim.analysis.run_tables import run_tables
 from gorilla_sim.api.stored import Place, as_path
+from gorilla_sim.errors import InputError
 from gorilla_sim.store.folder import TABLES, inner_runs
 from gorilla_sim.store.info import TELLING_GAMES, Info, folder_of, read_info
 from gorilla_sim.store.ledger import Ledger
@@ -23,13 +24,22 @@ def load(folder: Place) -> Results:
 
     A run that was stopped, or is still going, opens with a warning and the games saved so far.
     """
-    results = open_run(folder_of(as_path(folder, "The run")))
+    results = open_run(run_folder(folder))
     if not results.complete:
         warnings.warn(
             f"{results.path} is partial: it holds {results.info['games']:,} games so far. Finish it with --resume.",
             stacklevel=2,
         )
     return results
+
+
+def run_folder(run: Place | Results) -> Path:
+    """The folder that is meant by itself, by its `run.json`, or by the results that are stored in it."""
+    if not isinstance(run, Results):
+        return folder_of(as_path(run, "The run"))
+    if run.path is None:
+        raise InputError('These results were not written to a folder. Play them again with out="a/folder".')
+    return run.path
 
 
 def open_run(path: Path) -> Results:

@@ -7,17 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from gorilla_sim.analysis.replay import Record, disagreement, events_table, record_game, scores_table
-from gorilla_sim.api.load import open_run
-from gorilla_sim.api.session import stored_experiment
-from gorilla_sim.api.stored import Place, as_path
+from gorilla_sim.api.load import open_run, run_folder
+from gorilla_sim.api.request.arguments import count_for
+from gorilla_sim.api.stored import Place, stored_experiment
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.experiment.experiment import AnyPlayer
-from gorilla_sim.model.checking import check_range
-from gorilla_sim.model.typed import parse_count
 from gorilla_sim.present.pages import replay_page
 from gorilla_sim.present.timeline import timeline
 from gorilla_sim.store.folder import add_files
-from gorilla_sim.store.info import folder_of
 from gorilla_sim.store.results import Results
 from gorilla_sim.store.store import kept_tables
 
@@ -49,7 +46,7 @@ class Replay:
 
 
 def replay(
-    folder: Place,
+    folder: Place | Results,
     *,
     game: int | str,
     html: bool = False,
@@ -65,7 +62,7 @@ def replay(
         html: whether to write `game-G.html` in the folder, a page that plays the game back.
         players, trust: for a run with strategies from files or from Python, name them again, or trust the stored paths.
     """
-    path = folder_of(as_path(folder, "The run"))
+    path = run_folder(folder)
     results = open_run(path)
     number = _game_number(results, game)
     record = record_game(stored_experiment(path, players, trust), number)
@@ -85,10 +82,7 @@ def _game_number(results: Results, game: object) -> int:
         raise InputError(f"{results.path} was written by `{results.kind}`. Only a game of a `run` can be replayed.")
     if not results.info["games"]:
         raise InputError(f"{results.path} holds no games yet. Finish it with --resume.")
-    try:
-        return int(check_range(game, 0, results.info["games"] - 1, parse_count))
-    except InputError as error:
-        raise InputError(f"--game: {error}") from None
+    return count_for("--game", game, 0, results.info["games"] - 1)
 
 
 def _check(scores: pd.DataFrame, results: Results, number: int) -> None:

@@ -2,21 +2,21 @@
 
 from pathlib import Path
 
-from gorilla_sim.api.load import open_run
-from gorilla_sim.api.stored import Place, as_path
+from gorilla_sim.api.load import open_run, run_folder
+from gorilla_sim.api.stored import Place
 from gorilla_sim.errors import InputError
 from gorilla_sim.present.publish import REPORT, publish
 from gorilla_sim.store.folder import add_files
-from gorilla_sim.store.info import folder_of
+from gorilla_sim.store.results import Results
 from gorilla_sim.store.store import reading
 
 
-def report(folder: Place) -> Path:
+def report(folder: Place | Results) -> Path:
     """Writes a folder's pictures and `report.html` again from what is stored there, and returns the report's path.
 
     It plays no game and loads no strategy. It takes any command's folder, and also a `run` that is not finished.
     """
-    path = folder_of(as_path(folder, "The run"))
+    path = run_folder(folder)
     results = open_run(path)
     if not results.tables:
         raise InputError(f"{path} has no results to report yet. Finish it with --resume.")

@@ -8,7 +8,8 @@ from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.analysis.risk import ForceHolds
 from gorilla_sim.analysis.summary import widest_half_width
 from gorilla_sim.api.load import batch_tables, ledger_tables
-from gorilla_sim.api.plans import Flags, Plan, batch_of, command_for, plans_of, stored_command, stored_plans
+from gorilla_sim.api.request.arguments import listed_players, nothing_to_resume
+from gorilla_sim.api.request.run import Flags, Plan, batch_of, command_for, plans_of, stored_command, stored_plans
 from gorilla_sim.api.session import Session
 from gorilla_sim.api.stored import Place, StoredRun, resumed_run
 from gorilla_sim.engine.records import ENGINE_VERSION
@@ -61,12 +62,12 @@ def run(
         plots: whether `out` gets the pictures and the report.
         progress: whether to show a progress bar and messages on standard error.
     """
-    named = [players] if isinstance(players, str) or not isinstance(players, Iterable | None) else list(players or ())
+    named = listed_players(players)
     flags = Flags(named, games, seed, set, risk_games, keep, precision, trust)
     sources: list[Any] = list(experiment) if isinstance(experiment, list | tuple) else [experiment]
     earlier = resumed_run(out, "run", resume, named if experiment is None else (), trust)
     if resume and out and not earlier and experiment is None and not named and not overwrite:
-        raise InputError(f"There is no run to resume in {out}. Check the path, or give players to start one there.")
+        raise nothing_to_resume(out, "give players")
 
     plans, is_batch = _plans(experiment, flags, earlier)
     command = command_for(sources, flags, list(plans.values()), out)
@@ -77,8 +78,6 @@ def run(
         request = {"runs": {name: plan.request for name, plan in plans.items()}}
     else:
         (request,) = (plan.request for plan in plans.values())
-    if earlier and earlier.request == request:
-        command = earlier.info.get("command", command)
     strategies = [strategy for plan in plans.values() for strategy in plan.strategies]
     options |= {"changeable": CHANGEABLE, "resume": resume}
     session = Session(

@@ -3,20 +3,18 @@
 import shlex
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from datetime import UTC, datetime
 from typing import Any
 
 import pandas as pd
 
-from gorilla_sim.api.stored import Place, StoredRun, as_path
+from gorilla_sim.api.request.arguments import count_for
+from gorilla_sim.api.stored import Place, as_path
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError, RunError
-from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.limits import MAX_THREADS
-from gorilla_sim.model.checking import check_range
-from gorilla_sim.model.typed import parse_count
 from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.runner.progress import Progress, Silent
 from gorilla_sim.runner.runner import Runner
@@ -66,11 +64,14 @@ class Session:
         self._within = within
         self.progress: Progress = within.progress if within else _progress(progress)
         self._info = _new_info(kind, request, strategies, command)
-        self._threads, self._cluster, self._plots, self._resume = _thread_count(threads), cluster, plots, resume
+        self._threads = usable_cores() if threads is None else count_for("--threads", threads, 1, MAX_THREADS)
+        self._cluster, self._plots, self._resume = cluster, plots, resume
         self._earlier = find_run(self.path, among_files=bool(within)) if self.path else None
         if self._earlier and resume:
             self._check_same(self._earlier, changeable)
             self._info["started"] = self._earlier.get("started")
+            if self._earlier["request"] == self._info["request"]:
+                self._info["command"] = self._earlier.get("command", self._info["command"])
         elif self._earlier and not overwrite:
             raise InputError(
                 f"{self.path} already holds a run. Pass --overwrite to replace it, --resume to finish or extend it, "
@@ -134,26 +135,6 @@ class Session:
         return Cluster(self._cluster, self.progress.say)
 
 
-def stored_experiment(folder: Place, players: Iterable[AnyPlayer] | None = (), trust: bool = False) -> Experiment:
-    """The experiment that plays a stored run's very games again."""
-    stored = StoredRun(folder, players, trust)
-    if stored.info["engine_version"] != ENGINE_VERSION:
-        raise InputError(
-            f"{folder} was played by engine version {stored.info['engine_version']}, and version {ENGINE_VERSION} "
-            "plays other games. Use the gorilla-sim that its run.json names."
-        )
-    return stored.experiment()
-
-
-@contextmanager
-def under_flag(flag: str) -> Iterator[None]:
-    """Names the flag that a mistake is in."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{flag}: {error}") from None
-
-
 def _new_info(kind: str, request: Mapping[str, Any], strategies: Iterable[Strategy], command: Sequence[str]) -> Info:
     info = {
         "format": FORMAT,
@@ -171,11 +152,6 @@ def _new_info(kind: str, request: Mapping[str, Any], strategies: Iterable[Strate
         "files": [],
     }
     return dict(plain(info))
-
-
-def _thread_count(threads: object) -> int:
-    with under_flag("--threads"):
-        return usable_cores() if threads is None else int(check_range(threads, 1, MAX_THREADS, parse_count))
 
 
 def _progress(progress: bool | Progress) -> Progress:

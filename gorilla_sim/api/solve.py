@@ -3,11 +3,16 @@
 from collections.abc import Iterable, Mapping
 
 from gorilla_sim.analysis.solve import solve_tables
-from gorilla_sim.api.field import check_keys, seat_field
-from gorilla_sim.api.seating import listed_players, setting_words, spec_of
+from gorilla_sim.api.request.arguments import listed_players, nothing_to_resume
+from gorilla_sim.api.request.command import (
+    each_flag,
+    setting_words,
+    spec_of,
+    specs_can_say,
+)
+from gorilla_sim.api.request.field import check_keys, seat_field
 from gorilla_sim.api.session import Session
 from gorilla_sim.api.stored import Place, resumed_run
-from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.reading import Source, read_experiment
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
@@ -61,10 +66,8 @@ def solve(
             rivals = rivals or ([] if earlier.request["self_play"] else list(stored.players[1:]))
         table_size, games = table_size or len(stored.players), stored.games if games is None else games
         experiment, tempo = experiment or stored, tempo or stored.players[0].tempo
-    elif resume and out and not any((rivals, table_size, tempo, experiment, games, set)):
-        raise InputError(
-            f"There is no run to resume in {out}. Check the path, or give --table-size to start one there."
-        )
+    elif resume and out and not any((rivals, table_size, tempo, experiment, games, seed, set)):
+        raise nothing_to_resume(out, "give --table-size")
     games = GAMES if games is None else games
     setting = read_experiment(experiment, players=["instant"] * 2, games=games, seed=seed, set=set)
     you = {"strategy": "instant", "tempo": DEFAULT_TEMPO if tempo is None else tempo}
@@ -89,10 +92,10 @@ def solve(
 
 def _command(table: Experiment, self_play: bool) -> list[str]:
     """The command that plays the same games, needing no experiment file. Empty if only Python can say it."""
-    if any(p.strategy.origin == "python" or (p.speed, p.head_start, p.start_delay) != (1, 0, 0) for p in table.players):
+    if not specs_can_say(table.players):
         return []
     you, *rivals = table.players
     specs = [] if self_play else [spec_of(rival, named=False) for rival in rivals]
     words = ["gorilla-sim", "solve", "--table-size", str(len(table.players)), "--tempo", you.tempo_name]
-    words += [word for spec in (specs[:1] if len({*specs}) == 1 else specs) for word in ("--against", spec)]
+    words += each_flag("--against", specs[:1] if len({*specs}) == 1 else specs)
     return [*words, "--games", str(table.games), "--seed", str(table.seed), *setting_words(table)]

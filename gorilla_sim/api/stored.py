@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from gorilla_sim.api.request.arguments import listed_players
+from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.player import Player, player_table
@@ -19,6 +21,9 @@ from gorilla_sim.store.provenance import OWN_CODE, record_of, same_code
 from gorilla_sim.store.store import reading
 
 Place = str | os.PathLike[str]
+
+# How a strategy is named to the commands that have no --player.
+NAMED_BY = {"tune": "as it was given, as SPEC or with --against", "solve": "with --against, among the same rivals"}
 
 
 def as_path(place: object, what: str = "--out") -> Path:
@@ -34,9 +39,16 @@ class StoredRun:
         self.path = as_path(place, "The run")
         self.info = read_info(self.path)
         self.request: dict[str, Any] = self.info["request"]
-        named = [players] if isinstance(players, str | Strategy | Player) else players or ()
-        self.named = [_strategy_of(player) for player in named]
+        self.named = [_strategy_of(player) for player in listed_players(players)]
         self._trust = trust
+
+    def only_lends(self, seats: int) -> bool:
+        """Whether the players, if any, just name the run's own strategies again, and are no line-up for its `seats`."""
+        own = [record for record in self.info["strategies"] if record["origin"] in OWN_CODE]
+        return len(self.named) < seats and all(
+            any(_is_named(record, named) or named.source_hash == record["hash"] for record in own)
+            for named in self.named
+        )
 
     def experiment(self, data: Mapping[str, Any] | None = None) -> Experiment:
         """The run's experiment, or another that its request holds."""
@@ -73,7 +85,7 @@ class StoredRun:
         return loaded
 
     def _check_may_load(self, spec: str, record: Mapping[str, Any]) -> None:
-        if edited := [named for named in self.named if named.name == record["name"] and named.origin in OWN_CODE]:
+        if edited := [named for named in self.named if _is_named(record, named)]:
             raise self._edited(edited[0].spec)
         if not is_file_spec(spec):
             raise InputError(
@@ -81,7 +93,7 @@ class StoredRun:
                 "Call the function from Python, and pass it that strategy again."
             )
         if not self._trust:
-            where = "on the command line" if self.info["kind"] in ("compare", "tune", "solve") else "with --player"
+            where = NAMED_BY.get(self.info["kind"], "with --player")
             raise InputError(
                 f"{self.path} was played with the strategy file {spec}, and a run's folder never runs Python by "
                 f"itself. Name the file again {where}, or pass --trust to load it from that path."
@@ -104,6 +116,22 @@ def resumed_run(
     if made_by != kind:
         raise InputError(f"{out} was made by `{made_by}`. Finish it with: gorilla-sim {made_by} --resume --out {out}")
     return StoredRun(out, players, trust)
+
+
+def stored_experiment(folder: Place, players: Iterable[AnyPlayer] | None = (), trust: bool = False) -> Experiment:
+    """The experiment that plays a stored run's very games again."""
+    stored = StoredRun(folder, players, trust)
+    if stored.info["engine_version"] != ENGINE_VERSION:
+        raise InputError(
+            f"{folder} was played by engine version {stored.info['engine_version']}, and version {ENGINE_VERSION} "
+            "plays other games. Use the gorilla-sim that its run.json names."
+        )
+    return stored.experiment()
+
+
+def _is_named(record: Mapping[str, Any], strategy: Strategy) -> bool:
+    """Whether it is the recorded strategy, though perhaps edited since."""
+    return strategy.origin in OWN_CODE and strategy.name == record["name"]
 
 
 def _strategy_of(player: AnyPlayer) -> Strategy:

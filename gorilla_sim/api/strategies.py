@@ -60,9 +60,9 @@ def _parameters(made: Strategy) -> str:
 def _checked(
     made: Strategy, games: int | str, seed: int | str | None, threads: int | None, progress: bool
 ) -> pd.DataFrame:
-    from gorilla_sim.analysis.checking import fate_share, first_difference
+    from gorilla_sim.analysis.checking import first_difference
     from gorilla_sim.analysis.games import PlayGames
-    from gorilla_sim.analysis.summary import win_rates
+    from gorilla_sim.analysis.summary import fate_share, win_rates
     from gorilla_sim.api.session import Session
     from gorilla_sim.experiment.reading import read_experiment
     from gorilla_sim.runner.jobs import Job

@@ -1,10 +1,14 @@
 """Plays an experiment at every point of a grid."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from gorilla_sim.analysis.sweep import sweep_tables
-from gorilla_sim.api.seating import listed_players, table_command, table_to_play, vary_words
+from gorilla_sim.api.request.arguments import listed_players, nothing_to_resume
+from gorilla_sim.api.request.command import (
+    table_command,
+    vary_words,
+)
+from gorilla_sim.api.request.table import table_to_play
 from gorilla_sim.api.session import Session
 from gorilla_sim.api.stored import Place, StoredRun, resumed_run
 from gorilla_sim.errors import InputError
@@ -53,7 +57,7 @@ def sweep(
     earlier = resumed_run(out, "sweep", resume, named, trust)
     varied = read_vary(vary) or (_stored_vary(earlier, trust) if earlier else {})
     if resume and out and not earlier and not varied:
-        raise InputError(f"There is no run to resume in {out}. Check the path, or give --vary to start one there.")
+        raise nothing_to_resume(out, "give --vary")
     values = grid_values(varied)
     try:
         base = table_to_play(experiment, named, games, seed, set, earlier)
@@ -78,7 +82,6 @@ def sweep(
     strategies = [player.strategy for player in base.players]
     varying = dict.fromkeys(player.strategy for point in points for player in point.experiment.players)
     strategies += {each.source_hash: each for each in varying if each not in strategies}.values()
-    options: dict[str, Any] = {"threads": threads, "cluster": cluster, "plots": plots, "progress": progress}
     with Session(
         "sweep",
         request,
@@ -87,8 +90,11 @@ def sweep(
         out=out,
         overwrite=overwrite,
         resume=resume,
+        threads=threads,
+        cluster=cluster,
+        plots=plots,
+        progress=progress,
         changeable=CHANGEABLE,
-        **options,
     ) as session:
         return session.finish(sweep_tables(session.runner, points, solve), {"points": len(points)})
 

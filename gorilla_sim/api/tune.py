@@ -3,8 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from gorilla_sim.analysis.tune import tune_tables
-from gorilla_sim.api.field import check_keys, seat_field
-from gorilla_sim.api.seating import setting_words, spec_of, vary_words
+from gorilla_sim.api.request.arguments import nothing_to_resume
+from gorilla_sim.api.request.command import (
+    setting_words,
+    spec_of,
+    specs_can_say,
+    vary_words,
+)
+from gorilla_sim.api.request.field import check_keys, seat_field
 from gorilla_sim.api.session import Session
 from gorilla_sim.api.stored import Place, StoredRun, resumed_run
 from gorilla_sim.errors import InputError
@@ -65,11 +71,9 @@ def tune(
         table_size, experiment = table_size or len(stored.players), experiment or stored
         varied = varied or _stored_vary(earlier)
     if spec is None:
-        raise InputError(
-            f"There is no run to resume in {out}. Check the path, or name a strategy to start one there."
-            if resume and out
-            else "Name the strategy to tune, as in: gorilla-sim tune hold_seconds --vary seconds=0..8"
-        )
+        if resume and out:
+            raise nothing_to_resume(out, "name a strategy")
+        raise InputError("Name the strategy to tune, as in: gorilla-sim tune hold_seconds --vary seconds=0..8")
     setting = read_experiment(experiment, players=[FIELD] * 2, games=games, seed=seed, set=set)
     table = seat_field(setting, spec, "The strategy to tune", [FIELD if against is None else against], table_size)
     dials = dials_of(table.players[0].strategy, varied)
@@ -106,7 +110,7 @@ def _stored_vary(earlier: StoredRun) -> Varied:
 
 def _command(table: Experiment, dials: Sequence[Dial]) -> list[str]:
     """The command that plays the same games, needing no experiment file. Empty if only Python can say it."""
-    if any(p.strategy.origin == "python" or (p.speed, p.head_start, p.start_delay) != (1, 0, 0) for p in table.players):
+    if not specs_can_say(table.players):
         return []
     hero, rival = (spec_of(player, named=False) for player in table.players[:2])
     words = ["gorilla-sim", "tune", hero, *vary_words({dial.name: _values(dial) for dial in dials})]

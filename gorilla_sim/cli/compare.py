@@ -1,13 +1,17 @@
 """`gorilla-sim compare`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gorilla_sim.cli import options
+from gorilla_sim.cli.playing import plays_games, with_folder
 from gorilla_sim.errors import InputError
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.model.typed import parse_count, quoted
+
+if TYPE_CHECKING:
+    from gorilla_sim.store.results import Results
 
 
 def _sizes(text: str) -> str:
@@ -17,10 +21,11 @@ def _sizes(text: str) -> str:
     return text
 
 
+@plays_games
 def compare(
     specs: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SPEC]...", help="The strategies.  [default: the built-ins and the library]"),
+        typer.Argument(metavar="SPEC", help="The strategies.  [default: the built-ins and the library]"),
     ] = None,
     player: Annotated[
         list[str] | None, typer.Option("--player", "-p", metavar="SPEC", help="Another way to give a SPEC.")
@@ -44,16 +49,8 @@ def compare(
         int | None,
         options.count("--budget", help="Beyond this many mixed line-ups, play a sample of them.  [default: 30,000]"),
     ] = None,
-    seed: options.Seed = None,
-    set: options.Set = None,
-    out: options.Out = None,
-    overwrite: options.Overwrite = False,
-    resume: options.Resume = False,
-    trust: options.Trust = False,
-    threads: options.Threads = None,
-    cluster: options.Cluster = None,
-    no_plots: options.NoPlots = False,
-) -> None:
+    **shared: Any,
+) -> "Results":
     """Find which strategy is best, and against whom.
 
     Each strategy plays alone at a table of each other one, and at mixed tables. The results are a ranking, the best
@@ -65,25 +62,16 @@ def compare(
         gorilla-sim compare instant closer hold_seconds:1 "when:path >= 3" --table-size 2,4
         gorilla-sim compare --set rules.gorilla_points=1 --out runs/cheap --resume
     """
-    keys, folder = options.settings(set), options.out_folder(out, "compare", resume)
-    from gorilla_sim.api.compare import compare
-    from gorilla_sim.present.terminal import show
+    specs = [*(specs or ()), *(player or ())]
+    options.check_specs(*specs)
 
-    results = compare(
-        [*(specs or ()), *(player or ())],
+    from gorilla_sim.api.compare import compare
+
+    return compare(
+        specs,
         table_size=table_size,
         experiment=experiment,
         games=games,
         budget=budget,
-        seed=seed,
-        set=keys,
-        out=folder,
-        overwrite=overwrite,
-        resume=resume,
-        trust=trust,
-        threads=threads,
-        cluster=cluster,
-        plots=not no_plots,
-        progress=True,
+        **with_folder(shared, "compare"),
     )
-    show(results)

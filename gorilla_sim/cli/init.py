@@ -9,7 +9,7 @@ import typer
 
 def init(
     folder: Annotated[
-        Path, typer.Argument(metavar="[DIR]", show_default=False, help="Where to write.  [default: this folder]")
+        Path, typer.Argument(metavar="DIR", show_default=False, help="Where to write.  [default: this folder]")
     ] = Path(),
 ) -> None:
     """Write an example experiment and a strategy to start from.

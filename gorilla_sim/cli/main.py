@@ -11,7 +11,9 @@ from importlib import import_module
 from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
+from gorilla_sim.cli.options import EXPERIMENT_BY_FLAG
 from gorilla_sim.errors import InputError, RunError, suggest
 from gorilla_sim.model.typed import printable
 
@@ -62,6 +64,12 @@ def _exit(status: int) -> NoReturn:
     sys.exit(status)
 
 
+class _Command(TyperCommand):
+    def get_help(self, ctx: Any) -> str:
+        """Without the Python type that newer Typers put after an argument, as in `FILE <list[Path]>`."""
+        return re.sub(r"<[\w\[\]]+>", lambda found: " " * len(found[0]), super().get_help(ctx))
+
+
 def _app() -> typer.Typer:
     # Plain help: it starts quickly, fits any console, and takes no [NAME=] for markup.
     app = typer.Typer(
@@ -70,7 +78,7 @@ def _app() -> typer.Typer:
     app.callback(help=_help(_program))(_program)
     for name in COMMANDS:
         command = getattr(import_module(f"gorilla_sim.cli.{name}"), name)
-        app.command(name, help=_help(command), short_help=_help(command).partition("\n\n")[0])(command)
+        app.command(name, cls=_Command, help=_help(command), short_help=_help(command).partition("\n\n")[0])(command)
     return app
 
 
@@ -112,14 +120,18 @@ def _usage_message(error: Any) -> str:
     context = error.ctx
     if context is None:
         return message
+    flags = [flag for option in context.command.get_params(context) for flag in option.opts if flag[:2] == "--"]
     if hasattr(error, "possibilities"):
-        flags = [flag for option in context.command.get_params(context) for flag in option.opts if flag[:2] == "--"]
         typed = error.option_name
         message = f"There is no flag {typed}. {suggest(typed, flags)}"
+        if typed.startswith("--players") and "--table-size" in flags:
+            message = f"There is no flag {typed}. The number of players is --table-size."
         if typed in _flags_of_commands(context):
             message = f"{typed} goes after a command, as in `{PROGRAM} run {typed} ...`."
     elif unknown := re.match(r"No such command '(.*?)'\.", message):
         message = f"There is no command {unknown[1]}. {suggest(unknown[1], COMMANDS)}"
+    elif "--experiment" in flags and re.match(r"Got unexpected extra .*\.toml", message):
+        message += f". {EXPERIMENT_BY_FLAG}"
     return f"{message}\nSee `{context.command_path} --help`."
 
 

@@ -9,7 +9,9 @@ import typer
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.limits import MAX_GAMES, MAX_SEED, MAX_THREADS
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
-from gorilla_sim.model.typed import parse_count
+from gorilla_sim.model.typed import parse_count, quoted
+
+EXPERIMENT_BY_FLAG = "To take the rules and tempos from a file, put --experiment before it."
 
 
 def parsed(*names: str, parse: Callable[[str], object], metavar: str, help: str, offer: Sequence[str] = ()) -> Any:
@@ -46,6 +48,13 @@ def choice(*names: str, choices: tuple[str, ...], help: str) -> Any:
     return parsed(*names, parse=parse, metavar="|".join(choices), help=help, offer=choices)
 
 
+def check_specs(*specs: str | None) -> None:
+    """`run` takes an experiment file in the place where other commands take a strategy."""
+    for spec in specs:
+        if spec and spec.lower().endswith(".toml"):
+            raise InputError(f"{quoted(spec)} is not a strategy. {EXPERIMENT_BY_FLAG}")
+
+
 def _strategy_names() -> list[str]:
     from gorilla_sim.plugins.loading import catalogue
 
@@ -70,7 +79,9 @@ Seed = Annotated[
     int | None,
     count("--seed", least=0, most=MAX_SEED, metavar="S", help="The same seed gives the same numbers.  [default: 1]"),
 ]
-TableSize = Annotated[int, count("--table-size", least=MIN_PLAYERS, most=MAX_PLAYERS, help="Players at the table.")]
+TableSize = Annotated[
+    int | None, count("--table-size", least=MIN_PLAYERS, most=MAX_PLAYERS, help="Players at the table.  [default: 4]")
+]
 Set = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override one key, such as rules.min_path=2. Once for each key."),
@@ -90,21 +101,3 @@ Cluster = Annotated[
     str | None, typer.Option("--cluster", metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
 ]
 NoPlots = Annotated[bool, typer.Option("--no-plots", help="Write the tables only.")]
-
-
-def settings(pairs: list[str] | None) -> dict[str, Any]:
-    """What `--set` gave, as the public functions take it."""
-    from gorilla_sim.experiment.settings import parse_set
-
-    return parse_set(pairs or [])
-
-
-def out_folder(out: Path | None, name: str, resume: bool) -> Path:
-    """What `--out` gave, or else a new folder under `runs/`."""
-    if out is not None:
-        return out
-    if resume:
-        raise InputError("--resume needs --out DIR, the folder of the run to finish.")
-    from gorilla_sim.store.folder import new_folder
-
-    return new_folder(name)

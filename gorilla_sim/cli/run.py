@@ -1,12 +1,16 @@
 """`gorilla-sim run`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gorilla_sim.cli import options
+from gorilla_sim.cli.playing import plays_games, with_folder
 from gorilla_sim.experiment.limits import KEEPS, check_precision
+
+if TYPE_CHECKING:
+    from gorilla_sim.store.results import Results
 
 Files = Annotated[
     list[Path] | None,
@@ -40,23 +44,16 @@ Precision = Annotated[
 ]
 
 
+@plays_games
 def run(
     files: Files = None,
     player: options.Players = None,
     games: options.Games = None,
-    seed: options.Seed = None,
-    set: options.Set = None,
     risk_games: RiskGames = None,
     precision: Precision = None,
-    out: options.Out = None,
     keep: Keep = None,
-    no_plots: options.NoPlots = False,
-    overwrite: options.Overwrite = False,
-    resume: options.Resume = False,
-    trust: options.Trust = False,
-    threads: options.Threads = None,
-    cluster: options.Cluster = None,
-) -> None:
+    **shared: Any,
+) -> "Results":
     """Play many games, and show who wins and what holding the gorilla costs.
 
     By default four different strategies play a million games. Flags override the experiment file. With --resume, a
@@ -72,33 +69,21 @@ def run(
     """
     from gorilla_sim.experiment.reading import read_experiment
 
-    files, keys = files or [], options.settings(set)
+    files = files or []
     source = files[0] if len(files) == 1 else None
     name = "batch" if len(files) > 1 else "run"
-    if not resume and (not files or (source and source.suffix == ".toml")):
+    if not shared["resume"] and (not files or (source and source.suffix.lower() == ".toml")):
         # Read here too, for the folder's name, and so that a slip is answered before the heavy libraries load.
-        name = read_experiment(source, players=player, games=games, seed=seed, set=keys).name
-    out = options.out_folder(out, name, resume)
+        name = read_experiment(source, players=player, games=games, seed=shared["seed"], set=shared["set"]).name
 
     from gorilla_sim.api.run import run
-    from gorilla_sim.present.terminal import show
 
-    results = run(
+    return run(
         files if len(files) > 1 else source,
         players=player,
         games=games,
-        seed=seed,
-        set=keys,
         risk_games=risk_games,
         precision=precision,
         keep=keep,
-        out=out,
-        overwrite=overwrite,
-        resume=resume,
-        trust=trust,
-        threads=threads,
-        cluster=cluster,
-        plots=not no_plots,
-        progress=True,
+        **with_folder(shared, name),
     )
-    show(results)

@@ -1,16 +1,15 @@
 """`gorilla-sim solve`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gorilla_sim.cli import options
-from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
+from gorilla_sim.cli.playing import plays_games, with_folder
 
-TableSize = Annotated[
-    int | None,
-    options.count("--table-size", least=MIN_PLAYERS, most=MAX_PLAYERS, help="Players at the table.  [default: 4]"),
-]
+if TYPE_CHECKING:
+    from gorilla_sim.store.results import Results
+
 Against = Annotated[
     list[str] | None,
     typer.Option(
@@ -31,22 +30,15 @@ Games = Annotated[
 ]
 
 
+@plays_games
 def solve(
-    table_size: TableSize = None,
+    table_size: options.TableSize = None,
     against: Against = None,
     tempo: Tempo = None,
     experiment: options.ExperimentFile = None,
     games: Games = None,
-    seed: options.Seed = None,
-    set: options.Set = None,
-    out: options.Out = None,
-    no_plots: options.NoPlots = False,
-    overwrite: options.Overwrite = False,
-    resume: options.Resume = False,
-    trust: options.Trust = False,
-    threads: options.Threads = None,
-    cluster: options.Cluster = None,
-) -> None:
+    **shared: Any,
+) -> "Results":
     """Find when to hold the gorilla and when to call.
 
     The answer is a card to print, and a strategy.py that plays it. Without --against, the rivals take up each answer
@@ -59,26 +51,13 @@ def solve(
         gorilla-sim solve --tempo expert --against instant --against closer@child
         gorilla-sim solve --set rules.gorilla_points=1
     """
-    keys, out = options.settings(set), options.out_folder(out, "solve", resume)
-
     from gorilla_sim.api.solve import solve
-    from gorilla_sim.present.terminal import show
 
-    results = solve(
+    return solve(
         table_size=table_size,
         against=against,
         tempo=tempo,
         experiment=experiment,
         games=games,
-        seed=seed,
-        set=keys,
-        out=out,
-        overwrite=overwrite,
-        resume=resume,
-        trust=trust,
-        threads=threads,
-        cluster=cluster,
-        plots=not no_plots,
-        progress=True,
+        **with_folder(shared, "solve"),
     )
-    show(results)

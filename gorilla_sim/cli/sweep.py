@@ -1,14 +1,18 @@
 """`gorilla-sim sweep`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gorilla_sim.cli import options
+from gorilla_sim.cli.playing import plays_games, with_folder
 from gorilla_sim.experiment.limits import MAX_POINTS
 
-File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The experiment file to start from.")]
+if TYPE_CHECKING:
+    from gorilla_sim.store.results import Results
+
+File = Annotated[Path | None, typer.Argument(metavar="FILE", help="The experiment file to start from.")]
 Vary = Annotated[
     list[str] | None,
     typer.Option(
@@ -23,22 +27,15 @@ Solve = Annotated[
 ]
 
 
+@plays_games
 def sweep(
     file: File = None,
     vary: Vary = None,
     solve: Solve = False,
     player: options.Players = None,
     games: options.Games = None,
-    seed: options.Seed = None,
-    set: options.Set = None,
-    out: options.Out = None,
-    no_plots: options.NoPlots = False,
-    overwrite: options.Overwrite = False,
-    resume: options.Resume = False,
-    trust: options.Trust = False,
-    threads: options.Threads = None,
-    cluster: options.Cluster = None,
-) -> None:
+    **shared: Any,
+) -> "Results":
     """Show what changes if a rule, a tempo or a player does.
 
     It plays --games games for every combination of the varied values, and gives win rates, game length, margins and
@@ -50,26 +47,6 @@ def sweep(
         gorilla-sim sweep -p instant -p closer --vary table_size=2..5
         gorilla-sim sweep family.toml --vary rules.gorilla_points=1,5 --solve
     """
-    keys, out = options.settings(set), options.out_folder(out, "sweep", resume)
-
     from gorilla_sim.api.sweep import sweep
-    from gorilla_sim.present.terminal import show
 
-    results = sweep(
-        file,
-        vary=vary,
-        solve=solve,
-        players=player,
-        games=games,
-        seed=seed,
-        set=keys,
-        out=out,
-        overwrite=overwrite,
-        resume=resume,
-        trust=trust,
-        threads=threads,
-        cluster=cluster,
-        plots=not no_plots,
-        progress=True,
-    )
-    show(results)
+    return sweep(file, vary=vary, solve=solve, players=player, games=games, **with_folder(shared, "sweep"))

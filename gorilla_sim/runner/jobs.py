@@ -33,6 +33,10 @@ class Work(Protocol):
         """The strategies of its replays, compiled likewise."""
 
     @property
+    def needs_views(self) -> bool:
+        """Whether it keeps views, whose recorder is compiled likewise."""
+
+    @property
     def max_batch(self) -> int:
         """The most games to hold in memory at once."""
 

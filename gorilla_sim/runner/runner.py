@@ -39,7 +39,8 @@ class Runner:
     def _prepare(self, works: Sequence[Work]) -> None:
         lineups = list(chain.from_iterable(work.lineups for work in works))
         stand_ins = list(chain.from_iterable(work.stand_ins for work in works))
-        interruptibly(partial(prepare, lineups, stand_ins, lambda name: self.say(f"Compiling {name}...")))
+        views = any(work.needs_views for work in works)
+        interruptibly(partial(prepare, lineups, stand_ins, lambda name: self.say(f"Compiling {name}..."), views))
 
     def play(self, jobs: Sequence[Job], label: str) -> list[Tally]:
         """Each job's tally, empty for a job of no games. Only games that the ledger lacks are played."""

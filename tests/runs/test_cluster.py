@@ -69,10 +69,17 @@ def test_file_notebook_and_expression_strategies_travel(cluster, run, assert_sam
 
 
 @pytest.mark.parametrize(
-    ("command", "options"), [("compare", {"specs": ["instant", "never"], "games": 300}), ("solve", {"games": 1000})]
+    ("command", "options"),
+    [
+        ("compare", {"specs": ["instant", "never"], "table_size": 2}),
+        ("solve", {"table_size": 2, "against": "never"}),
+        ("tune", {"spec": "hold_seconds", "vary": {"seconds": [0, 1, 2]}, "table_size": 2}),
+        ("sweep", {"players": ["instant", "never"], "vary": {"rules.min_path": [1, 2]}}),
+        ("handicap", {"players": ["instant", "hold_cards:1"]}),
+    ],
 )
-def test_other_commands_play_on_it_too(cluster, assert_same, command, options):
-    play = partial(getattr(gs, command), table_size=2, **options)
+def test_every_other_command_gives_its_local_tables(cluster, assert_same, command, options):
+    play = partial(getattr(gs, command), games=300, **options)
     assert_same(play(), play(cluster=cluster))
 
 

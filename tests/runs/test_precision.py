@@ -44,6 +44,7 @@ class Coins:
     """Two players' totals for games of which the first wins a known share."""
 
     lineups = stand_ins = ()
+    needs_views = False
     max_batch = 10**6
 
     def __init__(self, rate, seed):

@@ -28,6 +28,7 @@ class AddUp:
     before: object = lambda games: None
     seen: list = field(default_factory=list)
     lineups = stand_ins = ()
+    needs_views = False
 
     def __call__(self, games):
         self.seen.append(games)

@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gorilla_sim.api.session import under_flag
+from gorilla_sim.api.request.arguments import count_for, under_flag
+from gorilla_sim.api.request.command import (
+    each_flag,
+    set_words,
+)
 from gorilla_sim.api.stored import Place, StoredRun, as_path
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.limits import KEEPS, MAX_GAMES, check_precision
 from gorilla_sim.experiment.reading import Source, read_experiment
-from gorilla_sim.model.checking import check_range
-from gorilla_sim.model.typed import fold_key, parse_count, quoted
+from gorilla_sim.model.typed import fold_key, quoted
 from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.store.folder import folder_name
 from gorilla_sim.store.info import INFO
-from gorilla_sim.store.provenance import OWN_CODE
 from gorilla_sim.store.store import reading
 
 
@@ -34,11 +36,11 @@ class Flags:
 
     def words(self) -> list[str]:
         """The flags as they would be typed."""
-        typed = [("--player", player) for player in self.players]
-        typed += [("--set", f"{key}={_typed(value)}") for key, value in (self.set or {}).items()]
-        values = {name: getattr(self, name) for name in ("games", "seed", "risk_games", "keep", "precision")}
-        typed += [(f"--{name.replace('_', '-')}", value) for name, value in values.items() if value is not None]
-        return [str(word) for pair in typed for word in pair]
+        words = [*each_flag("--player", self.players), *set_words(self.set or {})]
+        for name in ("games", "seed", "risk_games", "keep", "precision"):
+            if (value := getattr(self, name)) is not None:
+                words += [f"--{name.replace('_', '-')}", str(value)]
+        return words
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def stored_plans(stored: StoredRun, flags: Flags) -> dict[str, Plan]:
     with reading(stored.path):
         for name, request in stored.request.get("runs", {"": stored.request}).items():
             experiment = stored.experiment(request["experiment"])
-            players = () if _only_lend(stored.named, experiment) else flags.players
+            players = () if stored.only_lends(len(experiment.players)) else flags.players
             plans[name or experiment.name] = _plan(experiment, players, flags, request, stored)
     return plans
 
@@ -122,8 +124,7 @@ def _plan(
 ) -> Plan:
     keys = flags.set
     if flags.risk_games is not None and isinstance(keys, Mapping | None):
-        with under_flag("--risk-games"):
-            keys = {**(keys or {}), "risk.games": check_range(flags.risk_games, 0, MAX_GAMES, parse_count)}
+        keys = {**(keys or {}), "risk.games": count_for("--risk-games", flags.risk_games, 0, MAX_GAMES)}
     experiment = read_experiment(source, players=players, games=flags.games, seed=flags.seed, set=keys)
     keep = earlier.get("keep", "games") if flags.keep is None else flags.keep
     precision = earlier.get("precision") if flags.precision is None else flags.precision
@@ -133,13 +134,7 @@ def _plan(
 
 
 def _is_stored(path: Path) -> bool:
-    return path.suffix == ".json" or os.path.isfile(path / INFO)  # noqa: PTH113, as Path's own can raise
-
-
-def _only_lend(named: Sequence[Strategy], experiment: Experiment) -> bool:
-    """Whether `--player` only names the run's own strategies again, as opposed to giving a whole line-up."""
-    own = {player.strategy.source_hash for player in experiment.players if player.strategy.origin in OWN_CODE}
-    return len(named) < len(experiment.players) and all(strategy.source_hash in own for strategy in named)
+    return path.suffix.lower() == ".json" or os.path.isfile(path / INFO)  # noqa: PTH113, as Path's own can raise
 
 
 def _unused(name: str, taken: Mapping[str, object]) -> str:
@@ -153,7 +148,3 @@ def _check_keep(keep: object) -> str:
     if fold_key(str(keep)) not in KEEPS:
         raise InputError(f"--keep: {quoted(keep)} is not a choice. {suggest(str(keep), KEEPS)}")
     return fold_key(str(keep))
-
-
-def _typed(value: object) -> str:
-    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
