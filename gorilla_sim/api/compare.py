@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from gorilla_sim.analysis.compare import compare_tables
-from gorilla_sim.analysis.compare_contest import Contest
-from gorilla_sim.analysis.compare_plan import Plan
+from gorilla_sim.analysis.compare.contest import Contest
+from gorilla_sim.analysis.compare.plan import Plan
+from gorilla_sim.analysis.compare.tables import compare_tables
 from gorilla_sim.api.request.arguments import MAX_LISTED, listed_players, nothing_to_resume
 from gorilla_sim.api.request.compare import read_comparison
 from gorilla_sim.api.session import Session

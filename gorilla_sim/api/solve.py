@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from gorilla_sim.analysis.solve import solve_tables
+from gorilla_sim.analysis.solve.tables import solve_tables
 from gorilla_sim.api.request.arguments import listed_players, nothing_to_resume
 from gorilla_sim.api.request.command import (
     each_flag,

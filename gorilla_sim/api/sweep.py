@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from gorilla_sim.analysis.sweep import sweep_tables
+from gorilla_sim.analysis.sweep.tables import sweep_tables
 from gorilla_sim.api.request.arguments import listed_players, nothing_to_resume
 from gorilla_sim.api.request.command import (
     table_command,

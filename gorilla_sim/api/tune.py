@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from gorilla_sim.analysis.tune import tune_tables
+from gorilla_sim.analysis.tune.tables import tune_tables
 from gorilla_sim.api.request.arguments import nothing_to_resume
 from gorilla_sim.api.request.command import (
     setting_words,

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from gorilla_sim.analysis.compare_contest import Contest
-from gorilla_sim.analysis.compare_matrix import play_matrix, replies_table
-from gorilla_sim.analysis.compare_mixed import WinRates, against_mix, mix_tables, rank
-from gorilla_sim.analysis.compare_plan import LOG_SPEEDS, Plan
-from gorilla_sim.analysis.compare_speed import equal_speed
+from gorilla_sim.analysis.compare.contest import Contest
+from gorilla_sim.analysis.compare.matrix import play_matrix, replies_table
+from gorilla_sim.analysis.compare.mixed import WinRates, against_mix, mix_tables, rank
+from gorilla_sim.analysis.compare.plan import LOG_SPEEDS, Plan
+from gorilla_sim.analysis.compare.speed import equal_speed
 from gorilla_sim.analysis.intervals import Estimate
 from gorilla_sim.present.stories.compare_answer import the_best, the_mix, worth
 

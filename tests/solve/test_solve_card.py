@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.card import CASES, Card, case_of, cases
-from gorilla_sim.analysis.rollouts import playing
+from gorilla_sim.analysis.solve.card import CASES, Card, case_of, cases
+from gorilla_sim.analysis.solve.rollouts import playing
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep
 from gorilla_sim.plugins.loading import load_strategy

@@ -5,8 +5,8 @@ import pytest
 
 import gorilla_sim as gs
 from gorilla_sim.analysis import solving
-from gorilla_sim.analysis.card import CASES, Card, _calls, case_of
-from gorilla_sim.analysis.rollouts import WeighCases
+from gorilla_sim.analysis.solve.card import CASES, Card, _calls, case_of
+from gorilla_sim.analysis.solve.rollouts import WeighCases
 from gorilla_sim.engine import reference
 from gorilla_sim.plugins.builtins import deadline, never
 from gorilla_sim.plugins.question import Question

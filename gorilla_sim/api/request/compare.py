@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gorilla_sim.analysis.compare_plan import FEWEST_FIELDS
+from gorilla_sim.analysis.compare.plan import FEWEST_FIELDS
 from gorilla_sim.api.request.arguments import count_for
 from gorilla_sim.api.request.command import (
     setting_words,

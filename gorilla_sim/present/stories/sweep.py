@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from gorilla_sim.analysis.sweep_findings import Change, clear_change, each_point, largest_change, with_edges
+from gorilla_sim.analysis.sweep.findings import Change, clear_change, each_point, largest_change, with_edges
 from gorilla_sim.present.numbers import counted, estimate
 from gorilla_sim.present.story import Column, Picture, Story, Table
 from gorilla_sim.present.wording import TEMPO_CAVEAT, listed

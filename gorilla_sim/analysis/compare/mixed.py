@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from gorilla_sim.analysis.compare_contest import Contest
-from gorilla_sim.analysis.compare_plan import RANKING, REGRET, SEARCH_STEP
-from gorilla_sim.analysis.equilibrium import Field, count_fields, field_chances, fields_of, search_mix
+from gorilla_sim.analysis.compare.contest import Contest
+from gorilla_sim.analysis.compare.equilibrium import Field, count_fields, field_chances, fields_of, search_mix
+from gorilla_sim.analysis.compare.plan import RANKING, REGRET, SEARCH_STEP
 from gorilla_sim.analysis.intervals import MISS, UNSEEN_GAMES, Estimate, Floats
 from gorilla_sim.analysis.seeds import fresh_seed
 from gorilla_sim.engine.records import Tally

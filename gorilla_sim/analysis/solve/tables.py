@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gorilla_sim.analysis.card import Card, cases
 from gorilla_sim.analysis.paired import paired_difference, paired_win_rates
-from gorilla_sim.analysis.rollouts import DECISIONS, case_frequencies, case_gains
-from gorilla_sim.analysis.solving import Solver, everyone_on
+from gorilla_sim.analysis.solve.card import Card, cases
+from gorilla_sim.analysis.solve.rollouts import DECISIONS, case_frequencies, case_gains
+from gorilla_sim.analysis.solve.search import Solver, everyone_on
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.plugins.builtins import instant

@@ -8,8 +8,8 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gorilla_sim.analysis.card import CASES, Card, case_of
 from gorilla_sim.analysis.intervals import Estimate, mean, mean_by_game
+from gorilla_sim.analysis.solve.card import CASES, Card, case_of
 from gorilla_sim.engine.play import play, replay
 from gorilla_sim.engine.records import VIEW, Keep, Records
 from gorilla_sim.experiment.lineup import Lineup

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from gorilla_sim.analysis.compare_plan import Plan
-from gorilla_sim.analysis.equilibrium import Field
+from gorilla_sim.analysis.compare.equilibrium import Field
+from gorilla_sim.analysis.compare.plan import Plan
 from gorilla_sim.analysis.paired import PlayPaired
 from gorilla_sim.analysis.seeds import fresh_seed
 from gorilla_sim.engine.records import Tally

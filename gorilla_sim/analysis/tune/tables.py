@@ -8,7 +8,7 @@ import pandas as pd
 
 from gorilla_sim.analysis.intervals import Estimate
 from gorilla_sim.analysis.paired import paired_difference, paired_win_rates
-from gorilla_sim.analysis.tune_search import Search, Trials, turned
+from gorilla_sim.analysis.tune.search import Search, Trials, turned
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.dials import Dial
 from gorilla_sim.experiment.lineup import Lineup

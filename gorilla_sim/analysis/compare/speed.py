@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import PchipInterpolator
 
-from gorilla_sim.analysis.compare_contest import Contest
-from gorilla_sim.analysis.compare_plan import LOG_SPEEDS, SPEED
+from gorilla_sim.analysis.compare.contest import Contest
+from gorilla_sim.analysis.compare.plan import LOG_SPEEDS, SPEED
 from gorilla_sim.analysis.intervals import Estimate, Floats
 from gorilla_sim.analysis.paired import paired_difference, paired_win_rates
 from gorilla_sim.experiment.lineup import Entrant

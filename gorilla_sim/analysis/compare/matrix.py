@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from gorilla_sim.analysis.compare_contest import Contest
-from gorilla_sim.analysis.compare_plan import PLAY_OFF, REPLY
+from gorilla_sim.analysis.compare.contest import Contest
+from gorilla_sim.analysis.compare.plan import PLAY_OFF, REPLY
 from gorilla_sim.analysis.intervals import Estimate
 from gorilla_sim.analysis.paired import paired_difference, paired_win_rates
 from gorilla_sim.engine.records import Tally

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from gorilla_sim.analysis.handicap_search import HEAD_START, START_DELAY, Search, handicapped, wins_job
+from gorilla_sim.analysis.handicap.search import HEAD_START, START_DELAY, Search, handicapped, wins_job
 from gorilla_sim.analysis.seeds import fresh_seed
 from gorilla_sim.analysis.summary import win_rates
 from gorilla_sim.analysis.together import together

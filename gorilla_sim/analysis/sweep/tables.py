@@ -10,7 +10,7 @@ from gorilla_sim.analysis.breakdowns import overall_table
 from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.analysis.intervals import Estimate
 from gorilla_sim.analysis.paired import paired_difference
-from gorilla_sim.analysis.solving import Solver, holding_gain
+from gorilla_sim.analysis.solve.search import Solver, holding_gain
 from gorilla_sim.analysis.summary import summary_table
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.grid import Point

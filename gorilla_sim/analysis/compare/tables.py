@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from gorilla_sim.analysis.compare_contest import Contest
-from gorilla_sim.analysis.compare_matrix import matrix_table, play_matrix, replies_table
-from gorilla_sim.analysis.compare_mixed import Tables, mix_tables, ranking_tables
-from gorilla_sim.analysis.compare_speed import speeds_table
+from gorilla_sim.analysis.compare.contest import Contest
+from gorilla_sim.analysis.compare.matrix import matrix_table, play_matrix, replies_table
+from gorilla_sim.analysis.compare.mixed import Tables, mix_tables, ranking_tables
+from gorilla_sim.analysis.compare.speed import speeds_table
 from gorilla_sim.experiment.lineup import Entrant
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gorilla_sim.analysis.equilibrium import count_fields
+from gorilla_sim.analysis.compare.equilibrium import count_fields
 
 RANKING = 20  # for each strategy, over all its mixed tables
 REPLY = 2  # for each best reply, on the fresh seed

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gorilla_sim.analysis.card import Card, cases
 from gorilla_sim.analysis.intervals import Estimate
 from gorilla_sim.analysis.paired import PlayPaired, paired_difference
-from gorilla_sim.analysis.rollouts import DECISIONS, Numbers, WeighCases, case_gains, playing
 from gorilla_sim.analysis.seeds import fresh_seed
+from gorilla_sim.analysis.solve.card import Card, cases
+from gorilla_sim.analysis.solve.rollouts import DECISIONS, Numbers, WeighCases, case_gains, playing
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.plugins.builtins import instant

@@ -1,0 +1,1 @@
+"""When to hold the gorilla and when to call."""

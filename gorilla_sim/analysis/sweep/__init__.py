@@ -1,0 +1,1 @@
+"""What changes if an option does."""
