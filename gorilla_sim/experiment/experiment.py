@@ -37,7 +37,7 @@ class Experiment(Checked):
     risk: Risk
 
     misplaced: ClassVar[dict[str, str]] = {
-        **dict.fromkeys(Rules.model_fields, "It is a rule option: put it under [rules], or set rules.KEY."),
+        **{key: f"It is a rule option: put it under [rules], or set rules.{key}." for key in Rules.model_fields},
         "hold_seconds": "It belongs under [risk].",
         "strategy": "It belongs under [[players]].",
     }

@@ -1,6 +1,7 @@
 """An experiment file's bytes, however an editor saved them, as TOML data."""
 
 import codecs
+import re
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,9 @@ from typing import Any
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.syntax import parse_toml
 from gorilla_sim.model.mistakes import BadKeys, Mistakes
+from gorilla_sim.model.typed import fold_key
+from gorilla_sim.plugins.builtins import BUILT_INS
+from gorilla_sim.plugins.loading import library
 
 MAX_FILE_BYTES = 250_000
 
@@ -35,6 +39,9 @@ def _read(path: Path) -> bytes:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
     except FileNotFoundError:
+        if fold_key(re.sub(r"^[^=:]*=|[:@].*", "", path.name)) in (*BUILT_INS, *library(), "when"):
+            advice = "Put --player before each player, or from Python pass players=."
+            raise InputError(f"this is a player, not an experiment file. {advice}") from None
         near = get_close_matches(path.name, [other.name for other in path.parent.glob("*.toml*")], n=1)
         advice = f"Did you mean {path.with_name(near[0])}?" if near else "`gorilla-sim init` writes one to start from."
         raise InputError(f"there is no such experiment file. {advice}") from None

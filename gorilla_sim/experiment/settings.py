@@ -38,6 +38,8 @@ def parse_vary(text: str) -> tuple[str, list[Any] | Bounds]:
     """The key, and the values of "KEY=1,2,4" or the bounds of "KEY=0..8". Numbers come as numbers."""
     form = "KEY=1,2,4 or KEY=0..8"
     key, values = _split(text, "--vary", form)
+    if other_form := re.fullmatch(r"(\d[\d.]*) ?(?:[-:\N{EN DASH}]|to) ?(\d[\d.]*)", values):
+        raise InputError(f"--vary {quoted(text)}: a range has two dots. Write {other_form[1]}..{other_form[2]}.")
     ends = [_number(end) for end in re.split(r"\.{2,}|\N{HORIZONTAL ELLIPSIS}", values)]
     if len(ends) > 1 and ".py" not in values:
         low, high = ends[0], ends[-1]

@@ -22,6 +22,8 @@ def player_tables(players: object, mistakes: Mistakes) -> list[dict[str, Any] | 
     """Each player as a table of keys, or None for one who cannot be read."""
     if players is None:
         raise InputError(f"missing: {_SIZES}. Give each a [[players]] table or a --player flag.")
+    if isinstance(players, int | str) and str(players).isdecimal():
+        raise InputError('expected a list such as ["instant", "never"]. To change how many play, set table_size.')
     if isinstance(players, str | Mapping | Player) or not isinstance(players, Iterable):
         raise InputError(
             f'expected a list such as ["instant", "never"], or a [[players]] table for each, not {quoted(players)}.'

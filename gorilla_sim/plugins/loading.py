@@ -1,5 +1,6 @@
 """Finds the strategy that a text names: a built-in, the library's, a package's, a file or an expression."""
 
+import os
 import re
 from contextlib import suppress
 from functools import cache
@@ -8,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from gorilla_sim.errors import InputError, StrategyError, suggest
+from gorilla_sim.model.tempo import TEMPOS
 from gorilla_sim.model.typed import fold_key, quoted
 from gorilla_sim.plugins.builtins import BUILT_INS
 from gorilla_sim.plugins.contract import Strategy, publish
@@ -31,7 +33,7 @@ def load_strategy(text: str, base: Path | None = None) -> Strategy:
     if file := _FILE.fullmatch(text.strip()):
         return _with_arguments(load_file(_locate(file[1], base)), file[2] or "")
     name, _, arguments = text.partition(":")
-    return _with_arguments(_by_name(name.strip()), arguments)
+    return _with_arguments(_by_name(name.strip(), base), arguments)
 
 
 def is_file_spec(text: str) -> bool:
@@ -66,7 +68,7 @@ def library() -> dict[str, Path]:
     return {path.stem: path for path in paths if path.stem != "template"}
 
 
-def _by_name(name: str) -> Strategy:
+def _by_name(name: str, base: Path | None) -> Strategy:
     key = fold_key(name)
     if key in BUILT_INS:
         return BUILT_INS[key]
@@ -76,12 +78,30 @@ def _by_name(name: str) -> Strategy:
     for full_name, entry in entries.items():
         if fold_key(full_name.replace(".", "_")) == fold_key(re.sub(r"\s*/\s*", "/", name).replace(".", "_")):
             return _from_package(full_name, entry)
-    if key == "when" or re.search(r"[<>]|==", name):
-        hint = 'An expression follows "when:", as in "when:path >= 3".'
-    else:
-        hint = suggest(name, [*BUILT_INS, *library(), *entries])
-        hint += "" if hint.endswith("?") else ' Or give a .py file, or an expression such as "when:path >= 3".'
+    hint = _what_was_meant(name, [*BUILT_INS, *library(), *entries], base or Path())
     raise InputError(f"there is no strategy {quoted(name)}. {hint}")
+
+
+def _what_was_meant(name: str, known: list[str], base: Path) -> str:
+    key = fold_key(name)
+    first, *rest = re.findall(r"[^\s,;()]+", name) or [""]
+    if key == "when" or re.search(r"[<>]|==", name):
+        return 'An expression follows "when:", as in "when:path >= 3".'
+    if key in TEMPOS:
+        return f"That is a tempo, which follows a strategy and an @, as in instant@{key}."
+    if key.endswith(".toml"):
+        return "That is an experiment file, and a strategy's file ends in .py."
+    if os.path.isfile(base / f"{name}.py"):  # noqa: PTH113, as Path's own raises for a name that is too long
+        return f"Did you mean the file {quoted(name + '.py')}?"
+    if rest and all(fold_key(word) in known for word in (first, *rest)):
+        return f"Give each player separately, as in -p {first} -p {rest[0]}."
+    if rest and fold_key(first) in known and re.match(r"[\d.]|\w+=", rest[0]):
+        return f"Values follow a colon. Did you mean {quoted(first + ':' + ','.join(rest))}?"
+    if (nearest := suggest(name, known)).endswith("?"):
+        return nearest
+    if name.istitle() and name.replace(" ", "").isalpha():
+        return f"To name a player, write {quoted(name + '=instant')}. `gorilla-sim strategies` lists the strategies."
+    return f'{nearest} Or give a .py file, or an expression such as "when:path >= 3".'
 
 
 def _from_package(name: str, entry: EntryPoint) -> Strategy:

@@ -54,15 +54,15 @@ def info_to_json(info: Info) -> bytes:
 
 def folder_of(path: Path) -> Path:
     """A run can be named by its folder or by its `run.json`."""
-    return path.parent if path.name == INFO else path
+    return path.parent if path.name.lower() == INFO else path
 
 
 def read_info(path: Path) -> Info:
     """Reads a run's folder's `run.json`, or a copy of one."""
-    file = path if path.suffix == ".json" and not path.is_dir() else path / INFO
+    file = path if path.suffix.lower() == ".json" and not path.is_dir() else path / INFO
     try:
         if not file.is_file():
-            raise InputError(f"There is no run at {path}: a run's folder holds a {INFO}.")
+            raise InputError(f"There is no run at {path}: a run's folder holds a {INFO}.{_run_nearby(path)}")
         if file.stat().st_size > MAX_INFO_BYTES:
             raise InputError(f"{file} is over {MAX_INFO_BYTES // 10**6} MB, so it is not a run's.")
         content = file.read_bytes()
@@ -73,7 +73,7 @@ def read_info(path: Path) -> Info:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file} is damaged, or is not a run's: {error}.") from None
     if not isinstance(info, dict) or not isinstance(info.get("format"), int):
-        raise InputError(f"{file} was not written by gorilla-sim: it has no format number.")
+        raise InputError(f"{file} was not written by gorilla-sim: it has no `format` that is a whole number.")
     if info["format"] > FORMAT:
         raise InputError(
             f"{file} is of format {info['format']}, and this gorilla-sim reads formats up to {FORMAT}. "
@@ -85,3 +85,9 @@ def read_info(path: Path) -> Info:
     if "experiment" in info:
         info["request"]["experiment"] = info["experiment"]
     return info
+
+
+def _run_nearby(path: Path) -> str:
+    """Offers the run that a file lies in, or the latest of those in a folder."""
+    found = [*path.glob(f"*/{INFO}")] if path.is_dir() else [*path.parent.glob(INFO)] * path.exists()
+    return f" Did you mean {max(found, key=lambda file: file.stat().st_mtime).parent}?" if found else ""

@@ -1,8 +1,10 @@
 """What the command line makes of an experiment file."""
 
+import shlex
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 QUICK = ["-n", "200", "--risk-games", "0", "--no-plots"]
 
@@ -25,3 +27,30 @@ def test_mistakes_give_one_message_and_status_2_and_write_nothing(cli):
     for part in ["a.toml: players.2.strategy", "a.toml: rules.spacing", "2 to 30", "--set: rules.flor", "mean floor?"]:
         assert part in err
     assert list(Path().iterdir()) == [Path("a.toml")]
+
+
+@pytest.mark.parametrize(
+    ("typed", "advice"),
+    [
+        ("run -p Ann@child -p instant", '"Ann=instant"'),
+        ("run -p Ann=Child -p instant", "instant@child"),
+        ("run -p mine -p instant", '"mine.py"'),
+        ("run -p family.toml -p instant", "is an experiment file"),
+        ("run -p instant,closer", "-p instant -p closer"),
+        ("run -p hold_seconds(2) -p instant", '"hold_seconds:2"'),
+        ("run -p 'harvest 2 1.5' -p instant", '"harvest:2,1.5"'),
+        ("run -p Instnt -p instant", "Did you mean instant?"),
+        ("run instant", "Put --player before each"),
+        ("handicap Ann=hold_seconds:seconds=2@child", "Put --player before each"),
+        ("run --set min_path=2", "set rules.min_path"),
+        ("run --set players=3", "set table_size"),
+        ("sweep -p instant -p never --vary players=2..5", "set table_size"),
+        ("sweep -p instant -p never --vary rules.min_path=1-3", "Write 1..3."),
+        ("tune hold_seconds --vary 'seconds=0.5 to 8'", "Write 0.5..8."),
+    ],
+)
+def test_a_newcomers_guess_is_answered_with_what_to_type(cli, typed, advice):
+    Path("mine.py").touch()
+    status, _, err = cli(*shlex.split(typed))
+    assert status == 2
+    assert advice in err

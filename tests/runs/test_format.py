@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
+from gorilla_sim.store.info import read_info
 
 
 @pytest.fixture
@@ -63,3 +64,14 @@ def test_a_complete_run_without_its_tallies_is_not_taken_for_an_empty_one(old):
 def test_there_is_no_run_where_there_is_no_run_json():
     with pytest.raises(gs.InputError, match="no run at nowhere"):
         gs.load("nowhere")
+
+
+@pytest.mark.parametrize("typed", [".", "old/summary.csv"])
+def test_a_path_beside_a_run_is_answered_with_the_run(old, typed):
+    with pytest.raises(gs.InputError, match=r"Did you mean old\?"):
+        gs.load(typed)
+
+
+def test_run_json_may_be_spelt_in_capitals(old):
+    shutil.copy(old / "run.json", "COPY.JSON")
+    assert read_info(Path("COPY.JSON")) == read_info(old)
