@@ -7,6 +7,7 @@ import threading
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from importlib.util import decode_source
 from pathlib import Path
@@ -20,10 +21,28 @@ MAX_BYTES = 1_000_000
 
 _MODULE = "gorilla_sim_strategy_file"
 _IMPORTING = threading.RLock()
+_LOADED: ContextVar[dict[tuple[Path, Origin], Strategy]] = ContextVar("loaded")
+
+
+@contextmanager
+def each_file_once() -> Iterator[None]:
+    """Within this, a file that is named several times is run only the first time."""
+    token = _LOADED.set({})
+    try:
+        yield
+    finally:
+        _LOADED.reset(token)
 
 
 def load_file(path: Path, origin: Origin = "file") -> Strategy:
     """The one strategy that the file defines."""
+    loaded = _LOADED.get({})
+    if (path, origin) not in loaded:
+        loaded[path, origin] = _run(path, origin)
+    return loaded[path, origin]
+
+
+def _run(path: Path, origin: Origin) -> Strategy:
     text = _read(path)
     module = ModuleType(_MODULE)
     module.__file__ = str(path)
