@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from gorilla_sim.present.numbers import counted
 from gorilla_sim.present.wording import listed
 
 Case = Mapping[Any, Any]  # a row of the table
@@ -51,12 +52,13 @@ def mark(case: Case) -> str:
 
 
 def setting_words(info: Mapping[str, Any]) -> str:
-    """`adult tempo against 3 playing instant`, or `a table of 4 who all follow the card, at adult tempo`."""
+    """`adult tempo against 3 rivals playing instant`, or `a table of 4 who all follow the card, at adult tempo`."""
     you, *rivals = info["experiment"]["players"]
     if info["request"]["self_play"]:
         return f"a table of {len(rivals) + 1} who all follow the card, at {you['tempo']} tempo"
     kinds = Counter(rival["label"] + f"@{rival['tempo']}" * (rival["tempo"] != you["tempo"]) for rival in rivals)
-    return f"{you['tempo']} tempo against {listed(f'{count} playing {kind}' for kind, count in kinds.items())}"
+    field = listed(f"{counted(count, 'rival')} playing {kind}" for kind, count in kinds.items())
+    return f"{you['tempo']} tempo against {field}"
 
 
 def strategy_source(card: pd.DataFrame, setting: str) -> str:

@@ -1,7 +1,7 @@
 """Numbers as text, with no more digits than their intervals support. The styles are those of `story.Column`."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, SupportsFloat
 
 if TYPE_CHECKING:
@@ -37,12 +37,8 @@ def interval(low: SupportsFloat, high: SupportsFloat, style: str = "number", pla
         return MISSING
     if places is None:
         places = decimals(low, high, style)
-    steps = _SCALES.get(style, 1) * 10**places
-    ends = (
-        outwards(round(float(end) * steps, 6)) / steps if math.isfinite(end) else end
-        for end, outwards in ((low, math.floor), (high, math.ceil))
-    )
-    return " to ".join(number(end, style, places) for end in ends)
+    lower = _end(float(low), math.floor, style, places)
+    return f"{lower} to {_end(float(high), math.ceil, style, places)}"
 
 
 def estimate(value: SupportsFloat, low: SupportsFloat, high: SupportsFloat, style: str = "number") -> str:
@@ -88,6 +84,17 @@ def duration(seconds: float) -> str:
     if minutes >= 60:
         return f"{minutes // 60:,} h {minutes % 60:02} min"
     return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
+
+
+def _end(end: float, outwards: Callable[[float], int], style: str, places: int) -> str:
+    """A gain or loss that is clear of zero gets the further digits that it takes to show so."""
+    if not math.isfinite(end):
+        return number(end, style, places)
+    steps = _SCALES.get(style, 1) * 10**places
+    rounded = outwards(round(end * steps, 6))
+    if style == "points" and end and not rounded and places < MOST_DECIMALS:
+        return _end(end, outwards, style, places + 1)
+    return number(rounded / steps, style, places)
 
 
 def _reach(value: float, low: float, high: float, style: str, places: int) -> str | None:

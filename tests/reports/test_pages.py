@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -10,6 +11,35 @@ import pytest
 import gorilla_sim as gs
 
 UNFOLD = "document.querySelectorAll('details').forEach(part => part.open = true)"
+MARKUP = "</script><script>broken=1</script>"
+PAIR = [gs.Player("hold_seconds:1", name=MARKUP, tempo=MARKUP), gs.Player("instant", name="Wilhelmina" * 12)]
+OTHER_KINDS = {  # how to make each, and columns of its page with the files that hold them
+    "batch": (
+        partial(gs.run, [gs.Experiment(PAIR, name=name, tempos={MARKUP: {}}) for name in (MARKUP, "Wilhelmina" * 12)]),
+        [("win-rates", "summary.csv", "win_rate")],
+    ),
+    "compare": (
+        partial(gs.compare, PAIR, table_size=2),
+        [
+            ("win-rates-at-mixed-tables-of-2", "ranking.csv", "win_rate"),
+            ("each-strategy-at-a-table-of-each-other", "matrix.csv", "win_rate"),
+            ("the-best-reply-to-each", "replies.csv", "gain"),
+        ],
+    ),
+    "solve": (
+        partial(gs.solve, table_size=2, against=PAIR[0]),
+        [("what-the-card-is-worth", "gains.csv", "gain"), ("every-case-that-came-up", "card.csv", "gain")],
+    ),
+    "tune": (
+        partial(gs.tune, PAIR[0], vary={"seconds": [0, 1, 2]}, table_size=2),
+        [("along-each-parameter", "curves.csv", "win_rate"), ("along-each-parameter", "curves.csv", "difference")],
+    ),
+    "sweep": (
+        partial(gs.sweep, players=PAIR, vary={f"players.{MARKUP}.speed": [1, 2]}),
+        [("players-at-each-point", "sweep.csv", "win_rate")],
+    ),
+    "handicap": (partial(gs.handicap, players=PAIR), [("is-it-fair", "fairness.csv", "gap")]),
+}
 
 
 def column(page, table, name):
@@ -22,6 +52,22 @@ def column(page, table, name):
 
 def names(page):
     return [text for text, _ in column(page, "win-rates", "player")]
+
+
+def assert_shown_as_stored(page, table, file, name, scale=100):
+    stored = pd.read_csv(file)
+    if "strategy" in stored and "player" not in stored:  # a page lists strategies by rank
+        keys = [key for key in ("strategy", "field") if key in stored]
+        order = zip(*([text for text, _ in column(page, table, key)] for key in keys), strict=True)
+        stored = pd.DataFrame(order, columns=keys).merge(stored)
+    stored = stored[[name, f"{name}_low", f"{name}_high"]].dropna().to_numpy() * scale
+    assert len(stored)
+    for (text, exact), row in zip(column(page, table, name), stored, strict=True):
+        shown = re.findall(r"[-+]?[\d.]+", text)
+        step = 10 ** -len(shown[0].partition(".")[2])
+        assert float(exact) * scale == pytest.approx(row[0], rel=1e-5)
+        assert float(shown[0]) == pytest.approx(row[0], abs=0.501 * step)
+        assert [float(end) for end in shown[1:]] == pytest.approx(row[1:], abs=1.001 * step)
 
 
 def contrast(page, selector):
@@ -62,13 +108,7 @@ def test_the_numbers_are_those_of_the_csv(visit, family):
         ("points-by-source", "points.csv", "points", 1),
         ("win-rates-by-neighbour", "neighbours.csv", "win_rate", 100),
     ]:
-        stored = pd.read_csv(family.path / file)[[name, f"{name}_low", f"{name}_high"]].to_numpy() * scale
-        for (text, exact), row in zip(column(page, table, name), stored, strict=True):
-            shown = re.findall(r"[-+]?[\d.]+", text)
-            step = 10 ** -len(shown[0].partition(".")[2])
-            assert float(exact) * scale == pytest.approx(row[0], rel=1e-5)
-            assert float(shown[0]) == pytest.approx(row[0], abs=0.501 * step)
-            assert [float(end) for end in shown[1:]] == pytest.approx(row[1:], abs=1.001 * step)
+        assert_shown_as_stored(page, table, family.path / file, name, scale)
 
 
 def test_tables_sort_by_mouse_and_by_keyboard(visit, family):
@@ -109,13 +149,19 @@ def test_it_reads_in_the_light_in_the_dark_and_on_paper(visit, family):
     assert page.locator(".controls:visible").count() == 0
 
 
-def test_the_report_of_another_command_works_too(visit, tmp_path):
-    compared = gs.compare(["instant", "hold_seconds:2"], games=200, out=tmp_path / "compared")
-    page = visit(compared.path / "report.html", width=375)
+@pytest.mark.parametrize("kind", OTHER_KINDS)
+def test_every_kind_of_report_fits_a_phone_keeps_names_as_text_and_agrees_with_its_files(visit, tmp_path, kind):
+    play, tables = OTHER_KINDS[kind]
+    results = play(games=200, threads=1, out=tmp_path / kind, set={f"tempos.{MARKUP}.like": "adult"})
+    page = visit(results.path / "report.html", width=375)
     page.evaluate(UNFOLD)
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
-    assert "instant" in page.locator("#answer").inner_text()
-    assert page.locator("img").count() > 0
+    assert page.evaluate("[document.documentElement.scrollWidth, window.broken]") == [375, None]
+    assert MARKUP in page.locator("body").inner_text()
+    assert page.locator("section").first.get_attribute("id") == "answer"
+    pictures = page.locator("img").evaluate_all("all => all.map(image => [image.naturalWidth, image.alt])")
+    assert pictures and all(width and alt for width, alt in pictures)
+    for table, file, name in tables:
+        assert_shown_as_stored(page, table, results.path / file, name)
 
 
 def test_the_slider_shows_every_round_as_it_was_stored(visit, family, family_copy):

@@ -119,3 +119,9 @@ def test_a_picture_with_nothing_to_show_says_why(family):
         gs.plot.fates(family, blank(), fate="scoped")
     with pytest.raises(gs.InputError, match="not a DataFrame"):
         gs.plot.win_rates(family.summary)
+
+
+@pytest.mark.parametrize("name", gs.plot.__all__)
+def test_every_picture_says_which_results_it_takes(name):
+    with pytest.raises(gs.InputError, match=r"takes what gs\.\w+ returned.*not a str"):
+        getattr(gs.plot, name)("runs/family")

@@ -48,7 +48,7 @@ def test_the_stored_command_gives_the_same_answer_on_other_threads(cli):
     ]
     assert (seated["rules"]["gorilla_points"], seated["seed"]) == (2, 7)
     ran = cli(*found.info["command"][1:], "--threads", 1, "-o", "again", "--no-plots")
-    assert ran.status == 0 and "gran tempo against 1 playing closer@child" in ran.out
+    assert ran.status == 0 and "gran tempo against 1 rival playing closer@child" in ran.out
     assert_same(gs.load("again"), found)
 
 

@@ -11,6 +11,7 @@ from gorilla_sim.model.typed import quoted
 from gorilla_sim.present.palette import INK, MUTED, PAPER, colour
 from gorilla_sim.present.plots import style
 from gorilla_sim.present.plots.lettering import find_fonts, label, labels
+from gorilla_sim.present.plots.panels import finished_table
 from gorilla_sim.present.plots.run import reach
 from gorilla_sim.present.wording import listed
 from gorilla_sim.store.results import Results
@@ -97,11 +98,7 @@ def speeds(results: Results, ax: Axes | None = None, *, table_size: int | None =
 
 
 def _table(results: Results, name: str, table_size: int | None) -> tuple[pd.DataFrame, int]:
-    if not isinstance(results, Results) or results.kind != "compare":
-        raise InputError("This picture shows a comparison. Give it what gs.compare returned, or gs.load of its folder.")
-    if name not in results.tables:
-        raise InputError("This comparison is not finished, so there is nothing to draw. Finish it with --resume.")
-    frame = results.tables[name]
+    frame = finished_table(results, "compare", name)
     sizes = frame["table_size"].unique().tolist()
     size = sizes[0] if table_size is None else table_size
     if size not in sizes:

@@ -21,10 +21,15 @@ Drawn = Axes | NDArray[Any]  # one panel, or an array of them
 
 
 def finished_table(results: Results, kind: str, name: str) -> pd.DataFrame:
-    if not isinstance(results, Results) or results.kind != kind:
-        raise InputError(f"This picture takes what gs.{kind} returned, or gs.load of its folder.")
+    wanted = f"This picture takes what gs.{kind} returned, or gs.load of its folder"
+    if not isinstance(results, Results):
+        raise InputError(f"{wanted}, not a {type(results).__name__}.")
+    if results.runs and kind == "run":
+        raise InputError(f"This picture shows one run of a batch: try results.runs[{next(iter(results.runs))!r}].")
+    if results.kind != kind:
+        raise InputError(f"{wanted}, not the results of `{results.kind}`.")
     if not results.tables:
-        raise InputError(f"This {kind} is not finished, so there is nothing to draw. Finish it with --resume.")
+        raise InputError(f"This `{kind}` is not finished, so there is nothing to draw. Finish it with --resume.")
     return results.tables[name]
 
 

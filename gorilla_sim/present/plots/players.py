@@ -6,20 +6,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from gorilla_sim.errors import InputError
 from gorilla_sim.present.palette import colour, marker
 from gorilla_sim.present.plots import style
+from gorilla_sim.present.plots.panels import finished_table
 from gorilla_sim.store.results import Results
 
 
 def table(results: Results, name: str) -> pd.DataFrame:
-    if not isinstance(results, Results):
-        raise InputError(f"This picture takes what gs.run or gs.load returned, not a {type(results).__name__}.")
-    if results.kind != "run":
-        raise InputError(f"This picture shows the results of one run, and these are of the kind {results.kind!r}.")
-    if not results.tables:
-        raise InputError("This run has played no games yet, so there is nothing to draw. Finish it with --resume.")
-    return results.tables[name]
+    return finished_table(results, "run", name)
 
 
 def places(results: Results) -> dict[str, int]:

@@ -7,12 +7,12 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from gorilla_sim.errors import InputError
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.present.card import mark, place, setting_words
 from gorilla_sim.present.palette import GRID, INK, MUTED, NEUTRAL, PAPER, colour
 from gorilla_sim.present.plots import style
 from gorilla_sim.present.plots.lettering import find_fonts, label
+from gorilla_sim.present.plots.panels import finished_table
 from gorilla_sim.store.results import Results
 
 WIDTH, HEIGHT = 5.8, 4.1  # inches: A6
@@ -41,9 +41,7 @@ _FOOT = (
 
 def card(results: Results, ax: Axes | None = None) -> Axes:
     """When to hold and when to call, from the results of `solve`."""
-    if results.kind != "solve" or "card" not in results.tables:
-        raise InputError(f"This picture needs the finished results of `solve`, not these of `{results.kind}`.")
-    cases = results.tables["card"].to_dict("records")
+    cases = finished_table(results, "solve", "card").to_dict("records")
     places = list(map(place, cases))
     ys = _spread([(each.stage, each.lead) for each in places])
     xs = _spread([(each.moment, each.detail) for each in places])

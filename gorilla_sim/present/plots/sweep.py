@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from gorilla_sim.analysis.sweep_findings import each_point, with_edges
+from gorilla_sim.analysis.sweep.findings import each_point, with_edges
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.present.palette import MUTED, colour, marker
 from gorilla_sim.present.plots import style
@@ -57,7 +57,7 @@ def sweep_games(results: Results, ax: Axes | None = None, *, measure: str | None
         for number, (_, rows) in enumerate(grid.slices):
             grid.draw(panel, each_point(rows, grid.keys), column.name, number, len(grid.slices))
         if len(axes) > 1:
-            small_title(panel, column.heading + ", in points" * (column is HOLDING), 2)
+            small_title(panel, column.heading + ", in percentage points" * (column is HOLDING), 2)
         if column is HOLDING:
             panel.axhline(0, color=MUTED, linewidth=0.9)
             style.points(panel.yaxis)

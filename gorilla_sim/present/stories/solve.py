@@ -19,14 +19,14 @@ _GAINS = (
     Column("what", "Who"),
     Column("win_rate", "Win rate", "percent"),
     Column("over", "Compared with"),
-    Column("gain", "Gain, in points", "points"),
+    Column("gain", "Gain", "points"),
 )
 _WHO = {"best_reply": "Best reply to the card", "among_instant": "The card, among instant"}
 _CASES = (
     Column("standing", "If you called now"),
     Column("situation", "At the table"),
     Column("advice", "Choice"),
-    Column("gain", "Gain from holding, in points", "points"),
+    Column("gain", "Gain from holding", "points"),
     Column("per_thousand", "Times in 1,000 games", "number"),
 )
 _HOW_TO_READ = (
@@ -151,8 +151,8 @@ def _every_case(card: pd.DataFrame) -> Table:
         **{f"per_thousand{end}": 1000 * met[f"per_game{end}"] for end in ("", "_low", "_high")},
     )
     note = (
-        "The gain is what one decision to hold adds to your chance of winning, if you follow the card afterwards. "
-        f"The stack is counted for each unseen gorilla. The table has {len(met)} intervals, so "
+        "The gain is the percentage points that one decision to hold adds to your chance of winning, if you follow the "
+        f"card afterwards. The stack is counted for each unseen gorilla. The table has {len(met)} intervals, so "
         "expect one in twenty to miss."
     )
     return Table("Every case that came up", frame, _CASES, note=note)

@@ -22,7 +22,7 @@ _CURVES = (
     _PARAMETER,
     Column("value", "Value"),
     Column("win_rate", "Win rate", "percent"),
-    Column("difference", "Against the best, in points", "points"),
+    Column("difference", "Against the best", "points"),
 )
 
 
@@ -55,7 +55,7 @@ def story(results: Results) -> Story:
             "Along each parameter",
             curves,
             _CURVES,
-            note="The differences come from the same games, so they are surer than the win rates beside them.",
+            note="The differences, in percentage points, come from the same games, so are surer than the win rates.",
         ),
     )
     assumptions = (
