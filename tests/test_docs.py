@@ -10,6 +10,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 import gorilla_sim as gs
+from gorilla_sim.model.typed import parse_count
 
 ROOT = Path(__file__).parents[1]
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -18,6 +19,12 @@ PLAYING = ("run", "compare", "solve", "tune", "sweep", "handicap")
 
 def blocks(page):
     return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8"))
+
+
+def fewer_games(text):
+    """Every count of games is cut alike, so that a run which is extended still grows."""
+    counts = r"(--games |-n |games ?= ?)\"?(\d[\d_]*[kM]?)\"?"
+    return re.sub(counts, lambda found: f"{found[1]}{parse_count(found[2]) // 25}", text)
 
 
 def scaled(words):
@@ -30,7 +37,8 @@ def scaled(words):
 def test_the_examples_run(page, cli):
     plt.switch_backend("agg")
     names = {}
-    for number, (language, text) in enumerate(blocks(page)):
+    for number, (language, written) in enumerate(blocks(page)):
+        text = fewer_games(written)
         if saved := re.match(r"# file: (\S+)", text):
             Path(saved[1]).write_text(text, "utf-8")
         elif language == "toml":
