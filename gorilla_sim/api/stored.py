@@ -1,7 +1,6 @@
 """A stored run's request, made playable again without letting its folder run any Python by itself."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -54,21 +53,23 @@ class StoredRun:
         """The run's experiment, or another that its request holds."""
         with reading(self.path):
             data = self.request["experiment"] if data is None else data
-            seen: Counter[str] = Counter()
-            players = []
-            for player in data["players"]:
-                # Only loaded strategies go into the Experiment, which would itself run any file named to it.
-                strategy = self.strategy(player["strategy"], seen[player["strategy"]])
-                seen[player["strategy"]] += 1
-                players.append({key: player[key] for key in Player.model_fields if key in player})
-                players[-1]["strategy"] = strategy
+            players = self.players(data)
             keys = {key: data[key] for key in Experiment.model_fields if key in data}
         try:
             return Experiment(**keys | {"players": players})
         except BadKeys as error:
             raise InputError(f"{self.path} holds an experiment that cannot be played. {error}") from None
 
-    def strategy(self, spec: str, occurrence: int = 0) -> Strategy:
+    def players(self, data: Mapping[str, Any]) -> list[AnyPlayer]:
+        """A stored experiment's players. Their strategies are loaded here, as an Experiment would run any file."""
+        specs = [player["strategy"] for player in data["players"]]
+        return [
+            {key: player[key] for key in Player.model_fields if key in player}
+            | {"strategy": self._strategy(specs[place], specs[:place].count(specs[place]))}
+            for place, player in enumerate(data["players"])
+        ]
+
+    def _strategy(self, spec: str, occurrence: int) -> Strategy:
         """The strategy that was stored as `spec`. Two made in Python can share a spec, and `occurrence` tells which."""
         records = [record for record in self.info["strategies"] if record["spec"] == spec]
         if not records:

@@ -83,6 +83,27 @@ def test_a_batch_is_lent_a_file_that_only_one_of_its_experiments_has(cli):
     assert gs.load("out").summary["games"].tolist() == [30] * 4
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["compare", "./mine.py:3", "hold_seconds:1@adult", "hold_seconds:1@adult", "A=when:path > 2@gran"],
+        ["tune", "mine.py@gran", "--vary", "cards=1,2", "--against", "never@child", "--set", "seating=fixed"],
+        ["solve", "--tempo", "gran", "--against", "mine.py:3@child"],
+    ],
+    ids=lambda words: words[0],
+)
+def test_the_stored_command_asks_the_same_without_the_experiment_file(cli, words):
+    Path("home.toml").write_text('[rules]\ndeck = {gorilla = 3}\n[tempos.gran]\nlike = "child"\nslip = 0.1')
+    assert cli(*words, "--experiment", "home.toml", "--table-size", 2, *QUICK).status == 0
+    Path("home.toml").unlink()
+    first = gs.load("out")
+    assert cli(*first.info["command"][1:], "--no-plots", "--out", "again").status == 0
+    main = next(iter(first.tables))
+    assert gs.load("again").tables[main].equals(first.tables[main])
+    for key in ("rules", "tempos", "seating"):
+        assert gs.load("again").info["experiment"][key] == first.info["experiment"][key]
+
+
 def test_keys_set_from_python_give_a_command_that_plays_the_same(cli):
     keys = {"rules": {"min_path": 2}, "risk.hold_seconds": [0, 1.5]}
     first = gs.run(players=["instant", "never"], games=20, set=keys)

@@ -75,7 +75,7 @@ def test_file_notebook_and_expression_strategies_travel(cluster, run, assert_sam
         ("solve", {"table_size": 2, "against": "never"}),
         ("tune", {"spec": "hold_seconds", "vary": {"seconds": [0, 1, 2]}, "table_size": 2}),
         ("sweep", {"players": ["instant", "never"], "vary": {"rules.min_path": [1, 2]}}),
-        ("handicap", {"players": ["instant", "hold_cards:1"]}),
+        ("handicap", {"players": ["instant", "hold_seconds:0"]}),
     ],
 )
 def test_every_other_command_gives_its_local_tables(cluster, assert_same, command, options):

@@ -85,7 +85,7 @@ def read_comparison(
             if source is None:
                 source = Experiment(_STAND_INS, **{key: stored[key] for key in ("name", "seed", "rules", "tempos")})
             if earlier.only_lends(len(stored["players"])):
-                specs = _stored_players(earlier)
+                specs = earlier.players(stored)
     given = usual | {key: value for key, value in numbers.items() if value is not None}
     check_keys(keys, "compare", "--games or --table-size", fixed=("seating", "games"))
     setting = read_experiment(source, players=_STAND_INS, seed=seed, set=keys)
@@ -122,16 +122,6 @@ def _seat(specs: Sequence[AnyPlayer], setting: Experiment) -> tuple[Experiment, 
             raise InputError(f"Two strategies are called {quoted(name)}. Names must differ in more than letter case.")
     setting = Experiment(_STAND_INS, name=setting.name, seed=setting.seed, rules=setting.rules, tempos=tempos)
     return setting, list(filter(None, players))
-
-
-def _stored_players(earlier: StoredRun) -> list[AnyPlayer]:
-    players = earlier.request["experiment"]["players"]
-    specs = [player["strategy"] for player in players]
-    return [
-        {key: player[key] for key in ("name", "label", *OWN_KEYS)}
-        | {"strategy": earlier.strategy(spec, specs[:index].count(spec))}
-        for index, (player, spec) in enumerate(zip(players, specs, strict=True))
-    ]
 
 
 def _table_sizes(given: object) -> list[int]:
