@@ -42,6 +42,16 @@ _SLIPS = {
     r"!(?!=)": "write the word 'not'.",
     r"\^": "write ** for a power.",
     r"(?i)\bview\.": "write the field's name alone, without 'view.'.",
+    r"(?i)\bdraw ?:": "the draw part follows a semicolon, as in: when:path > 2; draw:hand < 4",
+    r"(?i)%(?= *(?:$|[),<>=!]|(?:and|or|if|else)\b))": "write a fraction, such as 0.5 for 50%.",
+    r"(?i)\b(?:always|yes)\b": "write the word 'true'.",
+    r"(?i)\b(?:never|no)\b": "write the word 'false', or 'not' before a condition.",
+    r"(?i)\bbetween\b": "write a chain, as in: 2 <= path <= 4",
+    **{
+        rf"(?i)\b(?!{name}){name.replace('_', '[ _-]')}\b": f"write {name}, with underscores."
+        for name in _FIELDS
+        if "_" in name
+    },
     r"[^ A-Za-z0-9_.,()<>=!+*/%-]": f"this character has no meaning here. {_GRAMMAR}",
 }
 

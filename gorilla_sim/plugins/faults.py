@@ -12,11 +12,12 @@ def source_lines(filename: str) -> list[str]:
     return [] if filename in _SHARED_NAMES else linecache.getlines(filename)
 
 
-def fault(filename: str, line: int | None, reason: str) -> StrategyError:
+def fault(filename: str, line: int | None, reason: str, *, as_run: bool = False) -> StrategyError:
+    """A decorator's line stands for the `def` below it, unless it is the line that failed `as_run`."""
     if not line:
         return StrategyError(f"{filename}: {reason}")
     lines = source_lines(filename)
-    while "".join(lines[line - 1 : line]).lstrip().startswith("@"):  # a function's first line is its decorator's
+    while not as_run and "".join(lines[line - 1 : line]).lstrip().startswith("@"):
         line += 1
     quoted = "".join(lines[line - 1 : line]).strip()
     return StrategyError(f"{filename}, line {line}: {reason}" + (f"\n    {shorten(quoted)}" if quoted else ""))

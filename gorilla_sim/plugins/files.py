@@ -56,9 +56,17 @@ def _run(path: Path, origin: Origin) -> Strategy:
         except (Exception, SystemExit) as error:
             steps = traceback.walk_tb(error.__traceback__)
             lines = [None, *(line for frame, line in steps if frame.f_code.co_filename == str(path))]
-            raise fault(str(path), lines[-1], describe(error)) from None
+            raise fault(str(path), lines[-1], describe(error) + _advice(error), as_run=True) from None
     made = _only_strategy(module, path)
     return publish(made, origin, made.name, address=str(path) if origin == "file" else path.stem, path=path, text=text)
+
+
+def _advice(error: BaseException) -> str:
+    if isinstance(error, NameError) and error.name in ("strategy", "View"):
+        return f". Put this at the top: from gorilla_sim import {error.name}"
+    if isinstance(error, TypeError) and str(error).startswith("strategy() "):
+        return ". Write @strategy with no brackets."
+    return ""
 
 
 def reloaded(made: Strategy) -> Strategy:

@@ -124,6 +124,8 @@ def _look_up(function: FunctionType, use: Use) -> object:
     except (KeyError, ValueError):
         if name in View.__slots__:
             raise _Unusable(f"is not defined. Did you mean view.{name}?") from None
+        if name.title() in ("True", "False"):
+            raise _Unusable(f"is not defined. Did you mean {name.title()}?") from None
         known = (*function.__code__.co_varnames, *function.__globals__)
         raise _Unusable(f"is not defined.{_nearest(name, known)}") from None
     for attribute in attributes:

@@ -85,6 +85,8 @@ def _by_name(name: str, base: Path | None) -> Strategy:
 def _what_was_meant(name: str, known: list[str], base: Path) -> str:
     key = fold_key(name)
     first, *rest = re.findall(r"[^\s,;()]+", name) or [""]
+    if key == "draw":
+        return 'The draw part follows a call part, as in "when:true; draw:hand < 4".'
     if key == "when" or re.search(r"[<>]|==", name):
         return 'An expression follows "when:", as in "when:path >= 3".'
     if key in TEMPOS:

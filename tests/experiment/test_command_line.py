@@ -40,6 +40,7 @@ def test_mistakes_give_one_message_and_status_2_and_write_nothing(cli):
         ("run -p hold_seconds(2) -p instant", '"hold_seconds:2"'),
         ("run -p 'harvest 2 1.5' -p instant", '"harvest:2,1.5"'),
         ("run -p Instnt -p instant", "Did you mean instant?"),
+        ("run -p 'draw:hand < 4' -p instant", "when:true; draw:"),
         ("run instant", "Put --player before each"),
         ("handicap Ann=hold_seconds:seconds=2@child", "Put --player before each"),
         ("run --set min_path=2", "set rules.min_path"),

@@ -58,6 +58,12 @@ def test_compiled_arithmetic_agrees_at_its_edges(table):
     ("expression", "at", "advice"),
     [
         ("path > 2 or hed_for > 2", "hed_for", "Did you mean held_for?"),
+        ("path > 2 or held for > 2", "held", "write held_for"),
+        ("Lead-if_called > 2", "Lead", "write lead_if_called"),
+        ("chance < 50% or can_lay", "%", "0.5 for 50%"),
+        ("path > 3, draw:hand < 4", "draw", "semicolon"),
+        ("always", "always", "'true'"),
+        ("path between 2 and 4", "between", "2 <= path <= 4"),
         ("path = 3", "=", "write =="),
         ("path => 3", "=>", "write >="),
         ("path \u2265 3", "\u2265", "write >="),
