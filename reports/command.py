@@ -78,7 +78,7 @@ def _index(out: Path) -> Page:
     index.table(["question", "answer"], ([f"[{pages[name][0]}]({name}.md)", verdicts[name]] for name in pages))
     index.heading("Making them again")
     index.say("""One command, run in a checkout, writes this page and all the others. It picks each verdict from the
-        figures, so to reword a page, edit its module in `studies/`. The same engine version gives the same figures.""")
+        figures, so to reword a page, edit its module in `studies/`. All the seeds are fixed.""")
     index.blocks.append(
         "```text\n"
         "python -m reports                             # everything\n"

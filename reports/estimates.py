@@ -57,7 +57,9 @@ class Estimate:
         """With the digits that the interval supports, and its ends rounded outwards."""
         if not all(map(isfinite, (self.value, self.low, self.high))):
             return "an unknown amount"
-        places = min(max(ceil(log10(2 / self.reach)), 0), 2) if self.reach else 0
+        if not self.reach:
+            return f"{self.value:zg}{unit}"
+        places = min(max(ceil(log10(2 / self.reach)), 0), 2)
         steps = 10**places
         numbers = self.value, floor(round(self.low * steps, 6)) / steps, ceil(round(self.high * steps, 6)) / steps
         value, low, high = (f"{number:{sign}z.{places}f}" for number in numbers)

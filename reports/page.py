@@ -8,6 +8,8 @@ from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+PIXELS = 1100  # a picture's width
+
 
 class Page:
     def __init__(self, title: str, verdict: str = "", evidence: str = "") -> None:
@@ -39,7 +41,7 @@ class Page:
     def write(self, file: Path) -> None:
         (file.parent / "pictures").mkdir(parents=True, exist_ok=True)
         for name, figure in self.pictures.items():
-            figure.savefig(file.parent / name, dpi=110, metadata={"Software": None})
+            figure.savefig(file.parent / name, dpi=PIXELS / figure.get_figwidth(), metadata={"Software": None})
             pyplot.close(figure)
         file.write_text("\n\n".join(self.blocks) + "\n", encoding="utf-8", newline="\n")
 

@@ -37,7 +37,8 @@ def study(lab: Lab) -> Page:
         f"{advice}{caveat[_fair(pair, 'head_start')]}.",
         f"""That takes the child from {_child(pair, "none").percent} of the wins to
         {_child(pair, "head_start").percent}. Or the adult waits {delay:g} seconds before each round, and the child wins
-        {_child(pair, "start_delay").percent}.""",
+        {_child(pair, "start_delay").percent}. This is for the assumed child: see [what a quicker or slower one
+        changes](robustness.md).""",
     )
     page.picture("handicap", _by_head_start(lab), "How far a child is from an even share, by head start")
 

@@ -40,12 +40,14 @@ def study(lab: Lab) -> Page:
     needs_card = all(card.gain(again[n], "over_library").sign > 0 for n in SIZES)
     page = Page(
         "Which small house rule makes holding a real choice?",
-        f'Of {len(RULES) - 1} house rules, holding well matters most if "{best}".'
+        f"Of {len(RULES) - 1} house rules, holding well matters most with this one: {best}."
         if real
         else "No house rule that was tried clearly makes holding matter more at both table sizes.",
-        f"""If {best}, the best card gains {card.gain(again[2]).points} percentage points of win rate with two
-        players, and {card.gain(again[4]).points} with four. Under the printed rules it gains
-        {card.gain(printed[2]).points} and {card.gain(printed[4]).points}.""",
+        f"""With that rule, the best card gains {card.gain(again[2]).points} percentage points of win rate with
+        two players, and {card.gain(again[4]).points} with four. Under the printed rules it gains
+        {card.gain(printed[2]).points} and {card.gain(printed[4]).points}. Among four who call at once, the rule
+        takes comebacks from {_yours(screened[PRINTED], "comebacks").percent} of games to
+        {_yours(screened[best], "comebacks").percent}.""",
     )
     figure, axes = charts.panels(1, 2, 4.8)
     for ax, n in zip(axes, SIZES, strict=True):
@@ -53,11 +55,12 @@ def study(lab: Lab) -> Page:
         charts.label(ax, f"{n} players")
     figure.supxlabel(f"what the best card gains, in {charts.GAIN}", fontsize=10, color=charts.GREY)
     page.picture("house-rules", figure, "What the best card gains under each house rule")
-    page.say(f"""Each rule got a card of its own, against adults who call at once. The best rule was then solved
+    page.say(f"""Each rule got a card of its own, against adults who call at once, from a short search that
+        misses some of the gain. The best rule was then solved
         again on another seed, which gave the figures above and below. Its card
-        {"beats" if needs_card else "does not clearly beat"} the best ready-made strategy at both table sizes.""")
+        {"beats" if needs_card else "does not clearly beat"} the best other ready-made strategy at both table sizes.""")
     page.table(
-        ["players", "rules", "holds in 100 games", "of decisions", "gain over the best ready-made strategy"],
+        ["players", "rules", "holds in 100 games", "of decisions", "gain over the best other strategy"],
         (
             [
                 n,

@@ -24,6 +24,7 @@ READINGS: dict[str, Keys] = {
     "a faulty gorilla counts": {"rules.faulty_gorilla": "counted"},
     "a faulty gorilla is kept": {"rules.faulty_gorilla": "kept"},
 }
+ACTIONS = ("draw", "lay", "call")
 FACTORS = {"draw": (0.5, 2), "lay": (0.5, 2), "call": (0.5, 2), "cv": (0.25, 2), "slip": (0, 5)}
 
 
@@ -48,7 +49,11 @@ def variants() -> dict[str, Keys]:
         for field, factors in FACTORS.items()
         for factor in factors
     }
-    return {ASSUMED: {}} | READINGS | scaled
+    children: dict[str, Keys] = {
+        f"children take {factor:g}x as long": {f"tempos.child.{act}": tempos["child"][act] * factor for act in ACTIONS}
+        for factor in (0.75, 1.5)
+    }
+    return {ASSUMED: {}} | READINGS | scaled | children
 
 
 def claims(lab: Lab) -> list[Claim]:
@@ -90,7 +95,7 @@ def claims(lab: Lab) -> list[Claim]:
         Claim(f"the {best.lower()} belongs on your right", f"gain over the {worst.lower()} there", seat),
         Claim(f"{points} points are fair for a child", "win rate above 50%", child, TOLERANCE),
         Claim(
-            f"holding matters more if {rule}",
+            f'"{rule}" rewards holding',
             "the card's further gain, 2 players",
             lambda keys: card({**keys, **house_rules.RULES[rule]}) - card(keys),
         ),
@@ -132,8 +137,9 @@ def study(lab: Lab) -> Page:
         ),
     )
     page.say(f"""A variant changes one thing, and is played on another seed than the one that picked the answers. A
-        tempo's field changes for every player; `cv` is how much their times vary. Each variant gets cards of its own.
-        A head start is fair within {100 * TOLERANCE:g} percentage points of an even share.""")
+        tempo's field changes for every player, except where children are named; `cv` is how much their times
+        vary. Each variant gets cards of its own. A head start is fair within
+        {100 * TOLERANCE:g} percentage points of an even share.""")
     page.say("""The variants cover the readings that are rule options. Those that are [built into the
         model](../docs/model.md), such as that cards are never turned and that a slip is always found, are not tested.
         Nor is whether the settled card stays [unbeaten](unbeatable.md).""")
