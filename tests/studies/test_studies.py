@@ -14,6 +14,8 @@ from reports.page import Page, opening
 from reports.studies import holding, robustness
 
 REPORTS = Path(__file__).parents[2] / "reports"
+# The first call ends the game, and a much quicker player starts far behind.
+CATCHING_UP = {"rules.gorillas_to_end": 1, "players.You.speed": 3, "players.Ann.head_start": 15}
 
 
 def reports(*args):
@@ -65,7 +67,7 @@ def test_the_published_page_is_from_this_engine_at_full_size(name):
 def test_the_studies_use_only_the_public_api():
     for module in REPORTS.rglob("*.py"):
         source = module.read_text(encoding="utf-8")
-        assert set(re.findall(r"(?m)^\s*(?:from|import) gorilla_sim.*", source)) <= {"import gorilla_sim as gs"}
+        assert set(re.findall(r"(?m)^ *(?:from|import) gorilla_sim.*", source)) <= {"import gorilla_sim as gs"}
         assert set(re.findall(r"\bgs\.(\w+)", source)) <= set(gs.__all__)
 
 
@@ -77,7 +79,7 @@ def test_an_unknown_study_is_refused_before_anything_is_written(tmp_path):
 
 @pytest.mark.parametrize(
     ("keys", "verdict"),
-    [({}, "loses at every table"), ({"players.You.speed": 4, "rules.gorilla_points": 0}, "can pay with 2 players")],
+    [({}, "loses at every table"), (CATCHING_UP, "can pay with 2 players")],
 )
 def test_a_verdict_follows_the_games(tmp_path, keys, verdict):
     run = Lab(tmp_path, scale=0.02).play(gs.run, "holding", set={"table_size": 2, **keys})
