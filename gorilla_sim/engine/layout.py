@@ -5,14 +5,8 @@ from numpy.typing import DTypeLike
 
 from gorilla_sim.engine import records
 from gorilla_sim.engine.machine.spans import FIXED, span
+from gorilla_sim.engine.machine.target import GAMES
 from gorilla_sim.model.terms import MAX_GORILLAS, MAX_PLAYERS
-
-LANES = 64  # games under way at once: a set of them is one 64-bit integer
-
-# A cell is x << 9 | y. The floor is strips of eight cells across and a byte for each y: see kernel/floor.py.
-ORIGIN = 128, 160  # a path reaches 102 cells from here at most; y lies mid-way along a cache line
-STRIPS, STRIP = 64, 320  # an odd number of cache lines, so that the games' strips spread over the whole cache
-MAX_PATH = 180
 
 
 def _record(**fields: DTypeLike) -> np.dtype[np.void]:
@@ -26,6 +20,19 @@ VALUES = span(VALUE)
 QUESTION = _record(address="u8", values=VALUES)
 
 ENTRANT = _record(call=QUESTION, draw=QUESTION, pace="i8", slip="i8", head_start="i8", start_delay="i8")
+
+# The shape of the floor, which is sized from the rules. kernel/floor.py says how it is laid out.
+FLOOR = _record(
+    homes=("i8", (MAX_PLAYERS, 2)),  # by seat
+    centre=("i8", 2),
+    farthest_home="i8",  # from the centre, along either axis
+    longest_straight="i8",  # that the deck allows
+    usual_path="i8",  # few paths are longer
+    # In bytes:
+    next_strip="i8",
+    next_player="i8",  # 0 if they share a floor
+    bare="i8",  # where a floor with nothing but the homes starts
+)
 
 SETUP = _record(
     seed="i8",
@@ -41,9 +48,13 @@ SETUP = _record(
     round_limit="i8",
     faulty_gorilla_scores="i8",
     faulty_gorilla_is_caught="i8",
-    homes=("i8", (MAX_PLAYERS, 2)),  # by seat; separate floors all have theirs at the origin
-    next_floor="i8",  # bytes from one player's floor to the next one's: 0 if they share it
-    next_strip="i8",
+    floor=FLOOR,
+)
+
+# The totals as the kernel adds them up: `points` and `holds` are the sums of each BANK's fields and of their squares.
+SUMS = _record(
+    banks=("i8", (MAX_PLAYERS, 2, 8)),
+    **{name: records.TOTALS[name] for name in records.TOTALS.names or () if name not in ("points", "holds")},
 )
 
 # What to play and where to write it. An output of length 0 is not wanted.
@@ -52,7 +63,7 @@ BATCH = _record(
     size="i8",
     started="i8",
     most_rounds="i8",
-    totals=span(records.TOTALS),
+    totals=span(SUMS),
     games=span(records.GAME),
     players=span(records.PLAYER),  # by game and player
     rounds=span(records.ROUND),  # by game, with room for the most rounds
@@ -67,14 +78,12 @@ BATCH = _record(
     replays=span(records.REPLAY),
 )
 
+# The first eight fields are summed as one vector: see `SUMS`.
 BANK = _record(
-    score="i4",
-    path_points="i4",
-    gorilla_points="i4",
-    passed_card_points="i4",
-    passed_gorilla_points="i4",
-    fault_points="i4",
+    **dict.fromkeys(records.POINTS, "i4"),
     holds="i4",
+    spare="i4",
+    opening_pose="u4",
     seat="i1",
     left="i1",
     right="i1",
@@ -83,19 +92,22 @@ BANK = _record(
 
 # The part of a game that changes only between rounds.
 GAME = _record(
-    banks=(BANK, MAX_PLAYERS),
     number="i8",
     index="i8",  # in the batch
     row="i8",  # of this round, in the batch's rounds
     first_view="i8",  # where player 0's view would be recorded
-    caught="i4",
+    caught="i2",
+    hold_count="i2",
     milliseconds="i4",
-    leader="i4",  # as this round began
-    hold_count="i4",
-    holds=("i2", MAX_PLAYERS * MAX_GORILLAS + 8),  # see kernel/totals.py
+    longest_path="i8",  # of the last round in this lane
+    opening_scores=("i2", MAX_PLAYERS),  # of this round
+    banks=(BANK, MAX_PLAYERS),
+    latest=("i1", 4 * MAX_PLAYERS),  # by player and fate: 1 + the index of the last such hold, or 0
+    earlier=("i1", MAX_PLAYERS * MAX_GORILLAS),  # by hold: the same, for the one before it
+    holds=("u4", MAX_PLAYERS * MAX_GORILLAS + 1),
 )
 
-ROW = np.dtype(("u4", LANES))
+ROW = np.dtype(("u4", GAMES))
 
 # A player during a round, in every lane. kernel/fields.py says what the bits are.
 PLAYER = _record(ends=ROW, hand=ROW, pose=ROW, counts=ROW, ready=ROW)
@@ -104,22 +116,26 @@ TABLE = _record(
     players=(PLAYER, MAX_PLAYERS),
     actor=PLAYER,  # a copy of the player whose action has just ended, kept current until they have decided
     moves=ROW,  # the actor's legal moves
+    wanted=ROW,  # an index for each lane, into the floor or the durations
+    windows=("u8", GAMES),
+    precedence=ROW,  # of the action that the actor has decided on
+    covering=ROW,  # the spot just laid on
     now=ROW,
     round=ROW,
-    key=("u4", (2, LANES)),
+    key=("u4", (2, GAMES)),
     stack=ROW,
-    stack_kinds=("u4", (2, LANES)),
+    stack_kinds=("u4", (2, GAMES)),
     floor_start=ROW,
-    covering=ROW,  # the cell just laid on
     playing="i8",
     round_over="i8",
+    laying="i8",
+    slipping="i8",
     laid="i8",
+    blocked="i8",
     asking=("i8", MAX_PLAYERS),
     forced=("i8", MAX_PLAYERS),
     question="i8",  # the purpose of its chance
     asked_lane="i8",  # tells which game it was, if a strategy fails
     floor=span("u1"),
-    games=(GAME, LANES),
-    covered_count=ROW,
-    covered=("u4", (LANES, MAX_PATH)),
+    games=(GAME, GAMES),
 )

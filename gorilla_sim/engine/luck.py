@@ -109,4 +109,5 @@ def _lognormal(cv: float) -> NDArray[np.float64]:
     """Quantiles with a mean of exactly 1. Not by numpy, whose `exp` and `sum` differ from one CPU to the next."""
     sigma, normal = sqrt(log1p(cv * cv)), NormalDist()
     shape = [exp(sigma * normal.inv_cdf((q + 0.5) / QUANTILES)) for q in range(QUANTILES)]
-    return np.array(shape) / (fsum(shape) / QUANTILES)
+    mean = fsum(shape) / QUANTILES
+    return np.array([quantile / mean for quantile in shape])

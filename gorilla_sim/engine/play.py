@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gorilla_sim.engine import code, records
+from gorilla_sim.engine import code, layout, records
 from gorilla_sim.engine.records import Keep, Played, Records, Tally
 from gorilla_sim.engine.workspace import Workspace
 from gorilla_sim.experiment.lineup import Lineup
@@ -44,7 +44,7 @@ def play(lineup: Lineup, games: range, keep: Keep) -> Played:
     def output(name: str, dtype: np.dtype[np.void], part: Keep, count: int, *shape: int) -> Records:
         return space.attach(name, np.zeros((count if keep & part else 0, *shape), dtype))
 
-    totals = output("totals", records.TOTALS, Keep.TOTALS, 1)
+    totals = output("totals", layout.SUMS, Keep.TOTALS, 1)
     each_game = output("games", records.GAME, Keep.GAMES, len(games))
     players = output("players", records.PLAYER, Keep.GAMES, len(games), size)
     rounds = output("rounds", records.ROUND, Keep.ROUNDS, len(games) * most_rounds)
@@ -98,7 +98,8 @@ def _holds(rounds: Records, parts: Records) -> Records:
     return holds
 
 
-def _tally(totals: np.void, size: int) -> Tally:
-    tally = {name: np.asarray(totals[name]) for name in records.TOTALS.names or ()}
-    tally |= {name: tally[name][:size] for name in ("points", "holds", "fates")}
-    return tally | {"wins": tally["wins"][:size, :size]}
+def _tally(sums: np.void, size: int) -> Tally:
+    banks, sources = sums["banks"][:size].transpose(0, 2, 1), len(records.POINTS)
+    by_player = {"wins": sums["wins"][:size, :size], "points": banks[:, :sources], "holds": banks[:, sources]}
+    by_player["fates"] = sums["fates"][:size]
+    return {name: np.array(by_player[name] if name in by_player else sums[name]) for name in records.TOTALS.names or ()}

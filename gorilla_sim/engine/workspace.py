@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from gorilla_sim.engine import code, layout, luck, records
 from gorilla_sim.engine.machine.spans import aligned, refer
+from gorilla_sim.engine.machine.target import GAMES
 from gorilla_sim.errors import StrategyError
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.model.floor import homes
@@ -79,16 +80,20 @@ class Workspace:
 
     def _lay_floor(self) -> None:
         """Strip by strip, the floors of all games lie side by side, so that the strips in use fill few pages."""
-        players, rules = len(self._lineup.players), self._lineup.rules
-        floors = layout.LANES * (1 if rules.floor == "shared" else players)
-        next_strip = floors * layout.STRIP + 64
-        if rules.floor == "shared":
-            self._setup["homes"][0, :players] = homes(players, rules.spacing)
-        else:
-            self._setup["next_floor"] = layout.LANES * layout.STRIP
-        self._setup["next_strip"] = next_strip
-        self._table["floor_start"] = np.arange(layout.LANES) * layout.STRIP
-        self._table["floor"] = self._refer(aligned(layout.STRIPS * next_strip, np.uint8))
+        players, rules, floor = len(self._lineup.players), self._lineup.rules, self._setup["floor"]
+        shared, deck = rules.floor == "shared", rules.deck
+        cells = np.array(homes(players, rules.spacing) if shared else [(0, 0)] * players)
+        straight = max(max(deck.left, deck.right) + deck.left_right, max(deck.up, deck.down) + deck.up_down)
+        reach = (farthest := int(np.abs(cells).max())) + straight + 2  # with the cells that are only looked at
+        height = 64 * (reach // 32 + 1 | 1)  # an odd number of cache lines puts the centre mid-way along one
+        floor["centre"] = centre = reach + 4, height // 2
+        floor["homes"][0, :players] = cells + centre
+        floor["farthest_home"], floor["longest_straight"], floor["usual_path"] = farthest, straight, 2 + 28 // players
+        floor["next_player"] = 0 if shared else GAMES * height
+        floor["bare"] = bare = GAMES * height * (1 if shared else players)
+        floor["next_strip"] = bare + height
+        self._table["floor_start"] = np.arange(GAMES) * height
+        self._table["floor"] = self._refer(aligned((reach // 2 + 4) * (bare + height), np.uint8))
 
     def _explain(self) -> NoReturn:
         """Compiled code knows only that it failed. Python, asked the same question, says where and why."""

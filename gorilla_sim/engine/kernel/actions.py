@@ -25,38 +25,37 @@ from gorilla_sim.engine.kernel.fields import (
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, everywhere, where
 from gorilla_sim.engine.machine.memory import Record
-from gorilla_sim.engine.machine.sets import LaneSet, anywhere, as_mask, as_set
+from gorilla_sim.engine.machine.sets import LaneSet, as_mask, as_set
+from gorilla_sim.engine.machine.target import GAMES
 from gorilla_sim.model.terms import Action
 
 DRAW, LAY, CALL, WAIT = map(int, Action)
 
 
 @inline
-def act(setup: Record, table: Record, lanes: Group) -> None:
-    """The action that ends next takes effect, or ends the round."""
+def come_next(setup: Record, table: Record, lanes: Group) -> None:
+    """The action that ends next is found. A call or the limit ends the round, and a draw takes effect."""
     ends, hand, pose, counts, slip = next_actor(setup, table, lanes)
     now, action = get(ends, ENDS_AT), get(pose, ACTION)
     over = (action == CALL) | (now >= setup.round_limit)  # a player who is done has no end in sight
+    table.now[lanes] = where(over, table.now[lanes], now)
+    table.round_over |= as_set(over, lanes)
 
-    stack = table.stack[lanes]
-    draws, lays = ~over & (action == DRAW) & (stack > 0), ~over & (action == LAY)
-    purpose = where(lays, luck.SLIP + dice.moment(table, lanes, pose, counts), luck.CARD + stack)
-    bits = dice.roll(table, lanes, purpose)
-    hand, counts = draw(table, lanes, draws, bits, hand, counts)
-    hand, pose, counts = lay(setup, table, lanes, lays, luck.slips(bits, slip), hand, pose, counts)
+    stack, lays = table.stack[lanes], action == LAY
+    bits = dice.roll(table, lanes, where(lays, luck.SLIP + dice.moment(table, lanes, pose, counts), luck.CARD + stack))
+    hand, counts = draw(table, lanes, ~over & (action == DRAW) & (stack > 0), bits, hand, counts)
+    table.laying |= as_set(lays & ~over, lanes)
+    table.slipping |= as_set(luck.slips(bits, slip), lanes)
+    floor.aim(setup, table, lanes, own_floor(setup, table, lanes, pose), get(pose, CELL))
 
     actor = table.actor
     actor.ends[lanes], actor.hand[lanes], actor.pose[lanes] = ends, hand, pose
     actor.counts[lanes] = counts + placed(1, ACTIONS)
-    table.now[lanes] = where(over, table.now[lanes], now)
-    table.round_over |= as_set(over, lanes)
 
-    ready = ~over & may_call(setup, counts)
-    this_moment = placed(now, READY_AT) | get(counts, PATH)
-    for number in range(setup.players):
-        player, asks = table.players[number], ready & (get(pose, PLAYER) == number)
-        player.ready[lanes] = where(asks, min(player.ready[lanes], this_moment), player.ready[lanes])
-        table.asking[number] |= as_set(asks, lanes)
+
+@inline
+def own_floor(setup: Record, table: Record, lanes: Group, pose: Lanes) -> Lanes:
+    return table.floor_start[lanes] + get(pose, PLAYER) * setup.floor.next_player
 
 
 @inline
@@ -86,27 +85,45 @@ def draw(table: Record, lanes: Group, draws: Mask, bits: Lanes, hand: Lanes, cou
 
 
 @inline
-def lay(
-    setup: Record, table: Record, lanes: Group, lays: Mask, slips: Mask, hand: Lanes, pose: Lanes, counts: Lanes
-) -> tuple[Lanes, Lanes, Lanes]:
+def lay(setup: Record, table: Record, lanes: Group) -> None:
     """The move chosen earlier is made if it is still legal. The same look at the floor gives the next legal moves."""
-    own_floor = table.floor_start[lanes] + get(pose, PLAYER) * setup.next_floor
+    actor, lays = table.actor, as_mask(table.laying, lanes)
+    hand, pose, counts = actor.hand[lanes], actor.pose[lanes], actor.counts[lanes]
     cell, last, card = get(pose, CELL), get(pose, LAST_CARD), get(pose, NEXT_CARD)
     at_home = last == floor.NO_CARD
-    free, points_to_free, moves = floor.look(setup, table, own_floor, cell, where(lays, card, last))
+    free, points_to_free, moves = floor.look(table, lanes, cell, where(lays, card, last))
+    legal = (free | at_home) & points_to_free
+    table.blocked |= as_set(lays & ~legal, lanes)
+    lays &= legal
 
-    blocked = lays & ~((free | at_home) & points_to_free)
-    if anywhere(blocked):  # a rival got in the way, so the path still ends where it did
-        lays &= ~blocked
-        pose = where(blocked, pose - floor.step(last, get(pose, NEXT_SIDE)), pose)
-        moves = floor.look(setup, table, own_floor, get(pose, CELL), where(lays, card, last))[2]
-
-    table.covering[lanes] = floor.spot(setup, own_floor, cell)
+    table.covering[lanes] = floor.spot(setup, own_floor(setup, table, lanes, pose), cell)
     table.laid |= as_set(lays & ~at_home, lanes)
-    hand = where(lays, hand - cards.one(card), hand)
-    counts = where(lays & slips, counts | placed(1, FAULTY), counts)
+    counts = where(lays & as_mask(table.slipping, lanes), counts | placed(1, FAULTY), counts)
+    actor.counts[lanes] = where(lays, counts + placed(1, PATH), counts)
+    actor.pose[lanes] = where(lays, put(pose, LAST_CARD, card), pose)
+    actor.hand[lanes] = hand = where(lays, hand - cards.one(card), hand)
     table.moves[lanes] = cards.playable(hand, moves)
-    return hand, where(lays, put(pose, LAST_CARD, card), pose), where(lays, counts + placed(1, PATH), counts)
+
+
+@inline
+def draw_back(setup: Record, table: Record, lanes: Group) -> None:
+    """Where a rival got in the way, the card stays in the hand and the path still ends where it did."""
+    pose = table.actor.pose[lanes]
+    pose -= where(as_mask(table.blocked, lanes), floor.step(get(pose, LAST_CARD), get(pose, NEXT_SIDE)), 0)
+    table.actor.pose[lanes] = pose
+    floor.aim(setup, table, lanes, own_floor(setup, table, lanes, pose), get(pose, CELL))
+
+
+@inline
+def get_ready(setup: Record, table: Record, lanes: Group) -> None:
+    """Finds who may call, and so must be asked. The first time in a round is their ready moment."""
+    pose, counts = table.actor.pose[lanes], table.actor.counts[lanes]
+    ready = ~as_mask(table.round_over, lanes) & may_call(setup, counts)
+    this_moment = placed(table.now[lanes], READY_AT) | get(counts, PATH)
+    for number in range(setup.players):
+        player, asks = table.players[number], ready & (get(pose, PLAYER) == number)
+        player.ready[lanes] = where(asks, min(player.ready[lanes], this_moment), player.ready[lanes])
+        table.asking[number] |= as_set(asks, lanes)
 
 
 @inline
@@ -128,7 +145,7 @@ def may_wait(setup: Record, table: Record, lanes: Group, calling: LaneSet) -> No
 
 @inline
 def decide(setup: Record, table: Record, lanes: Group, calling: LaneSet, waiting: LaneSet) -> None:
-    """The actor begins the next action. The two sets are where their strategy wants to call, and not to draw."""
+    """The actor picks the next action. The two sets are where their strategy wants to call, and not to draw."""
     actor = table.actor
     pose, counts, moves = actor.pose[lanes], actor.counts[lanes], table.moves[lanes]
     calls, lays, draws = as_mask(calling, lanes), moves != 0, table.stack[lanes] > 0
@@ -144,9 +161,24 @@ def decide(setup: Record, table: Record, lanes: Group, calling: LaneSet, waiting
     reaching = put(put(pose, NEXT_CARD, card), NEXT_SIDE, side) + floor.step(get(pose, LAST_CARD), side)
     pose = put(where(lays & ~calls, reaching, pose), ACTION, action)
 
-    rank = get(actor.ends[lanes], RANK)
-    ends = where(done, DONE | rank, ending(setup, table.now[lanes], pose, bits, rank))
-    hand, goes_on = actor.hand[lanes], ~as_mask(table.round_over, lanes)
+    actor.pose[lanes], table.wanted[lanes] = pose, duration_index(pose, bits)
+    table.precedence[lanes] = luck.precedence(bits, get(actor.ends[lanes], RANK)) | where(done, DONE, 0)
+
+
+@inline
+def time_actions(setup: Record, table: Record) -> None:
+    """Turns each index that `decide` left into its duration."""
+    durations = setup.durations
+    for lane in range(GAMES):
+        table.wanted[lane] = durations[table.wanted[lane]]
+
+
+@inline
+def begin(setup: Record, table: Record, lanes: Group, dealt: LaneSet) -> None:
+    """The action is under way, and the actor is one of the players again, unless a new round was dealt meanwhile."""
+    actor, goes_on = table.actor, ~as_mask(dealt, lanes)
+    hand, pose, counts = actor.hand[lanes], actor.pose[lanes], actor.counts[lanes]
+    ends = table.precedence[lanes] | end_at(setup, table.now[lanes] + table.wanted[lanes])
     for number in range(setup.players):
         player, acted = table.players[number], goes_on & (get(pose, PLAYER) == number)
         player.ends[lanes] = where(acted, ends, player.ends[lanes])
@@ -156,7 +188,11 @@ def decide(setup: Record, table: Record, lanes: Group, calling: LaneSet, waiting
 
 
 @inline
-def ending(setup: Record, start: Lanes, pose: Lanes, bits: Lanes, rank: Lanes) -> Lanes:
-    """The `ends` word of the pose's action. It is never past the round's limit, so the clock cannot wrap."""
-    duration = setup.durations[get(pose, PACE_AND_ACTION) * luck.QUANTILES + luck.quantile(bits)]
-    return placed(min(start + duration, setup.round_limit), ENDS_AT) | luck.precedence(bits, rank)
+def duration_index(pose: Lanes, bits: Lanes) -> Lanes:
+    return get(pose, PACE_AND_ACTION) * luck.QUANTILES + luck.quantile(bits)
+
+
+@inline
+def end_at(setup: Record, time: Lanes) -> Lanes:
+    """Never past the round's limit, so that the clock cannot wrap."""
+    return placed(min(time, setup.round_limit), ENDS_AT)

@@ -1,16 +1,17 @@
 """The floor, as bits.
 
-It is cut into strips eight cells wide that overlap by half, with a byte for each y. Eight bytes of one strip then hold
-the five by five cells that decide what may be laid next, wherever a path ends.
+A cell is x << 9 | y, and neither is ever negative. The floor is cut into strips eight cells wide that overlap by half,
+with a byte for each y. Eight bytes of one strip then hold the *window*: the five by five cells that decide what may be
+laid next, wherever a path ends.
 
 A card has at most two arrows, on one axis. Side 0 is towards the left or down, and side 1 towards the right or up.
 """
 
-from gorilla_sim.engine.layout import ORIGIN
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.lanes import Lanes, Mask, where
-from gorilla_sim.engine.machine.memory import Record, eight_bytes
+from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, where
+from gorilla_sim.engine.machine.memory import Record, copy_line, eight_bytes
 from gorilla_sim.engine.machine.sets import each
+from gorilla_sim.engine.machine.target import GAMES
 from gorilla_sim.model.cards import ARROWS
 
 NO_CARD = len(ARROWS)  # the last card of an empty path
@@ -35,7 +36,7 @@ VERTICAL = sum(1 << card for card, arrows in ARROWS.items() if arrows[0][1])
 
 @inline
 def home(setup: Record, seat: int) -> int:
-    cell: int = setup.homes[seat][0] + ORIGIN[0] << 9 | setup.homes[seat][1] + ORIGIN[1]
+    cell: int = setup.floor.homes[seat][0] << 9 | setup.floor.homes[seat][1]
     return cell
 
 
@@ -47,9 +48,29 @@ def step(card: Lanes, side: Lanes) -> Lanes:
 
 
 @inline
-def look(setup: Record, table: Record, floor: Lanes, cell: Lanes, card: Lanes) -> tuple[Mask, Mask, Lanes]:
+def window_of(setup: Record, floor: Lanes, cell: Lanes) -> Lanes:
+    """The first byte of the five by five cells round that one."""
+    return floor + (cell >> 11) * setup.floor.next_strip + (cell & 511) - 2
+
+
+@inline
+def aim(setup: Record, table: Record, lanes: Group, floor: Lanes, cell: Lanes) -> None:
+    """Says round which cell the next `fetch` is to get the window."""
+    table.wanted[lanes] = window_of(setup, floor, cell)
+
+
+@inline
+def fetch(table: Record) -> None:
+    """Plain loads, which are quicker than a gather."""
+    floor = table.floor
+    for lane in range(GAMES):
+        table.windows[lane] = eight_bytes(floor, table.wanted[lane])
+
+
+@inline
+def look(table: Record, lanes: Group, cell: Lanes, card: Lanes) -> tuple[Mask, Mask, Lanes]:
     """For a card on that cell: is the cell free, does the card point to a free cell, and what could follow it?"""
-    near, far = eight_bytes(table.floor, floor + (cell >> 11) * setup.next_strip + (cell & 511) - 2)
+    near, far = table.windows[lanes]
     column = cell >> 9 & 3
     window = ~near >> column  # four rows, with the cell in the third
     free = window & 1 << 18 != 0
@@ -71,39 +92,41 @@ def _pointing(around: Lanes) -> Lanes:
 
 @inline
 def spot(setup: Record, floor: Lanes, cell: Lanes) -> Lanes:
-    """Where a cell's bits are: the byte in the first of its two strips, and its column in the second."""
-    cell = cell + (2 << 9)
-    return floor + ((cell >> 11) - 1) * setup.next_strip + (cell & 511) << 2 | cell >> 9 & 3
+    """Where a cell's bits are: its byte in the first of its two strips, and its column in the second."""
+    return window_of(setup, floor, cell - (2 << 9) + 2) << 2 | (cell >> 9) + 2 & 3
 
 
 @inline
-def flip(floor: Record, next_strip: int, at: int) -> None:
-    """Make the cell at that spot taken if it was free, or free if it was taken."""
-    floor[at >> 2] ^= 16 << (at & 3)
-    floor[(at >> 2) + next_strip] ^= 1 << (at & 3)
+def take(floor: Record, next_strip: int, at: int) -> None:
+    """The cell at that spot is free no more."""
+    floor[at >> 2] |= 16 << (at & 3)
+    floor[(at >> 2) + next_strip] |= 1 << (at & 3)
 
 
 @inline
 def cover(setup: Record, table: Record) -> None:
     """Put down the cards that were laid in this step."""
-    floor, next_strip = table.floor, setup.next_strip
+    floor, next_strip = table.floor, setup.floor.next_strip
     for lane in each(table.laid):
-        at, count = table.covering[lane], table.covered_count[lane]
-        table.covered[lane][count], table.covered_count[lane] = at, count + 1
-        flip(floor, next_strip, at)
+        take(floor, next_strip, table.covering[lane])
 
 
 @inline
-def clear(setup: Record, table: Record, lane: int) -> None:
-    floor, next_strip = table.floor, setup.next_strip
-    for index in range(table.covered_count[lane]):
-        flip(floor, next_strip, table.covered[lane][index])
-    table.covered_count[lane] = 0
-
-
-@inline
-def mark_homes(setup: Record, table: Record, lane: int) -> None:
-    """Homes are never free, and never cleared."""
+def mark_homes(setup: Record, table: Record) -> None:
+    """On the bare floor, of which every round gets a copy."""
     for seat in range(setup.players):
-        floor = table.floor_start[lane] + seat * setup.next_floor
-        flip(table.floor, setup.next_strip, spot(setup, floor, home(setup, seat)))
+        take(table.floor, setup.floor.next_strip, spot(setup, setup.floor.bare, home(setup, seat)))
+
+
+@inline
+def clear(setup: Record, table: Record, lane: int, longest_path: int) -> None:
+    """Copies the bare floor over as much as a path of that length can have reached."""
+    floor, shape = table.floor, setup.floor
+    # Nearly always the same, so that the loops below are predicted.
+    reach = shape.farthest_home + min(max(longest_path, shape.usual_path), shape.longest_straight)
+    x, y, next_strip, bare = shape.centre[0], shape.centre[1], shape.next_strip, shape.bare
+    for player in range(setup.players if shape.next_player else 1):
+        own = table.floor_start[lane] + player * shape.next_player
+        for line in range(y - reach >> 6, (y + reach >> 6) + 1):
+            for strip in range(x - reach - 2 >> 2, (x + reach + 2 >> 2) + 1):
+                copy_line(floor, own + strip * next_strip + 64 * line, bare + strip * next_strip + 64 * line)

@@ -3,45 +3,53 @@
 from gorilla_sim.engine import luck
 from gorilla_sim.engine.kernel import actions, floor, recording, rounds, totals
 from gorilla_sim.engine.kernel.fields import DONE
-from gorilla_sim.engine.layout import LANES
 from gorilla_sim.engine.machine.calls import call
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.lanes import group
 from gorilla_sim.engine.machine.memory import Record
-from gorilla_sim.engine.machine.sets import LaneSet, each
-from gorilla_sim.engine.machine.target import WIDTH
+from gorilla_sim.engine.machine.sets import LaneSet, each, groups
 
 
 def play_batch(setup: Record, table: Record, batch: Record, _: int) -> int:
-    for lane in range(LANES):
-        floor.mark_homes(setup, table, lane)
-    between_games = between_rounds = -1
-    table.playing = -1
+    floor.mark_homes(setup, table)
+    table.playing = table.round_over = -1
+    while table.playing:
+        for lane in each(table.round_over & table.playing):
+            game_over = table.round[lane] == 0 or end_round(setup, batch, table, lane)
+            if not game_over or next_game(setup, batch, table, lane):
+                rounds.deal(setup, table, lane)
+                if batch.rounds.length:
+                    recording.open_round(setup, batch, table, lane)
+
+        # A step is several short passes, since the CPU can overlap the vectors of one pass.
+        dealt = table.round_over
+        table.round_over = table.laying = table.slipping = table.laid = 0
+        for lanes in groups():
+            actions.begin(setup, table, lanes, dealt)
+            actions.come_next(setup, table, lanes)
+        lay_cards(setup, table)
+        for lanes in groups():
+            actions.get_ready(setup, table, lanes)
+        calling = ask_to_call(setup, batch, table)
+        waiting = ask_to_draw(setup, table, calling) if setup.anyone_waits else 0
+        for lanes in groups():
+            actions.decide(setup, table, lanes, calling, waiting)
+        actions.time_actions(setup, table)
+    return 0
+
+
+@inline
+def lay_cards(setup: Record, table: Record) -> None:
     while True:
-        for lane in each(between_games):
-            next_game(setup, batch, table, lane)
-        if not table.playing:
-            return 0
-        for lane in each(between_rounds & table.playing):
-            rounds.deal(setup, table, lane)
-            if batch.rounds.length:
-                recording.open_round(setup, batch, table, lane)
-
-        table.round_over = table.laid = 0
-        for first in range(0, LANES, WIDTH):
-            actions.act(setup, table, group(first))
-        floor.cover(setup, table)
-        calling, waiting = ask_to_call(setup, batch, table), 0
-        if setup.anyone_waits:
-            for first in range(0, LANES, WIDTH):
-                actions.may_wait(setup, table, group(first), calling)
-            waiting = ask_to_draw(setup, table)
-        for first in range(0, LANES, WIDTH):
-            actions.decide(setup, table, group(first), calling, waiting)
-
-        between_rounds, between_games = table.round_over & table.playing, 0
-        for lane in each(between_rounds):
-            between_games |= end_round(setup, batch, table, lane) << lane
+        table.blocked = 0
+        floor.fetch(table)
+        for lanes in groups():
+            actions.lay(setup, table, lanes)
+        if not table.blocked:
+            break
+        for lanes in groups():
+            actions.draw_back(setup, table, lanes)
+        table.laying = 0  # so the second time round is only a look
+    floor.cover(setup, table)
 
 
 @inline
@@ -68,8 +76,10 @@ def ask_to_call(setup: Record, batch: Record, table: Record) -> LaneSet:
 
 
 @inline
-def ask_to_draw(setup: Record, table: Record) -> LaneSet:
+def ask_to_draw(setup: Record, table: Record, calling: LaneSet) -> LaneSet:
     """Where the actor would rather wait."""
+    for lanes in groups():
+        actions.may_wait(setup, table, lanes, calling)
     table.question = luck.DRAW_CHANCE
     waiting = 0
     for player in range(setup.players):
@@ -81,19 +91,21 @@ def ask_to_draw(setup: Record, table: Record) -> LaneSet:
 
 
 @inline
-def next_game(setup: Record, batch: Record, table: Record, lane: int) -> None:
+def next_game(setup: Record, batch: Record, table: Record, lane: int) -> bool:
+    """False if the batch has no more."""
     index = table.games[lane].index = batch.started
     if index == batch.size:  # the lane idles: its players are done, at a spot that is safe to look at
         table.playing &= ~(1 << lane)
         for player in range(setup.players):
             table.players[player].ends[lane], table.players[player].pose[lane] = DONE, floor.home(setup, 0)
-        return
+        return False
     batch.started += 1
     rounds.set_up(setup, table, lane, batch.holds[index].game if batch.holds.length else batch.first_game + index)
     if batch.holds.length:  # the earlier rounds would go just as they did
         recording.reopen_round(setup, batch, table, lane, batch.holds[index].round_row)
         table.forced[batch.holds[index].player] |= 1 << lane
         table.games[lane].first_view = index - batch.holds[index].player
+    return True
 
 
 @inline

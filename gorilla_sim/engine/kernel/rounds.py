@@ -42,6 +42,8 @@ def set_up(setup: Record, table: Record, lane: int, number: int) -> None:
         bank.seat, bank.rank = seats >> 4 * player & 15, ranks >> 4 * player & 15
         bank.score, bank.holds, bank.fault_points = setup.entrants[player].head_start, 0, 0
         bank.path_points = bank.gorilla_points = bank.passed_card_points = bank.passed_gorilla_points = 0
+        who = placed(player, PLAYER) | placed(setup.entrants[player].pace, PACE)
+        bank.opening_pose = who | placed(floor.NO_CARD, LAST_CARD) | floor.home(setup, bank.seat)
         seated |= player << 4 * bank.seat
     seated |= (seated & 15) << 4 * players  # the circle closes
     for seat in range(players):
@@ -52,14 +54,14 @@ def set_up(setup: Record, table: Record, lane: int, number: int) -> None:
 @inline
 def deal(setup: Record, table: Record, lane: int) -> None:
     """A round begins: on a clear floor and with empty hands, everyone starts to draw."""
-    floor.clear(setup, table, lane)
-    table.round[lane] += 1
+    floor.clear(setup, table, lane, table.games[lane].longest_path)
+    table.round[lane] = round = table.round[lane] + 1
+    key = table.key[0][lane], table.key[1][lane]
     for number in range(setup.players):
-        player, entrant, bank = table.players[number], setup.entrants[number], table.games[lane].banks[number]
-        pose = placed(number, PLAYER) | placed(entrant.pace, PACE) | placed(floor.NO_CARD, LAST_CARD)
-        bits = dice.roll(table, lane, luck.ACTION + luck.moment(table.round[lane], number, 0))
-        player.ends[lane] = actions.ending(setup, entrant.start_delay, pose, bits, bank.rank)
-        player.pose[lane] = pose | floor.home(setup, bank.seat)
+        player, bank = table.players[number], table.games[lane].banks[number]
+        pose, bits = bank.opening_pose, luck.roll(key, luck.ACTION + luck.moment(round, number, 0))
+        drawn_at = setup.entrants[number].start_delay + setup.durations[actions.duration_index(pose, bits)]
+        player.ends[lane], player.pose[lane] = actions.end_at(setup, drawn_at) | luck.precedence(bits, bank.rank), pose
         player.hand[lane], player.counts[lane], player.ready[lane] = 0, 0, NOT_READY
 
 
@@ -88,6 +90,7 @@ def settle(setup: Record, table: Record, lane: int, caller: int) -> None:
         bank.gorilla_points += gorilla
         bank.score += gorilla - lost_path
         game.caught += caught
+    longest = passed = 0
     for number in range(setup.players):
         player, bank = table.players[number], game.banks[number]
         left, path, gorillas = game.banks[bank.left], get(player.counts[lane], PATH), get(player.counts[lane], GORILLAS)
@@ -97,7 +100,8 @@ def settle(setup: Record, table: Record, lane: int, caller: int) -> None:
         left.passed_card_points += hand
         left.passed_gorilla_points += gorillas * worth
         left.score += hand + gorillas * worth
-        game.caught += gorillas
+        longest, passed = max(longest, path), passed + gorillas
+    game.longest_path, game.caught = longest, game.caught + passed
 
 
 @inline
@@ -119,13 +123,13 @@ def ending(setup: Record, table: Record, lane: int, caller: int) -> int:
 
 
 @inline
-def standing(setup: Record, game: Record) -> tuple[int, int, int]:
-    """The best score, its margin over the next best, and a player who has it."""
+def standing(setup: Record, game: Record) -> tuple[int, int]:
+    """The best score, and its margin over the next best."""
     best = second = 0
     for player in range(setup.players):
-        entry = game.banks[player].score << 3 | player
-        best, second = max(best, entry), max(second, min(best, entry))
-    return best >> 3, (best >> 3) - (second >> 3), best & 7
+        score = game.banks[player].score
+        best, second = max(best, score), max(second, min(best, score))
+    return best, best - second
 
 
 @inline

@@ -61,12 +61,14 @@ def define(function: Any, result: Callable[..., Any], emit: Callable[..., Any], 
     lower_builtin(function, *accepts)(emit)
 
 
+def broadcast(builder: Any, word: Any) -> Any:
+    first = builder.insert_element(LANES.llvm(None), word, I32(0))
+    return builder.shuffle_vector(first, first, LANES.llvm(None))
+
+
 def spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     """The value as Lanes: an integer is copied into every lane."""
-    if kind in (LANES, MASK):
-        return value
-    first = builder.insert_element(LANES.llvm(None), context.cast(builder, value, kind, types.uint32), I32(0))
-    return builder.shuffle_vector(first, first, LANES.llvm(None))
+    return value if kind in (LANES, MASK) else broadcast(builder, context.cast(builder, value, kind, types.uint32))
 
 
 def _lanewise(instruction: Callable[..., Any]) -> Callable[..., Any]:
@@ -129,8 +131,3 @@ def where(builder: Any, mask: Any, yes: Any, no: Any) -> Any:
 @primitive(LANES, LANES)
 def everywhere(_: Any, number: Any) -> Any:
     return number
-
-
-@primitive(GROUP, types.int64)
-def group(_: Any, first_lane: Any) -> Any:
-    return first_lane

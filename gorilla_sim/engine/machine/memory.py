@@ -1,8 +1,8 @@
 """Numpy records for numba, as bare pointers.
 
-A field is an attribute. An array is indexed by an integer for one item, by a `Group` for a vector of neighbours, or by
-`Lanes` for a gather. Whole numbers of any size are read as int64, which keeps numba's unsigned arithmetic out of the
-kernel. Every index is checked if NUMBA_BOUNDSCHECK is set.
+A field is an attribute. An array is indexed by an integer for one item, or by a `Group` for a vector of neighbours (two
+vectors, the low and high halves, if the items have 64 bits). Whole numbers of any size are read as int64, which keeps
+numba's unsigned arithmetic out of the kernel. Every index is checked if NUMBA_BOUNDSCHECK is set.
 """
 
 import operator
@@ -16,9 +16,9 @@ from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, lower_getattr_generic, lower_setattr_generic, register_model
 
-from gorilla_sim.engine.machine.lanes import GROUP, I32, I64, LANES, MASK, PlainModel, define, spread
+from gorilla_sim.engine.machine.lanes import GROUP, I32, I64, LANES, PlainModel, define, spread
 from gorilla_sim.engine.machine.spans import FIXED_NAME
-from gorilla_sim.engine.machine.target import CHECKED, WIDTH
+from gorilla_sim.engine.machine.target import AVX512, CHECKED, WIDTH
 
 Record: TypeAlias = Any
 
@@ -36,8 +36,8 @@ class Reference(types.Type):  # type: ignore[misc]
 
     @property
     def item(self) -> np.dtype[Any]:
-        shape = self.layout.shape
-        return np.dtype((self.layout.base, shape[1:]) if shape else (self.layout.metadata or {})["of"])
+        layout: Any = self.layout
+        return np.dtype((layout.base, layout.shape[1:]) if layout.shape else layout.metadata["of"])
 
 
 register_model(Reference)(PlainModel)
@@ -62,7 +62,7 @@ def _write(context: Any, builder: Any, pointer: Any, dtype: np.dtype[Any], value
 
 
 def _field(builder: Any, record: Any, kind: Reference, name: str) -> tuple[Any, np.dtype[Any]]:
-    dtype, offset = (kind.layout.fields or {})[name][:2]
+    dtype, offset = dict(kind.layout.fields or {})[name][:2]
     return builder.gep(record, [I64(offset)], inbounds=True), dtype
 
 
@@ -93,8 +93,11 @@ def _start(context: Any, builder: Any, array: Any, kind: Reference, *indexes: An
     if kind.layout.shape:
         length = I64(kind.layout.shape[0])
     else:
-        length = _get_field(context, builder, kind, array, "length")
-        array = builder.inttoptr(_get_field(context, builder, kind, array, "address"), Reference.llvm)
+        address, length = (
+            builder.load(builder.gep(builder.bitcast(array, I64.as_pointer()), [I64(i)])) for i in (0, 1)
+        )
+        address.set_metadata("invariant.load", builder.module.add_metadata([]))  # or every store would reload it
+        array = builder.inttoptr(address, Reference.llvm)
     for index in indexes if CHECKED else ():
         with builder.if_then(builder.icmp_unsigned(">=", index, length), likely=False):
             context.call_conv.return_user_exc(builder, IndexError, ())
@@ -109,66 +112,82 @@ def _locate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.bitcast(pointer, LANES.llvm.as_pointer()) if by == GROUP else pointer
 
 
-def _gather(context: Any, builder: Any, array: Any, kind: Reference, index: Any, bits: int) -> Any:
-    """That many bits from each index on."""
-    beyond = I64(bits // 8 // kind.item.itemsize - 1)
-    lasts = [
-        builder.add(builder.zext(builder.extract_element(index, I32(i)), I64), beyond) for i in range(WIDTH * CHECKED)
-    ]
-    item, result = ir.IntType(8 * kind.item.itemsize), ir.VectorType(ir.IntType(bits), WIDTH)
-    start = builder.bitcast(_start(context, builder, array, kind, *lasts), item.as_pointer())
-    pointers = builder.gep(start, [index], source_etype=item)
-    pointers.type = ir.VectorType(start.type, WIDTH)  # llvmlite does not infer a vector of pointers
-    pointers = builder.bitcast(pointers, ir.VectorType(result.element.as_pointer(), WIDTH))
-    arguments = [pointers, I32(1), MASK.llvm([1] * WIDTH), result(None)]
-    signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    name = f"llvm.masked.gather.v{WIDTH}i{bits}.v{WIDTH}p0"
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
-
-
 def _get_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind, by = signature.args
-    if by == LANES:
-        return _gather(context, builder, values[0], kind, values[1], 32)
-    pointer = _locate(context, builder, signature, values)
-    return builder.load(pointer, align=4) if by == GROUP else _read(context, builder, pointer, kind.item)
+    (kind, by), pointer = signature.args, _locate(context, builder, signature, values)
+    if by != GROUP:
+        return _read(context, builder, pointer, kind.item)
+    if signature.return_type == LANES:
+        return builder.load(pointer, align=4)
+    both = builder.load(builder.bitcast(pointer, ir.VectorType(I32, 2 * WIDTH).as_pointer()), align=4)
+    halves = [builder.shuffle_vector(both, both, LANES.llvm(list(range(half, 2 * WIDTH, 2)))) for half in (0, 1)]
+    return context.make_tuple(builder, signature.return_type, halves)
+
+
+def _item_type(array: Reference, by: Any) -> Any:
+    return {4: LANES, 8: types.UniTuple(LANES, 2)}[array.item.itemsize] if by == GROUP else _type_of(array.item)
+
+
+def _unmasked(builder: Any, lanes: Any) -> Any:
+    """Keeps LLVM from turning load, select, store into a masked store, which is very slow with AVX2 on AMD."""
+    if AVX512:
+        return lanes
+    floats = ir.VectorType(ir.FloatType(), WIDTH)
+    name = f"llvm.arithmetic.fence.v{WIDTH}f32"  # no instruction comes of it
+    fence = cgutils.get_or_insert_function(builder.module, ir.FunctionType(floats, [floats]), name)
+    return builder.bitcast(builder.call(fence, [builder.bitcast(lanes, floats)]), LANES.llvm)
 
 
 def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind, by, given = signature.args
     pointer = _locate(context, builder, signature, values)
     if by == GROUP:
-        # LLVM would turn load, select, store into a masked store, which is very slow with AVX2 on AMD. The fence
-        # prevents that, and is no instruction itself.
-        floats = ir.VectorType(ir.FloatType(), WIDTH)
-        name = f"llvm.arithmetic.fence.v{WIDTH}f32"
-        fence = cgutils.get_or_insert_function(builder.module, ir.FunctionType(floats, [floats]), name)
-        fenced = builder.call(fence, [builder.bitcast(spread(context, builder, values[2], given), floats)])
-        builder.store(builder.bitcast(fenced, LANES.llvm), pointer, align=4)
+        builder.store(_unmasked(builder, spread(context, builder, values[2], given)), pointer, align=4)
     else:
         _write(context, builder, pointer, kind.item, values[2], given)
     return context.get_dummy_value()
 
 
 def _eight_bytes(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    wide = _gather(context, builder, values[0], signature.args[0], values[1], 64)
-    halves = [builder.trunc(half, LANES.llvm) for half in (wide, builder.lshr(wide, wide.type([32] * WIDTH)))]
-    return context.make_tuple(builder, signature.return_type, halves)
+    start = _start(context, builder, values[0], signature.args[0], builder.add(values[1], I64(7)))
+    return builder.load(builder.bitcast(builder.gep(start, [values[1]]), I64.as_pointer()), align=1)
 
 
-def eight_bytes(array: Record, index: Any) -> Any:
-    """In each lane, the four bytes from `array[index]` on and the four after them, by a single gather."""
+def _copy_line(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array, *offsets = values
+    start = _start(context, builder, array, signature.args[0], *(builder.add(offset, I64(63)) for offset in offsets))
+    to, source = (
+        builder.bitcast(builder.gep(start, [offset]), ir.VectorType(I64, 8).as_pointer()) for offset in offsets
+    )
+    builder.store(builder.load(source, align=1), to, align=1)
+    return context.get_dummy_value()
+
+
+def _add_powers(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    narrow, wide = ir.VectorType(I32, 8), ir.VectorType(I64, 8)
+    numbers = builder.zext(builder.load(builder.bitcast(values[1], narrow.as_pointer()), align=4), wide)
+    for index, power in enumerate((numbers, builder.mul(numbers, numbers))):
+        sums = builder.gep(builder.bitcast(values[0], wide.as_pointer()), [I64(index)])
+        builder.store(builder.add(builder.load(sums, align=8), power), sums, align=8)
+    return context.get_dummy_value()
+
+
+def add_powers(sums: Record, numbers: Record) -> None:
+    """Add a record's first eight 32-bit numbers to the row `sums[0]`, and their squares to `sums[1]`."""
+
+
+def copy_line(array: Record, to: int, source: int) -> None:
+    """Copy 64 bytes within an array of bytes."""
+
+
+def eight_bytes(array: Record, index: int) -> Any:
+    """The bytes from `array[index]` on, as one number."""
 
 
 infer_getattr(Fields)
 lower_getattr_generic(Reference)(_get_field)
 lower_setattr_generic(Reference)(_set_field)
-define(
-    operator.getitem,
-    lambda a, by: LANES if by in (GROUP, LANES) else _type_of(a.item),
-    _get_item,
-    Reference,
-    types.Type,
-)
+define(operator.getitem, _item_type, _get_item, Reference, types.Type)
 define(operator.setitem, lambda *_: types.none, _set_item, Reference, types.Type, types.Type)
-define(eight_bytes, lambda *_: types.UniTuple(LANES, 2), _eight_bytes, Reference, types.Type)
+define(eight_bytes, lambda *_: types.int64, _eight_bytes, Reference, types.Integer)
+define(copy_line, lambda *_: types.none, _copy_line, Reference, types.Integer, types.Integer)
+define(add_powers, lambda *_: types.none, _add_powers, Reference, Reference)

@@ -25,6 +25,7 @@ from platformdirs import user_cache_path
 
 from gorilla_sim.engine.machine import target
 from gorilla_sim.engine.machine.spans import FIXED_NAME
+from gorilla_sim.errors import RunError
 
 MOST_FILES = 2000  # in the cache; the oldest go first
 
@@ -62,7 +63,7 @@ def load(name: str, build: Callable[[], Draft], announce: Callable[[], None], fi
     content = _read(f"{name} {fixed}")
     if content is None:
         announce()
-        content, lasting = _emit(_draft(name, build) if fixed else build(), fixed)
+        content, lasting = _emit(_draft(name, build) if fixed else _build(build), fixed)
         if lasting:
             _write(f"{name} {fixed}", content)
     header, code = content.split(b"\n", 1)
@@ -74,7 +75,7 @@ def _draft(name: str, build: Callable[[], Draft]) -> Draft:
         if stored := _read(name):
             _drafts[name] = Draft(*json.loads(zlib.decompress(stored)))
         else:
-            _drafts[name] = build()
+            _drafts[name] = _build(build)
             _write(name, zlib.compress(json.dumps(_drafts[name]).encode(), 1))
     return _drafts[name]
 
@@ -84,13 +85,27 @@ def _path(name: str) -> Path:
     return folder / f"{sha256((_environment() + name).encode()).hexdigest()[:40]}.bin"
 
 
+def _sources() -> list[str]:
+    package = Path(__file__).parents[2]
+    paths = sorted(path for part in ("engine", "model", "plugins") for path in (package / part).rglob("*.py"))
+    return [sha256(path.read_bytes()).hexdigest() for path in paths]
+
+
+_SOURCES = _sources()  # as they were imported
+
+
+def _build(build: Callable[[], Draft]) -> Draft:
+    """Most of the kernel is imported only now, and must fit the part that was imported earlier."""
+    if _sources() != _SOURCES:
+        raise RunError("gorilla-sim was changed or upgraded after Python loaded it. Start Python again.")
+    return build()
+
+
 @cache
 def _environment() -> str:
-    package = Path(__file__).parents[2]
-    sources = sorted(path for part in ("engine", "model") for path in (package / part).rglob("*.py"))
     return repr(
         [
-            [sha256(path.read_bytes()).hexdigest() for path in sources],
+            _SOURCES,
             [version(library) for library in ("numba", "llvmlite", "numpy")],
             [sys.version, llvm.get_process_triple(), target.CPU, target.FEATURES, target.WIDTH],
             sorted(setting for setting in os.environ.items() if setting[0].startswith("NUMBA_")),

@@ -8,8 +8,8 @@ from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_model
 
-from gorilla_sim.engine.machine.lanes import GROUP, I64, MASK, primitive
-from gorilla_sim.engine.machine.target import WIDTH
+from gorilla_sim.engine.machine.lanes import GROUP, I32, I64, LANES, MASK, broadcast, primitive
+from gorilla_sim.engine.machine.target import AVX512, GAMES, WIDTH
 
 LaneSet: TypeAlias = int
 
@@ -21,35 +21,48 @@ def as_set(builder: Any, mask: Any, lanes: Any) -> Any:
 
 @primitive(MASK, types.int64, GROUP)
 def as_mask(builder: Any, members: Any, lanes: Any) -> Any:
-    return builder.bitcast(builder.trunc(builder.lshr(members, lanes), ir.IntType(WIDTH)), MASK.llvm)
+    bits = builder.lshr(members, lanes)
+    if AVX512:
+        return builder.bitcast(builder.trunc(bits, ir.IntType(WIDTH)), MASK.llvm)
+    each_bit = LANES.llvm([1 << lane for lane in range(WIDTH)])  # LLVM would take the bits apart one by one
+    return builder.icmp_unsigned("==", builder.and_(broadcast(builder, builder.trunc(bits, I32)), each_bit), each_bit)
 
 
-@primitive(types.boolean, MASK)
-def anywhere(builder: Any, mask: Any) -> Any:
-    bits = builder.bitcast(mask, ir.IntType(WIDTH))
-    return builder.icmp_unsigned("!=", bits, bits.type(0))
+class Counter(types.SimpleIteratorType):  # type: ignore[misc]
+    """An iterator that is a pointer to one integer: the lanes still to come, or the first lane of the next group."""
 
 
-class Members(types.SimpleIteratorType):  # type: ignore[misc]
-    """An iterator: a pointer to the set of lanes still to come."""
-
-
-@register_model(Members)
-class MembersModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Members) -> None:
+@register_model(Counter)
+class CounterModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Counter) -> None:
         super().__init__(manager, kind, I64.as_pointer())
 
 
-@primitive(Members("Members", types.int64), types.int64)
+@primitive(Counter("Members", types.int64), types.int64)
 def each(builder: Any, members: Any) -> Any:
+    """The lanes of a set, one by one."""
     return cgutils.alloca_once_value(builder, members)
 
 
-def _next_member(_: Any, builder: Any, __: Any, values: Any, result: Any) -> None:
-    members = builder.load(values[0])
-    result.set_valid(builder.icmp_unsigned("!=", members, I64(0)))
-    result.yield_(builder.cttz(members, cgutils.false_bit))
-    builder.store(builder.and_(members, builder.sub(members, I64(1))), values[0])
+@primitive(Counter("Groups", GROUP))
+def groups(builder: Any) -> Any:
+    """All the lanes, a vector at a time."""
+    return cgutils.alloca_once_value(builder, I64(0))
 
 
-lower_builtin("iternext", Members)(iternext_impl(RefType.UNTRACKED)(_next_member))
+def _advance(_: Any, builder: Any, signature: Any, values: Any, result: Any) -> None:
+    state = builder.load(values[0])
+    if signature.args[0].yield_type == GROUP:
+        end, item, following = GAMES, state, builder.add(state, I64(WIDTH))
+    else:
+        end, item, following = (
+            0,
+            builder.cttz(state, cgutils.false_bit),
+            builder.and_(state, builder.sub(state, I64(1))),
+        )
+    result.set_valid(builder.icmp_unsigned("!=", state, I64(end)))
+    result.yield_(item)
+    builder.store(following, values[0])
+
+
+lower_builtin("iternext", Counter)(iternext_impl(RefType.UNTRACKED)(_advance))

@@ -15,7 +15,8 @@ def _host_features() -> str:
 # numba's own settings, so that one machine can build for an older CPU.
 CPU = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
 FEATURES = os.environ.get("NUMBA_CPU_FEATURES", "" if "NUMBA_CPU_NAME" in os.environ else _host_features())
+AVX512 = "+avx512f" in FEATURES
 CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "0") not in ("", "0")
 
-# Games in a vector. LLVM splits it into as many registers as that takes.
-WIDTH = 32 if "+avx512f" in FEATURES else 16
+WIDTH = 16 if AVX512 else 8  # games in a vector; LLVM splits it if the registers are narrower
+GAMES = 64  # under way at once, so that a set of them is one integer
