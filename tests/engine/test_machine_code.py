@@ -68,3 +68,15 @@ def test_a_damaged_cache_is_compiled_again(first_run, home):
 def test_it_runs_with_nowhere_to_write(first_run, home):
     (home / "file").touch()  # a folder cannot be made inside a file, even by root
     assert play(home, cache="file/cache") == first_run[1]
+
+
+def test_a_process_that_outlives_an_upgrade_compiles_nothing_of_mixed_versions(home):
+    script = """if True:
+        import gorilla_sim as gs
+        gs.run(players=["instant", "instant"], games=10, risk_games=0)
+        open("gorilla_sim/engine/layout.py", "a").write("# upgraded")
+        gs.run(players=["instant", "never"], games=10, risk_games=0)
+    """
+    environment = os.environ | {"GORILLA_SIM_CACHE": str(home / "cache")}
+    ran = subprocess.run([sys.executable, "-c", script], cwd=home, env=environment, capture_output=True, text=True)
+    assert "Start Python again" in ran.stderr
