@@ -1,5 +1,7 @@
 """Whether some strategy leaves a lone rival nothing to gain."""
 
+from math import ceil
+
 import gorilla_sim as gs
 from reports import charts
 from reports.estimates import estimate, listed, rows
@@ -15,9 +17,12 @@ def study(lab: Lab) -> Page:
     contests = {size: _contest(lab, size, found) for size, found in settled.items()}
     replies = {size: gain(found, "best_reply") for size, found in settled.items()}
     beaten = [n for n in SIZES if replies[n].sign > 0 or rows(contests[n].replies, strategy="card")["beaten"].item()]
+    ready_made = [estimate(contest.replies, "gain", strategy="card") for contest in contests.values()]
+    most = ceil(10_000 * max(reply.high for reply in (*replies.values(), *ready_made))) / 100
     page = Page(
         "Is there a strategy that nobody can beat?",
-        f"None was found for {listed(beaten)} players: even the settled card can be beaten."
+        f"Not strictly: with {listed(beaten)} players a reply beats even the settled card, by at most {most:g} "
+        "percentage points."
         if beaten
         else "As far as these games can tell, yes: nothing that was tried beats a table that plays the settled card.",
         f"""The best reply found to that card gains {replies[2].points} percentage points of win rate with two players,
@@ -25,8 +30,8 @@ def study(lab: Lab) -> Page:
         {gain(solved(lab, 2)).points} and {gain(solved(lab, 4)).points}.""",
     )
     page.say("""The settled card comes from `solve`: the rivals take up each best [card](card.md) in turn, until the
-        next reply shows no gain. This is evidence and not proof, since only cards and the ready-made strategies at
-        their defaults were tried. All players are equally fast.""")
+        next reply gains next to nothing. This is evidence and not proof, since only cards and the ready-made
+        strategies at their defaults were tried. All players are equally fast.""")
 
     figure, axes = charts.panels(1, 2, 5.2)
     order = contests[SIZES[0]].replies.sort_values("gain")["strategy"].tolist()

@@ -41,7 +41,7 @@ def test_one_command_makes_every_page_and_picture(tmp_path):
         title, answer = opening(page)
         assert title.endswith("?") and answer.startswith("**")
         assert f"{name} --scale 0`" in text
-        assert not re.search(r"\b(nan|inf|None)\b(?! was found)|<NA>", text)
+        assert not re.search(r"\b(nan|inf|None)\b|<NA>", text)
         assert f"{name}.md" in links(out / "README.md")
         pictures = [link for link in links(page) if link.endswith(".png")]
         assert pictures and all(Image.open(out / link).convert("L").getextrema()[0] < 100 for link in pictures)
