@@ -131,6 +131,7 @@ TABLE = _record(
     laying="i8",
     slipping="i8",
     laid="i8",
+    may_call="i8",
     blocked="i8",
     asking=("i8", MAX_PLAYERS),
     forced=("i8", MAX_PLAYERS),

@@ -25,7 +25,7 @@ from gorilla_sim.engine.kernel.fields import (
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, everywhere, where
 from gorilla_sim.engine.machine.memory import Record
-from gorilla_sim.engine.machine.sets import LaneSet, as_mask, as_set
+from gorilla_sim.engine.machine.sets import LaneSet, as_mask, as_set, each
 from gorilla_sim.engine.machine.target import GAMES
 from gorilla_sim.model.terms import Action
 
@@ -96,13 +96,14 @@ def lay(setup: Record, table: Record, lanes: Group) -> None:
     table.blocked |= as_set(lays & ~legal, lanes)
     lays &= legal
 
-    table.covering[lanes] = floor.spot(setup, own_floor(setup, table, lanes, pose), cell)
+    table.covering[lanes] = floor.spot(setup, table.wanted[lanes], cell)
     table.laid |= as_set(lays & ~at_home, lanes)
     counts = where(lays & as_mask(table.slipping, lanes), counts | placed(1, FAULTY), counts)
-    actor.counts[lanes] = where(lays, counts + placed(1, PATH), counts)
+    actor.counts[lanes] = counts = where(lays, counts + placed(1, PATH), counts)
     actor.pose[lanes] = where(lays, put(pose, LAST_CARD, card), pose)
     actor.hand[lanes] = hand = where(lays, hand - cards.one(card), hand)
     table.moves[lanes] = cards.playable(hand, moves)
+    table.may_call |= as_set((get(counts, GORILLAS) > 0) & (get(counts, PATH) >= setup.min_path), lanes)
 
 
 @inline
@@ -115,20 +116,13 @@ def draw_back(setup: Record, table: Record, lanes: Group) -> None:
 
 
 @inline
-def get_ready(setup: Record, table: Record, lanes: Group) -> None:
-    """Finds who may call, and so must be asked. The first time in a round is their ready moment."""
-    pose, counts = table.actor.pose[lanes], table.actor.counts[lanes]
-    ready = ~as_mask(table.round_over, lanes) & may_call(setup, counts)
-    this_moment = placed(table.now[lanes], READY_AT) | get(counts, PATH)
-    for number in range(setup.players):
-        player, asks = table.players[number], ready & (get(pose, PLAYER) == number)
-        player.ready[lanes] = where(asks, min(player.ready[lanes], this_moment), player.ready[lanes])
-        table.asking[number] |= as_set(asks, lanes)
-
-
-@inline
-def may_call(setup: Record, counts: Lanes) -> Mask:
-    return (get(counts, GORILLAS) > 0) & (get(counts, PATH) >= setup.min_path)
+def get_ready(table: Record) -> None:
+    """Whoever may call must be asked. The first time in a round is their ready moment."""
+    for lane in each(table.may_call & ~table.round_over):
+        number = get(table.actor.pose[lane], PLAYER)
+        this_moment = placed(table.now[lane], READY_AT) | get(table.actor.counts[lane], PATH)
+        table.players[number].ready[lane] = min(table.players[number].ready[lane], this_moment)
+        table.asking[number] |= 1 << lane
 
 
 @inline
@@ -149,7 +143,7 @@ def decide(setup: Record, table: Record, lanes: Group, calling: LaneSet, waiting
     actor = table.actor
     pose, counts, moves = actor.pose[lanes], actor.counts[lanes], table.moves[lanes]
     calls, lays, draws = as_mask(calling, lanes), moves != 0, table.stack[lanes] > 0
-    done = ~(lays | draws | may_call(setup, counts))
+    done = ~(lays | draws | as_mask(table.may_call, lanes))
 
     action = where(done, WAIT, CALL)  # with nothing left to hold for; to rivals, being done is like waiting
     action = where(draws, where(as_mask(waiting, lanes), WAIT, DRAW), action)

@@ -91,9 +91,10 @@ def _pointing(around: Lanes) -> Lanes:
 
 
 @inline
-def spot(setup: Record, floor: Lanes, cell: Lanes) -> Lanes:
-    """Where a cell's bits are: its byte in the first of its two strips, and its column in the second."""
-    return window_of(setup, floor, cell - (2 << 9) + 2) << 2 | (cell >> 9) + 2 & 3
+def spot(setup: Record, window: Lanes, cell: Lanes) -> Lanes:
+    """Where the bits of a window's middle cell are: its byte in the first of two strips, and its column in the next."""
+    column = cell >> 9 & 3
+    return window + 2 - (setup.floor.next_strip & (column >> 1) - 1) << 2 | column ^ 2
 
 
 @inline
@@ -115,7 +116,8 @@ def cover(setup: Record, table: Record) -> None:
 def mark_homes(setup: Record, table: Record) -> None:
     """On the bare floor, of which every round gets a copy."""
     for seat in range(setup.players):
-        take(table.floor, setup.floor.next_strip, spot(setup, setup.floor.bare, home(setup, seat)))
+        cell = home(setup, seat)
+        take(table.floor, setup.floor.next_strip, spot(setup, window_of(setup, setup.floor.bare, cell), cell))
 
 
 @inline

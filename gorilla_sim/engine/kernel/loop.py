@@ -22,13 +22,12 @@ def play_batch(setup: Record, table: Record, batch: Record, _: int) -> int:
 
         # A step is several short passes, since the CPU can overlap the vectors of one pass.
         dealt = table.round_over
-        table.round_over = table.laying = table.slipping = table.laid = 0
+        table.round_over = table.laying = table.slipping = table.laid = table.may_call = 0
         for lanes in groups():
             actions.begin(setup, table, lanes, dealt)
             actions.come_next(setup, table, lanes)
         lay_cards(setup, table)
-        for lanes in groups():
-            actions.get_ready(setup, table, lanes)
+        actions.get_ready(table)
         calling = ask_to_call(setup, batch, table)
         waiting = ask_to_draw(setup, table, calling) if setup.anyone_waits else 0
         for lanes in groups():

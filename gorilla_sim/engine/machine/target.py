@@ -18,5 +18,5 @@ FEATURES = os.environ.get("NUMBA_CPU_FEATURES", "" if "NUMBA_CPU_NAME" in os.env
 AVX512 = "+avx512f" in FEATURES
 CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "0") not in ("", "0")
 
-WIDTH = 16 if AVX512 else 8  # games in a vector; LLVM splits it if the registers are narrower
+WIDTH = 32 if AVX512 else 8  # games in a vector, as measured best; LLVM splits it to fit the registers
 GAMES = 64  # under way at once, so that a set of them is one integer
