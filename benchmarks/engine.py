@@ -14,9 +14,8 @@ from gorilla_sim.engine import reference
 from gorilla_sim.engine.machine import target
 
 SIZES = (2, 4, 5, 8)
-AVX512 = "+avx512f" in target.FEATURES
 TARGETS = {"AVX-512": {2: 2.5, 4: 3, 5: 2.5, 8: 2}, "AVX2": {2: 1.7, 4: 2, 5: 1.7, 8: 1.3}}
-VECTORS = "AVX-512" if AVX512 else "AVX2" if "+avx2" in target.FEATURES else "other vectors"
+VECTORS = "AVX-512" if target.AVX512 else "AVX2" if "+avx2" in target.FEATURES else "other vectors"
 
 EXPRESSIONS = ("when:true", "when:held_for >= 2", "when:laid_since_ready >= 1", "when:laid_since_ready >= 3")
 
@@ -30,14 +29,14 @@ def against_c(bench: Bench) -> Iterator[Figure]:
 
 
 def avx2(bench: Bench) -> Iterator[Figure]:
-    if AVX512:
+    if target.AVX512:
         features = target.FEATURES.replace("+avx512", "-avx512").replace("+evex512", "-evex512")
         program = rivals.build("baseline", bench.scratch, "-mno-avx512f")
         yield from _against_c(bench, "AVX2", program, {"NUMBA_CPU_FEATURES": features})
 
 
 def _against_c(bench: Bench, vectors: str, program: Path, settings: Mapping[str, str]) -> Iterator[Figure]:
-    games = bench.games(400_000)
+    games = bench.games(600_000)
     for size in SIZES:
         theirs = [player["win_rate"] for player in rivals.baseline(program, size, games)["players"]]
         rates = rivals.elsewhere(f"list(run(lineup({size}), {games}).summary.win_rate)", settings)
@@ -45,7 +44,7 @@ def _against_c(bench: Bench, vectors: str, program: Path, settings: Mapping[str,
             raise Disagreement(f"win rates {rates} against the C program's {theirs}")
         timed = bench.in_turns(
             {
-                "ours": partial(rivals.elsewhere, f"speed(lineup({size}), {4 * games})", settings),
+                "ours": partial(rivals.elsewhere, f"speed(lineup({size}), {3 * games})", settings),
                 "C": partial(_c_speed, program, size, games),
             }
         )
