@@ -46,6 +46,8 @@ def main() -> None:
 
     folder = HERE if asked.publish else asked.out
     results = {} if asked.tiny else writing.read(folder)
+    if asked.tiny:
+        print("A thousandth of the games: these figures mean nothing.")
     with TemporaryDirectory() as scratch:
         bench = Bench(Path(scratch), *((1, 0.001) if asked.tiny else (asked.turns, 1)))
         for name in asked.cases or CASES:
