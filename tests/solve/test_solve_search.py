@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.analysis import solving
+from gorilla_sim.analysis.solve import search as solving
 from gorilla_sim.analysis.solve.card import CASES, Card, _calls, case_of
 from gorilla_sim.analysis.solve.rollouts import WeighCases
 from gorilla_sim.engine import reference
