@@ -170,11 +170,12 @@ def time_actions(setup: Record, table: Record) -> None:
 @inline
 def begin(setup: Record, table: Record, lanes: Group, dealt: LaneSet) -> None:
     """The action is under way, and the actor is one of the players again, unless a new round was dealt meanwhile."""
-    actor, goes_on = table.actor, ~as_mask(dealt, lanes)
+    actor = table.actor
     hand, pose, counts = actor.hand[lanes], actor.pose[lanes], actor.counts[lanes]
     ends = table.precedence[lanes] | end_at(setup, table.now[lanes] + table.wanted[lanes])
+    who = get(pose, PLAYER) + where(as_mask(dealt, lanes), setup.players, 0)
     for number in range(setup.players):
-        player, acted = table.players[number], goes_on & (get(pose, PLAYER) == number)
+        player, acted = table.players[number], who == number
         player.ends[lanes] = where(acted, ends, player.ends[lanes])
         player.hand[lanes] = where(acted, hand, player.hand[lanes])
         player.pose[lanes] = where(acted, pose, player.pose[lanes])

@@ -55,22 +55,30 @@ def lay_cards(setup: Record, table: Record) -> None:
 def ask_to_call(setup: Record, batch: Record, table: Record) -> LaneSet:
     """Where the actor wants to call. A strategy is called once, for all the lanes in which it is asked."""
     table.question = luck.CALL_CHANCE
-    calling = forced = 0
+    calling = ask_stand_in(setup, batch, table) if batch.holds.length else 0
+    if batch.views.length and batch.rounds.length:
+        call(batch.view_recorder, setup, table, batch.views, recording.just_ready(setup, table))
     for player in range(setup.players):
         question, asking = setup.entrants[player].call, table.asking[player]
         table.asking[player] = 0
-        if batch.views.length and batch.rounds.length:
-            call(batch.view_recorder, setup, table, batch.views, recording.just_ready(table, player, asking))
-        forced |= asking & table.forced[player]
-        calling |= call(question.address, setup, table, question.values, asking & ~table.forced[player])
-    if forced:
-        if batch.views.length:
-            call(batch.view_recorder, setup, table, batch.views, forced)
-        for lane in each(forced):
-            replay = batch.replays[table.games[lane].index]
-            replay.decisions += 1
-            forced &= ~(int(replay.decisions <= replay.hold_first) << lane)
-        calling |= call(batch.stand_in.address, setup, table, batch.stand_in.values, forced)
+        calling |= call(question.address, setup, table, question.values, asking)
+    return calling
+
+
+@inline
+def ask_stand_in(setup: Record, batch: Record, table: Record) -> LaneSet:
+    """In the round of a replayed hold, the stand-in takes the player's questions."""
+    forced = 0
+    for player in range(setup.players):
+        forced |= table.asking[player] & table.forced[player]
+        table.asking[player] &= ~table.forced[player]
+    if batch.views.length:
+        call(batch.view_recorder, setup, table, batch.views, forced)
+    for lane in each(forced):
+        replay = batch.replays[table.games[lane].index]
+        replay.decisions += 1
+        forced &= ~(int(replay.decisions <= replay.hold_first) << lane)
+    calling: LaneSet = call(batch.stand_in.address, setup, table, batch.stand_in.values, forced)
     return calling
 
 

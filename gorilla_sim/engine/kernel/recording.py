@@ -32,11 +32,12 @@ def reopen_round(setup: Record, batch: Record, table: Record, lane: int, row: in
 
 
 @inline
-def just_ready(table: Record, player: int, asking: LaneSet) -> LaneSet:
-    """Those of the lanes in which this is the player's ready moment."""
+def just_ready(setup: Record, table: Record) -> LaneSet:
+    """The lanes in which this is the actor's ready moment."""
     ready = 0
-    for lane in each(asking):
-        ready |= (get(table.players[player].ready[lane], READY_AT) == table.now[lane]) << lane
+    for player in range(setup.players):
+        for lane in each(table.asking[player]):
+            ready |= (get(table.players[player].ready[lane], READY_AT) == table.now[lane]) << lane
     return ready
 
 
