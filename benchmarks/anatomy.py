@@ -2,6 +2,7 @@
 
 import subprocess
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from statistics import mean
 
@@ -26,7 +27,7 @@ def _counts(table: Lineup, games: int) -> tuple[float, float]:
 
 
 def anatomy(bench: Bench) -> Iterator[Figure]:
-    games, program = bench.games(500_000), rivals.build("peak", bench.scratch)
+    games, program = bench.games(100_000), rivals.build("peak", bench.scratch)
     usual = gs.Experiment(players=list(LINEUP)).lineup()
     # Many rounds of few actions. Beside the usual games, these tell the cost of an action from that of a round.
     hasty = gs.Experiment(players=list(LINEUP), rules={"deck": {"gorilla": 15}, "gorillas_to_end": 15, "min_path": 0})
@@ -36,12 +37,13 @@ def anatomy(bench: Bench) -> Iterator[Figure]:
         play(table, range(1), keep)
         return 1e9 * seconds(partial(play, table, range(games), keep)) / games
 
-    timed = bench.in_turns(
+    # Differences need many short turns, or the machine drifts by more than they are.
+    timed = replace(bench, turns=bench.turns**2).in_turns(
         {
             "bare": partial(kernel, usual, Keep(0)),
             "hasty": partial(kernel, hasty.lineup(), Keep(0)),
             "totals": partial(kernel, usual, Keep.TOTALS),
-            "whole": lambda: 1e9 / rivals.speed(LINEUP, 4 * games),
+            "whole": lambda: 1e9 / rivals.speed(LINEUP, 10 * games),
             "peak": lambda: float(subprocess.check_output([program]).split()[0]) / 1e9,
         }
     )

@@ -75,6 +75,7 @@ _TYPE_NAMES = {
     r"\b(?:Uni)?Tuple\((?:[^()]|\([^()]*\))*\)": "tuple",
 }
 _REASONS = {
+    r">>> (?:static_)?getitem\(View\b": "a field of the view follows a dot, as in view.path.",
     r">>> (?:static_)?getitem\((.*)\)": r"a tuple needs items of one kind, and an int for an index. This has \1.",
     r">>> (.*)": r"there is no \1.",
     r"Cannot unify (\S+) and (\S+) for": r"a value is sometimes \1 and sometimes \2. Keep to one type.",

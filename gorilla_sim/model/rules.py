@@ -1,6 +1,6 @@
 """The rule options."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
@@ -33,6 +33,12 @@ class Deck(Checked):
 
 class Rules(Checked):
     """The rule options, such as `Rules(min_path=2, deck={"gorilla": 6})`. The defaults are the printed game."""
+
+    misplaced: ClassVar[dict[str, str]] = {
+        key: f"The number of such cards is a key of the deck: rules.deck.{kind}."
+        for kind in Deck.model_fields
+        for key in (kind, f"{kind}s")
+    }
 
     deck: Annotated[Deck, table_of(Deck)] = Field(default_factory=Deck)
     gorillas_to_end: Annotated[int, within(1, MAX_GORILLAS, parse_count)] = 4  # or all, if there are fewer

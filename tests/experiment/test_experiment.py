@@ -251,3 +251,8 @@ def test_settings_cannot_change_and_can_be_pickled():
     assert {pickle.loads(pickle.dumps(rules))} == {rules}
     with pytest.raises(ValueError, match="frozen"):
         rules.min_path = 3
+
+
+def test_a_count_of_cards_among_the_rules_points_to_the_deck():
+    with pytest.raises(gs.InputError, match=r"rules\.deck\.gorilla\."):
+        gs.Rules(gorillas=3)

@@ -140,3 +140,12 @@ def test_a_missing_file_names_the_nearest(write):
     write("return True", name="patient.py")
     with pytest.raises(InputError, match=r"Did you mean patient\.py"):
         load_strategy("patent.py")
+
+
+def test_a_field_taken_by_brackets_is_shown_the_dot():
+    @gs.strategy
+    def indexing(view):
+        return view["path"] > 1
+
+    with pytest.raises(gs.InputError, match=r"follows a dot"):
+        gs.run(players=[indexing, "instant"], games=10)
