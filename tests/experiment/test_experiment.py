@@ -5,6 +5,7 @@ import pickle
 
 import pytest
 
+import gorilla_sim as gs
 from gorilla_sim import Experiment, InputError, Player, Rules, Tempo, strategy
 from gorilla_sim.experiment.spec import split_spec
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import gorilla_sim as gs
 from gorilla_sim import InputError
 from gorilla_sim.engine import reference
 from gorilla_sim.plugins.loading import load_strategy
