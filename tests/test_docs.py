@@ -59,6 +59,11 @@ def test_the_readme_shows_the_real_output(cli):
     assert shown.split("Files in")[0].split() == printed.split("Files in")[0].split()
 
 
+def test_the_readme_repeats_the_studies_findings():
+    findings = (ROOT / "reports/README.md").read_text("utf-8").split("## ")[1].partition("\n")[2]
+    assert findings.strip() in (ROOT / "README.md").read_text("utf-8").replace("](reports/", "](")
+
+
 def anchors(page):
     headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
