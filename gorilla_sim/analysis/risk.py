@@ -55,7 +55,7 @@ class ForceHolds:
             holds = holds.compress(np.isin(holds["player"], self.players))
         cells = holds["player"].astype(np.intp) * len(games) + (holds["game"] - games.start)
 
-        def by_game(values: NDArray[np.generic] | None) -> NDArray[np.int64]:
+        def by_game(values: NDArray[np.integer | np.bool] | None) -> NDArray[np.int64]:
             return np.bincount(cells, values, size * len(games)).astype(np.int64).reshape(size, -1)
 
         n = by_game(None)
