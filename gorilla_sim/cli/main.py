@@ -121,7 +121,7 @@ def _usage_message(error: Any) -> str:
     if context is None:
         return message
     flags = [flag for option in context.command.get_params(context) for flag in option.opts if flag[:2] == "--"]
-    if hasattr(error, "possibilities"):
+    if type(error).__name__ == "NoSuchOption":
         typed = error.option_name
         message = f"There is no flag {typed}. {suggest(typed, flags)}"
         if typed.startswith("--players") and "--table-size" in flags:
