@@ -13,21 +13,32 @@ def _record(**fields: DTypeLike) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
+def _whole_lines(**fields: DTypeLike) -> np.dtype[np.void]:
+    """A record that fills whole cache lines, so that in an array of them no vector straddles two."""
+    return _record(**fields, padding=("u1", -_record(**fields).itemsize % 64))
+
+
+# Both are worked on as vectors.
+ROW = np.dtype(("u4", GAMES))  # a number for each game under way
+EACH = np.dtype(("u4", MAX_PLAYERS))  # a number for each player of one game
+
 VALUE = np.dtype({"names": ["whole", "real"], "formats": ["i8", "f8"], "offsets": [0, 0]})
 VALUES = span(VALUE)
 
 # A compiled question and its parameters. The address is 0 where there is no such question.
 QUESTION = _record(address="u8", values=VALUES)
 
-ENTRANT = _record(call=QUESTION, draw=QUESTION, pace="i8", slip="i8", head_start="i8", start_delay="i8")
+ENTRANT = _record(call=QUESTION, draw=QUESTION, slip="i8", start_delay="i8")
 
-# The shape of the floor, which is sized from the rules. kernel/floor.py says how it is laid out.
+LINE = _record(own="u4", bare="u4")  # where a cache line is in a game's floor, and in the bare one
+
+# The shape of the floor, as floor_plan.py works it out.
 FLOOR = _record(
     homes=("i8", (MAX_PLAYERS, 2)),  # by seat
-    centre=("i8", 2),
-    farthest_home="i8",  # from the centre, along either axis
-    longest_straight="i8",  # that the deck allows
-    usual_path="i8",  # few paths are longer
+    lines_within=("u2", 256),  # by the length of a path: how many of the floor's lines it can have reached
+    # For each of a strip's four middle columns: the byte without it, and where and which the same column is in the
+    # strip that overlaps there.
+    columns=(_record(rest="u1", other_rest="u1", other_strip="i4"), 4),
     # In bytes:
     next_strip="i8",
     next_player="i8",  # 0 if they share a floor
@@ -35,11 +46,15 @@ FLOOR = _record(
 )
 
 SETUP = _record(
+    numbers=EACH,  # 0, 1, 2 and so on
+    paces=EACH,
+    head_starts=EACH,
     seed="i8",
     players=FIXED,
     shuffled="i8",
     entrants=(ENTRANT, MAX_PLAYERS),
     anyone_waits="i8",  # some strategy has a `draw` question
+    highest_slip="i8",  # of the entrants
     durations=span("u4"),  # by pace, action and quantile; players of one tempo and speed share a pace
     deck=("i8", 7),
     gorillas_to_end="i8",
@@ -49,11 +64,14 @@ SETUP = _record(
     faulty_gorilla_scores="i8",
     faulty_gorilla_is_caught="i8",
     floor=FLOOR,
+    lines=span(LINE),
 )
 
-# The totals as the kernel adds them up: `points` and `holds` are the sums of each BANK's fields and of their squares.
+COUNTED = (*records.POINTS, "holds")  # for each player, in the course of a game
+
+# The totals as the kernel adds them up: `powers` has the sums of each of COUNTED, and of their squares.
 SUMS = _record(
-    banks=("i8", (MAX_PLAYERS, 2, 8)),
+    powers=("i8", (len(COUNTED), 2, MAX_PLAYERS)),
     **{name: records.TOTALS[name] for name in records.TOTALS.names or () if name not in ("points", "holds")},
 )
 
@@ -78,20 +96,14 @@ BATCH = _record(
     replays=span(records.REPLAY),
 )
 
-# The first eight fields are summed as one vector: see `SUMS`.
-BANK = _record(
-    **dict.fromkeys(records.POINTS, "i4"),
-    holds="i4",
-    spare="i4",
-    opening_pose="u4",
-    seat="i1",
-    left="i1",
-    right="i1",
-    rank="i1",
-)
-
 # The part of a game that changes only between rounds.
-GAME = _record(
+GAME = _whole_lines(
+    **dict.fromkeys(COUNTED, EACH),  # first, for `add_powers`
+    opening_score=EACH,  # of this round
+    opening_pose=EACH,
+    seat=EACH,
+    right=EACH,
+    rank=EACH,
     number="i8",
     index="i8",  # in the batch
     row="i8",  # of this round, in the batch's rounds
@@ -99,44 +111,45 @@ GAME = _record(
     caught="i2",
     hold_count="i2",
     milliseconds="i4",
+    last_done="i8",  # when a player was last done for the round
     longest_path="i8",  # of the last round in this lane
-    opening_scores=("i2", MAX_PLAYERS),  # of this round
-    banks=(BANK, MAX_PLAYERS),
     latest=("i1", 4 * MAX_PLAYERS),  # by player and fate: 1 + the index of the last such hold, or 0
     earlier=("i1", MAX_PLAYERS * MAX_GORILLAS),  # by hold: the same, for the one before it
-    holds=("u4", MAX_PLAYERS * MAX_GORILLAS + 1),
+    noted=("u4", MAX_PLAYERS * MAX_GORILLAS + 1),  # the holds
 )
 
-ROW = np.dtype(("u4", GAMES))
-
 # A player during a round, in every lane. kernel/fields.py says what the bits are.
-PLAYER = _record(ends=ROW, hand=ROW, pose=ROW, counts=ROW, ready=ROW)
+PLAYER = _record(ends=ROW, hand=ROW, pose=ROW, counts=ROW)
 
 TABLE = _record(
+    # By place, which is not by number: first is the actor, whose action has just ended, and then their rivals.
     players=(PLAYER, MAX_PLAYERS),
-    actor=PLAYER,  # a copy of the player whose action has just ended, kept current until they have decided
+    ready=(EACH, GAMES),  # by game and player
+    jotted=(EACH, 2),  # a vector, to be read a player at a time
     moves=ROW,  # the actor's legal moves
     wanted=ROW,  # an index for each lane, into the floor or the durations
     windows=("u8", GAMES),
-    precedence=ROW,  # of the action that the actor has decided on
-    covering=ROW,  # the spot just laid on
+    rolled=ROW,  # for the action that has just ended
+    next_roll=ROW,  # for the actor's next one
     now=ROW,
     round=ROW,
     key=("u4", (2, GAMES)),
     stack=ROW,
     stack_kinds=("u4", (2, GAMES)),
     floor_start=ROW,
+    games=(GAME, GAMES),
+    floor=span("u1"),
+    # Sets of lanes:
     playing="i8",
     round_over="i8",
-    laying="i8",
-    slipping="i8",
-    laid="i8",
+    may_slip="i8",
+    laid="i8",  # a card that is not on its home
     may_call="i8",
     blocked="i8",
+    stuck="i8",  # with nothing to lay or draw
     asking=("i8", MAX_PLAYERS),
     forced=("i8", MAX_PLAYERS),
+    # Of the question that is being asked:
     question="i8",  # the purpose of its chance
     asked_lane="i8",  # tells which game it was, if a strategy fails
-    floor=span("u1"),
-    games=(GAME, GAMES),
 )

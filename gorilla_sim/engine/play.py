@@ -99,7 +99,7 @@ def _holds(rounds: Records, parts: Records) -> Records:
 
 
 def _tally(sums: np.void, size: int) -> Tally:
-    banks, sources = sums["banks"][:size].transpose(0, 2, 1), len(records.POINTS)
+    banks, sources = sums["powers"].transpose(2, 0, 1)[:size], len(records.POINTS)
     by_player = {"wins": sums["wins"][:size, :size], "points": banks[:, :sources], "holds": banks[:, sources]}
     by_player["fates"] = sums["fates"][:size]
     return {name: np.array(by_player[name] if name in by_player else sums[name]) for name in records.TOTALS.names or ()}

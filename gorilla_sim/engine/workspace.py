@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gorilla_sim.engine import code, layout, luck, records
+from gorilla_sim.engine.floor_plan import floor_plan
 from gorilla_sim.engine.machine.spans import aligned, refer
-from gorilla_sim.engine.machine.target import GAMES
 from gorilla_sim.errors import StrategyError
 from gorilla_sim.experiment.lineup import Lineup
-from gorilla_sim.model.floor import homes
+from gorilla_sim.model.terms import MAX_PLAYERS
 from gorilla_sim.model.view import View
 from gorilla_sim.plugins.contract import Question, Strategy
 
@@ -72,28 +72,20 @@ class Workspace:
             self._setup["entrants"][0, number] = (
                 self._question(entrant.strategy.call_question),
                 self._question(entrant.strategy.draw_question),
-                paces.index((entrant.tempo, entrant.speed)),
                 luck.slip_threshold(entrant.tempo.slip),
-                entrant.head_start,
                 luck.milliseconds(entrant.start_delay),
             )
+            self._setup["paces"][0, number] = paces.index((entrant.tempo, entrant.speed))
+            self._setup["head_starts"][0, number] = entrant.head_start
+        self._setup["numbers"] = range(MAX_PLAYERS)
+        self._setup["highest_slip"] = self._setup["entrants"]["slip"].max()
 
     def _lay_floor(self) -> None:
-        """Strip by strip, the floors of all games lie side by side, so that the strips in use fill few pages."""
-        players, rules, floor = len(self._lineup.players), self._lineup.rules, self._setup["floor"]
-        shared, deck = rules.floor == "shared", rules.deck
-        cells = np.array(homes(players, rules.spacing) if shared else [(0, 0)] * players)
-        straight = max(max(deck.left, deck.right) + deck.left_right, max(deck.up, deck.down) + deck.up_down)
-        reach = (farthest := int(np.abs(cells).max())) + straight + 2  # with the cells that are only looked at
-        height = 64 * (reach // 32 + 1 | 1)  # an odd number of cache lines puts the centre mid-way along one
-        floor["centre"] = centre = reach + 4, height // 2
-        floor["homes"][0, :players] = cells + centre
-        floor["farthest_home"], floor["longest_straight"], floor["usual_path"] = farthest, straight, 2 + 28 // players
-        floor["next_player"] = 0 if shared else GAMES * height
-        floor["bare"] = bare = GAMES * height * (1 if shared else players)
-        floor["next_strip"] = bare + height
-        self._table["floor_start"] = np.arange(GAMES) * height
-        self._table["floor"] = self._refer(aligned((reach // 2 + 4) * (bare + height), np.uint8))
+        plan = floor_plan(len(self._lineup.players), self._lineup.rules)
+        floor = aligned(plan.size, np.uint8)
+        floor.fill(0xFF)  # all free
+        self._setup["floor"], self._setup["lines"] = plan.shape, self._refer(plan.lines)
+        self._table["floor"], self._table["floor_start"] = self._refer(floor), plan.starts
 
     def _explain(self) -> NoReturn:
         """Compiled code knows only that it failed. Python, asked the same question, says where and why."""

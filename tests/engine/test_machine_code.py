@@ -55,7 +55,7 @@ def test_a_new_strategy_does_not_compile_the_kernel_nor_a_new_parameter_anything
 
 def test_an_upgrade_never_runs_stale_code(first_run, home):
     inlined = home / "gorilla_sim/engine/kernel/rounds.py"
-    inlined.write_text(inlined.read_text().replace("[player].head_start", "[player].head_start + 10"))
+    inlined.write_text(inlined.read_text().replace("head_starts[:]", "head_starts[:] + 10"))
     assert play(home)["score"] == first_run[1]["score"] + 200 * 10
 
 

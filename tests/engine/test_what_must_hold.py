@@ -153,6 +153,16 @@ def test_a_game_does_not_depend_on_its_batch():
         assert all(play(table, range(s, s + size), Keep.GAMES).players.tolist() == whole[s : s + size] for s in starts)
 
 
+@pytest.mark.parametrize("floor", ["shared", "separate"])
+@pytest.mark.parametrize("one_way, two_way", [("left", "left_right"), ("up", "up_down"), ("down", "up_down")])
+def test_no_card_of_a_long_path_is_left_for_the_lanes_next_game(one_way, two_way, floor):
+    for cards in range(26, 31):
+        deck = dict.fromkeys((card.name.lower() for card in Card), 0) | {one_way: cards, two_way: 30, "gorilla": 1}
+        table = lineup(["never", "never"], rules={"deck": deck, "spacing": 30, "floor": floor})
+        on_new_floors = [play(table, range(s, s + 64), Keep.GAMES).players for s in range(0, 1280, 64)]
+        assert (play(table, range(1280), Keep.GAMES).players == np.concatenate(on_new_floors)).all()
+
+
 def test_the_tables_do_not_depend_on_threads():
     one, two = (run(MIXED, games=30_000, risk_games=3000, keep="games", threads=threads) for threads in (1, 2))
     for name in "summary", "risk", "fates", "games":

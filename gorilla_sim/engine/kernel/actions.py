@@ -5,14 +5,12 @@ from gorilla_sim.engine.kernel import cards, dice, floor
 from gorilla_sim.engine.kernel.fields import (
     ACTION,
     ACTIONS,
-    CELL,
+    ACTOR,
+    CARD,
     DONE,
     ENDS_AT,
     FAULTY,
     GORILLAS,
-    LAST_CARD,
-    NEXT_CARD,
-    NEXT_SIDE,
     PACE_AND_ACTION,
     PATH,
     PLAYER,
@@ -23,7 +21,7 @@ from gorilla_sim.engine.kernel.fields import (
     put,
 )
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, everywhere, where
+from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, where
 from gorilla_sim.engine.machine.memory import Record
 from gorilla_sim.engine.machine.sets import LaneSet, as_mask, as_set, each
 from gorilla_sim.engine.machine.target import GAMES
@@ -34,129 +32,138 @@ DRAW, LAY, CALL, WAIT = map(int, Action)
 
 @inline
 def come_next(setup: Record, table: Record, lanes: Group) -> None:
-    """The action that ends next is found. A call or the limit ends the round, and a draw takes effect."""
-    ends, hand, pose, counts, slip = next_actor(setup, table, lanes)
-    now, action = get(ends, ENDS_AT), get(pose, ACTION)
-    over = (action == CALL) | (now >= setup.round_limit)  # a player who is done has no end in sight
-    table.now[lanes] = where(over, table.now[lanes], now)
-    table.round_over |= as_set(over, lanes)
-
-    stack, lays = table.stack[lanes], action == LAY
-    bits = dice.roll(table, lanes, where(lays, luck.SLIP + dice.moment(table, lanes, pose, counts), luck.CARD + stack))
-    hand, counts = draw(table, lanes, ~over & (action == DRAW) & (stack > 0), bits, hand, counts)
-    table.laying |= as_set(lays & ~over, lanes)
-    table.slipping |= as_set(luck.slips(bits, slip), lanes)
-    floor.aim(setup, table, lanes, own_floor(setup, table, lanes, pose), get(pose, CELL))
-
-    actor = table.actor
-    actor.ends[lanes], actor.hand[lanes], actor.pose[lanes] = ends, hand, pose
-    actor.counts[lanes] = counts + placed(1, ACTIONS)
+    """The action that ends next is found. A call or the limit ends the round."""
+    ends, hand, pose, counts = next_actor(setup, table, lanes)
+    table.now[lanes] = now = get(ends, ENDS_AT)
+    too_late = now >= setup.round_limit  # a player who is done has no end in sight
+    pose = where(too_late, put(pose, ACTION, WAIT), pose)  # the action has no effect
+    table.round_over |= as_set(too_late | doing(pose, CALL), lanes)
+    floor.aim(setup, table, lanes, pose)
+    actor = table.players[ACTOR]
+    actor.ends[lanes], actor.hand[lanes], actor.pose[lanes], actor.counts[lanes] = ends, hand, pose, counts
 
 
 @inline
-def own_floor(setup: Record, table: Record, lanes: Group, pose: Lanes) -> Lanes:
-    return table.floor_start[lanes] + get(pose, PLAYER) * setup.floor.next_player
+def next_actor(setup: Record, table: Record, lanes: Group) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """The last actor's new action is under way. They change places with any rival whose action ends sooner."""
+    actor = table.players[ACTOR]
+    ends = actor.ends[lanes] | end_at(setup, table.now[lanes] + table.wanted[lanes])
+    hand, pose, counts = actor.hand[lanes], actor.pose[lanes], actor.counts[lanes]
+    for place in range(1, setup.players):
+        rival = table.players[place]
+        theirs = rival.ends[lanes]
+        sooner, rival.ends[lanes], ends = theirs < ends, max(theirs, ends), min(theirs, ends)
+        hand, rival.hand[lanes] = swapped(sooner, hand, rival.hand[lanes])
+        pose, rival.pose[lanes] = swapped(sooner, pose, rival.pose[lanes])
+        counts, rival.counts[lanes] = swapped(sooner, counts, rival.counts[lanes])
+    return ends, hand, pose, counts
 
 
 @inline
-def next_actor(setup: Record, table: Record, lanes: Group) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
-    player = table.players[0]
-    ends, hand, pose, counts = player.ends[lanes], player.hand[lanes], player.pose[lanes], player.counts[lanes]
-    slip = everywhere(setup.entrants[0].slip)
-    for number in range(1, setup.players):
-        player = table.players[number]
-        sooner = player.ends[lanes] < ends
-        ends, hand = min(player.ends[lanes], ends), where(sooner, player.hand[lanes], hand)
-        pose, counts = where(sooner, player.pose[lanes], pose), where(sooner, player.counts[lanes], counts)
-        slip = where(sooner, setup.entrants[number].slip, slip)
-    return ends, hand, pose, counts, slip
+def roll(setup: Record, table: Record, lanes: Group) -> None:
+    """The luck of the action that has ended, which is a card or a slip, and of the next."""
+    pose, moment = table.players[ACTOR].pose[lanes], dice.moment(table, lanes)
+    bits = dice.roll(table, lanes, where(doing(pose, LAY), luck.SLIP + moment, luck.CARD + table.stack[lanes]))
+    table.rolled[lanes], table.next_roll[lanes] = bits, dice.roll(table, lanes, luck.ACTION + moment + 1)
+    table.may_slip |= as_set(doing(pose, LAY) & luck.slips(bits, setup.highest_slip), lanes)
 
 
 @inline
-def draw(table: Record, lanes: Group, draws: Mask, bits: Lanes, hand: Lanes, counts: Lanes) -> tuple[Lanes, Lanes]:
-    """The stack's top card joins the hand."""
-    stack, kinds = table.stack[lanes], table.stack_kinds
-    card, first, second = cards.take(kinds[0][lanes], kinds[1][lanes], luck.place_in_stack(bits, stack))
-    kinds[0][lanes], kinds[1][lanes] = where(draws, first, kinds[0][lanes]), where(draws, second, kinds[1][lanes])
-    table.stack[lanes] = where(draws, stack - 1, stack)
-    gorilla = card == cards.GORILLA
-    hand = where(draws & ~gorilla, hand + cards.one(card), hand)
-    return hand, where(draws & gorilla, counts + placed(1, GORILLAS), counts)
+def draw(table: Record, lanes: Group) -> None:
+    """The stack's top card joins the hand. Any action that has ended, a draw or not, is counted here."""
+    actor, stack, kinds, bits = table.players[ACTOR], table.stack[lanes], table.stack_kinds, table.rolled[lanes]
+    draws = doing(actor.pose[lanes], DRAW) & (stack > 0)
+    drawn, first, second = cards.take(kinds[0][lanes], kinds[1][lanes], luck.place_in_stack(bits, stack), draws)
+    kinds[0][lanes], kinds[1][lanes], table.stack[lanes] = first, second, where(draws, stack - 1, stack)
+    actor.hand[lanes] += cards.directions(drawn)
+    actor.counts[lanes] += placed(cards.gorillas(drawn), GORILLAS) + placed(1, ACTIONS)
 
 
 @inline
 def lay(setup: Record, table: Record, lanes: Group) -> None:
     """The move chosen earlier is made if it is still legal. The same look at the floor gives the next legal moves."""
-    actor, lays = table.actor, as_mask(table.laying, lanes)
+    actor = table.players[ACTOR]
     hand, pose, counts = actor.hand[lanes], actor.pose[lanes], actor.counts[lanes]
-    cell, last, card = get(pose, CELL), get(pose, LAST_CARD), get(pose, NEXT_CARD)
-    at_home = last == floor.NO_CARD
-    free, points_to_free, moves = floor.look(table, lanes, cell, where(lays, card, last))
+    free, points_to_free, moves = floor.look(table, lanes, pose)
+    at_home = get(counts, PATH) == 0  # a cell that is never free
     legal = (free | at_home) & points_to_free
-    table.blocked |= as_set(lays & ~legal, lanes)
-    lays &= legal
-
-    table.covering[lanes] = floor.spot(setup, table.wanted[lanes], cell)
+    table.blocked |= as_set(doing(pose, LAY) & ~legal, lanes)
+    lays = doing(pose, LAY) & legal
     table.laid |= as_set(lays & ~at_home, lanes)
-    counts = where(lays & as_mask(table.slipping, lanes), counts | placed(1, FAULTY), counts)
+
     actor.counts[lanes] = counts = where(lays, counts + placed(1, PATH), counts)
-    actor.pose[lanes] = where(lays, put(pose, LAST_CARD, card), pose)
-    actor.hand[lanes] = hand = where(lays, hand - cards.one(card), hand)
-    table.moves[lanes] = cards.playable(hand, moves)
+    actor.hand[lanes] = hand = where(lays, hand - cards.one(get(pose, CARD)), hand)
+    table.moves[lanes] = moves = cards.playable(hand, moves)
     table.may_call |= as_set((get(counts, GORILLAS) > 0) & (get(counts, PATH) >= setup.min_path), lanes)
 
 
 @inline
 def draw_back(setup: Record, table: Record, lanes: Group) -> None:
     """Where a rival got in the way, the card stays in the hand and the path still ends where it did."""
-    pose = table.actor.pose[lanes]
-    pose -= where(as_mask(table.blocked, lanes), floor.step(get(pose, LAST_CARD), get(pose, NEXT_SIDE)), 0)
-    table.actor.pose[lanes] = pose
-    floor.aim(setup, table, lanes, own_floor(setup, table, lanes, pose), get(pose, CELL))
+    pose = table.players[ACTOR].pose[lanes]
+    pose = where(as_mask(table.blocked, lanes), floor.back(pose), pose)
+    table.players[ACTOR].pose[lanes] = put(pose, ACTION, WAIT)  # so that another `lay` is only a look
+    floor.aim(setup, table, lanes, pose)
+
+
+@inline
+def slip(setup: Record, table: Record) -> None:
+    """Few cards would be a slip even for the clumsiest at the table, so those go a game at a time."""
+    actor = table.players[ACTOR]
+    for lane in each(table.may_slip):
+        slips = luck.slips(table.rolled[lane], setup.entrants[get(actor.pose[lane], PLAYER)].slip)
+        actor.counts[lane] |= placed(int(slips), FAULTY)
 
 
 @inline
 def get_ready(table: Record) -> None:
     """Whoever may call must be asked. The first time in a round is their ready moment."""
+    actor = table.players[ACTOR]
     for lane in each(table.may_call & ~table.round_over):
-        number = get(table.actor.pose[lane], PLAYER)
-        this_moment = placed(table.now[lane], READY_AT) | get(table.actor.counts[lane], PATH)
-        table.players[number].ready[lane] = min(table.players[number].ready[lane], this_moment)
+        number = get(actor.pose[lane], PLAYER)
+        this_moment = placed(table.now[lane], READY_AT) | get(actor.counts[lane], PATH)
+        table.ready[lane][number] = min(table.ready[lane][number], this_moment)
         table.asking[number] |= 1 << lane
 
 
 @inline
 def may_wait(setup: Record, table: Record, lanes: Group, calling: LaneSet) -> None:
     """Finds who would draw next but is free to wait, since a rival keeps the table going."""
-    actor = get(table.actor.pose[lanes], PLAYER)
+    actor = get(table.players[ACTOR].pose[lanes], PLAYER)
     free = ~as_mask(calling | table.round_over, lanes) & (table.moves[lanes] == 0) & (table.stack[lanes] > 0)
-    busy = everywhere(0)
+    busy = ~doing(table.players[1].pose[lanes], WAIT)
+    for place in range(2, setup.players):
+        busy |= ~doing(table.players[place].pose[lanes], WAIT)
     for number in range(setup.players):
-        busy = where((actor != number) & (get(table.players[number].pose[lanes], ACTION) != WAIT), 1, busy)
-    for number in range(setup.players):
-        table.asking[number] |= as_set(free & (busy != 0) & (actor == number), lanes)
+        table.asking[number] |= as_set(free & busy & (actor == number), lanes)
 
 
 @inline
-def decide(setup: Record, table: Record, lanes: Group, calling: LaneSet, waiting: LaneSet) -> None:
-    """The actor picks the next action. The two sets are where their strategy wants to call, and not to draw."""
-    actor = table.actor
-    pose, counts, moves = actor.pose[lanes], actor.counts[lanes], table.moves[lanes]
-    calls, lays, draws = as_mask(calling, lanes), moves != 0, table.stack[lanes] > 0
-    done = ~(lays | draws | as_mask(table.may_call, lanes))
-
-    action = where(done, WAIT, CALL)  # with nothing left to hold for; to rivals, being done is like waiting
-    action = where(draws, where(as_mask(waiting, lanes), WAIT, DRAW), action)
-    action = where(calls, CALL, where(lays, LAY, action))
-
-    bits = dice.roll(table, lanes, luck.ACTION + dice.moment(table, lanes, pose, counts))
+def decide(setup: Record, table: Record, lanes: Group, calling: LaneSet) -> None:
+    """The actor calls if their strategy wants to, or else lays if they can, or else draws: but see `do_not_draw`."""
+    actor = table.players[ACTOR]
+    pose, moves, bits = actor.pose[lanes], table.moves[lanes], table.next_roll[lanes]
     totals, choices = cards.numbered(moves)
     card, side = cards.nth_move(moves, totals, luck.move_number(bits, choices))
-    reaching = put(put(pose, NEXT_CARD, card), NEXT_SIDE, side) + floor.step(get(pose, LAST_CARD), side)
-    pose = put(where(lays & ~calls, reaching, pose), ACTION, action)
+    pose = where(moves != 0, floor.forward(put(pose, ACTION, LAY), card, side), put(pose, ACTION, DRAW))
+    pose = where(as_mask(calling, lanes), put(pose, ACTION, CALL), pose)
+    table.stuck |= as_set((moves == 0) & (table.stack[lanes] == 0), lanes)
 
     actor.pose[lanes], table.wanted[lanes] = pose, duration_index(pose, bits)
-    table.precedence[lanes] = luck.precedence(bits, get(actor.ends[lanes], RANK)) | where(done, DONE, 0)
+    actor.ends[lanes] = luck.precedence(bits, get(actor.ends[lanes], RANK))
+
+
+@inline
+def do_not_draw(table: Record, waiting: LaneSet, stuck: LaneSet) -> None:
+    """In place of a draw, those wait who want to. With no stack left, they call if they may, or else are done."""
+    actor = table.players[ACTOR]
+    for lane in each(waiting | stuck):
+        action = CALL if (stuck & table.may_call) >> lane & 1 else WAIT  # to rivals, being done is like waiting
+        actor.pose[lane] = put(actor.pose[lane], ACTION, action)
+        table.wanted[lane] += (action - DRAW) * luck.QUANTILES
+    for lane in each(stuck & ~table.may_call):
+        actor.ends[lane] |= DONE
+        table.games[lane].last_done = table.now[lane]
 
 
 @inline
@@ -168,21 +175,6 @@ def time_actions(setup: Record, table: Record) -> None:
 
 
 @inline
-def begin(setup: Record, table: Record, lanes: Group, dealt: LaneSet) -> None:
-    """The action is under way, and the actor is one of the players again, unless a new round was dealt meanwhile."""
-    actor = table.actor
-    hand, pose, counts = actor.hand[lanes], actor.pose[lanes], actor.counts[lanes]
-    ends = table.precedence[lanes] | end_at(setup, table.now[lanes] + table.wanted[lanes])
-    who = get(pose, PLAYER) + where(as_mask(dealt, lanes), setup.players, 0)
-    for number in range(setup.players):
-        player, acted = table.players[number], who == number
-        player.ends[lanes] = where(acted, ends, player.ends[lanes])
-        player.hand[lanes] = where(acted, hand, player.hand[lanes])
-        player.pose[lanes] = where(acted, pose, player.pose[lanes])
-        player.counts[lanes] = where(acted, counts, player.counts[lanes])
-
-
-@inline
 def duration_index(pose: Lanes, bits: Lanes) -> Lanes:
     return get(pose, PACE_AND_ACTION) * luck.QUANTILES + luck.quantile(bits)
 
@@ -191,3 +183,13 @@ def duration_index(pose: Lanes, bits: Lanes) -> Lanes:
 def end_at(setup: Record, time: Lanes) -> Lanes:
     """Never past the round's limit, so that the clock cannot wrap."""
     return placed(min(time, setup.round_limit), ENDS_AT)
+
+
+@inline
+def doing(pose: Lanes, action: int) -> Mask:
+    return get(pose, ACTION) == action
+
+
+@inline
+def swapped(mask: Mask, first: Lanes, second: Lanes) -> tuple[Lanes, Lanes]:
+    return where(mask, second, first), where(mask, first, second)

@@ -4,7 +4,7 @@ Multiplying such a word by a 1 in every field gives running totals, and adding t
 """
 
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.lanes import Lanes, where
+from gorilla_sim.engine.machine.lanes import Lanes, Mask, where
 from gorilla_sim.engine.machine.memory import Record
 from gorilla_sim.model.cards import Card
 
@@ -30,21 +30,32 @@ def gorillas_in_stack(table: Record, lane: int) -> int:
 
 
 @inline
-def take(first: Lanes, second: Lanes, place: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """The card at that place of the sorted stack, and the stack's two words without it."""
-    bias = (511 - place) * TENS
-    past_first, past_second = (first + bias) >> 9 & TENS, (second + bias) >> 9 & TENS
-    return 6 - ((past_first + past_second) * TENS >> 20 & 7), first - past_first, second - past_second
+def take(first: Lanes, second: Lanes, place: Lanes, takes: Mask) -> tuple[Lanes, Lanes, Lanes]:
+    """The card at that place of the sorted stack, as `one` gives it, and the stack's two words without it."""
+    bias, ones = (511 - place) * TENS, where(takes, TENS, 0)
+    past_first, past_second = (first + bias) >> 9 & ones, (second + bias) >> 9 & ones
+    card = (ones & 1) << 5 * GORILLA >> ((past_first + past_second) * (5 * TENS) >> 20 & 31)
+    return card, first - past_first, second - past_second
 
 
 @inline
 def one(card: Lanes) -> Lanes:
-    """A hand of that direction card alone."""
+    """A hand of that card alone. It has no room for more than a few gorillas, so a player counts those apart."""
     return 1 << 5 * card
 
 
 @inline
-def size(hand: int) -> int:
+def directions(hand: Lanes) -> Lanes:
+    return hand & 31 * FIVES
+
+
+@inline
+def gorillas(hand: Lanes) -> Lanes:
+    return hand >> 5 * GORILLA
+
+
+@inline
+def size(hand: Lanes) -> Lanes:
     return ((hand & 31 * TENS) + (hand >> 5 & 31 * TENS)) * TENS >> 20 & 1023
 
 
@@ -65,7 +76,6 @@ def numbered(moves: Lanes) -> tuple[Lanes, Lanes]:
 @inline
 def nth_move(moves: Lanes, totals: Lanes, number: Lanes) -> tuple[Lanes, Lanes]:
     """The card and the side of that move, counted from 0."""
-    past = (totals + (15 - number) * FIVES) >> 4 & FIVES
-    card = 6 - (past * FIVES >> 25 & 7)
-    last_of_its_kind = totals >> 5 * card & 31 == number + 1
-    return card, where(last_of_its_kind, moves >> 5 * card + 1 & 1, 0)
+    biased = totals + (15 - number) * FIVES  # at least 16 from the move's kind on
+    card = (~biased & 16 * FIVES) * FIVES >> 29
+    return card, ~(biased - (moves >> 1 & FIVES)) >> 5 * card >> 4 & 1

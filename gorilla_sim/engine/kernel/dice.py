@@ -1,7 +1,7 @@
 """The kernel's way to the random numbers of `luck`."""
 
 from gorilla_sim.engine import luck
-from gorilla_sim.engine.kernel.fields import ACTIONS, PLAYER, get
+from gorilla_sim.engine.kernel.fields import ACTIONS, ACTOR, PLAYER, get
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Group, Lanes
 from gorilla_sim.engine.machine.memory import Record
@@ -28,5 +28,7 @@ def roll(table: Record, lanes: Group | int, purpose: Lanes) -> Lanes:
 
 
 @inline
-def moment(table: Record, lanes: Group | int, pose: Lanes, counts: Lanes) -> Lanes:
-    return luck.moment(table.round[lanes], get(pose, PLAYER), get(counts, ACTIONS))
+def moment(table: Record, lanes: Group | int) -> Lanes:
+    """The actor's."""
+    actor = table.players[ACTOR]
+    return luck.moment(table.round[lanes], get(actor.pose[lanes], PLAYER), get(actor.counts[lanes], ACTIONS))

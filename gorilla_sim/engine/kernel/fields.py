@@ -5,6 +5,8 @@ from gorilla_sim.engine.machine.lanes import Lanes
 
 Field = tuple[int, int]  # the lowest bit, and the largest value
 
+ACTOR = 0  # the place of the player whose action has just ended; their rivals have the others
+
 
 def field(lowest: int, bits: int) -> Field:
     return lowest, 2**bits - 1
@@ -16,15 +18,13 @@ DONE = 0xFFFFFFF8  # later than any round lasts, with room for the rank
 
 # `hand`: see cards.py.
 
-# `pose`. While a `lay` is under way CELL is where the card will go, and otherwise where the path ends.
-CELL = field(0, 17)
-ACTION = field(17, 2)
-PACE = field(19, 3)  # just above ACTION, as in the table of durations
-LAST_CARD = field(22, 3)
-NEXT_CARD = field(25, 3)
-NEXT_SIDE = field(28, 1)
-PLAYER = field(29, 3)
-PACE_AND_ACTION = field(17, 5)
+# `pose`: the card that the path ends with, and its cell. While a `lay` is under way these are of the card being laid,
+# and SIDE and EARLIER_CARD are the way back.
+Y, X, CARD = field(0, 9), field(21, 8), field(29, 3)
+SIDE, EARLIER_CARD = field(9, 1), field(15, 3)
+ACTION, PACE = field(10, 2), field(12, 3)
+PACE_AND_ACTION = field(10, 5)  # placed as in an index into the durations
+PLAYER = field(18, 3)  # placed as in a `moment`
 
 # `counts`
 ACTIONS, GORILLAS, FAULTY, PATH = field(0, 18), field(19, 4), field(23, 1), field(24, 8)

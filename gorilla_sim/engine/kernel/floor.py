@@ -1,24 +1,28 @@
 """The floor, as bits.
 
-A cell is x << 9 | y, and neither is ever negative. The floor is cut into strips eight cells wide that overlap by half,
-with a byte for each y. Eight bytes of one strip then hold the *window*: the five by five cells that decide what may be
-laid next, wherever a path ends.
+The floor is cut into strips eight cells wide that overlap by half, with a byte for each y and a 1 for each free cell.
+Eight bytes of one strip then hold the *window*: the five by five cells that decide what may be laid next, wherever a
+path ends. Neither x nor y is ever negative.
 
 A card has at most two arrows, on one axis. Side 0 is towards the left or down, and side 1 towards the right or up.
 """
 
+from gorilla_sim.engine.kernel.fields import ACTOR, CARD, EARLIER_CARD, PLAYER, SIDE, X, Y, get, placed, put
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, where
 from gorilla_sim.engine.machine.memory import Record, copy_line, eight_bytes
-from gorilla_sim.engine.machine.sets import each
+from gorilla_sim.engine.machine.sets import each, groups
 from gorilla_sim.engine.machine.target import GAMES
 from gorilla_sim.model.cards import ARROWS
 
 NO_CARD = len(ARROWS)  # the last card of an empty path
 
-# A patch is three by three cells, eight bits to a row, with a 1 for a free cell.
+# A patch is three by three cells, eight bits to a row.
 DOWN, LEFT, MIDDLE, RIGHT, UP = 1, 8, 9, 10, 17
 NEIGHBOURS = 1 << DOWN | 1 << LEFT | 1 << RIGHT | 1 << UP
+# Multiplying by this puts the neighbours five bits apart, in the order of the cards. No stray bit falls on one.
+SPREAD = sum(1 << LEFT + 5 * card - at for card, at in enumerate((LEFT, RIGHT, UP, DOWN)))
+ONE_WAY = sum(1 << 5 * card for card in range(4))
 
 
 def _shifts(side: int) -> int:
@@ -31,104 +35,108 @@ def _shifts(side: int) -> int:
 
 
 SHIFTS = _shifts(0), _shifts(1)
-VERTICAL = sum(1 << card for card, arrows in ARROWS.items() if arrows[0][1])
+STEPS = sum(placed(1, Y if arrows[0][1] else X) << card for card, arrows in ARROWS.items())
 
 
 @inline
 def home(setup: Record, seat: int) -> int:
-    cell: int = setup.floor.homes[seat][0] << 9 | setup.floor.homes[seat][1]
-    return cell
+    """The pose of an empty path."""
+    x, y = setup.floor.homes[seat][0], setup.floor.homes[seat][1]
+    return int(placed(x, X) | placed(y, Y) | placed(NO_CARD, CARD))
 
 
 @inline
-def step(card: Lanes, side: Lanes) -> Lanes:
-    """What to add to the card's cell to follow its arrow on that side."""
-    length = where(card == NO_CARD, 0, where(VERTICAL >> card & 1 != 0, 1, 1 << 9))
+def forward(pose: Lanes, card: Lanes, side: Lanes) -> Lanes:
+    """The pose of laying that card where the last one points, on that side."""
+    last = get(pose, CARD)
+    return put(put(put(pose, CARD, card), EARLIER_CARD, last), SIDE, side) + _step(last, side)
+
+
+@inline
+def back(pose: Lanes) -> Lanes:
+    """Undoes `forward`."""
+    last = get(pose, EARLIER_CARD)
+    return put(pose, CARD, last) - _step(last, get(pose, SIDE))
+
+
+@inline
+def _step(card: Lanes, side: Lanes) -> Lanes:
+    """What to add to a pose to follow that card's arrow on that side."""
+    length = STEPS >> card & (placed(1, X) | placed(1, Y))
     return where(side != 0, length, 0 - length)
 
 
 @inline
-def window_of(setup: Record, floor: Lanes, cell: Lanes) -> Lanes:
-    """The first byte of the five by five cells round that one."""
-    return floor + (cell >> 11) * setup.floor.next_strip + (cell & 511) - 2
+def window_of(setup: Record, pose: Lanes) -> Lanes:
+    """The first byte of the five by five cells round the pose's, from the start of its floor."""
+    return (get(pose, X) >> 2) * setup.floor.next_strip + get(pose, Y) - 2
 
 
 @inline
-def aim(setup: Record, table: Record, lanes: Group, floor: Lanes, cell: Lanes) -> None:
-    """Says round which cell the next `fetch` is to get the window."""
-    table.wanted[lanes] = window_of(setup, floor, cell)
+def aim(setup: Record, table: Record, lanes: Group, pose: Lanes) -> None:
+    """Says which window the next `fetch` is to get."""
+    table.wanted[lanes] = table.floor_start[lanes] + window_of(setup, pose)
 
 
 @inline
-def fetch(table: Record) -> None:
-    """Plain loads, which are quicker than a gather."""
+def fetch(setup: Record, table: Record) -> None:
+    if setup.floor.next_player:  # each has a floor alone
+        for lanes in groups():
+            table.wanted[lanes] += get(table.players[ACTOR].pose[lanes], PLAYER) * setup.floor.next_player
     floor = table.floor
-    for lane in range(GAMES):
+    for lane in range(GAMES):  # plain loads are quicker than a gather
         table.windows[lane] = eight_bytes(floor, table.wanted[lane])
 
 
 @inline
-def look(table: Record, lanes: Group, cell: Lanes, card: Lanes) -> tuple[Mask, Mask, Lanes]:
-    """For a card on that cell: is the cell free, does the card point to a free cell, and what could follow it?"""
+def look(table: Record, lanes: Group, pose: Lanes) -> tuple[Mask, Mask, Lanes]:
+    """For the pose's card: is its cell free, does it point to a free cell, and what could follow it?"""
     near, far = table.windows[lanes]
-    column = cell >> 9 & 3
-    window = ~near >> column  # four rows, with the cell in the third
+    card, column = get(pose, CARD), get(pose, X) & 3
+    window = near >> column  # four rows, with the cell in the third
     free = window & 1 << 18 != 0
     lower = where(card == NO_CARD, window | 1 << 18, window & ~(1 << 18))  # an empty path goes on at its home
-    upper = (window >> 8 | ~far >> column << 24) & ~(1 << 10)
+    upper = (window >> 8 | far >> column << 24) & ~(1 << 10)
     first, second = lower >> (SHIFTS[0] >> 4 * card & 15), upper >> (SHIFTS[1] >> 4 * card & 15)
     first_open, second_open = first & 1 << MIDDLE != 0, second & 1 << MIDDLE != 0
-    around = where(first_open, first & NEIGHBOURS, 0) | where(second_open, second & NEIGHBOURS, 0) << 1
-    return free, first_open | second_open, _pointing(around)
+    single = _pointing(where(first_open, first, 0), 0) | _pointing(where(second_open, second, 0), 1)
+    either = (single | single >> 5) & (3 | 3 << 10)
+    return free, first_open | second_open, single | either * (1 << 20 | 1 << 15) & (3 << 20 | 3 << 25)
 
 
 @inline
-def _pointing(around: Lanes) -> Lanes:
-    """From the free neighbours of both sides' cells, the moves that would point to one."""
-    single = around >> LEFT & 3 | (around >> RIGHT & 3) << 5 | (around >> UP & 3) << 10 | (around >> DOWN & 3) << 15
-    either = single | single >> 5
-    return single | (either & 3) << 20 | (either >> 10 & 3) << 25
+def _pointing(patch: Lanes, side: int) -> Lanes:
+    """The one-way cards that would point to a free cell from the patch's middle, as moves on that side."""
+    return (patch & NEIGHBOURS) * (SPREAD << side) >> LEFT & ONE_WAY << side
 
 
 @inline
-def spot(setup: Record, window: Lanes, cell: Lanes) -> Lanes:
-    """Where the bits of a window's middle cell are: its byte in the first of two strips, and its column in the next."""
-    column = cell >> 9 & 3
-    return window + 2 - (setup.floor.next_strip & (column >> 1) - 1) << 2 | column ^ 2
-
-
-@inline
-def take(floor: Record, next_strip: int, at: int) -> None:
-    """The cell at that spot is free no more."""
-    floor[at >> 2] |= 16 << (at & 3)
-    floor[(at >> 2) + next_strip] |= 1 << (at & 3)
+def take(setup: Record, floor: Record, window: int, pose: int) -> None:
+    """The pose's cell is free no more, in the strip of its window and in the other that has it."""
+    column = setup.floor.columns[get(pose, X) & 3]
+    floor[window + 2] &= column.rest
+    floor[window + 2 + column.other_strip] &= column.other_rest
 
 
 @inline
 def cover(setup: Record, table: Record) -> None:
     """Put down the cards that were laid in this step."""
-    floor, next_strip = table.floor, setup.floor.next_strip
+    floor = table.floor
     for lane in each(table.laid):
-        take(floor, next_strip, table.covering[lane])
+        take(setup, floor, table.wanted[lane], table.players[ACTOR].pose[lane])
 
 
 @inline
 def mark_homes(setup: Record, table: Record) -> None:
     """On the bare floor, of which every round gets a copy."""
     for seat in range(setup.players):
-        cell = home(setup, seat)
-        take(table.floor, setup.floor.next_strip, spot(setup, window_of(setup, setup.floor.bare, cell), cell))
+        pose = home(setup, seat)
+        take(setup, table.floor, setup.floor.bare + window_of(setup, pose), pose)
 
 
 @inline
 def clear(setup: Record, table: Record, lane: int, longest_path: int) -> None:
     """Copies the bare floor over as much as a path of that length can have reached."""
-    floor, shape = table.floor, setup.floor
-    # Nearly always the same, so that the loops below are predicted.
-    reach = shape.farthest_home + min(max(longest_path, shape.usual_path), shape.longest_straight)
-    x, y, next_strip, bare = shape.centre[0], shape.centre[1], shape.next_strip, shape.bare
-    for player in range(setup.players if shape.next_player else 1):
-        own = table.floor_start[lane] + player * shape.next_player
-        for line in range(y - reach >> 6, (y + reach >> 6) + 1):
-            for strip in range(x - reach - 2 >> 2, (x + reach + 2 >> 2) + 1):
-                copy_line(floor, own + strip * next_strip + 64 * line, bare + strip * next_strip + 64 * line)
+    floor, own = table.floor, table.floor_start[lane]
+    for index in range(setup.floor.lines_within[longest_path]):
+        copy_line(floor, own + setup.lines[index].own, setup.lines[index].bare)

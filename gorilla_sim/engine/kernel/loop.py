@@ -21,17 +21,20 @@ def play_batch(setup: Record, table: Record, batch: Record, _: int) -> int:
                     recording.open_round(setup, batch, table, lane)
 
         # A step is several short passes, since the CPU can overlap the vectors of one pass.
-        dealt = table.round_over
-        table.round_over = table.laying = table.slipping = table.laid = table.may_call = 0
+        table.round_over = table.may_slip = table.laid = table.may_call = table.stuck = 0
         for lanes in groups():
-            actions.begin(setup, table, lanes, dealt)
             actions.come_next(setup, table, lanes)
+        for lanes in groups():
+            actions.roll(setup, table, lanes)
+        for lanes in groups():
+            actions.draw(table, lanes)
         lay_cards(setup, table)
         actions.get_ready(table)
         calling = ask_to_call(setup, batch, table)
         waiting = ask_to_draw(setup, table, calling) if setup.anyone_waits else 0
         for lanes in groups():
-            actions.decide(setup, table, lanes, calling, waiting)
+            actions.decide(setup, table, lanes, calling)
+        actions.do_not_draw(table, waiting, table.stuck & ~calling & ~table.round_over)
         actions.time_actions(setup, table)
     return 0
 
@@ -40,15 +43,16 @@ def play_batch(setup: Record, table: Record, batch: Record, _: int) -> int:
 def lay_cards(setup: Record, table: Record) -> None:
     while True:
         table.blocked = 0
-        floor.fetch(table)
+        floor.fetch(setup, table)
         for lanes in groups():
             actions.lay(setup, table, lanes)
         if not table.blocked:
             break
+        table.may_slip &= ~table.blocked
         for lanes in groups():
             actions.draw_back(setup, table, lanes)
-        table.laying = 0  # so the second time round is only a look
     floor.cover(setup, table)
+    actions.slip(setup, table)
 
 
 @inline
@@ -101,10 +105,11 @@ def ask_to_draw(setup: Record, table: Record, calling: LaneSet) -> LaneSet:
 def next_game(setup: Record, batch: Record, table: Record, lane: int) -> bool:
     """False if the batch has no more."""
     index = table.games[lane].index = batch.started
-    if index == batch.size:  # the lane idles: its players are done, at a spot that is safe to look at
+    if index == batch.size:  # the lane idles: its players are done, with no card to take them off the floor
         table.playing &= ~(1 << lane)
-        for player in range(setup.players):
-            table.players[player].ends[lane], table.players[player].pose[lane] = DONE, floor.home(setup, 0)
+        for place in range(setup.players):
+            player = table.players[place]
+            player.ends[lane], player.hand[lane], player.pose[lane] = DONE, 0, floor.home(setup, 0)
         return False
     batch.started += 1
     rounds.set_up(setup, table, lane, batch.holds[index].game if batch.holds.length else batch.first_game + index)
@@ -128,7 +133,7 @@ def end_round(setup: Record, batch: Record, table: Record, lane: int) -> bool:
         recording.close_round(setup, batch, table, lane, caller, milliseconds)
     if batch.holds.length and batch.holds[game.index].round == table.round[lane]:
         hold, replay = batch.holds[game.index], batch.replays[game.index]
-        replay.fate = rounds.fate(table, lane, hold.player, caller)
+        replay.fate = rounds.fate(setup, table, lane, hold.player, caller)
         replay.held_milliseconds = milliseconds - hold.ready_milliseconds
         table.forced[hold.player] &= ~(1 << lane)
 

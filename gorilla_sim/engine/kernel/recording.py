@@ -1,10 +1,10 @@
 """Writes down single games and rounds, and takes a game up again from such a record."""
 
 from gorilla_sim.engine.kernel import cards, rounds
-from gorilla_sim.engine.kernel.fields import GORILLAS, NOT_READY, PATH, READY_AT, READY_PATH, get
+from gorilla_sim.engine.kernel.fields import GORILLAS, NOT_READY, PATH, PLAYER, READY_AT, READY_PATH, get
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.memory import Record
-from gorilla_sim.engine.machine.sets import LaneSet, each
+from gorilla_sim.engine.machine.sets import LaneSet, count, each
 from gorilla_sim.engine.records import NO_HOLD
 from gorilla_sim.model.terms import WHOLE_WIN
 
@@ -18,7 +18,7 @@ def open_round(setup: Record, batch: Record, table: Record, lane: int) -> None:
     record.cards = table.stack[lane]
     record.stack[0], record.stack[1] = table.stack_kinds[0][lane], table.stack_kinds[1][lane]
     for player in range(setup.players):
-        batch.parts[game.row * setup.players + player].opening_score = game.banks[player].score
+        batch.parts[game.row * setup.players + player].opening_score = game.score[player]
 
 
 @inline
@@ -28,7 +28,7 @@ def reopen_round(setup: Record, batch: Record, table: Record, lane: int, row: in
     table.round[lane], game.caught, table.stack[lane] = record.round - 1, record.caught, record.cards
     table.stack_kinds[0][lane], table.stack_kinds[1][lane] = record.stack[0], record.stack[1]
     for player in range(setup.players):
-        game.banks[player].score = batch.played_parts[row * setup.players + player].opening_score
+        game.score[player] = batch.played_parts[row * setup.players + player].opening_score
 
 
 @inline
@@ -37,7 +37,7 @@ def just_ready(setup: Record, table: Record) -> LaneSet:
     ready = 0
     for player in range(setup.players):
         for lane in each(table.asking[player]):
-            ready |= (get(table.players[player].ready[lane], READY_AT) == table.now[lane]) << lane
+            ready |= (get(table.ready[lane][player], READY_AT) == table.now[lane]) << lane
     return ready
 
 
@@ -47,34 +47,41 @@ def close_round(setup: Record, batch: Record, table: Record, lane: int, caller: 
     game = table.games[lane]
     first = game.row * setup.players
     batch.rounds[game.row].caller, batch.rounds[game.row].milliseconds = caller, milliseconds
-    for number in range(setup.players):
-        player, bank = table.players[number], game.banks[number]
-        part, left = batch.parts[first + number], batch.parts[first + bank.left]
-        ready, path = player.ready[lane], get(player.counts[lane], PATH)
-        part.path, part.points = path, bank.score - part.opening_score
-        part.passed_cards = left.received_cards = cards.size(player.hand[lane])
-        part.passed_gorillas = left.received_gorillas = get(player.counts[lane], GORILLAS)
+    for place in range(setup.players):
+        player = table.players[place]
+        number = get(player.pose[lane], PLAYER)
+        part, ready, path = batch.parts[first + number], table.ready[lane][number], get(player.counts[lane], PATH)
+        part.path, part.points = path, game.score[number] - part.opening_score
+        part.passed_cards, part.passed_gorillas = cards.size(player.hand[lane]), get(player.counts[lane], GORILLAS)
         if ready == NOT_READY:
             part.ready_milliseconds, part.laid_since_ready, part.fate = NO_HOLD, 0, NO_HOLD
         else:
             part.ready_milliseconds, part.laid_since_ready = get(ready, READY_AT), path - get(ready, READY_PATH)
-            part.fate = rounds.fate(table, lane, number, caller)
+            part.fate = rounds.fate(setup, table, lane, number, caller)
+    for number in range(setup.players):
+        part, right = batch.parts[first + number], batch.parts[first + game.right[number]]
+        part.received_cards, part.received_gorillas = right.passed_cards, right.passed_gorillas
 
 
 @inline
 def close_game(setup: Record, batch: Record, game: Record, round: int, ending: int) -> None:
-    record, best = batch.games[game.index], rounds.standing(setup, game)[0]
+    record = batch.games[game.index]
     record.milliseconds, record.rounds, record.ending = game.milliseconds, round, ending
-    share = WHOLE_WIN // rounds.winners(setup, game, best)
     for player in range(setup.players):
-        bank, row = game.banks[player], batch.players[game.index * setup.players + player]
-        row.seat, row.score, row.win = bank.seat, bank.score, share * (bank.score == best)
-        row.path_points, row.gorilla_points, row.fault_points = bank.path_points, bank.gorilla_points, bank.fault_points
-        row.passed_card_points, row.passed_gorilla_points = bank.passed_card_points, bank.passed_gorilla_points
+        row = batch.players[game.index * setup.players + player]
+        row.seat, row.score, row.win = game.seat[player], game.score[player], _win(setup, game, player)
+        row.path_points, row.gorilla_points = game.path_points[player], game.gorilla_points[player]
+        row.passed_card_points, row.fault_points = game.passed_card_points[player], game.fault_points[player]
+        row.passed_gorilla_points = game.passed_gorilla_points[player]
 
 
 @inline
 def close_replay(setup: Record, batch: Record, game: Record) -> None:
-    record, best = batch.replays[game.index], rounds.standing(setup, game)[0]
-    record.score = game.banks[batch.holds[game.index].player].score
-    record.win = WHOLE_WIN // rounds.winners(setup, game, best) * (record.score == best)
+    record, player = batch.replays[game.index], batch.holds[game.index].player
+    record.score, record.win = game.score[player], _win(setup, game, player)
+
+
+@inline
+def _win(setup: Record, game: Record, player: int) -> int:
+    best, wins = rounds.leaders(setup, game.score[:])
+    return int(WHOLE_WIN // count(wins) * (game.score[player] == best))

@@ -1,21 +1,13 @@
-"""The rules between rounds: seating, dealing, settling and winning. These come seldom, so they go a game at a time."""
+"""The rules between rounds: seating, dealing, settling and winning.
+
+These come seldom, so they go a game at a time. Here a vector is that game's players, in the line-up's order.
+"""
 
 from gorilla_sim.engine import luck
 from gorilla_sim.engine.kernel import actions, cards, dice, floor
-from gorilla_sim.engine.kernel.fields import (
-    DONE,
-    ENDS_AT,
-    FAULTY,
-    GORILLAS,
-    LAST_CARD,
-    NOT_READY,
-    PACE,
-    PATH,
-    PLAYER,
-    get,
-    placed,
-)
+from gorilla_sim.engine.kernel.fields import ACTOR, FAULTY, GORILLAS, NOT_READY, PACE, PATH, PLAYER, get, placed
 from gorilla_sim.engine.machine.compiler import inline
+from gorilla_sim.engine.machine.lanes import Lanes, Mask, greatest, where
 from gorilla_sim.engine.machine.memory import Record
 from gorilla_sim.engine.records import NOBODY
 from gorilla_sim.model.terms import Ending, Fate
@@ -37,79 +29,102 @@ def set_up(setup: Record, table: Record, lane: int, number: int) -> None:
 
     seats = luck.shuffled(dice.roll(table, lane, luck.SEATS), players) if setup.shuffled else IN_ORDER
     ranks, seated = luck.shuffled(dice.roll(table, lane, luck.RANKS), players), 0
+    poses = placed(setup.numbers[:], PLAYER) | placed(setup.paces[:], PACE)
     for player in range(players):
-        bank = game.banks[player]
-        bank.seat, bank.rank = seats >> 4 * player & 15, ranks >> 4 * player & 15
-        bank.score, bank.holds, bank.fault_points = setup.entrants[player].head_start, 0, 0
-        bank.path_points = bank.gorilla_points = bank.passed_card_points = bank.passed_gorilla_points = 0
-        who = placed(player, PLAYER) | placed(setup.entrants[player].pace, PACE)
-        bank.opening_pose = who | placed(floor.NO_CARD, LAST_CARD) | floor.home(setup, bank.seat)
-        seated |= player << 4 * bank.seat
-    seated |= (seated & 15) << 4 * players  # the circle closes
-    for seat in range(players):
-        player, left = seated >> 4 * seat & 15, seated >> 4 * seat + 4 & 15
-        game.banks[player].left, game.banks[left].right = left, player
+        seat = digit(seats, player)
+        seated |= player << 4 * seat
+        poses = where(setup.numbers[:] == player, poses | floor.home(setup, seat), poses)
+    game.seat[:], game.rank[:] = digit(seats, setup.numbers[:]), digit(ranks, setup.numbers[:])
+    rights = digit(seated << 4 | digit(seated, players - 1), game.seat[:])  # the circle closes
+    game.right[:], game.opening_pose[:] = where(present(setup), rights, NOBODY), poses
+    game.score[:], game.holds[:], game.fault_points[:] = setup.head_starts[:], 0, 0
+    game.path_points[:] = game.gorilla_points[:] = game.passed_card_points[:] = game.passed_gorilla_points[:] = 0
+
+
+@inline
+def digit(order: Lanes, place: Lanes) -> Lanes:
+    """Of what `luck.shuffled` gives."""
+    return order >> 4 * place & 15
+
+
+@inline
+def present(setup: Record) -> Mask:
+    return setup.numbers[:] < setup.players
 
 
 @inline
 def deal(setup: Record, table: Record, lane: int) -> None:
     """A round begins: on a clear floor and with empty hands, everyone starts to draw."""
-    floor.clear(setup, table, lane, table.games[lane].longest_path)
+    game, wanted, precedences = table.games[lane], table.jotted[0], table.jotted[1]
     table.round[lane] = round = table.round[lane] + 1
-    key = table.key[0][lane], table.key[1][lane]
+    bits = dice.roll(table, lane, luck.ACTION + luck.moment(round, setup.numbers[:], 0))
+    wanted[:], precedences[:] = actions.duration_index(game.opening_pose[:], bits), luck.precedence(bits, game.rank[:])
+    floor.clear(setup, table, lane, game.longest_path)
     for number in range(setup.players):
-        player, bank = table.players[number], table.games[lane].banks[number]
-        pose, bits = bank.opening_pose, luck.roll(key, luck.ACTION + luck.moment(round, number, 0))
-        drawn_at = setup.entrants[number].start_delay + setup.durations[actions.duration_index(pose, bits)]
-        player.ends[lane], player.pose[lane] = actions.end_at(setup, drawn_at) | luck.precedence(bits, bank.rank), pose
-        player.hand[lane], player.counts[lane], player.ready[lane] = 0, 0, NOT_READY
+        player, drawn_at = table.players[number], setup.entrants[number].start_delay + setup.durations[wanted[number]]
+        player.ends[lane] = actions.end_at(setup, drawn_at) | precedences[number]
+        player.pose[lane], player.hand[lane], player.counts[lane] = game.opening_pose[number], 0, 0
+    table.now[lane] = table.wanted[lane] = 0  # `next_actor` adds these to the actor's end
+    table.ready[lane][:], game.opening_score[:] = NOT_READY, game.score[:]
 
 
 @inline
 def outcome(setup: Record, table: Record, lane: int) -> tuple[int, int]:
     """Who called the round that is over, and how long it took."""
-    ends = table.actor.ends[lane]
-    if get(ends, ENDS_AT) < setup.round_limit:
-        return get(table.actor.pose[lane], PLAYER), get(ends, ENDS_AT)
-    return NOBODY, table.now[lane] if ends >= DONE else setup.round_limit
+    now = table.now[lane]
+    if now < setup.round_limit:
+        return get(table.players[ACTOR].pose[lane], PLAYER), now
+    return NOBODY, now if now == setup.round_limit else table.games[lane].last_done  # past the limit is DONE
+
+
+@inline
+def holdings(setup: Record, table: Record, lane: int) -> tuple[Lanes, Lanes, Lanes]:
+    """By player: their path, and the direction cards and the gorillas in the hand on their right."""
+    numbers, rights = setup.numbers[:], table.games[lane].right[:]
+    counts = right_hand = right_counts = numbers & 0
+    for place in range(setup.players):
+        player = table.players[place]
+        number = get(player.pose[lane], PLAYER)
+        counts |= where(numbers == number, player.counts[lane], 0)
+        right_hand |= where(rights == number, player.hand[lane], 0)
+        right_counts |= where(rights == number, player.counts[lane], 0)
+    return get(counts, PATH), cards.size(right_hand), get(right_counts, GORILLAS)
 
 
 @inline
 def settle(setup: Record, table: Record, lane: int, caller: int) -> None:
     """Paths are banked and hands go to the left. Only the caller's path is checked."""
-    game, worth = table.games[lane], setup.gorilla_points
-    if caller != NOBODY:
-        bank, counts = game.banks[caller], table.players[caller].counts[lane]
-        table.players[caller].counts[lane] = counts - placed(1, GORILLAS)
-        lost_path, gorilla, caught = 0, worth, 1
-        if get(counts, FAULTY):
-            lost_path = get(counts, PATH)
-            gorilla, caught = worth * setup.faulty_gorilla_scores, setup.faulty_gorilla_is_caught
-            bank.path_points -= lost_path
-            bank.fault_points += lost_path + worth - gorilla
-        bank.gorilla_points += gorilla
-        bank.score += gorilla - lost_path
-        game.caught += caught
-    longest = passed = 0
-    for number in range(setup.players):
-        player, bank = table.players[number], game.banks[number]
-        left, path, gorillas = game.banks[bank.left], get(player.counts[lane], PATH), get(player.counts[lane], GORILLAS)
-        hand = cards.size(player.hand[lane])
-        bank.path_points += path
-        bank.score += path
-        left.passed_card_points += hand
-        left.passed_gorilla_points += gorillas * worth
-        left.score += hand + gorillas * worth
-        longest, passed = max(longest, path), passed + gorillas
-    game.longest_path, game.caught = longest, game.caught + passed
+    game, worth, called = table.games[lane], setup.gorilla_points, caller != NOBODY
+    calls, faulty = setup.numbers[:] == caller, get(table.players[ACTOR].counts[lane], FAULTY)
+    table.players[ACTOR].counts[lane] -= placed(int(called), GORILLAS)
+    path, passed_cards, passed_gorillas = holdings(setup, table, lane)
+    lost_path = where(calls, path * faulty, 0)
+    lost_gorilla = where(calls, worth * (faulty & ~setup.faulty_gorilla_scores), 0)
+    gorilla = where(calls, worth, 0) - lost_gorilla
+
+    game.path_points[:] += path - lost_path
+    game.gorilla_points[:] += gorilla
+    game.passed_card_points[:] += passed_cards
+    game.passed_gorilla_points[:] += passed_gorillas * worth
+    game.fault_points[:] += lost_path + lost_gorilla
+    game.score[:] += path - lost_path + gorilla + passed_cards + passed_gorillas * worth
+    game.caught += called & (~faulty | setup.faulty_gorilla_is_caught)
+    for place in range(setup.players):
+        game.caught += get(table.players[place].counts[lane], GORILLAS)
+    game.longest_path = greatest(path)
 
 
 @inline
-def fate(table: Record, lane: int, player: int, caller: int) -> int:
-    """How the player's hold ended, if they had one."""
-    own = FAULTY_CALL if get(table.players[player].counts[lane], FAULTY) else CALLED
-    others = NEVER_CALLED if caller == NOBODY else SCOOPED
-    return own if player == caller else others
+def fates(setup: Record, table: Record, lane: int, caller: int) -> Lanes:
+    """How each player's hold ended, if they had one."""
+    own = FAULTY_CALL if get(table.players[ACTOR].counts[lane], FAULTY) else CALLED
+    return where(setup.numbers[:] == caller, own, NEVER_CALLED if caller == NOBODY else SCOOPED)
+
+
+@inline
+def fate(setup: Record, table: Record, lane: int, player: int, caller: int) -> int:
+    table.jotted[0][:] = fates(setup, table, lane, caller)
+    return int(table.jotted[0][player])
 
 
 @inline
@@ -123,18 +138,7 @@ def ending(setup: Record, table: Record, lane: int, caller: int) -> int:
 
 
 @inline
-def standing(setup: Record, game: Record) -> tuple[int, int]:
-    """The best score, and its margin over the next best."""
-    best = second = 0
-    for player in range(setup.players):
-        score = game.banks[player].score
-        best, second = max(best, score), max(second, min(best, score))
-    return best, best - second
-
-
-@inline
-def winners(setup: Record, game: Record, best: int) -> int:
-    count = 0
-    for player in range(setup.players):
-        count += game.banks[player].score == best
-    return count
+def leaders(setup: Record, scores: Lanes) -> tuple[int, Mask]:
+    """The best score, and who has it."""
+    best = greatest(scores)
+    return best, (scores == best) & present(setup)

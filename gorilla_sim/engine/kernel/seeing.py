@@ -1,9 +1,10 @@
 """The view's fields, a function each. A strategy pays only for those that it reads."""
 
 from gorilla_sim.engine import luck
-from gorilla_sim.engine.kernel import cards, dice
-from gorilla_sim.engine.kernel.fields import ACTION, GORILLAS, NOT_READY, PATH, PLAYER, READY_AT, READY_PATH, get
+from gorilla_sim.engine.kernel import cards, dice, rounds
+from gorilla_sim.engine.kernel.fields import ACTION, ACTOR, GORILLAS, NOT_READY, PATH, PLAYER, READY_AT, READY_PATH, get
 from gorilla_sim.engine.machine.compiler import inline
+from gorilla_sim.engine.machine.lanes import Lanes, greatest, where
 from gorilla_sim.engine.machine.memory import Record
 from gorilla_sim.model.terms import Action
 
@@ -12,7 +13,7 @@ CALL = int(Action.CALL)
 
 @inline
 def me(table: Record, lane: int) -> int:
-    player: int = get(table.actor.pose[lane], PLAYER)
+    player: int = get(table.players[ACTOR].pose[lane], PLAYER)
     return player
 
 
@@ -29,29 +30,29 @@ def time(setup: Record, table: Record, lane: int) -> float:
 
 @inline
 def held_for(setup: Record, table: Record, lane: int) -> float:
-    ready = table.players[me(table, lane)].ready[lane]
+    ready = table.ready[lane][me(table, lane)]
     return float((table.now[lane] - get(ready, READY_AT)) * (ready != NOT_READY) / 1000)
 
 
 @inline
 def laid_since_ready(setup: Record, table: Record, lane: int) -> int:
-    ready = table.players[me(table, lane)].ready[lane]
+    ready = table.ready[lane][me(table, lane)]
     return int((path(setup, table, lane) - get(ready, READY_PATH)) * (ready != NOT_READY))
 
 
 @inline
 def path(setup: Record, table: Record, lane: int) -> int:
-    return int(get(table.actor.counts[lane], PATH))
+    return int(get(table.players[ACTOR].counts[lane], PATH))
 
 
 @inline
 def hand(setup: Record, table: Record, lane: int) -> int:
-    return cards.size(table.actor.hand[lane])
+    return int(cards.size(table.players[ACTOR].hand[lane]))
 
 
 @inline
 def gorillas(setup: Record, table: Record, lane: int) -> int:
-    return int(get(table.actor.counts[lane], GORILLAS))
+    return int(get(table.players[ACTOR].counts[lane], GORILLAS))
 
 
 @inline
@@ -82,65 +83,67 @@ def caught(setup: Record, table: Record, lane: int) -> int:
 @inline
 def unseen_gorillas(setup: Record, table: Record, lane: int) -> int:
     unseen = cards.gorillas_in_stack(table, lane)
-    for player in range(setup.players):
-        unseen += get(table.players[player].counts[lane], GORILLAS) * (player != me(table, lane))
+    for place in range(1, setup.players):
+        unseen += get(table.players[place].counts[lane], GORILLAS)
     return unseen
 
 
 @inline
 def rival_hands(setup: Record, table: Record, lane: int) -> int:
     held = 0
-    for player in range(setup.players):
-        held += _held(table.players[player], lane) * (player != me(table, lane))
+    for place in range(1, setup.players):
+        held += _held(table.players[place], lane)
     return held
 
 
 @inline
 def right_hand(setup: Record, table: Record, lane: int) -> int:
-    return _held(table.players[table.games[lane].banks[me(table, lane)].right], lane)
+    right, held = table.games[lane].right[me(table, lane)], 0
+    for place in range(1, setup.players):
+        held += _held(table.players[place], lane) * (get(table.players[place].pose[lane], PLAYER) == right)
+    return held
 
 
 @inline
 def longest_rival_path(setup: Record, table: Record, lane: int) -> int:
     longest = 0
-    for player in range(setup.players):
-        longest = max(longest, get(table.players[player].counts[lane], PATH) * (player != me(table, lane)))
+    for place in range(1, setup.players):
+        longest = max(longest, get(table.players[place].counts[lane], PATH))
     return longest
 
 
 @inline
 def rival_calling(setup: Record, table: Record, lane: int) -> bool:
     calling = False
-    for player in range(setup.players):  # the actor's own last action was no call, or the round would be over
-        calling |= get(table.players[player].pose[lane], ACTION) == CALL
+    for place in range(1, setup.players):
+        calling |= get(table.players[place].pose[lane], ACTION) == CALL
     return calling
 
 
 @inline
 def score(setup: Record, table: Record, lane: int) -> int:
-    return int(table.games[lane].banks[me(table, lane)].score)
+    return int(table.games[lane].score[me(table, lane)])
+
+
+@inline
+def _ahead(setup: Record, table: Record, lane: int, scores: Lanes) -> int:
+    mine = setup.numbers[:] == me(table, lane)
+    return int(greatest(where(mine, scores, 0)) - greatest(where(mine, 0, scores)))
 
 
 @inline
 def lead(setup: Record, table: Record, lane: int) -> int:
-    best = 0
-    for player in range(setup.players):
-        best = max(best, table.games[lane].banks[player].score * (player != me(table, lane)))
-    return score(setup, table, lane) - best
+    return _ahead(setup, table, lane, table.games[lane].score[:])
 
 
 @inline
 def lead_if_called(setup: Record, table: Record, lane: int) -> int:
-    caller, worth, held = me(table, lane), setup.gorilla_points, gorillas(setup, table, lane)
-    played, best = min(held, 1), 0
-    passed_left = hand(setup, table, lane) + (held - played) * worth
-    for player in range(setup.players):
-        bank = table.games[lane].banks[player]
-        passed = _held(table.players[bank.right], lane)
-        passed = passed_left if bank.right == caller else passed
-        best = max(best, (bank.score + get(table.players[player].counts[lane], PATH) + passed) * (player != caller))
-    own = score(setup, table, lane) + path(setup, table, lane) + right_hand(setup, table, lane)
-    return int(own + played * worth - best)
+    game, caller, worth = table.games[lane], me(table, lane), setup.gorilla_points
+    played = min(gorillas(setup, table, lane), 1)
+    paths, passed_cards, passed_gorillas = rounds.holdings(setup, table, lane)
+    passed = passed_cards + where(game.right[:] == caller, (passed_gorillas - played) * worth, passed_gorillas)
+    gorilla = where(setup.numbers[:] == caller, played * worth, 0)
+    return _ahead(setup, table, lane, game.score[:] + paths + passed + gorilla)
 
 
 @inline
@@ -150,5 +153,4 @@ def ends_game(setup: Record, table: Record, lane: int) -> bool:
 
 @inline
 def chance(setup: Record, table: Record, lane: int) -> float:
-    moment = dice.moment(table, lane, table.actor.pose[lane], table.actor.counts[lane])
-    return luck.chance(dice.roll(table, lane, table.question + moment))
+    return luck.chance(dice.roll(table, lane, table.question + dice.moment(table, lane)))

@@ -33,10 +33,10 @@ class Unfinished(JITCodeLibrary):  # type: ignore[misc]
 
 
 @cache
-def _lower(function: Callable[..., Any], *kinds: Any) -> Any:
+def _lower(function: Callable[..., Any], *kinds: Any, apart: bool = False) -> Any:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.forceinline = flags.nrt = True
-    flags.error_model = "numpy"
+    flags.error_model, flags.noalias = "numpy", apart
     typing, target = cpu_target.typing_context, cpu_target.target_context
     with global_compiler_lock:
         library = Unfinished(target.codegen(), function.__name__)
@@ -60,8 +60,11 @@ def inline(function: Function) -> Function:
 
 
 def draft(function: Callable[..., Any], *kinds: Any) -> Draft:
-    """The function, for arguments of those types, with all that it calls."""
-    lowered = _lower(function, *kinds)
+    """The function, for arguments of those types, with all that it calls.
+
+    LLVM is told that a record which it writes overlaps no other argument.
+    """
+    lowered = _lower(function, *kinds, apart=True)
     with global_compiler_lock:
         lowered.library.finalize()
         return Draft(lowered.fndesc.llvm_func_name, lowered.library.get_llvm_str())

@@ -2,7 +2,7 @@
 
 `Lanes` is an unsigned 32-bit number for each game. It wraps and is never widened. `Mask` is a truth value for each.
 Both have Python's operators, and a plain integer on the other side stands for itself in every lane. A `Group` names the
-games of one vector, as an index into a row.
+games of one vector, as an index into a row. A short row may also be one vector by itself: see `memory`.
 
 The operators are lowered straight to LLVM instructions: `numba.extending.overload` would compile a function for each.
 """
@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer, infer_global, signature
 from numba.extending import lower_builtin, models, register_model
 
@@ -39,9 +40,18 @@ class PlainModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, kind.llvm)
 
 
-LANES = Plain("Lanes", ir.VectorType(I32, WIDTH))
-MASK = Plain("Mask", ir.VectorType(ir.IntType(1), WIDTH))
-GROUP = Plain("Group", I64)
+class Vector(Plain):
+    def __init__(self, item: Any, width: int) -> None:
+        self.item, self.width = item, width
+        super().__init__(f"{'Lanes' if item == I32 else 'Mask'}{width}", ir.VectorType(item, width))
+
+    def like(self, *kinds: Any) -> "Vector":
+        """This type, as wide as the first vector among those."""
+        return Vector(self.item, next((kind for kind in kinds if isinstance(kind, Vector)), self).width)
+
+
+register_model(Vector)(PlainModel)
+LANES, MASK, GROUP = Vector(I32, WIDTH), Vector(ir.IntType(1), WIDTH), Plain("Group", I64)
 
 
 def define(function: Any, result: Callable[..., Any], emit: Callable[..., Any], *accepts: Any) -> None:
@@ -61,63 +71,67 @@ def define(function: Any, result: Callable[..., Any], emit: Callable[..., Any], 
     lower_builtin(function, *accepts)(emit)
 
 
-def broadcast(builder: Any, word: Any) -> Any:
-    first = builder.insert_element(LANES.llvm(None), word, I32(0))
-    return builder.shuffle_vector(first, first, LANES.llvm(None))
+def broadcast(builder: Any, word: Any, lanes: Vector) -> Any:
+    first = builder.insert_element(lanes.llvm(None), word, I32(0))
+    return builder.shuffle_vector(first, first, lanes.llvm(None))
 
 
-def spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    """The value as Lanes: an integer is copied into every lane."""
-    return value if kind in (LANES, MASK) else broadcast(builder, context.cast(builder, value, kind, types.uint32))
+def spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Vector) -> Any:
+    """The value as a vector: an integer is copied into every lane."""
+    if isinstance(kind, Vector):
+        return value
+    return broadcast(builder, context.cast(builder, value, kind, types.uint32), lanes)
 
 
 def _lanewise(instruction: Callable[..., Any]) -> Callable[..., Any]:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return instruction(builder, *(spread(context, builder, *v) for v in zip(values, signature.args, strict=True)))
+        given, lanes = zip(values, signature.args, strict=True), LANES.like(*signature.args)
+        return instruction(builder, *(spread(context, builder, value, kind, lanes) for value, kind in given))
 
     return emit
 
 
-def _operator(names: str, instruction: Callable[..., Any], result: Any = None) -> None:
-    for name in names.split():
-        for sides in (Plain, Plain), (Plain, types.Integer), (types.Integer, Plain):
-            kind = lambda a, b: result or (MASK if a == b == MASK else LANES)  # noqa: E731
-            define(getattr(operator, name), kind, _lanewise(instruction), *sides)
+def _operator(function: Any, instruction: Callable[..., Any], result: Vector | None = None) -> None:
+    for sides in (Vector, Vector), (Vector, types.Integer), (types.Integer, Vector):
+        define(function, lambda a, b: (result or (a if a == b else LANES)).like(a, b), _lanewise(instruction), *sides)
 
 
 def _comparison(symbol: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.icmp_unsigned(symbol, a, b)
 
 
-_operator("add iadd", ir.IRBuilder.add)
-_operator("sub isub", ir.IRBuilder.sub)
-_operator("mul", ir.IRBuilder.mul)
-_operator("and_ iand", ir.IRBuilder.and_)
-_operator("or_ ior", ir.IRBuilder.or_)
-_operator("xor", ir.IRBuilder.xor)
-_operator("lshift", ir.IRBuilder.shl)
-_operator("rshift", ir.IRBuilder.lshr)
+def _extreme(symbol: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.select(builder.icmp_unsigned(symbol, a, b), a, b)
+
+
+_SAME = {name: name for name in ("add", "sub", "mul", "and_", "or_", "xor")}
+for _name, _instruction in (_SAME | {"lshift": "shl", "rshift": "lshr"}).items():
+    for _form in _name, f"i{_name.rstrip('_')}":  # as in `a + b` and in `a += b`
+        _operator(getattr(operator, _form), getattr(ir.IRBuilder, _instruction))
 for _name, _symbol in {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}.items():
-    _operator(_name, _comparison(_symbol), MASK)
-for _sides in (Plain, Plain), (Plain, types.Integer):
-    define(min, lambda *_: LANES, _lanewise(lambda b, x, y: b.select(b.icmp_unsigned("<", x, y), x, y)), *_sides)
-define(operator.invert, lambda kind: kind, _lanewise(ir.IRBuilder.not_), Plain)
+    _operator(getattr(operator, _name), _comparison(_symbol), MASK)
+_operator(min, _extreme("<"))
+_operator(max, _extreme(">"))
+define(operator.invert, lambda kind: kind, _lanewise(ir.IRBuilder.not_), Vector)
 
 
 def primitive(result: Any, *accepts: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Decorates `(builder, *values) -> value`, to make it a function of `values` that compiled code can call."""
+    """Decorates `(builder, *values) -> value`, to make it a function of `values` that compiled code can call.
+
+    A vector type stands for any width.
+    """
 
     def decorate(instruction: Callable[..., Any]) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            given = zip(values, signature.args, accepts, strict=True)
-            return instruction(builder, *(convert(context, builder, *each) for each in given))
+            def convert(value: Any, kind: Any, wanted: Any) -> Any:
+                if isinstance(wanted, Vector):
+                    return spread(context, builder, value, kind, LANES.like(*signature.args))
+                return context.cast(builder, value, kind, wanted)
 
-        def convert(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> Any:
-            if wanted == LANES:
-                return spread(context, builder, value, kind)
-            return value if wanted is None else context.cast(builder, value, kind, wanted)
+            return instruction(builder, *map(convert, values, signature.args, accepts))
 
-        define(instruction, lambda *_: result, emit, *[types.Type] * len(accepts))
+        typed = result.like if isinstance(result, Vector) else lambda *_: result
+        define(instruction, typed, emit, *[types.Type] * len(accepts))
         return instruction
 
     return decorate
@@ -128,6 +142,11 @@ def where(builder: Any, mask: Any, yes: Any, no: Any) -> Any:
     return builder.select(mask, yes, no)
 
 
-@primitive(LANES, LANES)
-def everywhere(_: Any, number: Any) -> Any:
-    return number
+@primitive(types.int64, LANES)
+def greatest(builder: Any, lanes: Any) -> Any:
+    return builder.zext(intrinsic(builder, f"vector.reduce.umax.v{lanes.type.count}i32", I32, lanes), I64)
+
+
+def intrinsic(builder: Any, name: str, result: Any, value: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), [value])

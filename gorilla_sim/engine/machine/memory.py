@@ -1,8 +1,9 @@
 """Numpy records for numba, as bare pointers.
 
-A field is an attribute. An array is indexed by an integer for one item, or by a `Group` for a vector of neighbours (two
-vectors, the low and high halves, if the items have 64 bits). Whole numbers of any size are read as int64, which keeps
-numba's unsigned arithmetic out of the kernel. Every index is checked if NUMBA_BOUNDSCHECK is set.
+A field is an attribute. An array is indexed by an integer for one item, by a `Group` for a vector of neighbours (two
+vectors, the low and high halves, if the items have 64 bits), or by `[:]` for all of it as one vector. Whole numbers of
+any size are read as int64, which keeps numba's unsigned arithmetic out of the kernel. Every index is checked if
+NUMBA_BOUNDSCHECK is set.
 """
 
 import operator
@@ -12,11 +13,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
-from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, lower_getattr_generic, lower_setattr_generic, register_model
 
-from gorilla_sim.engine.machine.lanes import GROUP, I32, I64, LANES, PlainModel, define, spread
+from gorilla_sim.engine.machine.lanes import GROUP, I32, I64, LANES, PlainModel, Vector, define, intrinsic, spread
 from gorilla_sim.engine.machine.spans import FIXED_NAME
 from gorilla_sim.engine.machine.target import AVX512, CHECKED, WIDTH
 
@@ -104,44 +104,47 @@ def _start(context: Any, builder: Any, array: Any, kind: Reference, *indexes: An
     return array
 
 
+def _item_type(array: Reference, by: Any) -> Any:
+    if isinstance(by, types.SliceType):
+        return {4: Vector(I32, array.layout.shape[0])}[array.item.itemsize]
+    return {4: LANES, 8: types.UniTuple(LANES, 2)}[array.item.itemsize] if by == GROUP else _type_of(array.item)
+
+
 def _locate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind, by = signature.args[:2]
+    if isinstance(by, types.SliceType):
+        return values[0]
     index = values[1] if by == GROUP else context.cast(builder, values[1], by, types.int64)
     start = _start(context, builder, values[0], kind, builder.add(index, I64(WIDTH - 1)) if by == GROUP else index)
-    pointer = builder.gep(start, [builder.mul(index, I64(kind.item.itemsize))], inbounds=True)
-    return builder.bitcast(pointer, LANES.llvm.as_pointer()) if by == GROUP else pointer
+    return builder.gep(start, [builder.mul(index, I64(kind.item.itemsize))], inbounds=True)
 
 
 def _get_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    (kind, by), pointer = signature.args, _locate(context, builder, signature, values)
-    if by != GROUP:
-        return _read(context, builder, pointer, kind.item)
-    if signature.return_type == LANES:
-        return builder.load(pointer, align=4)
+    wanted, pointer = signature.return_type, _locate(context, builder, signature, values)
+    if isinstance(wanted, Vector):
+        return builder.load(builder.bitcast(pointer, wanted.llvm.as_pointer()), align=4)
+    if signature.args[1] != GROUP:
+        return _read(context, builder, pointer, signature.args[0].item)
     both = builder.load(builder.bitcast(pointer, ir.VectorType(I32, 2 * WIDTH).as_pointer()), align=4)
     halves = [builder.shuffle_vector(both, both, LANES.llvm(list(range(half, 2 * WIDTH, 2)))) for half in (0, 1)]
-    return context.make_tuple(builder, signature.return_type, halves)
-
-
-def _item_type(array: Reference, by: Any) -> Any:
-    return {4: LANES, 8: types.UniTuple(LANES, 2)}[array.item.itemsize] if by == GROUP else _type_of(array.item)
+    return context.make_tuple(builder, wanted, halves)
 
 
 def _unmasked(builder: Any, lanes: Any) -> Any:
     """Keeps LLVM from turning load, select, store into a masked store, which is very slow with AVX2 on AMD."""
     if AVX512:
         return lanes
-    floats = ir.VectorType(ir.FloatType(), WIDTH)
-    name = f"llvm.arithmetic.fence.v{WIDTH}f32"  # no instruction comes of it
-    fence = cgutils.get_or_insert_function(builder.module, ir.FunctionType(floats, [floats]), name)
-    return builder.bitcast(builder.call(fence, [builder.bitcast(lanes, floats)]), LANES.llvm)
+    floats = ir.VectorType(ir.FloatType(), lanes.type.count)
+    fence = f"arithmetic.fence.v{floats.count}f32"  # no instruction comes of it
+    return builder.bitcast(intrinsic(builder, fence, floats, builder.bitcast(lanes, floats)), lanes.type)
 
 
 def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind, by, given = signature.args
-    pointer = _locate(context, builder, signature, values)
-    if by == GROUP:
-        builder.store(_unmasked(builder, spread(context, builder, values[2], given)), pointer, align=4)
+    stored, pointer = _item_type(kind, by), _locate(context, builder, signature, values)
+    if isinstance(stored, Vector):
+        lanes = _unmasked(builder, spread(context, builder, values[2], given, stored))
+        builder.store(lanes, builder.bitcast(pointer, lanes.type.as_pointer()), align=4)
     else:
         _write(context, builder, pointer, kind.item, values[2], given)
     return context.get_dummy_value()
@@ -163,16 +166,22 @@ def _copy_line(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 def _add_powers(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    narrow, wide = ir.VectorType(I32, 8), ir.VectorType(I64, 8)
-    numbers = builder.zext(builder.load(builder.bitcast(values[1], narrow.as_pointer()), align=4), wide)
-    for index, power in enumerate((numbers, builder.mul(numbers, numbers))):
-        sums = builder.gep(builder.bitcast(values[0], wide.as_pointer()), [I64(index)])
-        builder.store(builder.add(builder.load(sums, align=8), power), sums, align=8)
+    (sums, record, first), (rows, _, width) = values, signature.args[0].layout.shape
+
+    def four(start: Any, row: int, item: Any) -> Any:
+        pointer = builder.gep(builder.bitcast(start, item.as_pointer()), [builder.add(first, I64(row * width))])
+        return builder.bitcast(pointer, ir.VectorType(item, 4).as_pointer())
+
+    for row in range(rows):
+        numbers = builder.zext(builder.load(four(record, row, I32), align=4), ir.VectorType(I64, 4))
+        for index, power in enumerate((numbers, builder.mul(numbers, numbers))):
+            total = four(sums, 2 * row + index, I64)
+            builder.store(builder.add(builder.load(total, align=8), power), total, align=8)
     return context.get_dummy_value()
 
 
-def add_powers(sums: Record, numbers: Record) -> None:
-    """Add a record's first eight 32-bit numbers to the row `sums[0]`, and their squares to `sums[1]`."""
+def add_powers(sums: Record, record: Record, first: int) -> None:
+    """For four columns of the 32-bit rows that open the record: add row r to `sums[r][0]`, and its squares to `[1]`."""
 
 
 def copy_line(array: Record, to: int, source: int) -> None:
@@ -190,4 +199,4 @@ define(operator.getitem, _item_type, _get_item, Reference, types.Type)
 define(operator.setitem, lambda *_: types.none, _set_item, Reference, types.Type, types.Type)
 define(eight_bytes, lambda *_: types.int64, _eight_bytes, Reference, types.Integer)
 define(copy_line, lambda *_: types.none, _copy_line, Reference, types.Integer, types.Integer)
-define(add_powers, lambda *_: types.none, _add_powers, Reference, Reference)
+define(add_powers, lambda *_: types.none, _add_powers, Reference, Reference, types.Integer)

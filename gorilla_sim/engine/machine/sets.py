@@ -14,9 +14,19 @@ from gorilla_sim.engine.machine.target import AVX512, GAMES, WIDTH
 LaneSet: TypeAlias = int
 
 
+def _bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), I64)
+
+
 @primitive(types.int64, MASK, GROUP)
 def as_set(builder: Any, mask: Any, lanes: Any) -> Any:
-    return builder.shl(builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), I64), lanes)
+    return builder.shl(_bits(builder, mask), lanes)
+
+
+@primitive(types.int64, MASK)
+def count(builder: Any, mask: Any) -> Any:
+    """Of the lanes in which it is true."""
+    return builder.ctpop(_bits(builder, mask))
 
 
 @primitive(MASK, types.int64, GROUP)
@@ -25,7 +35,8 @@ def as_mask(builder: Any, members: Any, lanes: Any) -> Any:
     if AVX512:
         return builder.bitcast(builder.trunc(bits, ir.IntType(WIDTH)), MASK.llvm)
     each_bit = LANES.llvm([1 << lane for lane in range(WIDTH)])  # LLVM would take the bits apart one by one
-    return builder.icmp_unsigned("==", builder.and_(broadcast(builder, builder.trunc(bits, I32)), each_bit), each_bit)
+    all_bits = broadcast(builder, builder.trunc(bits, I32), LANES)
+    return builder.icmp_unsigned("==", builder.and_(all_bits, each_bit), each_bit)
 
 
 class Counter(types.SimpleIteratorType):  # type: ignore[misc]
