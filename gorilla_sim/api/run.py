@@ -16,6 +16,7 @@ from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.reading import Source
+from gorilla_sim.present.numbers import at_most
 from gorilla_sim.runner.jobs import Job
 from gorilla_sim.store.folder import find_run, inner_runs
 from gorilla_sim.store.info import TELLING_GAMES, read_info
@@ -152,7 +153,7 @@ def _why_stopped(games: int, precision: float, reached: float) -> str:
     needed = float(f"{games * (reached / precision) ** 2 * 1.1:.2g}")
     return (
         f"Stopped at the limit of {games:,} games, short of the precision of {precision * 100:g}%: the win rates are "
-        f"known to within {reached * 100:.2g}%. It needs about --games {needed:,.0f}."
+        f"known to within {at_most(reached * 100)}%. It needs about --games {needed:,.0f}."
     )
 
 

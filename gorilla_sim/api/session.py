@@ -113,7 +113,7 @@ class Session:
         if isinstance(self.store, FolderStore):
             from gorilla_sim.present.publish import publish
 
-            self.store.finish(results.info, tables, publish(results, self._plots))
+            self.store.finish(results.info, tables, publish(results, self._plots, self.progress.say))
         return results
 
     def _check_same(self, earlier: Info, changeable: Sequence[str]) -> None:

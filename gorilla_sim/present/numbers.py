@@ -73,6 +73,12 @@ def cells(table: "Table", column: "Column", short: bool = False) -> list[tuple[s
     return [(number(value, style, places), text) for value, text in zip(values, intervals, strict=True)]
 
 
+def at_most(value: float) -> str:
+    """An upper bound, rounded up to two digits and never in scientific notation."""
+    places = max(1 - math.floor(math.log10(value)), 0) if value > 0 else 0
+    return number(math.ceil(round(value * 10**places, 6)) / 10**places, places=places)
+
+
 def counted(count: int, noun: str) -> str:
     """`1 game`, `1,000 games`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,5 +1,7 @@
 """Everything that is made from a result for people to look at."""
 
+from collections.abc import Callable
+
 from gorilla_sim.present.stories.registry import story
 from gorilla_sim.present.story import Picture
 from gorilla_sim.store.results import Results
@@ -7,7 +9,7 @@ from gorilla_sim.store.results import Results
 REPORT = "report.html"
 
 
-def publish(results: Results, plots: bool) -> dict[str, bytes]:
+def publish(results: Results, plots: bool, say: Callable[[str], None] = lambda _: None) -> dict[str, bytes]:
     """The files for a run's folder, by name. Without `plots` there are no pictures and no report."""
     told = story(results)
     files = {name: text.encode() for name, text in told.files.items()}
@@ -17,6 +19,12 @@ def publish(results: Results, plots: bool) -> dict[str, bytes]:
     from gorilla_sim.present.pages import report_page
     from gorilla_sim.present.plots.style import png
 
-    images = {part: png(part.draw) for part in told.sections if isinstance(part, Picture)}
+    undrawn: set[str] = set()
+    images = {part: png(part.draw, undrawn) for part in told.sections if isinstance(part, Picture)}
+    if undrawn:
+        say(
+            f"The pictures show a box for {' '.join(sorted(undrawn)[:8])}{' and more' * (len(undrawn) > 8)}, which no "
+            "installed font has. Install one that does, such as Noto Sans, and then use `gorilla-sim report`."
+        )
     files |= {picture.file: image for picture, image in images.items() if picture.file}
     return files | {REPORT: report_page(results, told, images).encode()}

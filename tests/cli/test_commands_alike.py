@@ -150,3 +150,13 @@ def test_each_bar_of_a_comparison_ends_full_and_together_they_count_its_games():
     bars = Bars()
     results = gs.compare(["instant", "never", "closer"], table_size=2, games=100, progress=bars)
     assert set(bars.left) == {0} and bars.played == results.info["games"]
+
+
+@pytest.mark.parametrize("command", [gs.run, gs.handicap])
+def test_no_command_is_offered_for_a_strategy_that_only_python_has(command):
+    @gs.strategy
+    def eager(view):
+        return True
+
+    assert command(players=[eager, "never"], games=20, out="out").info["command"] == []
+    assert "Make the same call" in Path("out/report.html").read_text("utf-8")

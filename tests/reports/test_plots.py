@@ -1,5 +1,6 @@
 import io
 import itertools
+import re
 
 import matplotlib
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.text import Text
 from PIL import Image
 
@@ -94,6 +96,13 @@ def test_eight_awkward_names_are_shown_as_typed_inside_the_picture(crowd, pyplot
         assert figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max)
     assert ax.bbox.width > figure.bbox.width / 2
     assert pyplot.get_fignums() == [figure.number]
+
+
+@pytest.mark.skipif(any(re.search("Tangut|Unifont", font.name) for font in fontManager.ttflist), reason="a font has it")
+@pytest.mark.parametrize(("name", "told"), [("Zoë Иван", False), ("\N{TANGUT COMPONENT-755}", True)])
+def test_a_letter_that_no_font_has_is_pointed_out(cli, name, told):
+    ran = cli("run", "-p", f"{name}=instant", "-p", "never", "-n", 10)
+    assert (f"show a box for {name}," in ran.err, "show a box" in ran.err) == (told, told)
 
 
 def test_names_that_differ_only_where_they_are_cut_stay_different():

@@ -118,7 +118,7 @@ def test_of_two_runs_that_both_found_a_folder_empty_the_second_gives_way(run, co
 
 
 def test_another_commands_tables_come_back_exactly_and_in_order(monkeypatch):
-    monkeypatch.setattr("gorilla_sim.present.publish.publish", lambda results, plots: {})
+    monkeypatch.setattr("gorilla_sim.present.publish.publish", lambda *_: {})
     tables = {
         "zebra": pd.DataFrame(
             {

@@ -57,10 +57,15 @@ def test_equal_players_get_equal_handicaps():
 
 
 def test_a_fair_table_needs_none_and_sets_aside_what_it_had():
-    results = gs.handicap(players=[gs.Player("instant", head_start=9), "instant"], games=2000)
+    results = gs.handicap(players=[gs.Player("instant", head_start=9), "instant"], games=40_000)
     assert not results.handicap[["head_start", "start_delay"]].any(axis=None)
     assert story(results).answer[0].startswith("This table needs no handicap")
     assert "set aside" in story(results).answer[-1]
+
+
+def test_too_few_games_do_not_show_that_a_table_is_fair():
+    (answer,) = story(gs.handicap(players=["instant", "instant"], games=200, seed=2)).answer
+    assert "needs no handicap" not in answer and "It takes more --games" in answer
 
 
 def test_it_says_when_no_delay_is_enough():

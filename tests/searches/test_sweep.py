@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 import gorilla_sim as gs
 from gorilla_sim.present.plots.sweep import sweep, sweep_games
@@ -124,6 +126,16 @@ def test_solve_finds_the_rule_under_which_holding_pays():
     assert best["rules.min_path"] == 1
     assert best["holding_gain"] != gains.loc[1, "holding_gain"], "the pick is measured on other games"
     assert story(results).answer[0].startswith("Good holding was worth most at rules.min_path=1.")
+
+
+@pytest.mark.parametrize("sizes", [[2], [2, 3]])
+def test_long_titles_stay_over_their_own_panels(sizes):
+    vary = {"rules.gorilla_points": [0, 1, 2], "players.Ben.tempo": ["child", "expert"], "table_size": sizes}
+    axes = sweep(gs.sweep(players=PLAYERS, vary=vary | {"seating": ["fixed", "shuffled"]}, games=10))
+    FigureCanvasAgg(axes[0].figure).draw()
+    for ax in axes:
+        (title,) = (text for text in ax.findobj(Text) if text.get_text() == ax.get_title("left"))
+        assert "…" not in title.get_text() and title.get_window_extent().x1 <= ax.bbox.x1
 
 
 def test_pictures_draw_the_table_on_the_users_axes():

@@ -136,3 +136,8 @@ def test_the_picture_draws_the_curve(plateau):
     assert list(ax.lines[0].get_ydata()) == plateau.curves["win_rate"].tolist()
     with pytest.raises(gs.InputError, match=r"gs\.tune"):
         tune(plateau.curves)
+
+
+def test_a_wide_bound_is_a_plain_number(cli):
+    said = cli("tune", "hold_seconds", "--vary", "seconds=0..3", "-n", 10, "--no-plots").out
+    assert "more than 100 percentage points worse" in " ".join(said.split())

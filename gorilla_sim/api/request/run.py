@@ -111,8 +111,10 @@ def command_for(sources: Sequence[Source], flags: Flags, plans: Sequence[Plan], 
 
 
 def stored_command(plans: Sequence[Plan], out: Place | None) -> list[str]:
-    trust = any(strategy.origin == "file" for plan in plans for strategy in plan.strategies)
-    return ["gorilla-sim", "run", str(Path(out or "DIR", INFO)), *(["--trust"] if trust else [])]
+    """Empty if only Python can say it."""
+    origins = {strategy.origin for plan in plans for strategy in plan.strategies}
+    command = ["gorilla-sim", "run", str(Path(out or "DIR", INFO)), *["--trust"] * ("file" in origins)]
+    return [] if "python" in origins else command
 
 
 def _plan(

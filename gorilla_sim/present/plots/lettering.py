@@ -2,10 +2,11 @@
 
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 
 from matplotlib.artist import Artist
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import findSystemFonts, fontManager
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
@@ -41,9 +42,16 @@ def labels(texts: Iterable[object], width: int = 24, lines: int = 3) -> list[str
 def find_fonts(artist: Artist) -> None:
     """Give every text under `artist` fallback fonts for the letters that the usual one lacks."""
     for text in artist.findobj(Text):
-        families = {_family_with(letter) for letter in text.get_text() if not letter.isascii()} - {_USUAL_FONT}
+        letters = (letter for letter in text.get_text() if not letter.isascii())
+        families = set(filter(None, map(_family_with, letters))) - {_USUAL_FONT}
         if families:
             text.set_fontfamily([_USUAL_FONT, *sorted(families)])
+
+
+def boxes(artist: Artist) -> set[str]:
+    """The letters under `artist` that no installed font has."""
+    letters = {letter for text in artist.findobj(Text) for letter in text.get_text() if letter.isprintable()}
+    return {letter for letter in letters if not letter.isascii() and not _family_with(letter)}
 
 
 def columns(text: str) -> float:
@@ -67,13 +75,20 @@ def _head(text: str, width: int) -> str:
 
 
 @cache
-def _family_with(letter: str) -> str:
-    return next((family for family, path in _fonts().items() if _has(path, letter)), _USUAL_FONT)
+def _family_with(letter: str) -> str | None:
+    for rescan in False, True:
+        if family := next((family for family, path in _fonts(rescan).items() if _has(path, letter)), None):
+            return family
+    return None
 
 
 @cache
-def _fonts() -> dict[str, str]:
+def _fonts(rescan: bool) -> dict[str, str]:
     """The file of each upright, regular font: the usual one first, then the others without serifs."""
+    if rescan:  # matplotlib keeps its list on disk, and never notices a font that was installed since
+        for path in set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
+            with suppress(OSError, RuntimeError):
+                fontManager.addfont(path)
     plain = [font for font in fontManager.ttflist if font.style == "normal" and font.weight in (400, "normal")]
     plain.sort(key=lambda font: (font.name != _USUAL_FONT, "Sans" not in font.name, font.name, font.fname))
     return {font.name: font.fname for font in plain if "Last Resort" not in font.name}

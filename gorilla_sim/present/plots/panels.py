@@ -58,7 +58,7 @@ def panels(
 
 def small_title(ax: Axes, text: str, count: int) -> None:
     """The title of one of `count` panels."""
-    ax.set_title(label(text, 38 if count in (2, 4) else 27), loc="left", fontsize=style.TEXT - 1, color=INK)
+    ax.set_title(label(text, 36 if count in (2, 4) else 23, lines=4), loc="left", fontsize=style.TEXT - 1, color=INK)
 
 
 def legend_for(ax: Axes, names: Sequence[str], below: bool, title: str | None = None, bars: bool = False) -> None:

@@ -21,7 +21,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from gorilla_sim.present.palette import GRID, INK, MUTED, PAPER, colour, marker
-from gorilla_sim.present.plots.lettering import columns, find_fonts, labels
+from gorilla_sim.present.plots.lettering import boxes, columns, find_fonts, labels
 
 WIDTH = 7.0  # inches; any wider and the text is too small on a phone
 DPI = 180
@@ -128,8 +128,11 @@ def _legend(owner: Axes | Figure, handles: Sequence[Artist], texts: list[str], o
     find_fonts(box)
 
 
-def png(draw: Callable[[], Figure]) -> bytes:
-    """What `draw` makes, as a PNG file. It is drawn once, without pyplot, whatever the user's matplotlib settings."""
+def png(draw: Callable[[], Figure], undrawn: set[str] | None = None) -> bytes:
+    """What `draw` makes, as a PNG file. It is drawn once, without pyplot, whatever the user's matplotlib settings.
+
+    Letters that no font has are added to `undrawn`.
+    """
     token = _for_file.set(True)
     try:
         with sheets.context("default"), warnings.catch_warnings():
@@ -140,6 +143,8 @@ def png(draw: Callable[[], Figure]) -> bytes:
             find_fonts(drawn)
             canvas = FigureCanvasAgg(drawn)
             canvas.draw()  # type: ignore[no-untyped-call]
+            if undrawn is not None:
+                undrawn |= boxes(drawn)
     finally:
         _for_file.reset(token)
     file = BytesIO()

@@ -38,10 +38,11 @@ def story(results: Results) -> Story:
     experiment, rows = results.info["experiment"], by_kind(results)
     fairness = {row["kind"]: row for row in results.tables["fairness"].to_dict("records")}
     even = number(1 / len(rows["none"]), "percent").replace(".0%", "%")
-    if fairness["none"]["fair"] != "no" and not results.tables["handicap"][["head_start", "start_delay"]].any(
-        axis=None
-    ):
-        answer = [f"This table needs no handicap: {_gap(fairness['none'], even)}."]
+    without, given = fairness["none"], results.tables["handicap"][["head_start", "start_delay"]].any(axis=None)
+    if without["fair"] == "yes" and not given:
+        answer = [f"This table needs no handicap: {_gap(without, even)}."]
+    elif without["fair"] == "unsure" and not given:
+        answer = [f"No handicap was found to help. Without one, {_gap(without, even)}. {_more_games(without)}"]
     else:
         answer = [*_advice(rows, fairness, even), _without(rows["none"]), TEMPO_CAVEAT]
     if any(player["head_start"] or player["start_delay"] for player in experiment["players"]):
@@ -102,7 +103,7 @@ def _advice(rows: dict[str, pd.DataFrame], fairness: Mapping[str, Row], even: st
 
 
 def _verdict(noun: str, advice: str, row: Row, without: Row, even: str) -> str:
-    aim = f"within {counted(round(100 * row['tolerance']), 'percentage point')} of an even share"
+    aim = _aim(row)
     if row["fair"] == "yes":
         return f"With {noun}s: {advice}. That brings everyone {aim}, {even}."
     if row["fair"] == "no" and row["gap_high"] + row["tolerance"] > without["gap_low"]:
@@ -112,7 +113,15 @@ def _verdict(noun: str, advice: str, row: Row, without: Row, even: str) -> str:
             f"No {noun} is enough to bring everyone {aim}. "
             f"The closest found is that {advice}, and then {_gap(row, even)}."
         )
-    return f"With {noun}s: {advice}. Then {_gap(row, even)}. It takes more --games to tell whether all are {aim}."
+    return f"With {noun}s: {advice}. Then {_gap(row, even)}. {_more_games(row)}"
+
+
+def _aim(row: Row) -> str:
+    return f"within {counted(round(100 * row['tolerance']), 'percentage point')} of an even share"
+
+
+def _more_games(row: Row) -> str:
+    return f"It takes more --games to tell whether all are {_aim(row)}."
 
 
 def _gap(row: Row, even: str) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.plugins.parameters import spell
-from gorilla_sim.present.numbers import counted, estimate, number
+from gorilla_sim.present.numbers import at_most, counted, estimate, number
 from gorilla_sim.present.story import Column, Picture, Story, Table
 from gorilla_sim.present.wording import TEMPO_CAVEAT, listed
 from gorilla_sim.store.results import Results
@@ -107,7 +107,7 @@ def _range(results: Results, row: Mapping[Any, Any], curves: pd.DataFrame) -> It
     if low != high:
         yield (
             f"For {name}, the values tried from {low} to {high} are as good: none is clearly worse, and none can be "
-            f"more than {100 * row['most_lost']:.2g} percentage points worse."
+            f"more than {at_most(100 * row['most_lost'])} percentage points worse."
         )
     elif len(curve) > 1:
         yield f"For {name}, even the nearest value tried is clearly worse than {low}."
