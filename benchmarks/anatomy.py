@@ -2,7 +2,6 @@
 
 import subprocess
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from statistics import mean
 
@@ -37,8 +36,7 @@ def anatomy(bench: Bench) -> Iterator[Figure]:
         play(table, range(1), keep)
         return 1e9 * seconds(partial(play, table, range(games), keep)) / games
 
-    # Differences need many short turns, or the machine drifts by more than they are.
-    timed = replace(bench, turns=bench.turns**2).in_turns(
+    timed = bench.patiently().in_turns(
         {
             "bare": partial(kernel, usual, Keep(0)),
             "hasty": partial(kernel, hasty.lineup(), Keep(0)),

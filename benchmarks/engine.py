@@ -82,7 +82,8 @@ def plugins(bench: Bench) -> Iterator[Figure]:
     tables = {"built-in": LINEUP, "expression": EXPRESSIONS, "file": tuple(files)}
     if len({tuple(rivals.run(table, 1000).summary["win_rate"]) for table in tables.values()}) > 1:
         raise Disagreement("plug-ins that are written like the built-ins")
-    timed = bench.in_turns({kind: partial(rivals.speed, table, bench.games(10**6)) for kind, table in tables.items()})
+    speeds = {kind: partial(rivals.speed, table, bench.games(10**6)) for kind, table in tables.items()}
+    timed = bench.patiently().in_turns(speeds)
     for kind in "expression", "file":
         yield Figure(f"Four {kind} strategies, against built-ins", "games/s", timed[kind], timed["built-in"], 0.85)
 

@@ -1,7 +1,7 @@
 """Measures rivals in turns, so that a machine's moods fall on all of them alike."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from time import perf_counter
 
@@ -18,6 +18,10 @@ class Bench:
 
     def games(self, full: int) -> int:
         return max(round(full * self.scale), 20)
+
+    def patiently(self) -> "Bench":
+        """For a small difference: many turns, or the machine drifts by more than it is."""
+        return replace(self, turns=self.turns**2)
 
     def in_turns(self, rivals: Mapping[str, Callable[[], float]], most: int = 99) -> dict[str, Samples]:
         samples: dict[str, Samples] = {name: [] for name in rivals}
