@@ -7,6 +7,7 @@ import random
 import signal
 import sys
 import time
+from io import BytesIO
 from itertools import count
 from pathlib import Path
 
@@ -82,7 +83,8 @@ ForceHolds.__call__ = lambda work, games: time.sleep(games.start >= 1500 and 600
 """
     process = start("run", "-n", 2000, "--out", "a", setup=BUSY + slowly)
     ledger = Path("a/tallies.parquet")
-    wait_for(lambda: ledger.exists() and "forced" in set(pd.read_parquet(ledger)["key"]), process)
+    # As bytes, since pyarrow opens a path twice, and a save may come between.
+    wait_for(lambda: ledger.exists() and "forced" in set(pd.read_parquet(BytesIO(ledger.read_bytes()))["key"]), process)
     process.kill()
     process.wait()
     assert 0 < check_partial().info["risk_games"] <= 1500
