@@ -12,8 +12,8 @@ def field(lowest: int, bits: int) -> Field:
     return lowest, 2**bits - 1
 
 
-# `ends`: the smallest word acts next.
-PRECEDENCE, RANK, ENDS_AT = field(0, 10), field(0, 3), field(10, 22)
+# `ends`: the smallest word acts next. Below ENDS_AT is `luck.precedence`, which ends with the rank.
+RANK, ENDS_AT = field(0, 3), field(10, 22)
 DONE = 0xFFFFFFF8  # later than any round lasts, with room for the rank
 
 # `hand`: see cards.py.

@@ -133,7 +133,7 @@ def end_round(setup: Record, batch: Record, table: Record, lane: int) -> bool:
         recording.close_round(setup, batch, table, lane, caller, milliseconds)
     if batch.holds.length and batch.holds[game.index].round == table.round[lane]:
         hold, replay = batch.holds[game.index], batch.replays[game.index]
-        replay.fate = rounds.fate(setup, table, lane, hold.player, caller)
+        replay.fate = rounds.fates(setup, table, lane, caller)[hold.player]
         replay.held_milliseconds = milliseconds - hold.ready_milliseconds
         table.forced[hold.player] &= ~(1 << lane)
 

@@ -45,7 +45,7 @@ def just_ready(setup: Record, table: Record) -> LaneSet:
 def close_round(setup: Record, batch: Record, table: Record, lane: int, caller: int, milliseconds: int) -> None:
     """After the round is settled."""
     game = table.games[lane]
-    first = game.row * setup.players
+    first, fates = game.row * setup.players, rounds.fates(setup, table, lane, caller)
     batch.rounds[game.row].caller, batch.rounds[game.row].milliseconds = caller, milliseconds
     for place in range(setup.players):
         player = table.players[place]
@@ -57,7 +57,7 @@ def close_round(setup: Record, batch: Record, table: Record, lane: int, caller: 
             part.ready_milliseconds, part.laid_since_ready, part.fate = NO_HOLD, 0, NO_HOLD
         else:
             part.ready_milliseconds, part.laid_since_ready = get(ready, READY_AT), path - get(ready, READY_PATH)
-            part.fate = rounds.fate(setup, table, lane, number, caller)
+            part.fate = fates[number]
     for number in range(setup.players):
         part, right = batch.parts[first + number], batch.parts[first + game.right[number]]
         part.received_cards, part.received_gorillas = right.passed_cards, right.passed_gorillas
@@ -65,11 +65,11 @@ def close_round(setup: Record, batch: Record, table: Record, lane: int, caller: 
 
 @inline
 def close_game(setup: Record, batch: Record, game: Record, round: int, ending: int) -> None:
-    record = batch.games[game.index]
+    record, (best, share) = batch.games[game.index], _win(setup, game)
     record.milliseconds, record.rounds, record.ending = game.milliseconds, round, ending
     for player in range(setup.players):
         row = batch.players[game.index * setup.players + player]
-        row.seat, row.score, row.win = game.seat[player], game.score[player], _win(setup, game, player)
+        row.seat, row.score, row.win = game.seat[player], game.score[player], share * (game.score[player] == best)
         row.path_points, row.gorilla_points = game.path_points[player], game.gorilla_points[player]
         row.passed_card_points, row.fault_points = game.passed_card_points[player], game.fault_points[player]
         row.passed_gorilla_points = game.passed_gorilla_points[player]
@@ -77,11 +77,13 @@ def close_game(setup: Record, batch: Record, game: Record, round: int, ending: i
 
 @inline
 def close_replay(setup: Record, batch: Record, game: Record) -> None:
-    record, player = batch.replays[game.index], batch.holds[game.index].player
-    record.score, record.win = game.score[player], _win(setup, game, player)
+    record, (best, share) = batch.replays[game.index], _win(setup, game)
+    record.score = game.score[batch.holds[game.index].player]
+    record.win = share * (record.score == best)
 
 
 @inline
-def _win(setup: Record, game: Record, player: int) -> int:
+def _win(setup: Record, game: Record) -> tuple[int, int]:
+    """The best score, and the share of the win that it brings."""
     best, wins = rounds.leaders(setup, game.score[:])
-    return int(WHOLE_WIN // count(wins) * (game.score[player] == best))
+    return best, WHOLE_WIN // count(wins)

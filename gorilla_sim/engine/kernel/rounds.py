@@ -115,16 +115,11 @@ def settle(setup: Record, table: Record, lane: int, caller: int) -> None:
 
 
 @inline
-def fates(setup: Record, table: Record, lane: int, caller: int) -> Lanes:
-    """How each player's hold ended, if they had one."""
+def fates(setup: Record, table: Record, lane: int, caller: int) -> Record:
+    """By player: how their hold ended, if they had one. The row is good until the next deal."""
     own = FAULTY_CALL if get(table.players[ACTOR].counts[lane], FAULTY) else CALLED
-    return where(setup.numbers[:] == caller, own, NEVER_CALLED if caller == NOBODY else SCOOPED)
-
-
-@inline
-def fate(setup: Record, table: Record, lane: int, player: int, caller: int) -> int:
-    table.jotted[0][:] = fates(setup, table, lane, caller)
-    return int(table.jotted[0][player])
+    table.jotted[1][:] = where(setup.numbers[:] == caller, own, NEVER_CALLED if caller == NOBODY else SCOOPED)
+    return table.jotted[1]
 
 
 @inline

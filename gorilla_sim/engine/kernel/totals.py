@@ -18,7 +18,7 @@ def note_round(setup: Record, table: Record, lane: int, caller: int, millisecond
     """Remember the round's holds, to be counted when the game is over."""
     game, ready, holds = table.games[lane], table.ready[lane], table.jotted[0]
     held, fates = milliseconds - get(ready[:], READY_AT), rounds.fates(setup, table, lane, caller)
-    holds[:] = placed(held, HELD) | placed(setup.numbers[:], PLAYER) | placed(fates, FATE)
+    holds[:] = placed(held, HELD) | placed(setup.numbers[:], PLAYER) | placed(fates[:], FATE)
     game.holds[:] += where(ready[:] != NOT_READY, 1, 0)
     noted = game.hold_count
     for player in range(setup.players):
