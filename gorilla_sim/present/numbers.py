@@ -76,7 +76,7 @@ def cells(table: "Table", column: "Column", short: bool = False) -> list[tuple[s
 def at_most(value: float) -> str:
     """An upper bound, rounded up to two digits and never in scientific notation."""
     places = max(1 - math.floor(math.log10(value)), 0) if value > 0 else 0
-    return number(math.ceil(round(value * 10**places, 6)) / 10**places, places=places)
+    return _end(value, math.ceil, "number", places)
 
 
 def counted(count: int, noun: str) -> str:

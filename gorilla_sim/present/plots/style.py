@@ -128,7 +128,7 @@ def _legend(owner: Axes | Figure, handles: Sequence[Artist], texts: list[str], o
     find_fonts(box)
 
 
-def png(draw: Callable[[], Figure], undrawn: set[str] | None = None) -> bytes:
+def png(draw: Callable[[], Figure], undrawn: set[str]) -> bytes:
     """What `draw` makes, as a PNG file. It is drawn once, without pyplot, whatever the user's matplotlib settings.
 
     Letters that no font has are added to `undrawn`.
@@ -143,8 +143,7 @@ def png(draw: Callable[[], Figure], undrawn: set[str] | None = None) -> bytes:
             find_fonts(drawn)
             canvas = FigureCanvasAgg(drawn)
             canvas.draw()  # type: ignore[no-untyped-call]
-            if undrawn is not None:
-                undrawn |= boxes(drawn)
+            undrawn |= boxes(drawn)
     finally:
         _for_file.reset(token)
     file = BytesIO()
