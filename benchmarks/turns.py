@@ -47,7 +47,7 @@ class Figure:
         return [a / b for a, b in zip(self.ours, self.theirs, strict=True)] if self.theirs else self.ours
 
 
-def seconds(work: Callable[[], object]) -> float:
+def seconds(task: Callable[[], object]) -> float:
     start = perf_counter()
-    work()
+    task()
     return perf_counter() - start

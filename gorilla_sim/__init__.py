@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gorilla_sim import plot
-    from gorilla_sim.api.compare import compare
-    from gorilla_sim.api.handicap import handicap
-    from gorilla_sim.api.init import init
-    from gorilla_sim.api.load import load
-    from gorilla_sim.api.replay import replay
-    from gorilla_sim.api.report import report
-    from gorilla_sim.api.run import run
-    from gorilla_sim.api.solve import solve
-    from gorilla_sim.api.strategies import strategies
-    from gorilla_sim.api.sweep import sweep
-    from gorilla_sim.api.tune import tune
+    from gorilla_sim.commands.compare.api import compare
+    from gorilla_sim.commands.handicap.api import handicap
+    from gorilla_sim.commands.init.api import init
+    from gorilla_sim.commands.load.api import load
+    from gorilla_sim.commands.replay.api import replay
+    from gorilla_sim.commands.report.api import report
+    from gorilla_sim.commands.run.api import run
+    from gorilla_sim.commands.solve.api import solve
+    from gorilla_sim.commands.strategies.api import strategies
+    from gorilla_sim.commands.sweep.api import sweep
+    from gorilla_sim.commands.tune.api import tune
     from gorilla_sim.errors import InputError
     from gorilla_sim.experiment.experiment import Experiment
     from gorilla_sim.experiment.player import Player
@@ -52,7 +52,7 @@ __all__ = [
     "tune",
 ]
 
-# Every other name is a command, defined in the module of its own name under `api`.
+# Every other name is a command, defined in the `api` of its own folder under `commands`.
 _HOMES = {
     "Experiment": "experiment.experiment",
     "InputError": "errors",
@@ -72,7 +72,7 @@ if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         if name == "plot":
             return import_module(f"{__name__}.plot")
-        return getattr(import_module(f"{__name__}.{_HOMES.get(name, f'api.{name}')}"), name)
+        return getattr(import_module(f"{__name__}.{_HOMES.get(name, f'commands.{name}.api')}"), name)
 
     def __dir__() -> list[str]:
         return __all__

@@ -1,13 +1,13 @@
 """The pictures. Each takes results and an optional matplotlib `ax`, and returns the axes that it drew on."""
 
-from gorilla_sim.present.plots.compare import matrix, ranking, replies, speeds
-from gorilla_sim.present.plots.games import comebacks, lengths, margins
-from gorilla_sim.present.plots.handicap import handicap
-from gorilla_sim.present.plots.holds import fates, risk, win_gain
-from gorilla_sim.present.plots.run import neighbours, points, win_rates
-from gorilla_sim.present.plots.solve import card
-from gorilla_sim.present.plots.sweep import sweep, sweep_games
-from gorilla_sim.present.plots.tune import tune
+from gorilla_sim.commands.compare.plots import matrix, ranking, replies, speeds
+from gorilla_sim.commands.handicap.plots import handicap
+from gorilla_sim.commands.run.plots.games import comebacks, lengths, margins
+from gorilla_sim.commands.run.plots.holds import fates, risk, win_gain
+from gorilla_sim.commands.run.plots.wins import neighbours, points, win_rates
+from gorilla_sim.commands.solve.plots import card
+from gorilla_sim.commands.sweep.plots import sweep, sweep_games
+from gorilla_sim.commands.tune.plots import tune
 
 __all__ = [
     "card",

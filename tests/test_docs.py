@@ -10,7 +10,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.model.typed import parse_count
+from gorilla_sim.inputs.typed import parse_count
 
 ROOT = Path(__file__).parents[1]
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

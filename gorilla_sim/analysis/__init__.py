@@ -1,1 +1,1 @@
-"""A module for each question: tallies in, DataFrames out."""
+"""The tasks and tables that several commands share."""

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gorilla_sim.analysis.intervals import Estimate, exact, mean, share, whole_squares
 from gorilla_sim.analysis.raw_tables import words
 from gorilla_sim.analysis.setting import Setting
 from gorilla_sim.analysis.summary import rate_of
 from gorilla_sim.engine.records import LENGTH_STEP, POINTS, Tally
 from gorilla_sim.model.terms import Ending
+from gorilla_sim.stats.intervals import Estimate, exact, mean, share, whole_squares
 
 SOURCES = {
     "path": "path_points",

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gorilla_sim.analysis.intervals import Estimate, mean, share_by_game, win_difference, win_rate
 from gorilla_sim.analysis.setting import Setting
 from gorilla_sim.engine.records import POINTS, Tally
 from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN, Fate
+from gorilla_sim.stats.intervals import Estimate, mean, share_by_game, win_difference, win_rate
 
 # What a game is worth in 840ths, by how many shared the win.
 _SHARES = np.array([0, *(WHOLE_WIN // winners for winners in range(1, MAX_PLAYERS + 1))], np.int64)

@@ -13,9 +13,9 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperCommand
 
-from gorilla_sim.cli.options import EXPERIMENT_BY_FLAG
+from gorilla_sim.commands.base.options import EXPERIMENT_BY_FLAG
 from gorilla_sim.errors import InputError, RunError, suggest
-from gorilla_sim.model.typed import printable
+from gorilla_sim.inputs.typed import printable
 
 PROGRAM = "gorilla-sim"
 COMMANDS = ("run", "compare", "solve", "tune", "sweep", "handicap", "replay", "report", "strategies", "init")
@@ -77,7 +77,7 @@ def _app() -> typer.Typer:
     )
     app.callback(help=_help(_program))(_program)
     for name in COMMANDS:
-        command = getattr(import_module(f"gorilla_sim.cli.{name}"), name)
+        command = getattr(import_module(f"gorilla_sim.commands.{name}.cli"), name)
         app.command(name, cls=_Command, help=_help(command), short_help=_help(command).partition("\n\n")[0])(command)
     return app
 

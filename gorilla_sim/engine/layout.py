@@ -125,7 +125,7 @@ TABLE = _record(
     # By place, which is not by number: first is the actor, whose action has just ended, and then their rivals.
     players=(PLAYER, MAX_PLAYERS),
     ready=(EACH, GAMES),  # by game and player
-    jotted=(EACH, 2),  # a vector, to be read a player at a time
+    scratch=(EACH, 2),  # a vector, to be read a player at a time
     moves=ROW,  # the actor's legal moves
     wanted=ROW,  # an index for each lane, into the floor or the durations
     windows=("u8", GAMES),

@@ -11,11 +11,11 @@ from gorilla_sim.experiment.player import Player, player_table
 from gorilla_sim.experiment.risk import Risk, chosen_players
 from gorilla_sim.experiment.table import build_player, seat_players, typed_name
 from gorilla_sim.experiment.tempos import check_pace, resolve_tempos
-from gorilla_sim.model.checking import Checked, check_name, fold_table, one_of, table_of, within
-from gorilla_sim.model.mistakes import Mistakes
+from gorilla_sim.inputs.checking import Checked, check_name, fold_table, one_of, table_of, within
+from gorilla_sim.inputs.mistakes import Mistakes
+from gorilla_sim.inputs.typed import fold_key, parse_count
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import TEMPOS, Tempo
-from gorilla_sim.model.typed import fold_key, parse_count
 from gorilla_sim.plugins.contract import Strategy
 
 AnyPlayer = str | Strategy | Player | Mapping[str, Any]

@@ -8,8 +8,8 @@ from typing import Any
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.syntax import parse_toml
-from gorilla_sim.model.mistakes import BadKeys, Mistakes
-from gorilla_sim.model.typed import fold_key
+from gorilla_sim.inputs.mistakes import BadKeys, Mistakes
+from gorilla_sim.inputs.typed import fold_key
 from gorilla_sim.plugins.builtins import BUILT_INS
 from gorilla_sim.plugins.loading import library
 

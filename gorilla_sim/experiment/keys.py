@@ -9,11 +9,11 @@ from gorilla_sim.experiment.experiment import Experiment
 from gorilla_sim.experiment.player import EXPRESSIONS, Player, label_of, player_table
 from gorilla_sim.experiment.risk import listed
 from gorilla_sim.experiment.table import names_of, player_tables, unused
-from gorilla_sim.model.checking import check_range, fold_table, pick
-from gorilla_sim.model.mistakes import Mistakes
+from gorilla_sim.inputs.checking import check_range, fold_table, pick
+from gorilla_sim.inputs.mistakes import Mistakes
+from gorilla_sim.inputs.typed import fold_key, parse_count
 from gorilla_sim.model.tempo import TEMPOS
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
-from gorilla_sim.model.typed import fold_key, parse_count
 
 Data = dict[str, Any]
 Path = tuple[str, ...]

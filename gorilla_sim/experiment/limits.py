@@ -1,7 +1,7 @@
 """Limits that both the command line and the functions check. The standard library is all that they need."""
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.model.typed import parse_fraction, quoted
+from gorilla_sim.inputs.typed import parse_fraction, quoted
 
 MAX_GAMES = 100_000_000_000
 MAX_SEED = 2**63 - 1

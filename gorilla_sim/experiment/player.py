@@ -7,10 +7,10 @@ from pydantic import BeforeValidator
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.spec import FORM, Written, split_spec, without_arguments
-from gorilla_sim.model.checking import Checked, above_zero, check_name, check_table, fold_table, within
-from gorilla_sim.model.mistakes import Mistakes
+from gorilla_sim.inputs.checking import Checked, above_zero, check_name, check_table, fold_table, within
+from gorilla_sim.inputs.mistakes import Mistakes
+from gorilla_sim.inputs.typed import fold_key, parse_count, parse_number, parse_seconds, printable, quoted
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
-from gorilla_sim.model.typed import fold_key, parse_count, parse_number, parse_seconds, printable, quoted
 from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.plugins.expressions import from_expressions
 from gorilla_sim.plugins.loading import load_strategy

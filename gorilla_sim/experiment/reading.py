@@ -12,9 +12,9 @@ from gorilla_sim.experiment.files import read_toml
 from gorilla_sim.experiment.keys import data_of, follow_players, set_keys
 from gorilla_sim.experiment.spec import Written
 from gorilla_sim.experiment.table import names_of, player_tables
-from gorilla_sim.model.checking import check_name, fold_table
-from gorilla_sim.model.mistakes import BadKeys, Mistake, Mistakes
-from gorilla_sim.model.typed import fold_key, quoted
+from gorilla_sim.inputs.checking import check_name, fold_table
+from gorilla_sim.inputs.mistakes import BadKeys, Mistake, Mistakes
+from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.plugins.files import reloaded
 
 DEFAULT_LINEUP = ("instant", "hold_seconds:2", "hold_cards:1", "hold_cards:3")

@@ -8,11 +8,11 @@ from pydantic import BeforeValidator
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.limits import MAX_GAMES
-from gorilla_sim.model.checking import Checked, check_name, check_range, check_table, fold_table, pick, within
-from gorilla_sim.model.mistakes import Mistakes
+from gorilla_sim.inputs.checking import Checked, check_name, check_range, check_table, fold_table, pick, within
+from gorilla_sim.inputs.mistakes import Mistakes
+from gorilla_sim.inputs.typed import parse_count, parse_seconds
 from gorilla_sim.model.rules import LONGEST_ROUND
 from gorilla_sim.model.terms import MAX_PLAYERS
-from gorilla_sim.model.typed import parse_count, parse_seconds
 
 MAX_HOLD_TIMES = 100
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.model.typed import parse_count, parse_fraction, parse_seconds, quoted
+from gorilla_sim.inputs.typed import parse_count, parse_fraction, parse_seconds, quoted
 
 MAX_STEPS = 10_000
 MAX_SETTING_LENGTH = 5000

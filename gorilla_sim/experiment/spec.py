@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.model.typed import fold_key, quoted
+from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.plugins.builtins import BUILT_INS
 from gorilla_sim.plugins.loading import MAX_SPEC_LENGTH
 

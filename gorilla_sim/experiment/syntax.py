@@ -7,9 +7,9 @@ from typing import Any
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.corrections import STRING, correct, is_toml, single_quotes
-from gorilla_sim.model.checking import is_control
-from gorilla_sim.model.mistakes import Mistakes
-from gorilla_sim.model.typed import fold_key, printable
+from gorilla_sim.inputs.checking import is_control
+from gorilla_sim.inputs.mistakes import Mistakes
+from gorilla_sim.inputs.typed import fold_key, printable
 
 _MOST_LINES = 10  # each one reported costs a parse of the file
 _MOST_PARSED = 300_000

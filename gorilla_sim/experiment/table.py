@@ -9,11 +9,11 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.player import Player, label_of, player_table
 from gorilla_sim.experiment.spec import without_arguments
 from gorilla_sim.experiment.tempos import check_pace
-from gorilla_sim.model.checking import MAX_NAME_LENGTH, check_name, pick
-from gorilla_sim.model.mistakes import Mistakes
+from gorilla_sim.inputs.checking import MAX_NAME_LENGTH, check_name, pick
+from gorilla_sim.inputs.mistakes import Mistakes
+from gorilla_sim.inputs.typed import fold_key, printable, quoted
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
-from gorilla_sim.model.typed import fold_key, printable, quoted
 
 _SIZES = f"a table has {MIN_PLAYERS} to {MAX_PLAYERS} players"
 

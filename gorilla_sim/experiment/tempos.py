@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.model.checking import check_name, fold_table, pick
-from gorilla_sim.model.mistakes import Mistake, Mistakes
+from gorilla_sim.inputs.checking import check_name, fold_table, pick
+from gorilla_sim.inputs.mistakes import Mistake, Mistakes
+from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, TEMPOS, Tempo
 from gorilla_sim.model.terms import Action
-from gorilla_sim.model.typed import fold_key, quoted
 
 MAX_TEMPOS = 100
 SHORTEST_ACTION, LONGEST_ACTION = 0.02, 60.0

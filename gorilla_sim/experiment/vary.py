@@ -7,7 +7,7 @@ from typing import Any
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.keys import split_key
 from gorilla_sim.experiment.settings import MAX_STEPS, Bounds, parse_vary
-from gorilla_sim.model.typed import fold_key, printable, quoted
+from gorilla_sim.inputs.typed import fold_key, printable, quoted
 
 Vary = str | Iterable[str] | Mapping[str, Any] | None
 Varied = dict[str, list[Any] | Bounds]

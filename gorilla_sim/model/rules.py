@@ -5,9 +5,9 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, ValidationInfo, field_validator
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.model.checking import Checked, one_of, table_of, within
+from gorilla_sim.inputs.checking import Checked, one_of, table_of, within
+from gorilla_sim.inputs.typed import parse_count, parse_seconds
 from gorilla_sim.model.terms import MAX_GORILLAS
-from gorilla_sim.model.typed import parse_count, parse_seconds
 
 LONGEST_ROUND = 3600
 

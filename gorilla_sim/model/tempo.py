@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-from gorilla_sim.model.checking import Checked, above_zero, pick, within
-from gorilla_sim.model.mistakes import Mistakes
-from gorilla_sim.model.typed import parse_fraction, parse_seconds
+from gorilla_sim.inputs.checking import Checked, above_zero, pick, within
+from gorilla_sim.inputs.mistakes import Mistakes
+from gorilla_sim.inputs.typed import parse_fraction, parse_seconds
 
 DEFAULT_TEMPO = "adult"
 

@@ -11,9 +11,9 @@ from typing import Any, Literal, cast
 
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.plugins.faults import fault
-from gorilla_sim.plugins.freezing import Frozen, freeze
 from gorilla_sim.plugins.parameters import Value, after_view, bind, declared, spell
 from gorilla_sim.plugins.question import Question
+from gorilla_sim.plugins.snapshot import Frozen, freeze
 
 __all__ = ["Origin", "Question", "Strategy", "Value", "strategy"]
 

@@ -9,8 +9,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from gorilla_sim.errors import InputError, StrategyError, suggest
+from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.model.tempo import TEMPOS
-from gorilla_sim.model.typed import fold_key, quoted
 from gorilla_sim.plugins.builtins import BUILT_INS
 from gorilla_sim.plugins.contract import Strategy, publish
 from gorilla_sim.plugins.expressions import from_expressions

@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from gorilla_sim.errors import InputError, suggest
-from gorilla_sim.model.typed import fold_key, parse_count, parse_seconds, quoted
+from gorilla_sim.inputs.typed import fold_key, parse_count, parse_seconds, quoted
 from gorilla_sim.plugins.faults import fault
 
 Value = float | int | bool

@@ -12,8 +12,8 @@ from gorilla_sim.errors import StrategyError
 from gorilla_sim.model.view import View
 from gorilla_sim.plugins.bytecode import read
 from gorilla_sim.plugins.faults import describe, fault, shorten
-from gorilla_sim.plugins.freezing import Frozen
 from gorilla_sim.plugins.parameters import Value
+from gorilla_sim.plugins.snapshot import Frozen
 
 MAX_TURNS = 100_000  # of a function's loops in one call: compiled code cannot be interrupted, so it must end
 

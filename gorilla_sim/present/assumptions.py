@@ -7,7 +7,7 @@ import pandas as pd
 
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
-from gorilla_sim.present.story import Column, Table
+from gorilla_sim.present.document import Column, Table
 
 _ALWAYS = (
     "The tempos, which say how long each action takes and how often a card is laid wrongly, are assumptions. They are "

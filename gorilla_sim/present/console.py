@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from gorilla_sim.model.typed import printable
+from gorilla_sim.inputs.typed import printable
 
 PIPED_WIDTH = 200  # a file has no edge, so its tables are not folded to fit one
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, SupportsFloat
 
 if TYPE_CHECKING:
-    from gorilla_sim.present.story import Column, Table
+    from gorilla_sim.present.document import Column, Table
 
 MISSING = "n/a"
 MOST_DECIMALS = 4

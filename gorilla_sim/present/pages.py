@@ -12,10 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gorilla_sim.analysis.replay import Record
 from gorilla_sim.present.assumptions import assumptions, settings, strategies
+from gorilla_sim.present.document import Picture, Playback, Report, Table
 from gorilla_sim.present.numbers import cells, counted
 from gorilla_sim.present.palette import COLOURS
 from gorilla_sim.present.playback import playback_context
-from gorilla_sim.present.story import Picture, Playback, Story, Table
 from gorilla_sim.present.timeline import timeline
 from gorilla_sim.present.wording import TEMPO_CAVEAT
 from gorilla_sim.store.results import Results
@@ -24,7 +24,7 @@ FOLDED_ROWS = 12  # a table this long starts folded, unless it is a headline
 MOST_ROWS = 2000
 
 
-def report_page(results: Results, told: Story, images: Mapping[Picture, bytes]) -> str:
+def report_page(results: Results, told: Report, images: Mapping[Picture, bytes]) -> str:
     experiment, taken = results.info.get("experiment"), {"answer", "games", "assumptions", "command"}
 
     def section(part: Picture | Table) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from gorilla_sim.analysis.replay import Record, banks, round_starts, without_waits
 from gorilla_sim.model.cards import ARROWS
-from gorilla_sim.present.story import Playback
+from gorilla_sim.present.document import Playback
 from gorilla_sim.present.timeline import banking, outcome, saying
 
 _MARGIN = 2  # cells of bare floor round the paths, with room for a home's number and a gorilla

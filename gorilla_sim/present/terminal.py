@@ -11,9 +11,8 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from gorilla_sim.present.console import plain, plain_console
+from gorilla_sim.present.document import Column, Report, Table
 from gorilla_sim.present.numbers import cells
-from gorilla_sim.present.stories.registry import story
-from gorilla_sim.present.story import Column, Table
 
 if TYPE_CHECKING:
     from gorilla_sim.store.results import Results
@@ -26,9 +25,9 @@ _MARKS = {"(": "Brackets", "±": "± signs"}
 Cells = list[tuple[str, str]]  # values and their intervals
 
 
-def show(results: "Results") -> None:
+def show(results: "Results", told: Report) -> None:
     """Prints what any kind of result has to say."""
-    console, told = plain_console(), story(results)
+    console = plain_console()
     for section in told.sections:
         if isinstance(section, Table) and section.headline:
             show_table(section)

@@ -11,8 +11,8 @@ import cloudpickle
 
 from gorilla_sim.engine import records
 from gorilla_sim.errors import InputError, RunError
-from gorilla_sim.model.typed import quoted
-from gorilla_sim.runner.jobs import Finished, Work, perform
+from gorilla_sim.inputs.typed import quoted
+from gorilla_sim.runner.jobs import Finished, Task, perform
 from gorilla_sim.runner.threads import Deliver
 
 CONNECT_SECONDS = 3
@@ -33,7 +33,7 @@ class Cluster:
         self._owned = not isinstance(cluster, distributed.Client)
         self._client: Any = _connect(cluster) if self._owned else cluster
         self._pending: set[Any] = set()
-        self._pickled: tuple[Work | None, bytes] = None, b""
+        self._pickled: tuple[Task | None, bytes] = None, b""
         self._threads: int | None = None
         self._next_count = 0.0
         try:
@@ -50,11 +50,11 @@ class Cluster:
             self._threads, self._next_count = threads, monotonic() + RECOUNT_SECONDS
         return self._threads or 1  # a cluster that scales by demand needs some work to wait for
 
-    def submit(self, work: Work, games: range, deliver: Deliver) -> None:
-        if self._pickled[0] is not work:
-            self._pickled = work, cloudpickle.dumps(work)
-        task = partial(self._client.submit, play_batch, self._pickled[1], games, records.ENGINE_VERSION, pure=False)
-        future = self._ask(task)
+    def submit(self, task: Task, games: range, deliver: Deliver) -> None:
+        if self._pickled[0] is not task:
+            self._pickled = task, cloudpickle.dumps(task)
+        job = partial(self._client.submit, play_batch, self._pickled[1], games, records.ENGINE_VERSION, pure=False)
+        future = self._ask(job)
         self._pending.add(future)
         future.add_done_callback(partial(self._fetch, deliver))
 
@@ -109,9 +109,9 @@ def play_batch(pickled: bytes, games: range, engine_version: int) -> Finished:
 
 
 @lru_cache(maxsize=8)
-def _unpickled(pickled: bytes) -> Work:
-    work: Work = cloudpickle.loads(pickled)
-    return work
+def _unpickled(pickled: bytes) -> Task:
+    task: Task = cloudpickle.loads(pickled)
+    return task
 
 
 def _check_version(worker: str, its: int, ours: int) -> None:

@@ -27,7 +27,7 @@ class Cursor:
     def __init__(self, job: Job, games: int, tally: Tally, enough: Callable[[Tally], bool] | None = None) -> None:
         self.job = job
         self.reached = (games, tally)  # replaced in one step, so that Ctrl-C never finds half a batch added
-        self.lineups = len(job.work.lineups) or 1  # each plays every game, and progress counts them all
+        self.lineups = len(job.task.lineups) or 1  # each plays every game, and progress counts them all
         self.issued = games
         self.goal = job.games
         self._enough = enough
@@ -48,7 +48,7 @@ class Cursor:
         """The next batch: about `seconds` of play, but at most `fair_share` games, so that threads end together."""
         full = self._rate * seconds
         size = int(max(min(full, fair_share), full * SMALLEST_SHARE, 1)) if self._rate else FIRST_BATCH
-        stop = min(self.issued + min(size, self.job.work.max_batch), self.goal)
+        stop = min(self.issued + min(size, self.job.task.max_batch), self.goal)
         if self._enough:
             stop = min(stop, next_look(self.issued))
         games, self.issued = range(self.issued, stop), stop

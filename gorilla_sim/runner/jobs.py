@@ -21,7 +21,7 @@ class Batch:
     tables: dict[str, pa.Table] = field(default_factory=dict)  # raw rows, with a `game` column, in game order
 
 
-class Work(Protocol):
+class Task(Protocol):
     """Plays numbered games and sums them up. It is called from many threads, and pickled for a cluster."""
 
     @property
@@ -48,7 +48,7 @@ class Job:
     """Games 0 to `games` - 1 of a work. Within one folder, the same key must always mean the same work."""
 
     key: str
-    work: Work
+    task: Task
     games: int
 
 
@@ -61,9 +61,9 @@ class Finished:
     seconds: float
 
 
-def perform(work: Work, games: range) -> Finished:
+def perform(task: Task, games: range) -> Finished:
     """Plays a batch and encodes its tables on the spot, so that encoding is spread over the cores too."""
     start = perf_counter()
-    batch = work(games)
+    batch = task(games)
     parts = {name: encode(table) for name, table in batch.tables.items()}
     return Finished(batch.tally, parts, perf_counter() - start)

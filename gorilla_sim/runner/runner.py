@@ -10,7 +10,7 @@ from time import monotonic
 from gorilla_sim.engine.play import prepare
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.runner.cursor import Cursor
-from gorilla_sim.runner.jobs import Job, Work
+from gorilla_sim.runner.jobs import Job, Task
 from gorilla_sim.runner.progress import Progress, Silent
 from gorilla_sim.runner.threads import POLL_SECONDS, Outcome, Pool, interruptibly
 from gorilla_sim.store.store import Store
@@ -31,26 +31,28 @@ class Runner:
     def say(self, text: str) -> None:
         self._progress.say(text)
 
-    def try_out(self, works: Sequence[Work]) -> None:
+    def try_out(self, tasks: Sequence[Task]) -> None:
         """Compiles the works and plays a few games of each, keeping nothing, to find a faulty strategy early."""
-        self._prepare(works)
-        interruptibly(lambda: [work(range(TRIAL_GAMES)) for work in works])
+        self._prepare(tasks)
+        interruptibly(lambda: [task(range(TRIAL_GAMES)) for task in tasks])
 
-    def _prepare(self, works: Sequence[Work]) -> None:
-        lineups = list(chain.from_iterable(work.lineups for work in works))
-        stand_ins = list(chain.from_iterable(work.stand_ins for work in works))
-        views = any(work.needs_views for work in works)
+    def _prepare(self, tasks: Sequence[Task]) -> None:
+        lineups = list(chain.from_iterable(task.lineups for task in tasks))
+        stand_ins = list(chain.from_iterable(task.stand_ins for task in tasks))
+        views = any(task.needs_views for task in tasks)
         interruptibly(partial(prepare, lineups, stand_ins, lambda name: self.say(f"Compiling {name}..."), views))
 
     def play(self, jobs: Sequence[Job], label: str) -> list[Tally]:
         """Each job's tally, empty for a job of no games. Only games that the ledger lacks are played."""
-        cursors = {(job.key, job.games): Cursor(job, *self._store.ledger.nearest(job.key, job.games)) for job in jobs}
+        cursors = {
+            (job.key, job.games): Cursor(job, *self._store.checkpoints.nearest(job.key, job.games)) for job in jobs
+        }
         self._drive(list(cursors.values()), label)
         return [cursors[job.key, job.games].reached[1] for job in jobs]
 
     def play_until(self, job: Job, label: str, enough: Callable[[Tally], bool]) -> tuple[int, Tally]:
         """Plays until the tally is `enough` at one of the fixed looks, or the job ends. Gives its games and tally."""
-        cursor = Cursor(job, *self._store.ledger.nearest(job.key, job.games), enough)
+        cursor = Cursor(job, *self._store.checkpoints.nearest(job.key, job.games), enough)
         self._drive([cursor], label)
         return cursor.reached
 
@@ -58,7 +60,7 @@ class Runner:
         waiting = [cursor for cursor in cursors if not cursor.done]
         if not waiting:
             return
-        self._prepare([cursor.job.work for cursor in waiting])
+        self._prepare([cursor.job.task for cursor in waiting])
         total = sum(cursor.goal * cursor.lineups for cursor in cursors)
         self._progress.start(label, total, sum(cursor.reached[0] * cursor.lineups for cursor in cursors))
         under_way: list[Cursor] = []
@@ -87,7 +89,7 @@ class Runner:
                         break
                     under_way.append(cursor := waiting.popleft())
                 games = cursor.issue(self._pool.batch_seconds, unissued // width)
-                self._pool.submit(cursor.job.work, games, partial(deliver, cursor, games))
+                self._pool.submit(cursor.job.task, games, partial(deliver, cursor, games))
                 unissued, queued, uncounted = unissued - len(games), queued + 1, uncounted + 1
             self._save_if_due(under_way)
             try:
@@ -105,7 +107,7 @@ class Runner:
 
     def _note(self, cursors: list[Cursor]) -> None:
         for cursor in cursors:
-            self._store.ledger.note(cursor.job.key, *cursor.reached, final=cursor.done)
+            self._store.checkpoints.note(cursor.job.key, *cursor.reached, final=cursor.done)
 
     def _save_if_due(self, under_way: list[Cursor]) -> None:
         if (start := monotonic()) >= self._next_save:

@@ -16,7 +16,7 @@ from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import Protocol
 
-from gorilla_sim.runner.jobs import Finished, Work, perform
+from gorilla_sim.runner.jobs import Finished, Task, perform
 
 THREAD_NAME = "gorilla-sim"
 GRACE_SECONDS = 0.4  # for batches under way to end, when the pool closes
@@ -34,7 +34,7 @@ class Pool(Protocol):
     def width(self) -> int:
         """How many batches it plays at once."""
 
-    def submit(self, work: Work, games: range, deliver: Deliver) -> None:
+    def submit(self, task: Task, games: range, deliver: Deliver) -> None:
         """Queues a batch. `deliver` is called from another thread."""
 
     def cancel(self) -> None:
@@ -47,14 +47,14 @@ class Threads:
     batch_seconds = 0.15
 
     def __init__(self, count: int) -> None:
-        self._queue: SimpleQueue[tuple[Work, range, Deliver] | None] = SimpleQueue()
+        self._queue: SimpleQueue[tuple[Task, range, Deliver] | None] = SimpleQueue()
         self._threads = [_start(self._serve) for _ in range(count)]
 
     def width(self) -> int:
         return len(self._threads)
 
-    def submit(self, work: Work, games: range, deliver: Deliver) -> None:
-        self._queue.put((work, games, deliver))
+    def submit(self, task: Task, games: range, deliver: Deliver) -> None:
+        self._queue.put((task, games, deliver))
 
     def cancel(self) -> None:
         with suppress(Empty):
@@ -70,9 +70,9 @@ class Threads:
             thread.join(max(0.0, deadline - monotonic()))
 
     def _serve(self) -> None:
-        for work, games, deliver in iter(self._queue.get, None):
+        for task, games, deliver in iter(self._queue.get, None):
             try:
-                deliver(perform(work, games))
+                deliver(perform(task, games))
             except BaseException as error:
                 deliver(error)
 

@@ -14,7 +14,7 @@ from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.store.info import INFO, Info, info_to_json, read_info
 from gorilla_sim.store.parts import RAW_TABLES, parts_in
 
-LEDGER = "tallies.parquet"
+CHECKPOINTS = "tallies.parquet"
 TABLES = "tables"
 _LOCK, _UNFINISHED = ".lock", ".unfinished"
 _REPLAY = re.compile(r"game-\d+\.html")
@@ -133,7 +133,7 @@ class Folder:
         """Takes a run back to no games played. Its `run.json` stays, and so do all files that are not its own."""
         self.write_info(info | {"status": "incomplete", "stopped": None, "games": 0})
         replays = [file.name for file in self.path.glob("game-*.html") if _REPLAY.fullmatch(file.name)]
-        self.remove_files([LEDGER, *info["files"], *replays])
+        self.remove_files([CHECKPOINTS, *info["files"], *replays])
         self.remove_parts(0)
         for path in inner_runs(self.path, info).values():
             with Folder(path) as inner:

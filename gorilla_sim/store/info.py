@@ -12,7 +12,7 @@ from gorilla_sim.errors import InputError
 
 FORMAT = 1
 INFO = "run.json"
-TELLING_GAMES = "telling_games"  # too bulky for run.json, so kept beside it
+EXAMPLE_GAMES = "telling_games"  # too bulky for run.json, so kept beside it
 MAX_INFO_BYTES = 50 * 10**6
 
 Info = dict[str, Any]
@@ -49,7 +49,7 @@ def to_json(value: object, indent: int | None = 2) -> bytes:
 def info_to_json(info: Info) -> bytes:
     """The experiment is written once, at the top, and is put back into the request on reading."""
     request = {key: value for key, value in info["request"].items() if key != "experiment"}
-    return to_json({key: value for key, value in info.items() if key != TELLING_GAMES} | {"request": request})
+    return to_json({key: value for key, value in info.items() if key != EXAMPLE_GAMES} | {"request": request})
 
 
 def folder_of(path: Path) -> Path:

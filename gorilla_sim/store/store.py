@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.store.folder import LEDGER, TABLES, Folder, find_run
-from gorilla_sim.store.info import TELLING_GAMES, Info, read_info, to_json
-from gorilla_sim.store.ledger import Ledger
+from gorilla_sim.store.checkpoints import Checkpoints
+from gorilla_sim.store.folder import CHECKPOINTS, TABLES, Folder, find_run
+from gorilla_sim.store.info import EXAMPLE_GAMES, Info, read_info, to_json
 from gorilla_sim.store.parts import RAW_TABLES, Part, part_name, parts_in
 from gorilla_sim.store.tables import to_csv, to_parquet
 
@@ -24,7 +24,7 @@ class Store:
     """Keeps everything in memory."""
 
     def __init__(self) -> None:
-        self.ledger = Ledger()
+        self.checkpoints = Checkpoints()
         self._parts: dict[str, list[Part]] = {}
 
     def begin(self) -> None:
@@ -56,8 +56,8 @@ class FolderStore(Store):
         self._held = self._hold() if earlier else None
         if earlier and resume:
             try:
-                self.ledger = read_ledger(path, earlier)
-                stored_parts(path, earlier, self.ledger.played(GAMES))
+                self.checkpoints = read_checkpoints(path, earlier)
+                stored_parts(path, earlier, self.checkpoints.played(GAMES))
             except BaseException:
                 self.close()
                 raise
@@ -82,7 +82,7 @@ class FolderStore(Store):
             # Its exports are about to be out of date.
             folder.write_info(earlier | {"status": "incomplete", "stopped": None})
             folder.remove_files(earlier["files"])
-            folder.remove_parts(self.ledger.played(GAMES))
+            folder.remove_parts(self.checkpoints.played(GAMES))
         elif earlier:
             folder.clear(earlier)
         self._write_info()
@@ -94,19 +94,19 @@ class FolderStore(Store):
             self._folder.write(f"{table}/{part_name(games)}", content)
 
     def parts(self) -> FindParts:
-        return parts_later(self.path, self.info, self.ledger.played(GAMES))
+        return parts_later(self.path, self.info, self.checkpoints.played(GAMES))
 
     def save(self) -> None:
-        if self.ledger.changed and self.begun:
+        if self.checkpoints.changed and self.begun:
             self._folder.sync()
-            self._folder.write(LEDGER, self.ledger.to_parquet())
-            self.ledger.changed = False
+            self._folder.write(CHECKPOINTS, self.checkpoints.to_parquet())
+            self.checkpoints.changed = False
             self._write_info()
 
     def stop(self, why: str) -> None:
         """Saves a run that ends before it is complete."""
         self.save()
-        self._folder.remove_parts(self.ledger.played(GAMES))
+        self._folder.remove_parts(self.checkpoints.played(GAMES))
         self.info["stopped"] = why
         self._write_info()
 
@@ -116,8 +116,8 @@ class FolderStore(Store):
         if info["kind"] not in ("run", "batch"):  # whose tables are worked out from the ledger
             info["tables"] = list(tables)
             files |= {f"{TABLES}/{name}.parquet": to_parquet(frame) for name, frame in tables.items()}
-        if TELLING_GAMES in info:
-            files[f"{TELLING_GAMES}.json"] = to_json(info[TELLING_GAMES], indent=None)
+        if EXAMPLE_GAMES in info:
+            files[f"{EXAMPLE_GAMES}.json"] = to_json(info[EXAMPLE_GAMES], indent=None)
         listing = self.info
         if self._earlier and self._has_nothing_new(self._earlier):
             listing = self._earlier
@@ -136,7 +136,7 @@ class FolderStore(Store):
         return self._resume and same and not self.begun
 
     def _write_info(self) -> None:
-        self.info["games"] = self.ledger.played(GAMES) if self.info["kind"] == "run" else self.ledger.total()
+        self.info["games"] = self.checkpoints.played(GAMES) if self.info["kind"] == "run" else self.checkpoints.total()
         self._folder.write_info(self.info)
 
 
@@ -151,11 +151,11 @@ def reading(file: Path) -> Iterator[None]:
         raise InputError(f"{file} is damaged or incomplete, and cannot be read: {error}") from error
 
 
-def read_ledger(path: Path, info: Info) -> Ledger:
-    file = path / LEDGER
+def read_checkpoints(path: Path, info: Info) -> Checkpoints:
+    file = path / CHECKPOINTS
     with reading(file):
         due = info["kind"] == "run" and info["status"] == "complete"
-        return Ledger.from_parquet(file.read_bytes()) if due or file.exists() else Ledger()
+        return Checkpoints.from_parquet(file.read_bytes()) if due or file.exists() else Checkpoints()
 
 
 def parts_later(path: Path, info: Info, games: int) -> FindParts:

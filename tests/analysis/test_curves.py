@@ -5,16 +5,16 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.curves import risk_table
 from gorilla_sim.analysis.games import PlayGames
-from gorilla_sim.analysis.intervals import mean_by_game, share_by_game
-from gorilla_sim.analysis.paired import PlayPaired, paired_difference, paired_win_rates
-from gorilla_sim.analysis.risk import ForceHolds
 from gorilla_sim.analysis.summary import summary_table
+from gorilla_sim.commands.run.curves import risk_table
+from gorilla_sim.commands.run.risk import ForceHolds
 from gorilla_sim.engine import reference
 from gorilla_sim.engine.records import SQUARE_SPLIT
 from gorilla_sim.model.terms import Fate
 from gorilla_sim.plugins.builtins import hold_seconds
+from gorilla_sim.stats.intervals import mean_by_game, share_by_game
+from gorilla_sim.stats.paired import PlayPaired, paired_difference, paired_win_rates
 
 PLAYERS = ["Ann=instant", "Ben=hold_seconds:2", "Cy=coin@child"]
 
@@ -111,10 +111,10 @@ def test_the_largest_gains_do_not_overflow_in_a_hundred_billion_games():
 def test_short_runs_cover_what_a_long_one_finds(games, most):
     experiment = gs.Experiment(players=PLAYERS, risk={"hold_seconds": [0, 2]})
     lineup, stored, runs = experiment.lineup(), experiment.to_dict(), 200
-    works = {summary_table: PlayGames(lineup, "abc"), risk_table: ForceHolds(lineup, range(3), [0, 2])}
-    for table, work in works.items():
-        truth = table(stored, work(range(10**6, 10**6 + 30_000)).tally)
-        short = pd.concat(table(stored, work(range(at * games, (at + 1) * games)).tally) for at in range(runs))
+    tasks = {summary_table: PlayGames(lineup, "abc"), risk_table: ForceHolds(lineup, range(3), [0, 2])}
+    for table, task in tasks.items():
+        truth = table(stored, task(range(10**6, 10**6 + 30_000)).tally)
+        short = pd.concat(table(stored, task(range(at * games, (at + 1) * games)).tally) for at in range(runs))
         short = short.query("hold_seconds > 0") if table is risk_table else short
         for column in (column[:-4] for column in short if column.endswith("_low")):
             known = truth.loc[short.index, column].to_numpy()

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gorilla_sim.analysis.intervals import mean, mean_by_game, share, share_by_game, win_difference, win_rate
-from gorilla_sim.analysis.seeds import fresh_seed
 from gorilla_sim.analysis.summary import differences_table, widest_half_width
+from gorilla_sim.stats.intervals import mean, mean_by_game, share, share_by_game, win_difference, win_rate
+from gorilla_sim.stats.seeds import fresh_seed
 
 TRIALS = 4000
 

@@ -8,8 +8,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.paired import PlayPaired
 from gorilla_sim.present.plots import compare as pictures
+from gorilla_sim.stats.paired import PlayPaired
 
 SPECS = ["instant", "hold_seconds:2", "closer", "never", "hold_seconds:0"]
 QUICK = ["--games", 200, "--no-plots"]
@@ -26,9 +26,9 @@ def played(monkeypatch):
     """The games of each batch, over all its line-ups."""
     counts, play = [], PlayPaired.__call__
 
-    def counting(work, games):
-        counts.append(len(games) * len(work.lineups))
-        return play(work, games)
+    def counting(task, games):
+        counts.append(len(games) * len(task.lineups))
+        return play(task, games)
 
     monkeypatch.setattr(PlayPaired, "__call__", counting)
     return counts
@@ -116,10 +116,10 @@ def test_resume_plays_only_what_is_missing(cli, played, monkeypatch):
     whole = gs.compare(SPECS, games=200, threads=1)
     counting = PlayPaired.__call__
 
-    def interrupted(work, games):
+    def interrupted(task, games):
         if sum(played) > whole.info["games"] * 0.6:
             raise KeyboardInterrupt
-        return counting(work, games)
+        return counting(task, games)
 
     played.clear()
     with monkeypatch.context() as patch:

@@ -5,13 +5,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from gorilla_sim.analysis.compare.contest import Contest
-from gorilla_sim.analysis.compare.matrix import play_matrix, replies_table
-from gorilla_sim.analysis.compare.mixed import WinRates, against_mix, mix_tables, rank
-from gorilla_sim.analysis.compare.plan import LOG_SPEEDS, Plan
-from gorilla_sim.analysis.compare.speed import equal_speed
-from gorilla_sim.analysis.intervals import Estimate
-from gorilla_sim.present.stories.compare_answer import the_best, the_mix, worth
+from gorilla_sim.commands.compare.answer import the_best, the_mix, worth
+from gorilla_sim.commands.compare.contest import Contest
+from gorilla_sim.commands.compare.matrix import play_matrix, replies_table
+from gorilla_sim.commands.compare.mixed import WinRates, against_mix, mix_tables, rank
+from gorilla_sim.commands.compare.plan import LOG_SPEEDS, Plan
+from gorilla_sim.commands.compare.speed import equal_speed
+from gorilla_sim.stats.intervals import Estimate
 
 LOGS = np.array(LOG_SPEEDS)
 
@@ -20,7 +20,7 @@ def contest(chance, strategies, seed, games=500, budget=30_000, size=3):
     """Strategies are numbers, and `own` wins with `chance(own, rivals)`. Half the luck is common to all line-ups."""
 
     def tally(job):
-        lineups = job.work.lineups
+        lineups = job.task.lineups
         rng = np.random.default_rng(lineups[0].seed)
         luck = np.where(rng.random(job.games) < 0.5, rng.random(job.games), rng.random((strategies, job.games)))
         wins = 840 * np.array([luck[own] < chance(own, rivals) for own, *rivals in (t.players for t in lineups)])

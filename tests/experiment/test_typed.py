@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.model.typed import fold_key, parse_count, parse_fraction, parse_number, parse_seconds
+from gorilla_sim.inputs.typed import fold_key, parse_count, parse_fraction, parse_number, parse_seconds
 
 MILLIONS = ["1000000", "1_000_000", "1,000,000", "1.000.000", "1 000 000", "1\u202f000\u202f000", "1'000'000"]
 MILLIONS += ["10,00,000", "1e6", "1E+6", "1M", "1m", " 1 million ", "1000k", "0.001B", "\uff11M", 1e6, np.int64(10**6)]

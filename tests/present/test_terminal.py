@@ -6,7 +6,7 @@ import pytest
 from rich.cells import cell_len
 
 from gorilla_sim.present import progress
-from gorilla_sim.present.story import Column, Table
+from gorilla_sim.present.document import Column, Table
 from gorilla_sim.present.terminal import show_table
 
 COLUMNS = (Column("player", "Player"), Column("rate", "Win rate", "percent"), Column("score", "Mean score", "number"))

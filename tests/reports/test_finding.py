@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.present.stories.run_answer import holding, who_wins
+from gorilla_sim.commands.run.answer import holding, who_wins
 from gorilla_sim.present.wording import TEMPO_CAVEAT
 
 

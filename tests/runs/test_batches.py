@@ -47,10 +47,10 @@ def test_a_faulty_strategy_in_the_last_file_costs_no_earlier_batch(run, contents
 def test_an_interrupted_batch_loads_resumes_and_extends(run, assert_same, monkeypatch):
     play = PlayGames.__call__
 
-    def stop_in_the_second(work, games):
-        if len(work.names) == 3:
+    def stop_in_the_second(task, games):
+        if len(task.names) == 3:
             raise KeyboardInterrupt
-        return play(work, games)
+        return play(task, games)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(PlayGames, "__call__", stop_in_the_second)

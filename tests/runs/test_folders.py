@@ -8,7 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
-from gorilla_sim.api.session import Session
+from gorilla_sim.commands.base.session import Session
 from gorilla_sim.store.folder import Folder, folder_name, new_folder
 
 FAULTY = "from gorilla_sim import strategy\n@strategy\ndef faulty(view):\n    return {}\n"
@@ -118,7 +118,7 @@ def test_of_two_runs_that_both_found_a_folder_empty_the_second_gives_way(run, co
 
 
 def test_another_commands_tables_come_back_exactly_and_in_order(monkeypatch):
-    monkeypatch.setattr("gorilla_sim.present.publish.publish", lambda *_: {})
+    monkeypatch.setattr("gorilla_sim.commands.base.publish.publish", lambda *_: {})
     tables = {
         "zebra": pd.DataFrame(
             {

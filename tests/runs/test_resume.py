@@ -25,7 +25,7 @@ def test_extending_plays_only_the_new_games_and_equals_one_run(run, assert_same,
     expected = run(games=1500, **options)
     run(games=700, out="a", **options)
     played, play = [], PlayGames.__call__
-    monkeypatch.setattr(PlayGames, "__call__", lambda work, games: played.extend(games) or play(work, games))
+    monkeypatch.setattr(PlayGames, "__call__", lambda task, games: played.extend(games) or play(task, games))
     extended = gs.run(out="a", resume=True, games=1500, plots=False)
     assert sorted(played) == list(range(700, 1500))
     assert extended.info["risk_games"] == 1200

@@ -17,7 +17,7 @@ from gorilla_sim.runner.jobs import Batch, Job
 from gorilla_sim.runner.progress import Silent
 from gorilla_sim.runner.runner import UNCOUNTED, Runner
 from gorilla_sim.runner.threads import Threads
-from gorilla_sim.store.ledger import Ledger
+from gorilla_sim.store.checkpoints import Checkpoints
 
 
 @dataclass
@@ -51,37 +51,37 @@ def pool():
 
 
 def test_each_game_is_played_once_in_batches_no_larger_than_the_work_allows(pool):
-    work = AddUp(max_batch=37, before=dawdle)
-    (tally,) = Runner(pool).play([Job("a", work, 5000)], "")
+    task = AddUp(max_batch=37, before=dawdle)
+    (tally,) = Runner(pool).play([Job("a", task, 5000)], "")
     assert list(tally["sums"]) == right(5000)
-    assert sorted(game for batch in work.seen for game in batch) == list(range(5000))
-    assert max(map(len, work.seen)) == 37
+    assert sorted(game for batch in task.seen for game in batch) == list(range(5000))
+    assert max(map(len, task.seen)) == 37
 
 
 def test_thousands_of_small_jobs_take_one_batch_each_and_come_back_in_order(pool):
-    work = AddUp()
-    tallies = Runner(pool).play([Job(str(n), work, n % 500) for n in range(3000)], "")
+    task = AddUp()
+    tallies = Runner(pool).play([Job(str(n), task, n % 500) for n in range(3000)], "")
     assert [list(tally.get("sums", [0, 0])) for tally in tallies] == [right(n % 500) for n in range(3000)]
-    assert len(work.seen) == 3000 - 6
+    assert len(task.seen) == 3000 - 6
 
 
 def test_only_missing_games_are_played_and_earlier_counts_stay_exact(pool):
-    runner, work = Runner(pool), AddUp()
+    runner, task = Runner(pool), AddUp()
     for games in (100, 400, 100, 400):
-        (tally,) = runner.play([Job("a", work, games)], "")
+        (tally,) = runner.play([Job("a", task, games)], "")
         assert list(tally["sums"]) == right(games)
-    assert work.seen == [range(100), range(100, 400)]
-    fewer, twice, again = runner.play([Job("a", work, 250), Job("b", work, 9), Job("b", work, 9)], "")
+    assert task.seen == [range(100), range(100, 400)]
+    fewer, twice, again = runner.play([Job("a", task, 250), Job("b", task, 9), Job("b", task, 9)], "")
     assert [list(tally["sums"]) for tally in (fewer, twice, again)] == [right(250), right(9), right(9)]
-    assert len(work.seen) == 4
+    assert len(task.seen) == 4
 
 
 def test_work_in_flight_is_bounded_while_one_batch_is_stuck(pool):
-    work, free = AddUp(max_batch=10), threading.Event()
-    work.before = lambda games: games.start == 10 and free.wait()
+    task, free = AddUp(max_batch=10), threading.Event()
+    task.before = lambda games: games.start == 10 and free.wait()
     begun = []
-    threading.Timer(0.3, lambda: (begun.append(len(work.seen)), free.set())).start()
-    Runner(pool).play([Job("a", work, 2000)], "")
+    threading.Timer(0.3, lambda: (begun.append(len(task.seen)), free.set())).start()
+    Runner(pool).play([Job("a", task, 2000)], "")
     assert begun[0] <= 1 + UNCOUNTED * pool.width()
 
 
@@ -131,9 +131,9 @@ def test_looks_are_at_most_a_tenth_apart():
 @settings(max_examples=30)
 @given(st.dictionaries(st.text("aé."), arrays(np.int64, array_shapes(min_dims=0, min_side=0)), min_size=1, max_size=3))
 def test_a_ledger_gives_back_any_tally_exactly(tally):
-    ledger = Ledger()
-    ledger.note("a", 7, tally, final=True)
-    games, read = Ledger.from_parquet(ledger.to_parquet()).nearest("a", 9)
+    checkpoints = Checkpoints()
+    checkpoints.note("a", 7, tally, final=True)
+    games, read = Checkpoints.from_parquet(checkpoints.to_parquet()).nearest("a", 9)
     assert (games, list(read)) == (7, list(tally))
     for name, array in tally.items():
         np.testing.assert_array_equal(read[name], array, strict=True)

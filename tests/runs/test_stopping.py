@@ -77,14 +77,17 @@ def test_a_run_killed_again_and_again_ends_with_the_same_tables(start, wait_for,
 def test_a_run_killed_while_it_replays_holds_ends_with_the_same_curves(start, wait_for, run, assert_same):
     slowly = """
 import time
-from gorilla_sim.analysis.risk import ForceHolds
+from gorilla_sim.commands.run.risk import ForceHolds
 ForceHolds.max_batch, play = 100, ForceHolds.__call__
 ForceHolds.__call__ = lambda work, games: time.sleep(games.start >= 1500 and 600) or play(work, games)
 """
     process = start("run", "-n", 2000, "--out", "a", setup=BUSY + slowly)
-    ledger = Path("a/tallies.parquet")
+    checkpoints = Path("a/tallies.parquet")
     # As bytes, since pyarrow opens a path twice, and a save may come between.
-    wait_for(lambda: ledger.exists() and "forced" in set(pd.read_parquet(BytesIO(ledger.read_bytes()))["key"]), process)
+    wait_for(
+        lambda: checkpoints.exists() and "forced" in set(pd.read_parquet(BytesIO(checkpoints.read_bytes()))["key"]),
+        process,
+    )
     process.kill()
     process.wait()
     assert 0 < check_partial().info["risk_games"] <= 1500
@@ -119,7 +122,7 @@ def test_a_write_that_the_system_cuts_short_gets_one_message(start, run, assert_
 @pytest.mark.parametrize("earlier", [None, {"games": 30}, {"games": 90, "seed": 2}])
 def test_a_disk_that_fills_at_any_write_leaves_a_run_to_resume(run, assert_same, monkeypatch, earlier):
     monkeypatch.setattr(PlayGames, "max_batch", 30)
-    monkeypatch.setattr("gorilla_sim.analysis.telling.telling_games", lambda *_: [])
+    monkeypatch.setattr("gorilla_sim.commands.run.example_games.example_games", lambda *_: [])
     expected, replace = run(games=60), Path.replace
     overwrite = bool(earlier and "seed" in earlier)
     # The exports are written alike, so the first of them stands for the rest.

@@ -6,8 +6,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import gorilla_sim as gs
-from gorilla_sim.present.plots.handicap import handicap
-from gorilla_sim.present.stories.registry import story
+from gorilla_sim.commands.base.registry import report_of
+from gorilla_sim.commands.handicap.plots import handicap
 
 FAMILY = ["Mum=instant", "Ann=instant@expert", "Ben=instant@child"]
 PAIR = ["-p", "Mum=instant", "-p", "Ben=instant@child"]
@@ -44,7 +44,7 @@ def test_the_slow_get_points_and_the_quick_wait(family):
 
 
 def test_it_is_said_as_at_the_table(family):
-    answer = " ".join(story(family).answer)
+    answer = " ".join(report_of(family).answer)
     assert "Ann counts to seven before each round" in answer
     assert f"Ben starts the game with {family.handicap['head_start'].max()} points" in answer
 
@@ -59,32 +59,32 @@ def test_equal_players_get_equal_handicaps():
 def test_a_fair_table_needs_none_and_sets_aside_what_it_had():
     results = gs.handicap(players=[gs.Player("instant", head_start=9), "instant"], games=40_000)
     assert not results.handicap[["head_start", "start_delay"]].any(axis=None)
-    assert story(results).answer[0].startswith("This table needs no handicap")
-    assert "set aside" in story(results).answer[-1]
+    assert report_of(results).answer[0].startswith("This table needs no handicap")
+    assert "set aside" in report_of(results).answer[-1]
 
 
 def test_too_few_games_do_not_show_that_a_table_is_fair():
-    (answer,) = story(gs.handicap(players=["instant", "instant"], games=200, seed=2)).answer
+    (answer,) = report_of(gs.handicap(players=["instant", "instant"], games=200, seed=2)).answer
     assert "needs no handicap" not in answer and "It takes more --games" in answer
 
 
 def test_it_says_when_no_delay_is_enough():
     results = gs.handicap(players=[gs.Player("instant", speed=3), gs.Player("instant", speed=0.02)], games=500)
     assert results.fairness.set_index("kind").loc["start_delay", "fair"] == "no"
-    assert "much better than going without" in story(results).answer[1]
-    assert story(results).answer[1].startswith("No start delay is enough")
+    assert "much better than going without" in report_of(results).answer[1]
+    assert report_of(results).answer[1].startswith("No start delay is enough")
 
 
 def test_it_says_when_no_head_start_is_enough():
     results = gs.handicap(players=["instant@expert", "instant@child"], set={"rules.gorilla_points": 100}, games=1000)
     assert results.handicap["head_start"].max() == 100
-    assert story(results).answer[0].startswith("No head start is enough")
+    assert report_of(results).answer[0].startswith("No head start is enough")
 
 
 def test_too_few_games_promise_nothing():
     results = gs.handicap(players=FAMILY, games=300)
     assert "yes" not in results.fairness["fair"].tolist()
-    assert "It takes more --games" in story(results).answer[1]
+    assert "It takes more --games" in report_of(results).answer[1]
 
 
 def test_the_command_writes_its_table_and_resumes_without_playing(cli):

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import gorilla_sim as gs
-from gorilla_sim.present.plots.sweep import sweep, sweep_games
-from gorilla_sim.present.stories.registry import story
+from gorilla_sim.commands.base.registry import report_of
+from gorilla_sim.commands.sweep.plots import sweep, sweep_games
 
 PLAYERS = ["Ann=hold_seconds:1", "Ben=instant@child"]
 FLAGS = ["-p", PLAYERS[0], "-p", PLAYERS[1], "--no-plots"]
@@ -109,10 +109,10 @@ def test_the_stored_command_plays_the_same_games(cli):
 
 
 def test_the_answer_claims_only_changes_that_are_more_than_luck():
-    luck = story(gs.sweep(players=["instant"] * 2, vary="seed=1..20", games=500)).answer
+    luck = report_of(gs.sweep(players=["instant"] * 2, vary="seed=1..20", games=500)).answer
     assert luck[0].startswith("No win rate clearly changes over 20 points")
     assert luck[1].startswith("There is no clear change in the length")
-    speed = story(gs.sweep(players=PLAYERS, vary="players.Ben.speed=1,3", games=500)).answer[0]
+    speed = report_of(gs.sweep(players=PLAYERS, vary="players.Ben.speed=1,3", games=500)).answer[0]
     assert "win rate changes most" in speed and "players.Ben.speed=3" in speed
 
 
@@ -125,7 +125,7 @@ def test_solve_finds_the_rule_under_which_holding_pays():
     best = results.most_holding.iloc[0]
     assert best["rules.min_path"] == 1
     assert best["holding_gain"] != gains.loc[1, "holding_gain"], "the pick is measured on other games"
-    assert story(results).answer[0].startswith("Good holding was worth most at rules.min_path=1.")
+    assert report_of(results).answer[0].startswith("Good holding was worth most at rules.min_path=1.")
 
 
 @pytest.mark.parametrize("sizes", [[2], [2, 3]])

@@ -6,8 +6,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import gorilla_sim as gs
-from gorilla_sim.present.plots.tune import tune
-from gorilla_sim.present.stories.registry import story
+from gorilla_sim.commands.base.registry import report_of
+from gorilla_sim.commands.tune.plots import tune
 
 HOLD = ["hold_seconds", "--vary", "seconds=0..8", "--table-size", 2, "-n", 1000]
 
@@ -44,7 +44,7 @@ def test_the_range_as_good_as_the_best_is_the_plateau(plateau):
     row = plateau.ranges.iloc[0]
     assert 2 <= row["as_good_from"] <= 3 and 4 <= row["as_good_to"] <= 4.7
     assert plateau.curves["value"].iloc[[0, -1]].tolist() == [0, 8]
-    assert "are as good" in story(plateau).answer[2]
+    assert "are as good" in report_of(plateau).answer[2]
 
 
 def test_the_reported_win_rate_has_none_of_the_searchs_luck():

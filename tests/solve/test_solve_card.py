@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.solve.card import CASES, Card, case_of, cases
-from gorilla_sim.analysis.solve.rollouts import playing
+from gorilla_sim.commands.solve.card import CASES, Card, case_of, cases
+from gorilla_sim.commands.solve.card_text import strategy_source
+from gorilla_sim.commands.solve.rollouts import playing
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep
 from gorilla_sim.plugins.loading import load_strategy
-from gorilla_sim.present.card import strategy_source
 
 BLANK = {field.name: field.type() for field in fields(gs.View)}
 

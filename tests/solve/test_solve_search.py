@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from gorilla_sim.analysis.solve import search as solving
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.solve import search as solving
-from gorilla_sim.analysis.solve.card import CASES, Card, _calls, case_of
-from gorilla_sim.analysis.solve.rollouts import WeighCases
+from gorilla_sim.commands.solve.card import CASES, Card, _calls, case_of
+from gorilla_sim.commands.solve.rollouts import WeighCases
 from gorilla_sim.engine import reference
 from gorilla_sim.plugins.builtins import deadline, never
 from gorilla_sim.plugins.question import Question
@@ -18,16 +18,16 @@ def card_after(view, seconds=0.0, first=0, second=0, third=0):
     return view.time > seconds and _calls(view, first, second, third)
 
 
-def weighed_by_the_reference(work, game, asked):
+def weighed_by_the_reference(task, game, asked):
     """Each decision's part, case and gain, from one whole game for each choice."""
-    (lineup,), player = work.lineups, work.player
-    words = work.card.strategy.parameters
+    (lineup,), player = task.lineups, task.player
+    words = task.card.strategy.parameters
     for number in range(1, len(reference.play(lineup, game).rounds) + 1):
         asked.clear()
         reference.play(lineup, game, forced=(player, number, never))
         since_call = 0
         for view in list(asked):
-            if since_call > work.beyond:
+            if since_call > task.beyond:
                 break
             if view.can_lay or view.stack:
                 held, called = (
@@ -35,7 +35,7 @@ def weighed_by_the_reference(work, game, asked):
                     for stand_in in (card_after(view.time, **words), deadline(view.time))
                 )
                 yield int(since_call > 0), case_of(view), held - called
-            since_call += bool(since_call or not work.card.holds[case_of(view)])
+            since_call += bool(since_call or not task.card.holds[case_of(view)])
 
 
 @pytest.mark.parametrize("rules", [{}, {"min_path": 0, "spacing": 2, "deck": {"left": 0, "up": 0, "right": 2}}])
@@ -49,16 +49,16 @@ def test_the_rollouts_equal_whole_games_of_the_reference(rules, monkeypatch):
 
     monkeypatch.setattr(Question, "ask", overhear)
     lineup = gs.Experiment(players=["hold_seconds:1", "instant"], rules=rules).lineup()
-    work = WeighCases(lineup, 1, Card.holding(np.random.default_rng(2).random(CASES) < 0.6), beyond=1)
+    task = WeighCases(lineup, 1, Card.holding(np.random.default_rng(2).random(CASES) < 0.6), beyond=1)
     expected = np.zeros((2, 5, CASES), np.int64)
     for game in range(5, 25):
         x, n = np.zeros((2, 2, CASES), np.int64)
-        for part, case, gain in weighed_by_the_reference(work, game, asked):
+        for part, case, gain in weighed_by_the_reference(task, game, asked):
             x[part, case] += gain
             n[part, case] += 1
         expected += np.stack([x, x * x, x * n, n, n * n], axis=1)
     assert expected[:, 1].any(axis=1).all(), "some decision of each part must change who wins"
-    assert work(range(5, 25)).tally["sums"].tolist() == expected.tolist()
+    assert task(range(5, 25)).tally["sums"].tolist() == expected.tolist()
 
 
 def test_two_adults_gain_most_of_a_point_by_holding_in_the_last_round(duel):
@@ -97,7 +97,7 @@ def test_every_stage_plays_games_of_its_own(monkeypatch):
     seeds, play = [], Runner.play
 
     def note(runner, jobs, label):
-        seeds.extend({lineup.seed for job in jobs for lineup in job.work.lineups})
+        seeds.extend({lineup.seed for job in jobs for lineup in job.task.lineups})
         return play(runner, jobs, label)
 
     monkeypatch.setattr(Runner, "play", note)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gorilla_sim import InputError, View
-from gorilla_sim.analysis.checking import first_difference
+from gorilla_sim.commands.strategies.checking import first_difference
 from gorilla_sim.plugins.expressions import MAX_DEPTH, MAX_LENGTH, from_expressions
 from gorilla_sim.plugins.loading import load_strategy
 

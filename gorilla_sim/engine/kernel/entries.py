@@ -10,7 +10,7 @@ from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, lower_getattr_generic, models, register_model
 
 from gorilla_sim.engine import layout
-from gorilla_sim.engine.kernel import seeing
+from gorilla_sim.engine.kernel import view_fields
 from gorilla_sim.engine.machine.compiler import draft
 from gorilla_sim.engine.machine.lanes import define
 from gorilla_sim.engine.machine.memory import Record, Reference
@@ -40,7 +40,7 @@ class ViewFields(AttributeTemplate):  # type: ignore[misc]
 
 
 def _see(context: Any, builder: Any, _: Any, view: Any, name: str) -> Any:
-    function = context.typing_context.resolve_value_type(getattr(seeing, name))
+    function = context.typing_context.resolve_value_type(getattr(view_fields, name))
     signature = function.get_call_type(context.typing_context, PLACE.types, {})
     return context.get_function(function, signature)(builder, [builder.extract_value(view, i) for i in range(3)])
 
@@ -113,7 +113,7 @@ def compile_view_recorder() -> Draft:
 
     def record_views(setup: Record, table: Record, views: Record, lanes: LaneSet) -> int:
         for lane in each(lanes):
-            record(views[table.games[lane].first_view + seeing.me(table, lane)], view_of((setup, table, lane)))
+            record(views[table.games[lane].first_view + view_fields.me(table, lane)], view_of((setup, table, lane)))
         return 0
 
     return _compile(record_views, Reference(layout.BATCH["views"]))

@@ -55,7 +55,7 @@ def present(setup: Record) -> Mask:
 @inline
 def deal(setup: Record, table: Record, lane: int) -> None:
     """A round begins: on a clear floor and with empty hands, everyone starts to draw."""
-    game, wanted, precedences = table.games[lane], table.jotted[0], table.jotted[1]
+    game, wanted, precedences = table.games[lane], table.scratch[0], table.scratch[1]
     table.round[lane] = round = table.round[lane] + 1
     bits = dice.roll(table, lane, luck.ACTION + luck.moment(round, setup.numbers[:], 0))
     wanted[:], precedences[:] = actions.duration_index(game.opening_pose[:], bits), luck.precedence(bits, game.rank[:])
@@ -118,8 +118,8 @@ def settle(setup: Record, table: Record, lane: int, caller: int) -> None:
 def fates(setup: Record, table: Record, lane: int, caller: int) -> Record:
     """By player: how their hold ended, if they had one. The row is good until the next deal."""
     own = FAULTY_CALL if get(table.players[ACTOR].counts[lane], FAULTY) else CALLED
-    table.jotted[1][:] = where(setup.numbers[:] == caller, own, NEVER_CALLED if caller == NOBODY else SCOOPED)
-    return table.jotted[1]
+    table.scratch[1][:] = where(setup.numbers[:] == caller, own, NEVER_CALLED if caller == NOBODY else SCOOPED)
+    return table.scratch[1]
 
 
 @inline

@@ -16,7 +16,7 @@ FATE, PLAYER, HELD = field(0, 2), field(2, 3), field(5, 22)
 @inline
 def note_round(setup: Record, table: Record, lane: int, caller: int, milliseconds: int) -> None:
     """Remember the round's holds, to be counted when the game is over."""
-    game, ready, holds = table.games[lane], table.ready[lane], table.jotted[0]
+    game, ready, holds = table.games[lane], table.ready[lane], table.scratch[0]
     held, fates = milliseconds - get(ready[:], READY_AT), rounds.fates(setup, table, lane, caller)
     holds[:] = placed(held, HELD) | placed(setup.numbers[:], PLAYER) | placed(fates[:], FATE)
     game.holds[:] += where(ready[:] != NOT_READY, 1, 0)

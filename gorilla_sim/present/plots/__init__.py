@@ -1,1 +1,1 @@
-"""The pictures, a module for each command."""
+"""What all pictures share: their look, lettering and panels."""

@@ -1,0 +1,182 @@
+"""Finds the handicaps of one kind that bring everyone closest to an even share.
+
+A rough search follows only who wins too much and who too little, so it also finds its way where someone never wins.
+From there, win rates are close to linear in the handicaps, and an integer program picks the best round numbers.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+from gorilla_sim.analysis.games import PlayGames
+from gorilla_sim.analysis.summary import win_rates
+from gorilla_sim.experiment.lineup import Lineup
+from gorilla_sim.runner.jobs import Batch, Job
+from gorilla_sim.runner.runner import Runner
+from gorilla_sim.stats.intervals import Floats
+
+Ticks = NDArray[np.int64]
+
+ROUGH_STEPS, ROUGH_GAP = 40, 0.02
+FINE_STEPS = 4
+ROUGH_SHARE, SLOPE_SHARE = 16, 4  # these play one in so many of the search's games
+SETTLED = 0.3  # of the tolerance; the rest is left for the luck of the search's games
+REACH = 4  # the probes that one fine step may move a handicap
+
+
+class Kind(NamedTuple):
+    """A kind of handicap. The search counts it in whole ticks: points, or milliseconds."""
+
+    name: str
+    tolerance: float  # how far from an even share is still fair
+    helps: int  # 1 if more of it wins more, else -1
+    most: int
+    units: tuple[int, ...]  # the ticks that an answer is rounded to, the simplest first
+
+
+HEAD_START = Kind("head_start", 0.03, 1, 100, (1,))
+START_DELAY = Kind("start_delay", 0.01, -1, 60_000, (1000, 500, 100, 50, 10, 1))
+
+
+class PlayWins(PlayGames):
+    """Tallies nothing but the wins."""
+
+    def __call__(self, games: range) -> Batch:
+        return Batch({"wins": super().__call__(games).tally["wins"].copy()})
+
+
+def handicapped(lineup: Lineup, kind: Kind, ticks: Sequence[int] | Ticks) -> Lineup:
+    """The line-up with these handicaps of one kind, and none of the other."""
+    players = (
+        replace(each, head_start=int(amount), start_delay=0.0)
+        if kind is HEAD_START
+        else replace(each, head_start=0, start_delay=int(amount) / 1000)
+        for each, amount in zip(lineup.players, ticks, strict=True)
+    )
+    return replace(lineup, players=tuple(players))
+
+
+def wins_job(lineup: Lineup, games: int) -> Job:
+    handicaps = [(each.head_start, each.start_delay) for each in lineup.players]
+    return Job(f"seed {lineup.seed} with {handicaps}", PlayWins(lineup, ()), games)
+
+
+@dataclass(frozen=True)
+class Search:
+    """Every trial plays the same deals. Players who are alike in shuffled seats form a group, with one handicap."""
+
+    runner: Runner
+    lineup: Lineup  # without handicaps
+    kind: Kind
+    games: int
+
+    def best(self) -> Ticks:
+        """Each player's handicap. At least one has none, since only the differences matter."""
+        ticks = np.zeros(self._groups.max() + 1, np.int64)
+        if len(ticks) > 1 and _gap(self._errors([ticks])[0]) > self.kind.tolerance / 2:
+            ticks = self._refine(self._rough(ticks, ROUGH_SHARE, ROUGH_GAP, ROUGH_STEPS))
+            if (1 - SETTLED) * self.kind.tolerance < _gap(self._errors([ticks])[0]) < 2 * ROUGH_GAP:
+                # A near miss can lie on a plateau, where slopes say nothing. The rough search can walk off it.
+                again = self._rough(ticks, 1, SETTLED * self.kind.tolerance, ROUGH_STEPS // 4)
+                ticks = min(ticks, self._refine(again), key=self._rank)
+        return ticks[self._groups]
+
+    @property
+    def _groups(self) -> Ticks:
+        players = self.lineup.players
+        firsts = range(len(players)) if self.lineup.seating == "fixed" else map(players.index, players)
+        return np.unique(list(firsts), return_inverse=True)[1].astype(np.int64)
+
+    def _probe(self, ticks: Ticks) -> int:
+        """Ticks that move a win rate by a few percentage points. Where it takes a long delay, each tick does less."""
+        if self.kind is HEAD_START:
+            return max(1, self.lineup.rules.gorilla_points // 5)
+        actions = [(each.tempo.draw + each.tempo.lay) / each.speed for each in self.lineup.players]
+        return max(2, round(100 * float(np.exp(np.log(actions).mean()))), int(ticks.max()) // 25)
+
+    def _errors(self, trials: Sequence[Ticks], share: int = 1) -> Floats:
+        """For each trial, each group's win rate less an even share."""
+        groups, games = self._groups, max(1, self.games // share)
+        jobs = [wins_job(handicapped(self.lineup, self.kind, ticks[groups]), games) for ticks in trials]
+        tallies = self.runner.play(jobs, f"Searching {self.kind.name.replace('_', ' ')}s")
+        rates = [np.bincount(groups, win_rates(tally).value) / np.bincount(groups) for tally in tallies]
+        return np.array(rates) - 1 / len(groups)
+
+    def _allowed(self, amounts: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(np.minimum(amounts - amounts.min(), self.kind.most))
+
+    def _rough(self, ticks: Ticks, share: int, near_enough: float, most_steps: int) -> Ticks:
+        """Each handicap's step grows while it keeps its direction, and halves when it turns."""
+        amounts, steps, before = (
+            ticks.astype(float),
+            np.full(len(ticks), 2.0 * self._probe(ticks)),
+            np.zeros(len(ticks)),
+        )
+        growth, best, least = np.full(len(ticks), 1.5), ticks, np.inf
+        for _ in range(most_steps):
+            ticks = amounts.round().astype(np.int64)
+            (errors,) = self._errors([ticks], share)
+            if _gap(errors) <= least + near_enough / 4:  # on a plateau, the later step has gone further the right way
+                best, least = ticks, min(least, _gap(errors))
+            if least <= near_enough:
+                break
+            directions = -self.kind.helps * np.sign(errors)
+            turned = directions * before < 0
+            growth[turned] = 1.15
+            steps = np.minimum(steps * np.where(turned, 0.5, growth), self.kind.most / 8)
+            amounts, before = self._allowed(amounts + directions * steps), directions
+        return best
+
+    def _refine(self, ticks: Ticks) -> Ticks:
+        tried = {tuple(ticks): self._rank(ticks)}
+        for _ in range(FINE_STEPS):
+            (errors,), slopes = self._errors([ticks]), self._slopes(ticks)
+            for unit in self.kind.units:
+                proposed = self._propose(ticks, errors, slopes, unit)
+                if _gap(errors + slopes @ (proposed - ticks)) <= SETTLED * self.kind.tolerance:
+                    break
+            ticks = self._allowed(proposed)
+            if tuple(ticks) in tried:
+                break
+            tried[tuple(ticks)] = self._rank(ticks)
+            if tried[tuple(ticks)][0] <= SETTLED * self.kind.tolerance:
+                break
+        return np.array(min(tried, key=tried.__getitem__), np.int64)
+
+    def _rank(self, ticks: Ticks) -> tuple[float, int]:
+        """Fairer is better, until it is fair with room to spare. Then rounder is better."""
+        roundness = next(place for place, unit in enumerate(self.kind.units) if not (ticks % unit).any())
+        return max(_gap(self._errors([ticks])[0]), SETTLED * self.kind.tolerance), roundness
+
+    def _slopes(self, ticks: Ticks) -> Floats:
+        """How each group's win rate (a row) moves with a tick of each group's handicap (a column)."""
+        probe = self._probe(ticks)
+        probes = np.where(ticks + probe > self.kind.most, -probe, probe)
+        here, *probed = self._errors([ticks, *(ticks + np.diag(probes))], SLOPE_SHARE)
+        return np.asarray((np.array(probed) - here).T / probes)
+
+    def _propose(self, ticks: Ticks, errors: Floats, slopes: Floats, unit: int) -> Ticks:
+        """The multiples of `unit` nearby with the least predicted gap, and then the least sum of errors."""
+        size, reach = len(ticks), REACH * self._probe(ticks)
+        low, high = (ticks - reach) // unit, np.minimum(-(-(ticks + reach) // unit), self.kind.most // unit)
+        low[ticks.argmin()] = high[ticks.argmin()] = 0
+        # The unknowns are the handicaps, a bound on each error's size, and a bound on those. All are in percent.
+        effect, at_zero = 100 * unit * slopes, 100 * (errors - slopes @ ticks)
+        each, none, one = np.eye(size), np.zeros((size, 1)), np.ones((size, 1))
+        rows = np.block([[effect, -each, none], [-effect, -each, none], [0 * each, each, -one]])
+        solution = milp(
+            np.r_[np.zeros(size), np.full(size, 0.1 / size), 1],
+            integrality=np.r_[np.ones(size, int), np.zeros(size + 1, int)],
+            bounds=Bounds(np.r_[low, np.zeros(size + 1)], np.r_[high, np.full(size + 1, np.inf)]),
+            constraints=LinearConstraint(rows, ub=np.r_[-at_zero, at_zero, np.zeros(size)]),
+            options={"node_limit": 2000},
+        )
+        return ticks if solution.x is None else solution.x[:size].round().astype(np.int64) * unit
+
+
+def _gap(errors: Floats) -> float:
+    return float(np.abs(errors).max())

@@ -1,0 +1,1 @@
+"""One game of a run, told event by event."""

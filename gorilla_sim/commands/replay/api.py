@@ -1,0 +1,93 @@
+"""Tell one game of a stored run."""
+
+from collections.abc import Iterable
+from html import escape
+from pathlib import Path
+
+import pandas as pd
+
+from gorilla_sim.analysis.replay import Record, disagreement, events_table, record_game, scores_table
+from gorilla_sim.commands.base.arguments import count_for
+from gorilla_sim.commands.base.stored import Place, stored_experiment
+from gorilla_sim.commands.load.api import open_run, run_folder
+from gorilla_sim.errors import InputError, RunError
+from gorilla_sim.experiment.experiment import AnyPlayer
+from gorilla_sim.present.pages import replay_page
+from gorilla_sim.present.timeline import timeline
+from gorilla_sim.store.folder import add_files
+from gorilla_sim.store.results import Results
+from gorilla_sim.store.store import kept_tables
+
+
+class Replay:
+    """One game. Printed, it is a timeline; in a notebook, it plays back.
+
+    Attributes:
+        events: a row for each thing that happened, in order.
+        scores: a row for each player, as in the run's `games` table.
+        path: the page that `html=True` wrote, or None.
+    """
+
+    def __init__(self, record: Record, path: Path | None) -> None:
+        self.events = events_table(record)
+        self.scores = scores_table(record)
+        self.path = path
+        self._record = record
+
+    def __str__(self) -> str:
+        return "\n".join(timeline(self._record))
+
+    def __repr__(self) -> str:
+        return f"<Replay of game {self._record['game']}, with {len(self.events):,} events>"
+
+    def _repr_html_(self) -> str:
+        page = escape(replay_page(self._record))
+        return f'<iframe srcdoc="{page}" title="Playback" width="100%" height="860" style="border: 0"></iframe>'
+
+
+def replay(
+    folder: Place | Results,
+    *,
+    game: int | str,
+    html: bool = False,
+    players: Iterable[AnyPlayer] | None = None,
+    trust: bool = False,
+) -> Replay:
+    """Plays one game of the run in `folder` again with the reference engine, and tells it.
+
+    The run need not have kept the game. Where it did, the replay is checked against the stored rows.
+
+    Args:
+        game: the game's number. The first is 0.
+        html: whether to write `game-G.html` in the folder, a page that plays the game back.
+        players, trust: for a run with strategies from files or from Python, name them again, or trust the stored paths.
+    """
+    path = run_folder(folder)
+    results = open_run(path)
+    number = _game_number(results, game)
+    record = record_game(stored_experiment(path, players, trust), number)
+    told = Replay(record, path / f"game-{number}.html" if html else None)
+    if "games" in kept_tables(results.info):
+        _check(told.scores, results, number)
+    if told.path:
+        add_files(path, {told.path.name: replay_page(record).encode()})
+    return told
+
+
+def _game_number(results: Results, game: object) -> int:
+    if results.runs:
+        first = next(iter(results.runs.values())).path
+        raise InputError(f"{results.path} is a batch. Name the folder of one of its runs, such as {first}.")
+    if results.kind != "run":
+        raise InputError(f"{results.path} was written by `{results.kind}`. Only a game of a `run` can be replayed.")
+    if not results.info["games"]:
+        raise InputError(f"{results.path} holds no games yet. Finish it with --resume.")
+    return count_for("--game", game, 0, results.info["games"] - 1)
+
+
+def _check(scores: pd.DataFrame, results: Results, number: int) -> None:
+    if difference := disagreement(scores, results.read("games", games=range(number, number + 1))):
+        raise RunError(
+            f"The replay of game {number} is not the game stored in {results.path}: {difference}. "
+            "Either the folder was changed after the run, or gorilla-sim has a fault."
+        )

@@ -1,0 +1,1 @@
+"""A stored result's pictures and page, made again."""

@@ -1,0 +1,1 @@
+"""Who wins at a table, and what holding the gorilla costs."""

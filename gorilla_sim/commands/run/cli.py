@@ -1,0 +1,89 @@
+"""`gorilla-sim run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gorilla_sim.commands.base import options
+from gorilla_sim.commands.base.cli import plays_games, with_folder
+from gorilla_sim.experiment.limits import KEEPS, check_precision
+
+if TYPE_CHECKING:
+    from gorilla_sim.store.results import Results
+
+Files = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="FILE",
+        help="An experiment file, several for a batch, or a stored run's DIR/run.json to play it again.",
+    ),
+]
+Keep = Annotated[
+    str | None,
+    options.choice(
+        "--keep", choices=KEEPS, help="Raw tables to store: none, games, or rounds and holds too.  [default: games]"
+    ),
+]
+RiskGames = Annotated[
+    int | None,
+    options.count(
+        "--risk-games",
+        least=0,
+        help="Games whose holds are replayed for the risk of holding; 0 skips that.  [default: 100000]",
+    ),
+]
+Precision = Annotated[
+    float | None,
+    options.parsed(
+        "--precision",
+        parse=check_precision,
+        metavar="P",
+        help="Stop once every win rate is known to within P, such as 0.1%. --games is then the most to play.",
+    ),
+]
+
+
+@plays_games
+def run(
+    files: Files = None,
+    player: options.Players = None,
+    games: options.Games = None,
+    risk_games: RiskGames = None,
+    precision: Precision = None,
+    keep: Keep = None,
+    **shared: Any,
+) -> "Results":
+    """Play many games, and show who wins and what holding the gorilla costs.
+
+    By default four different strategies play a million games. Flags override the experiment file. With --resume, a
+    larger --games extends a finished run.
+
+    Examples:
+
+        gorilla-sim run
+        gorilla-sim run -p instant -p Ann=hold_seconds:2@child -n 10M
+        gorilla-sim run -p closer -p "when:path >= 3" --set rules.min_path=2
+        gorilla-sim run family.toml --out runs/family
+        gorilla-sim run --resume --out runs/family --games 100M
+    """
+    from gorilla_sim.experiment.reading import read_experiment
+
+    files = files or []
+    source = files[0] if len(files) == 1 else None
+    name = "batch" if len(files) > 1 else "run"
+    if not shared["resume"] and (not files or (source and source.suffix.lower() == ".toml")):
+        # Read here too, for the folder's name, and so that a slip is answered before the heavy libraries load.
+        name = read_experiment(source, players=player, games=games, seed=shared["seed"], set=shared["set"]).name
+
+    from gorilla_sim.commands.run.api import run
+
+    return run(
+        files if len(files) > 1 else source,
+        players=player,
+        games=games,
+        risk_games=risk_games,
+        precision=precision,
+        keep=keep,
+        **with_folder(shared, name),
+    )

@@ -1,0 +1,1 @@
+"""The strategies that have a name, and a check for a new one."""

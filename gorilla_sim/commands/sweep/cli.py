@@ -1,0 +1,52 @@
+"""`gorilla-sim sweep`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gorilla_sim.commands.base import options
+from gorilla_sim.commands.base.cli import plays_games, with_folder
+from gorilla_sim.experiment.limits import MAX_POINTS
+
+if TYPE_CHECKING:
+    from gorilla_sim.store.results import Results
+
+File = Annotated[Path | None, typer.Argument(metavar="FILE", help="The experiment file to start from.")]
+Vary = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--vary",
+        metavar="KEY=VALUES",
+        help="A dotted key or table_size, with a list (1,2,4) or a range in steps of 1 (0..8). Once for each key; "
+        f"the grid may have {MAX_POINTS:,} points.",
+    ),
+]
+Solve = Annotated[
+    bool, typer.Option("--solve", help="Also find what good holding gains the first player at each point.")
+]
+
+
+@plays_games
+def sweep(
+    file: File = None,
+    vary: Vary = None,
+    solve: Solve = False,
+    player: options.Players = None,
+    games: options.Games = None,
+    **shared: Any,
+) -> "Results":
+    """Show what changes if a rule, a tempo or a player does.
+
+    It plays --games games for every combination of the varied values, and gives win rates, game length, margins and
+    comebacks. Every point is checked before any is played.
+
+    Examples:
+
+        gorilla-sim sweep family.toml --vary rules.min_path=0..4
+        gorilla-sim sweep -p instant -p closer --vary table_size=2..5
+        gorilla-sim sweep family.toml --vary rules.gorilla_points=1,5 --solve
+    """
+    from gorilla_sim.commands.sweep.api import sweep
+
+    return sweep(file, vary=vary, solve=solve, players=player, games=games, **with_folder(shared, "sweep"))

@@ -1,0 +1,48 @@
+"""Win rate against each tuned parameter."""
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from gorilla_sim.commands.tune.report import as_typed
+from gorilla_sim.errors import InputError, suggest
+from gorilla_sim.present.palette import INK, MUTED, PAPER, colour
+from gorilla_sim.present.plots import style
+from gorilla_sim.present.plots.lettering import label
+from gorilla_sim.present.plots.panels import Drawn, drawn_on, finished_table, panels, small_title
+from gorilla_sim.store.results import Results
+
+
+def tune(results: Results, ax: Axes | None = None, *, parameter: str | None = None) -> Drawn:
+    """A panel for each parameter, with the best value starred and the range that is as good shaded.
+
+    `parameter` picks one. On your own `ax` it is the first unless you say.
+    """
+    ranges = {row["parameter"]: row for row in finished_table(results, "tune", "ranges").to_dict("records")}
+    if parameter is not None and parameter not in ranges:
+        raise InputError(f"No parameter {parameter!r} was tuned. {suggest(str(parameter), ranges)}")
+    names = [parameter] if parameter else list(ranges)[: 1 if ax else None]
+    axes, curves = panels(ax, len(names), "Win rate on fresh games, with 95% interval", shared=True), results.curves
+    for panel, name in zip(axes, names, strict=True):
+        curve, row = curves[curves["parameter"] == name], ranges[name]
+        line = style.curve(panel, curve["value"], curve["win_rate"], curve["win_rate_low"], curve["win_rate_high"])
+        line.set(markevery=1, markersize=4)
+        panel.axvspan(row["as_good_from"], row["as_good_to"], color=colour(2), alpha=0.15, linewidth=1.5)
+        panel.plot(row["best"], curve["win_rate"][curve["best"]], "*", markersize=15, color=INK, markeredgecolor=PAPER)
+        best = as_typed(results, name, row["best"])
+        if len(axes) > 1:
+            small_title(panel, f"Best: {best}", len(axes))
+        panel.set_xlabel(label(name if len(axes) > 1 else f"{name} (best: {best})", 60 if len(axes) == 1 else 24, 1))
+        _mark_x(panel, type(results.info["parameters"][name]), len(axes))
+        style.percent(panel.yaxis)
+    even = 1 / len(results.info["experiment"]["players"])
+    for panel in axes:
+        if panel.get_ylim()[0] <= even <= panel.get_ylim()[1]:
+            panel.axhline(even, color=MUTED, linewidth=0.9, linestyle=(0, (4, 3)), zorder=1)
+    return drawn_on(axes)
+
+
+def _mark_x(ax: Axes, kind: type, count: int) -> None:
+    if kind is bool:
+        ax.set_xticks([0, 1], ["false", "true"])
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(9 if count == 1 else 5, integer=kind is int, steps=[1, 2, 5, 10]))

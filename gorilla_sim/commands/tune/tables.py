@@ -1,0 +1,79 @@
+"""The best parameters against a field, and how much each of them matters, all measured on fresh games."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gorilla_sim.commands.tune.search import Search, Trials, turned
+from gorilla_sim.commands.tune.space import Dial
+from gorilla_sim.engine.records import Tally
+from gorilla_sim.experiment.lineup import Lineup
+from gorilla_sim.runner.runner import Runner
+from gorilla_sim.stats.intervals import Estimate
+from gorilla_sim.stats.paired import paired_difference, paired_win_rates
+
+CURVE_POINTS = 9  # spread evenly over a range; a dial with up to twice as many values shows them all
+CLOSE_BY = (0.02, 0.06)  # and these shares of the range to either side of the best
+
+
+def tune_tables(
+    runner: Runner, lineup: Lineup, dials: Sequence[Dial], games: int
+) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    """Tunes the first player. The tables are `tuned`, `ranges`, `curves` and `gain`."""
+    trials = Trials(runner, lineup, dials)
+    best, tried = Search(trials, games).best()
+    tuned = trials.strategy(best)
+    places = [_curve_places(dial, place) for dial, place in zip(dials, best, strict=True)]
+    groups = [[trials.strategy(turned(best, at, place)) for place in along] for at, along in enumerate(places)]
+    jobs = [trials.job(strategies, "measure", games) for strategies in ([tuned, trials.given], *groups)]
+    against_given, *tallies = runner.play(jobs, "Measuring")
+    curves = [_curve(*each) for each in zip(dials, places, best, tallies, strict=True)]
+
+    rate = Estimate(*(part[:1] for part in paired_win_rates(against_given))).columns("win_rate")
+    gain = paired_difference(against_given, 0, 1).columns("gain")
+    tables = {
+        "tuned": pd.DataFrame({dial.name: [tuned.parameters[dial.name]] for dial in dials} | rate),
+        "ranges": pd.DataFrame(map(_as_good, curves)),
+        "curves": pd.concat(curves, ignore_index=True),
+        "gain": pd.DataFrame({"strategy": tuned.spec, "over": trials.given.spec, **gain}),
+    }
+    return tables, {"settings_tried": tried, "parameters": dict(tuned.parameters)}
+
+
+def _curve_places(dial: Dial, best: int) -> list[int]:
+    if dial.listed or dial.last < 2 * CURVE_POINTS:
+        return list(range(dial.last + 1))
+    spread = np.linspace(0, dial.last, CURVE_POINTS).round().astype(np.int64).tolist()
+    near = [best + side * max(1, round(share * dial.last)) for share in CLOSE_BY for side in (-1, 1)]
+    return sorted({*spread, best, *(place for place in near if 0 <= place <= dial.last)})
+
+
+def _curve(dial: Dial, places: list[int], best: int, tally: Tally) -> pd.DataFrame:
+    """Win rates along one dial, with the others at their best. The differences' intervals hold all together."""
+    rows = np.arange(len(places))
+    difference = paired_difference(tally, rows, places.index(best), comparisons=max(1, len(places) - 1))
+    return pd.DataFrame(
+        {
+            "parameter": dial.name,
+            "value": [float(dial.value(place)) for place in places],
+            **paired_win_rates(tally).columns("win_rate"),
+            **difference.columns("difference"),
+            "best": rows == places.index(best),
+            "as_good": difference.high >= 0,
+        }
+    )
+
+
+def _as_good(curve: pd.DataFrame) -> dict[str, Any]:
+    """The unbroken run of values around the best in which none is clearly worse."""
+    runs, best = (~curve["as_good"]).cumsum(), int(curve["best"].argmax())
+    run = curve[curve["as_good"] & (runs == runs.iloc[best])]
+    return {
+        "parameter": curve["parameter"].iloc[0],
+        "best": curve["value"].iloc[best],
+        "as_good_from": run["value"].min(),
+        "as_good_to": run["value"].max(),
+        "most_lost": abs(run["difference_low"].min()),
+    }

@@ -1,1 +1,0 @@
-"""What each kind of result says, for the terminal and the report alike."""

@@ -1,0 +1,1 @@
+"""Intervals, paired games and fresh seeds."""

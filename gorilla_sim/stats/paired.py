@@ -1,0 +1,49 @@
+"""Several line-ups on the same games, so that the luck of the deal drops out of their differences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gorilla_sim.engine.play import play
+from gorilla_sim.engine.records import Keep, Tally
+from gorilla_sim.experiment.lineup import Lineup
+from gorilla_sim.plugins.contract import Strategy
+from gorilla_sim.runner.jobs import Batch
+from gorilla_sim.stats.intervals import Estimate, exact, win_difference, win_rate
+
+
+@dataclass(frozen=True)
+class PlayPaired:
+    """Tallies one player's win share in each line-up: `games`, `wins[lineup]` and `products[lineup, lineup]`."""
+
+    lineups: Sequence[Lineup]
+    player: int = 0
+    stand_ins: ClassVar[Sequence[Strategy]] = ()
+    needs_views: ClassVar[bool] = False
+
+    @property
+    def max_batch(self) -> int:
+        return min(2**16, max(1, 2**21 // len(self.lineups)))
+
+    def __call__(self, games: range) -> Batch:
+        wins = np.empty((len(self.lineups), len(games)), np.int64)
+        for row, lineup in zip(wins, self.lineups, strict=True):
+            row[:] = play(lineup, games, Keep.GAMES).players["win"][:, self.player]
+        return Batch({"games": np.array(len(games), np.int64), "wins": wins.sum(axis=1), "products": wins @ wins.T})
+
+
+def paired_win_rates(tally: Tally, *, comparisons: int = 1) -> Estimate:
+    """The player's win rate in each line-up."""
+    return win_rate(tally["wins"], tally["products"].diagonal(), tally["games"], comparisons=comparisons)
+
+
+def paired_difference(tally: Tally, first: ArrayLike, second: ArrayLike, *, comparisons: int = 1) -> Estimate:
+    """The win rate in line-up `first` less that in `second`. Both are indices, and arrays of them broadcast."""
+    a, b = np.asarray(first), np.asarray(second)
+    wins, products = tally["wins"], tally["products"]
+    squares = exact(products[a, a]) + exact(products[b, b]) - 2 * exact(products[a, b])
+    difference = win_difference(wins[a] - wins[b], squares, tally["games"], comparisons=comparisons)
+    return Estimate(*(np.where(a == b, 0.0, part) for part in difference))
