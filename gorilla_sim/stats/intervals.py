@@ -5,6 +5,7 @@ cancels. With no games the estimate and its interval are NaN. `comparisons` wide
 all of them hold together 95% of the time.
 """
 
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,18 +19,54 @@ Floats = NDArray[np.float64]
 
 MISS = 0.05  # how often an interval may miss
 UNSEEN_GAMES = 3  # an event that n games never showed may still come about three times in n
+_SUFFIXES = ("", "_low", "_high")
+
+
+class Verdict(IntEnum):
+    """Where an interval lies, beside some level."""
+
+    BELOW = -1
+    UNSURE = 0
+    ABOVE = 1
 
 
 class Estimate(NamedTuple):
-    """A value and its interval."""
+    """A value and its interval, or arrays of them. Of a missing one, nothing is sure."""
 
     value: Floats
     low: Floats
     high: Floats
 
+    @classmethod
+    def of(cls, rows: Any, name: str) -> "Estimate":
+        """From the columns `name`, `name_low` and `name_high` of a table, or of one of its rows."""
+        return cls(*(np.asarray(rows[name + suffix], dtype=float) for suffix in _SUFFIXES))
+
     def columns(self, name: str) -> dict[str, Floats]:
-        """The columns `name`, `name_low` and `name_high` of a table, with the last axis running fastest."""
-        return {name + suffix: np.ravel(part) for suffix, part in zip(("", "_low", "_high"), self, strict=True)}
+        """The same three columns, with the last axis running fastest."""
+        return {name + suffix: np.ravel(part) for suffix, part in zip(_SUFFIXES, self, strict=True)}
+
+    def at(self, index: Any) -> "Estimate":
+        """The estimates at any numpy index."""
+        return Estimate(*(part[index] for part in self))
+
+    def surely_above(self, level: ArrayLike = 0) -> NDArray[np.bool_]:
+        return np.greater(self.low, level)
+
+    def surely_below(self, level: ArrayLike = 0) -> NDArray[np.bool_]:
+        return np.less(self.high, level)
+
+    def surely_differs(self, level: ArrayLike = 0) -> NDArray[np.bool_]:
+        return self.surely_above(level) | self.surely_below(level)
+
+    def verdict(self, level: ArrayLike = 0) -> Verdict:
+        """Of a single estimate."""
+        return Verdict(int(self.surely_above(level)) - int(self.surely_below(level)))
+
+    def bonferroni(self, comparisons: int) -> "Estimate":
+        """Widened until a family of so many intervals holds all together 95% of the time."""
+        factor = ndtri(MISS / 2 / max(comparisons, 1)) / ndtri(MISS / 2)
+        return Estimate(self.value, *(self.value + factor * (end - self.value) for end in (self.low, self.high)))
 
 
 def exact(sums: ArrayLike) -> NDArray[Any]:
