@@ -8,6 +8,7 @@ import pandas as pd
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
 from gorilla_sim.present.document import Column, Table
+from gorilla_sim.present.wording import from_backticks
 
 _ALWAYS = (
     "The tempos, which say how long each action takes and how often a card is laid wrongly, are assumptions. They are "
@@ -37,7 +38,7 @@ _TEMPO = (
 )
 _PLAYER = (
     Column("name", "Player"),
-    Column("label", "Strategy"),
+    Column("label", "Strategy", "code"),
     Column("tempo", "Tempo"),
     Column("speed", "Speed", "number"),
     Column("head_start", "Head start, in points", "count"),
@@ -45,25 +46,25 @@ _PLAYER = (
 )
 
 
-def assumptions(experiment: Mapping[str, Any] | None, swept: bool) -> tuple[str, ...]:
+def assumptions(experiment: Mapping[str, Any] | None, varied: bool) -> tuple[str, ...]:
     if experiment is None:
         return _ALWAYS
     changed = "; ".join(f"{name.lower()}: {value}" for name, value, usual in _rules(experiment) if value != usual)
     rules = f"These rules differ from the usual ones: {changed}." if changed else "The rules are the printed game's."
     setting = f"{_SEATS[experiment['seating']]} {rules}"
-    return (*_ALWAYS, f"Apart from what is varied, every point is set up alike. {setting}" if swept else setting)
+    return (*_ALWAYS, f"Apart from what is varied, every point is set up alike. {setting}" if varied else setting)
 
 
 def strategies(records: Iterable[Mapping[str, Any]]) -> Iterator[Table]:
     """What each strategy does, in its author's words."""
-    rows = {(record["name"], record["summary"]): None for record in records if record.get("summary")}
+    rows = {(record["name"], from_backticks(record["summary"])): None for record in records if record.get("summary")}
     if rows:
-        columns = (Column("strategy", "Strategy"), Column("summary", "What it does"))
+        columns = (Column("strategy", "Strategy", "code"), Column("summary", "What it does"))
         yield Table("Strategies", pd.DataFrame(list(rows), columns=["strategy", "summary"]), columns)
 
 
 def settings(experiment: Mapping[str, Any] | None, players: tuple[str, ...]) -> Iterator[Table]:
-    """The experiment's own players are listed only if they are the story's: other commands take just its rules."""
+    """The experiment's own players are listed only if they are the report's: other commands take just its rules."""
     if experiment is None:
         return
     tempos, note = experiment["tempos"], f"A player with no tempo named has the {DEFAULT_TEMPO}'s."

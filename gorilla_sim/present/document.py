@@ -1,13 +1,18 @@
-"""What a result has to say, in a form that the terminal and the report can both show."""
+"""What a result has to say, in a form that the terminal and the page can both show.
+
+Any text here may hold names marked with `wording.code`. Nothing else in it is markup.
+"""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from gorilla_sim.present.plots.panels import Drawn
 
 
 @dataclass(frozen=True)
@@ -16,25 +21,59 @@ class Column:
 
     name: str
     heading: str
-    style: str = "text"  # text, count, number, percent, or points: a signed difference of rates in percentage points
+    # text; code, for strategies and expressions; count; number; percent; or points, a signed difference of rates
+    style: str = "text"
+    _: KW_ONLY
+    best: Literal["high", "low"] = "high"  # which figures the first press on the heading puts on top
+    sort_by: str | None = None  # the frame's column of figures by which a column of words is sorted
+    shade: str | None = None  # the frame's column that shades each cell: "strong", "weak", "faint" or ""
+
+    @property
+    def is_text(self) -> bool:
+        return self.style in ("text", "code")
 
 
 @dataclass(frozen=True)
 class Table:
+    """The columns that name a row come first, and then the figure that matters: a phone shows no more at once."""
+
     title: str
     frame: pd.DataFrame
     columns: tuple[Column, ...]
     headline: bool = False  # the terminal prints only these
     note: str = ""  # how to read it
+    _: KW_ONLY
+    names: int = 1  # how many columns name a row. They stay in place as the others scroll.
+    grid: bool = False  # a look-up table of short words: compact, and never sorted, folded or split over sheets
 
 
 @dataclass(frozen=True)
 class Picture:
     title: str
-    draw: Callable[[], "Figure"]  # imports matplotlib only when called
+    draw: Callable[[], "Drawn | Figure"]  # called only for a page, so it is the place to import matplotlib
     how_to_read: str
     alt: str
     file: str | None = None  # also saved in the run's folder under this name
+
+
+@dataclass(frozen=True)
+class Prose:
+    """A heading with words under it."""
+
+    title: str
+    paragraphs: tuple[str, ...] = ()
+    items: tuple[str, ...] = ()  # a list, after the paragraphs
+    to_copy: str = ""  # a command or an expression, last
+    headline: bool = False  # the terminal prints only these
+
+
+Section = Picture | Table | Prose
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    path: str  # from this page's folder, with forward slashes
 
 
 @dataclass(frozen=True)
@@ -50,9 +89,12 @@ class Playback:
 @dataclass(frozen=True)
 class Report:
     title: str
-    answer: tuple[str, ...]  # plain sentences, the most important first
-    sections: tuple[Picture | Table, ...]
+    answer: tuple[str, ...]  # paragraphs, whose line breaks are kept. The first is the lead, and is set large.
+    sections: tuple[Section, ...]
     assumptions: tuple[str, ...] = ()  # beyond the rules and tempos, which every report lists
     files: Mapping[str, str] = field(default_factory=dict)  # further text files for the folder, by name
     players: tuple[str, ...] = ()  # in the order of their colours, which then mark these names in the report's tables
     playbacks: tuple[Playback, ...] = ()
+    links: tuple[Link, ...] = ()  # to other pages
+    varied: bool = False  # the experiment is only the starting point of those that were played
+    progress: str = ""  # for an unfinished result: how much is done of how much, and what is missing

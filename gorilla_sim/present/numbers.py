@@ -1,4 +1,4 @@
-"""Numbers as text, with no more digits than their intervals support. The styles are those of `story.Column`."""
+"""Numbers as text, with no more digits than their intervals support. The styles are those of `Column`."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -55,7 +55,7 @@ def cells(table: "Table", column: "Column", short: bool = False) -> list[tuple[s
     With `short`, an interval reads `±0.07` if every one in the column reaches about as far each way.
     """
     frame, name, style = table.frame, column.name, column.style
-    if style == "text":
+    if column.is_text:
         return [
             ("" if missing else str(text), "") for text, missing in zip(frame[name], frame[name].isna(), strict=True)
         ]

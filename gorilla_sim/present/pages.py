@@ -1,4 +1,4 @@
-"""The HTML pages: a report for any story, and one game's playback. Each is one file that needs no network."""
+"""The HTML pages: a report for any command, and one game's playback. Each is one file that needs no network."""
 
 import re
 import shlex
@@ -6,42 +6,52 @@ from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from gorilla_sim.analysis.replay import Record
 from gorilla_sim.present.assumptions import assumptions, settings, strategies
-from gorilla_sim.present.document import Picture, Playback, Report, Table
+from gorilla_sim.present.document import Column, Picture, Playback, Report, Section, Table
 from gorilla_sim.present.numbers import cells, counted
 from gorilla_sim.present.palette import COLOURS
 from gorilla_sim.present.playback import playback_context
 from gorilla_sim.present.timeline import timeline
-from gorilla_sim.present.wording import TEMPO_CAVEAT
+from gorilla_sim.present.wording import TEMPO_CAVEAT, code, split_code, unmarked
 from gorilla_sim.store.results import Results
 
 FOLDED_ROWS = 12  # a table this long starts folded, unless it is a headline
 MOST_ROWS = 2000
 
 
-def report_page(results: Results, told: Report, images: Mapping[Picture, bytes]) -> str:
+class _Cell(NamedTuple):
+    text: str
+    interval: str
+    value: float | None  # exact, for sorting
+    player: int | None  # whose colour marks it
+    shade: str | None
+
+
+def report_page(results: Results, report: Report, images: Mapping[Picture, bytes]) -> str:
     experiment, taken = results.info.get("experiment"), {"answer", "games", "assumptions", "command"}
 
-    def section(part: Picture | Table) -> dict[str, Any]:
-        shown = _table(part, told.players) if isinstance(part, Table) else _picture(part, images[part])
-        return {"id": _anchor(part.title, taken), "title": part.title, "image": None} | shown
+    def section(part: Section) -> dict[str, Any]:
+        shown: dict[str, Any] = {"id": _anchor(part.title, taken), "kind": type(part).__name__, "part": part}
+        if isinstance(part, Picture):
+            return shown | {"image": b64encode(images[part]).decode()}
+        return shown | _table(part, report.players) if isinstance(part, Table) else shown
 
+    setup = (*strategies(results.info["strategies"]), *settings(experiment, report.players))
     return _render(
         "report.html",
-        told.playbacks,
-        title=told.title,
+        report.playbacks,
+        title=report.title,
+        report=report,
         partial=not results.complete,
-        answer=told.answer,
-        sections=[section(part) for part in told.sections],
-        assumptions=(*assumptions(experiment, swept=results.kind == "sweep"), *told.assumptions),
-        settings=[
-            section(table) for table in (*strategies(results.info["strategies"]), *settings(experiment, told.players))
-        ],
+        sections=list(map(section, report.sections)),
+        assumptions=(*assumptions(experiment, report.varied), *report.assumptions),
+        settings=list(map(section, setup)),
         command=shlex.join(results.info.get("command") or ()),
     )
 
@@ -60,41 +70,45 @@ def _render(template: str, playbacks: tuple[Playback, ...], **context: object) -
 @cache
 def _templates() -> Environment:
     loader = PackageLoader("gorilla_sim.present")
-    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    templates = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    templates.filters |= {"marked": _marked, "unmarked": unmarked}
+    return templates
 
 
-def _picture(picture: Picture, image: bytes) -> dict[str, Any]:
-    return {"image": b64encode(image).decode(), "alt": picture.alt, "how_to_read": picture.how_to_read}
+def _marked(text: str) -> Markup:
+    """The text, escaped, with its code set as code."""
+    pieces = (Markup("<code>{}</code>").format(piece) if is_code else piece for piece, is_code in split_code(text))
+    return Markup().join(pieces)
 
 
 def _table(table: Table, players: tuple[str, ...]) -> dict[str, Any]:
-    """Every number goes in twice: rounded for reading, and exact for sorting."""
     shown = replace(table, frame=table.frame.head(MOST_ROWS))
-    colours = {name: place % len(COLOURS) for place, name in enumerate(players)}
-    columns = []
-    for column in table.columns:
-        texts = cells(shown, column)
-        exact = [None] * len(texts) if column.style == "text" else shown.frame[column.name].astype(float).tolist()
-        # A strategy is often spelt as its player is. Beside a column of players it needs no second dot.
-        dotted = column.name not in ("strategy", "label") or column is table.columns[0]
-        columns.append(
-            [
-                {"text": text, "interval": interval, "value": value, "player": colours.get(text) if dotted else None}
-                for (text, interval), value in zip(texts, exact, strict=True)
-            ]
-        )
     left_out = len(table.frame) - len(shown.frame)
     return {
-        "columns": table.columns,
-        "rows": list(zip(*columns, strict=True)),
-        "note": table.note,
-        "folded": len(table.frame) >= FOLDED_ROWS and not table.headline,
+        "rows": list(zip(*(_cells(shown, column, players) for column in table.columns), strict=True)),
+        "folded": len(table.frame) >= FOLDED_ROWS and not (table.headline or table.grid),
         "left_out": counted(left_out, "row") if left_out else "",
     }
 
 
+def _cells(table: Table, column: Column, players: tuple[str, ...]) -> list[_Cell]:
+    frame, nothing = table.frame, [None] * len(table.frame)
+    figures = column.sort_by or (None if column.is_text else column.name)
+    exact = frame[figures].astype(float).tolist() if figures else nothing
+    shades = frame[column.shade].tolist() if column.shade else nothing
+    # A strategy is often spelt as its player is. Beside a column of players it needs no second dot.
+    dotted = column.style == "text" and column.name not in ("strategy", "label")
+    colours = {name: place % len(COLOURS) for place, name in enumerate(players) if dotted}
+    return [
+        _Cell(code(text) if text and column.style == "code" else text, interval, value, colours.get(text), shade)
+        for (text, interval), value, shade in zip(cells(table, column), exact, shades, strict=True)
+    ]
+
+
 def _anchor(title: str, taken: set[str]) -> str:
-    anchor = re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-") or "part"
+    anchor = re.sub(r"[^a-z0-9]+", "-", unmarked(title).lower()).strip("-") or "part"
     while anchor in taken:
         anchor += "-again"
     taken.add(anchor)

@@ -11,8 +11,9 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from gorilla_sim.present.console import plain, plain_console
-from gorilla_sim.present.document import Column, Report, Table
+from gorilla_sim.present.document import Column, Prose, Report, Table
 from gorilla_sim.present.numbers import cells
+from gorilla_sim.present.wording import code, split_code, unmarked
 
 if TYPE_CHECKING:
     from gorilla_sim.store.results import Results
@@ -25,13 +26,15 @@ _MARKS = {"(": "Brackets", "±": "± signs"}
 Cells = list[tuple[str, str]]  # values and their intervals
 
 
-def show(results: "Results", told: Report) -> None:
+def show(results: "Results", report: Report) -> None:
     """Prints what any kind of result has to say."""
     console = plain_console()
-    for section in told.sections:
+    for section in report.sections:
         if isinstance(section, Table) and section.headline:
             show_table(section)
-    for sentence in told.answer:
+        elif isinstance(section, Prose) and section.headline:
+            _show_prose(console, section)
+    for sentence in report.answer:
         _say(console, sentence)
     if results.path is not None:
         show_files(results.path)
@@ -63,13 +66,27 @@ def show_files(folder: Path) -> None:
     _say(console, ", ".join(sorted(names, key=lambda name: (name != "report.html", name))), "dim")
 
 
+def _show_prose(console: Console, prose: Prose) -> None:
+    console.print()
+    _say(console, prose.title, "bold")
+    for line in (*prose.paragraphs, *(f"  - {item}" for item in prose.items)):
+        _say(console, line)
+    if prose.to_copy:
+        console.print(_styled(f"  {code(prose.to_copy)}"), soft_wrap=True)
+    console.print()
+
+
 def _say(console: Console, text: str, style: str = "") -> None:
-    console.print(plain(text, style), soft_wrap=not console.is_terminal)
+    console.print(_styled(text, style), soft_wrap=not console.is_terminal)
+
+
+def _styled(text: str, style: str = "") -> Text:
+    return Text.assemble(*(plain(piece, "cyan" if is_code else "") for piece, is_code in split_code(text)), style=style)
 
 
 def _fit(table: Table, console: Console) -> tuple[RenderableType, list[Cells]]:
-    headings = [column.heading for column in table.columns]
-    texts = [column.style == "text" for column in table.columns]
+    headings = [unmarked(column.heading) for column in table.columns]
+    texts = [column.is_text for column in table.columns]
     full = [_cells(table, column, console.encoding, short=False) for column in table.columns]
     short = [_cells(table, column, console.encoding, short=True) for column in table.columns]
     for columns, below, fold in (full, False, False), (short, False, False), (short, False, True), (short, True, True):
@@ -84,7 +101,7 @@ def _cells(table: Table, column: Column, encoding: str, short: bool) -> Cells:
     short = short and bool("±".encode(encoding, "ignore"))
     return [
         (
-            value.encode(encoding, "backslashreplace").decode(encoding),
+            unmarked(value).encode(encoding, "backslashreplace").decode(encoding),
             f"({interval})" if interval and interval[0] != "±" else interval,
         )
         for value, interval in cells(table, column, short)

@@ -10,6 +10,8 @@ from matplotlib.font_manager import findSystemFonts, fontManager
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
+from gorilla_sim.present.wording import unmarked
+
 _USUAL_FONT = "DejaVu Sans"  # comes with matplotlib
 
 
@@ -18,7 +20,7 @@ def label(text: object, width: int = 24, lines: int = 3) -> str:
 
     What does not fit is cut from the middle, since names that start alike differ at the end.
     """
-    rest, kept = str(text), list[str]()
+    rest, kept = unmarked(str(text)), list[str]()
     while columns(rest) > width and len(kept) < lines - 1:
         head = _head(rest, width)
         cut = max(head.rfind(mark) for mark in " ,:;/-") + 1

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from gorilla_sim.present.palette import GRID, INK, MUTED, PAPER, colour, marker
@@ -54,7 +54,7 @@ def axes(ax: Axes | None = None, height: float = 4.0, width: float = WIDTH, grid
     return ax
 
 
-def figure_of(ax: Axes) -> Figure:
+def figure_of(ax: Axes | Figure) -> Figure:
     whole = ax.figure.figure  # a subfigure's figure is the whole one, and so is a figure's
     assert isinstance(whole, Figure)
     return whole
@@ -128,7 +128,7 @@ def _legend(owner: Axes | Figure, handles: Sequence[Artist], texts: list[str], o
     find_fonts(box)
 
 
-def png(draw: Callable[[], Figure], undrawn: set[str]) -> bytes:
+def png(draw: Callable[[], Figure | Axes | NDArray[Any]], undrawn: set[str]) -> bytes:
     """What `draw` makes, as a PNG file. It is drawn once, without pyplot, whatever the user's matplotlib settings.
 
     Letters that no font has are added to `undrawn`.
@@ -139,7 +139,8 @@ def png(draw: Callable[[], Figure], undrawn: set[str]) -> bytes:
             warnings.filterwarnings(
                 "ignore", "Glyph .* missing|Matplotlib currently does not support"
             )  # drawn as a box
-            drawn = draw()
+            made = draw()
+            drawn = figure_of(made.flat[0] if isinstance(made, np.ndarray) else made)
             find_fonts(drawn)
             canvas = FigureCanvasAgg(drawn)
             canvas.draw()  # type: ignore[no-untyped-call]

@@ -11,7 +11,7 @@ function order(a, b, direction) {
 
 for (const heading of document.querySelectorAll("table.sortable th")) {
   heading.querySelector("button").addEventListener("click", () => {
-    const direction = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+    const direction = { ascending: -1, descending: 1 }[heading.ariaSort] ?? Number(heading.dataset.first);
     for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
     heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
     const body = heading.closest("table").tBodies[0];
