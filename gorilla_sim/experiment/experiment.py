@@ -1,19 +1,19 @@
 """What to play: players, rules, tempos, and how many games. It is checked once, when it is made."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Any, ClassVar
 
-from pydantic import BeforeValidator, Field, PrivateAttr
+from pydantic import PrivateAttr
 
-from gorilla_sim.experiment.limits import MAX_GAMES, MAX_SEED
 from gorilla_sim.experiment.lineup import Entrant, Lineup
-from gorilla_sim.experiment.player import Player, player_table
-from gorilla_sim.experiment.risk import Risk, chosen_players
+from gorilla_sim.experiment.player import OWN_KEYS, Player, player_table
+from gorilla_sim.experiment.risk import chosen_players
+from gorilla_sim.experiment.stored import ExperimentSettings, StoredExperiment, StoredPlayer
 from gorilla_sim.experiment.table import build_player, seat_players, typed_name
 from gorilla_sim.experiment.tempos import check_pace, resolve_tempos
-from gorilla_sim.inputs.checking import Checked, check_name, fold_table, one_of, table_of, within
+from gorilla_sim.inputs.checking import fold_table
 from gorilla_sim.inputs.mistakes import Mistakes
-from gorilla_sim.inputs.typed import fold_key, parse_count
+from gorilla_sim.inputs.typed import fold_key
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import TEMPOS, Tempo
 from gorilla_sim.plugins.contract import Strategy
@@ -21,20 +21,13 @@ from gorilla_sim.plugins.contract import Strategy
 AnyPlayer = str | Strategy | Player | Mapping[str, Any]
 
 
-class Experiment(Checked):
+class Experiment(ExperimentSettings):
     """An experiment, such as `Experiment(players=["instant", "hold_seconds:2@child"], rules=Rules(min_path=2))`.
 
     It takes the top-level keys of an experiment file, with a dict for a table. All but `players` are optional.
     """
 
-    name: Annotated[str, BeforeValidator(check_name)] = "experiment"
-    games: Annotated[int, within(1, MAX_GAMES, parse_count)] = 1_000_000
-    seed: Annotated[int, within(0, MAX_SEED, parse_count)] = 1
-    seating: Annotated[Literal["shuffled", "fixed"], one_of("shuffled", "fixed")] = "shuffled"
-    rules: Annotated[Rules, table_of(Rules)] = Field(default_factory=Rules)
-    tempos: dict[str, Tempo]
     players: tuple[Player, ...]
-    risk: Risk
 
     misplaced: ClassVar[dict[str, str]] = {
         **{key: f"It is a rule option: put it under [rules], or set rules.{key}." for key in Rules.model_fields},
@@ -82,17 +75,16 @@ class Experiment(Checked):
 
         With `defaults=False` the keys left out stay out, so that a later change of the deck or a tempo reaches them.
         """
-        data = self.model_dump(mode="json", exclude={"players", "tempos"}, exclude_unset=not defaults)
+        data = self.stored().to_dict()
         if defaults:
-            data["tempos"] = {name: dict(tempo) for name, tempo in self.tempos.items()}
-        else:
-            data["tempos"] = self._tempos_as_given()
-        data["players"] = [
-            {"name": p.name, "strategy": p.strategy.spec, "label": p.label}
-            | p.model_dump(include={"tempo", "speed", "head_start", "start_delay"})
-            for p in self.players
-        ]
-        return data
+            return data
+        given = self.model_dump(mode="json", exclude={"players", "tempos"}, exclude_unset=True)
+        return given | {"tempos": self._tempos_as_given(), "players": data["players"]}
+
+    def stored(self) -> StoredExperiment:
+        """The same keys with each strategy as its spec, which is all that tables and reports need."""
+        players = [StoredPlayer.model_construct(**dict(p) | {"strategy": p.strategy.spec}) for p in self.players]
+        return StoredExperiment.model_construct(**dict(self) | {"players": tuple(players)})
 
     def _tempos_as_given(self) -> dict[str, Any]:
         given = {fold_key(str(name)): fold_table(table, Mistakes()) for name, table in self._tempos_given.items()}
@@ -112,4 +104,4 @@ class Experiment(Checked):
 
 
 def _entrant(player: Player, tempos: Mapping[str, Tempo]) -> Entrant:
-    return Entrant(player.strategy, tempos[player.tempo_name], player.speed, player.head_start, player.start_delay)
+    return Entrant(player.strategy, tempos[player.tempo_name], **{key: getattr(player, key) for key in OWN_KEYS})

@@ -1,11 +1,13 @@
 """A table as the engine takes it: checked, with every name resolved."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import TEMPOS, Tempo
 from gorilla_sim.plugins.contract import Strategy
+
+Seating = Literal["shuffled", "fixed"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class Entrant:
     speed: float = 1.0
     head_start: int = 0
     start_delay: float = 0.0
+    doubt: float | None = field(default=None, compare=False)  # about `speed`; by itself it changes no game
 
 
 @dataclass(frozen=True)
@@ -26,4 +29,4 @@ class Lineup:
     players: tuple[Entrant, ...]
     rules: Rules
     seed: int
-    seating: Literal["shuffled", "fixed"] = "shuffled"
+    seating: Seating = "shuffled"

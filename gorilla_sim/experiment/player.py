@@ -3,13 +3,21 @@
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.spec import FORM, Written, split_spec, without_arguments
 from gorilla_sim.inputs.checking import Checked, above_zero, check_name, check_table, fold_table, within
 from gorilla_sim.inputs.mistakes import Mistakes
-from gorilla_sim.inputs.typed import fold_key, parse_count, parse_number, parse_seconds, printable, quoted
+from gorilla_sim.inputs.typed import (
+    fold_key,
+    parse_count,
+    parse_fraction,
+    parse_number,
+    parse_seconds,
+    printable,
+    quoted,
+)
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
 from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.plugins.expressions import from_expressions
@@ -17,28 +25,42 @@ from gorilla_sim.plugins.loading import load_strategy
 from gorilla_sim.plugins.parameters import spell
 
 EXPRESSIONS = ("call_when", "draw_when")
+# A strategy's parameter of one of these names keeps its key, as strategies had such parameters before players did.
+YIELDING_KEYS = ("doubt", "lay_when")
 
 
 def _tempo(value: object) -> object:
     return check_table(Tempo, value) if isinstance(value, Tempo | Mapping) else check_name(value)
 
 
-class Player(Checked):
+class PlayerSettings(Checked):
+    """The keys of a player, but for the strategy and the tempo."""
+
+    name: Annotated[str, BeforeValidator(check_name)] = ""  # an Experiment names those who have none
+    label: str = Field("", title="Strategy")  # as it was typed, which is how results show it
+    speed: Annotated[float, above_zero(parse_number)] = Field(1.0, title="Speed")
+    head_start: Annotated[int, within(0, 100, parse_count, " points")] = Field(0, title="Head start, in points")
+    start_delay: Annotated[float, within(0, 60, parse_seconds, " seconds")] = Field(
+        0.0, title="Start delay, in seconds"
+    )
+    doubt: Annotated[float | None, within(0, 1, parse_fraction)] = Field(None, title="Doubt about the speed")
+
+
+OWN_KEYS = tuple(key for key in PlayerSettings.model_fields if key not in ("name", "label"))  # no spec can say these
+
+
+class Player(PlayerSettings):
     """A player, such as `Player("Ann=hold_seconds:2@child")` or `Player(patient(seconds=1), name="Ann", speed=1.1)`.
 
     `strategy` is a spec or a Strategy; `call_when`, with `draw_when` or without, can stand in its place.
     `tempo` is a name or a Tempo. `head_start` is in points, `start_delay` in seconds.
+    `doubt` says how unsure `speed` is, as the standard deviation of its logarithm.
     """
 
     strategy: Strategy
-    name: Annotated[str, BeforeValidator(check_name)] = ""  # an Experiment names those who have none
     tempo: Annotated[str | Tempo, BeforeValidator(_tempo)] = DEFAULT_TEMPO
-    speed: Annotated[float, above_zero(parse_number)] = 1.0
-    head_start: Annotated[int, within(0, 100, parse_count, " points")] = 0
-    start_delay: Annotated[float, within(0, 60, parse_seconds, " seconds")] = 0.0
     call_when: str | None = None
     draw_when: str | None = None
-    label: str = ""  # the strategy as typed, which is how results show it
 
     misplaced: ClassVar[dict[str, str]] = {
         **dict.fromkeys(("games", "seed", "seating"), "It belongs at the top of the file, above every [table]."),
@@ -54,7 +76,7 @@ class Player(Checked):
 
     @classmethod
     def _resolve(cls, given: dict[str, Any], mistakes: Mistakes) -> Iterable[str]:
-        others = [key for key in given if key not in cls.model_fields]
+        others = [key for key in given if key not in cls.model_fields or key in YIELDING_KEYS]
         strategy = None
         with mistakes.under("strategy"):
             _take_spec_apart(given, mistakes)
@@ -67,7 +89,7 @@ class Player(Checked):
         for key in others:
             if key in parameters:
                 with mistakes.under(key):
-                    strategy = strategy(**{parameters[key]: given[key]})
+                    strategy = strategy(**{parameters[key]: given.pop(key)})
                     given["label"] = _with_arguments(without_arguments(given["label"]), strategy)
         given["strategy"] = strategy
         return parameters

@@ -1,10 +1,12 @@
 """The text of --set KEY=VALUE and --vary KEY=VALUES."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
+
+import tomli
+import tomlkit
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.typed import parse_count, parse_fraction, parse_seconds, quoted
@@ -53,6 +55,27 @@ def parse_vary(text: str) -> tuple[str, list[Any] | Bounds]:
     return key, entries
 
 
+def set_text(key: str, value: object) -> str:
+    """What `parse_set` reads as this value."""
+    plain = isinstance(value, str) and value and value == value.strip() == _toml_value(value)
+    return f"{key}={value if plain else toml_text(value)}"
+
+
+def vary_text(key: str, values: list[Any] | Bounds) -> str:
+    """What `parse_vary` reads as these values."""
+    if isinstance(values, Bounds):
+        return f"{key}={values.low}..{values.high}"
+    plain = all(isinstance(value, int | float) or str(value).isidentifier() for value in values)
+    return f"{key}={','.join(map(str, values)) if plain else toml_text(values)}"
+
+
+def toml_text(value: object) -> str:
+    """A value in TOML, on one line."""
+    line = tomlkit.array()  # within one, even a table is written inline
+    line.append(value)
+    return line.as_string()[1:-1]
+
+
 def _split(text: str, flag: str, form: str) -> tuple[str, str]:
     if len(text) > MAX_SETTING_LENGTH:
         raise InputError(f"{flag} {quoted(text)} is too long. The most is {MAX_SETTING_LENGTH:,} characters.")
@@ -67,7 +90,7 @@ def _split(text: str, flag: str, form: str) -> tuple[str, str]:
 def _toml_value(text: str) -> Any:
     if text[0] in "[{\"'" and "\n" not in text:
         with suppress(ValueError, RecursionError):
-            return tomllib.loads(f"value = {text}")["value"]
+            return tomli.loads(f"value = {text}")["value"]
     return text
 
 

@@ -1,9 +1,9 @@
 """The base of every table of settings, and the kinds of value that a setting can have."""
 
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from difflib import get_close_matches
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
@@ -16,6 +16,14 @@ _REORDERS_TEXT = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 Number = TypeVar("Number", int, float)
 Table = TypeVar("Table", bound="Checked")
+
+
+class Option(NamedTuple):
+    """A setting as a report shows it."""
+
+    key: str
+    words: str
+    value: str
 
 
 class Checked(BaseModel):
@@ -45,6 +53,17 @@ class Checked(BaseModel):
     def _resolve(cls, given: dict[str, Any], mistakes: Mistakes) -> Iterable[str]:
         """Works out, in place, what depends on several keys. Returns the keys it takes that are not fields."""
         return ()
+
+    def options(self) -> Iterator[Option]:
+        """Each setting that has a title, and then those of the tables within."""
+        for key, field in type(self).model_fields.items():
+            if field.title:
+                value = getattr(self, key)
+                text = f"{value:.12g}" if isinstance(value, float) else "none" if value is None else str(value)
+                yield Option(key, field.title, text)
+        for key, value in self:
+            if isinstance(value, Checked):
+                yield from (option._replace(key=f"{key}.{option.key}") for option in value.options())
 
 
 def fold_table(table: object, mistakes: Mistakes) -> dict[str, Any]:
@@ -99,8 +118,8 @@ def above_zero(parse: Callable[[object], float]) -> BeforeValidator:
     return BeforeValidator(check)
 
 
-def one_of(*choices: str) -> BeforeValidator:
-    return BeforeValidator(lambda value: pick(value, choices, "choice"))
+def one_of(literal: object) -> BeforeValidator:
+    return BeforeValidator(lambda value: pick(value, get_args(literal), "choice"))
 
 
 def pick(value: object, names: Collection[str], noun: str) -> str:

@@ -1,8 +1,8 @@
-"""The rule options."""
+"""The rule options. Each is declared here once: its range, its default, and the words that reports use for it."""
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.checking import Checked, one_of, table_of, within
@@ -11,19 +11,27 @@ from gorilla_sim.model.terms import MAX_GORILLAS
 
 LONGEST_ROUND = 3600
 
+Floor = Literal["shared", "separate"]
+FaultyGorilla = Literal["discarded", "counted", "kept"]
 Copies = Annotated[int, within(0, 30, parse_count)]
+Gorillas = Annotated[int, within(1, MAX_GORILLAS, parse_count)]
+
+
+def _bonus(value: object) -> str | None:
+    text = " ".join(str(value).split())
+    return None if text.casefold() in ("", "none") else text
 
 
 class Deck(Checked):
     """The copies of each kind of card."""
 
-    left: Copies = 11
-    right: Copies = 11
-    up: Copies = 11
-    down: Copies = 11
-    left_right: Copies = 8
-    up_down: Copies = 8
-    gorilla: Annotated[int, within(1, MAX_GORILLAS, parse_count)] = 5
+    left: Copies = Field(11, title="Left cards")
+    right: Copies = Field(11, title="Right cards")
+    up: Copies = Field(11, title="Up cards")
+    down: Copies = Field(11, title="Down cards")
+    left_right: Copies = Field(8, title="Left-right cards")
+    up_down: Copies = Field(8, title="Up-down cards")
+    gorilla: Gorillas = Field(5, title="Gorilla cards")
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -41,15 +49,18 @@ class Rules(Checked):
     }
 
     deck: Annotated[Deck, table_of(Deck)] = Field(default_factory=Deck)
-    gorillas_to_end: Annotated[int, within(1, MAX_GORILLAS, parse_count)] = 4  # or all, if there are fewer
-    gorilla_points: Annotated[int, within(0, 100, parse_count)] = 5
-    min_path: Annotated[int, within(0, 30, parse_count)] = 1
-    floor: Annotated[Literal["shared", "separate"], one_of("shared", "separate")] = "shared"
-    spacing: Annotated[int, within(2, 30, parse_count)] = 10
-    faulty_gorilla: Annotated[Literal["discarded", "counted", "kept"], one_of("discarded", "counted", "kept")] = (
-        "discarded"
+    gorillas_to_end: Gorillas = Field(4, title="Gorillas caught to end the game")  # or all, if there are fewer
+    gorilla_points: Annotated[int, within(0, 100, parse_count)] = Field(5, title="Points for a gorilla")
+    min_path: Annotated[int, within(0, 30, parse_count)] = Field(1, title="Cards to lay before calling")
+    floor: Annotated[Floor, one_of(Floor)] = Field("shared", title="Floor")
+    spacing: Annotated[int, within(2, 30, parse_count)] = Field(10, title="Cells between neighbours")
+    faulty_gorilla: Annotated[FaultyGorilla, one_of(FaultyGorilla)] = Field(
+        "discarded", title="Gorilla on a faulty path"
     )
-    round_limit: Annotated[float, within(1, LONGEST_ROUND, parse_seconds, " seconds")] = 600.0
+    round_limit: Annotated[float, within(1, LONGEST_ROUND, parse_seconds, " seconds")] = Field(
+        600.0, title="Longest round, in seconds"
+    )
+    bonus: Annotated[str | None, BeforeValidator(_bonus)] = Field(None, title="Bonus at the end of each round")
 
     @field_validator("gorillas_to_end")
     @classmethod

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Annotated, Any
 
+from pydantic import Field
+
 from gorilla_sim.inputs.checking import Checked, above_zero, pick, within
 from gorilla_sim.inputs.mistakes import Mistakes
 from gorilla_sim.inputs.typed import parse_fraction, parse_seconds
@@ -16,15 +18,17 @@ Fraction = Annotated[float, within(0, 1, parse_fraction)]
 class Tempo(Checked):
     """The mean seconds of each action, their spread `cv`, and the chance that a card laid is a slip.
 
+    `think` is the seconds that it takes to count something in mid-race, such as the stack.
     Fields left out are the adult's, or another built-in tempo's: `Tempo(like="child", slip=0.01)`.
     """
 
-    draw: Mean = 0.70
-    lay: Mean = 1.10
-    call: Mean = 0.95
-    wait: Mean = 0.3
-    cv: Fraction = 0.3
-    slip: Fraction = 0.01
+    draw: Mean = Field(0.70, title="Seconds to draw")
+    lay: Mean = Field(1.10, title="Seconds to lay")
+    call: Mean = Field(0.95, title="Seconds to call")
+    wait: Mean = Field(0.3, title="Seconds to wait")
+    cv: Fraction = Field(0.3, title="Spread of times")
+    slip: Fraction = Field(0.01, title="Cards laid wrongly")
+    think: Annotated[float, within(0, 60, parse_seconds, " seconds")] = Field(0.0, title="Seconds to think")
 
     @classmethod
     def _resolve(cls, given: dict[str, Any], mistakes: Mistakes) -> Iterable[str]:
