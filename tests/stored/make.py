@@ -1,0 +1,92 @@
+"""Stores a small folder of every kind, finished and interrupted, as one release of gorilla-sim writes them.
+
+    python tests/stored/make.py path/to/gorilla-sim tests/stored/1.0.0
+
+Run it once for each release, and never again for that release: its folders stand for those that people have. A
+command that the release lacks is passed over.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+INPUTS = {
+    "patient.py": """\
+from gorilla_sim import strategy
+
+
+@strategy
+def patient(view, seconds=2.0):
+    return view.lead > 0 or view.held_for >= seconds
+""",
+    "plain.toml": 'players = ["Ann=instant", "Ben=hold_seconds:1"]\n',
+    "longer.toml": 'players = ["Ann=instant", "Ben=hold_seconds:1"]\n\n[rules]\nmin_path = 2\n',
+}
+RUN = "--games 60 --risk-games 50"
+# Each folder's command, and how many batches its interrupted twin plays.
+COMMANDS = {
+    "run-summary": (f"run -p instant -p closer {RUN} --keep summary", 1),
+    "run-games": (f"run -p Zoë=instant@child -p 'when:path >= 3' -p never {RUN} --seed 7", 1),
+    "run-all": (f"run -p instant -p Ann=hold_seconds:2 {RUN} --keep all --set rules.min_path=2", 3),
+    "run-file": (f"run -p patient.py:1.5 -p instant {RUN}", 1),
+    "batch": (f"run plain.toml longer.toml {RUN}", 5),
+    "compare": ("compare instant closer hold_seconds:1 --table-size 2,3 --games 60", 5),
+    "solve": ("solve --table-size 2 --games 400", 3),
+    "solve-against": ("solve --table-size 2 --against instant --games 400", 3),
+    "tune": ("tune hold_seconds --vary seconds=0..4 --table-size 2 --games 200", 3),
+    "sweep": ("sweep plain.toml --vary rules.min_path=1,2 --games 60", 3),
+    "sweep-solve": ("sweep plain.toml --vary rules.gorilla_points=1,5 --solve --games 200", 6),
+    "handicap": ("handicap -p Mum=instant -p Ann=instant@child --games 200", 3),
+}
+# Runs this small end before a signal could arrive, so the program is made to press its own Ctrl-C.
+SITECUSTOMIZE = """
+import itertools, os
+from gorilla_sim.runner import cursor
+from gorilla_sim.store.store import FolderStore
+
+cursor.FIRST_BATCH = 40
+add, batches = FolderStore.add, itertools.count()
+
+def add_or_stop(*args):
+    if next(batches) == int(os.environ["STOP_AFTER"]):
+        raise KeyboardInterrupt
+    add(*args)
+
+FolderStore.add = add_or_stop
+"""
+
+
+def make(program, home):
+    home.mkdir(parents=True)
+    for name, text in INPUTS.items():
+        (home / name).write_bytes(text.encode())
+    made = {}
+    with tempfile.TemporaryDirectory() as site:
+        Path(site, "sitecustomize.py").write_text(SITECUSTOMIZE)
+        for name, (command, batches) in COMMANDS.items():
+            words = shlex.split(command)
+            if subprocess.run([program, words[0], "--help"], capture_output=True).returncode:
+                continue
+            made[name] = words
+            for out, stop_after, status in ((name, -1, 0), (f"{name}-interrupted", batches, 130)):
+                ran = subprocess.run(
+                    [program, *words, "--out", out, "--no-plots", "--threads", "1"],
+                    cwd=home,
+                    env=os.environ | {"PYTHONPATH": site, "STOP_AFTER": str(stop_after)},
+                    capture_output=True,
+                    text=True,
+                )
+                assert ran.returncode == status, (out, ran.stderr)
+    for lock in home.rglob(".lock"):
+        lock.unlink()
+    for file in home.rglob("run.json"):  # which records where a strategy file lay
+        file.write_bytes(file.read_bytes().replace(f"{home.resolve()}/".encode(), b""))
+    (home / "commands.json").write_text(json.dumps(made, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    make(Path(sys.argv[1]).absolute(), Path(sys.argv[2]))

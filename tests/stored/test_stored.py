@@ -1,0 +1,143 @@
+"""The folders that each release wrote must load, report, resume, extend and replay. `make.py` stores them."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import gorilla_sim as gs
+from gorilla_sim.runner.threads import Threads
+
+HERE = Path(__file__).parent
+COMMANDS = {
+    f"{file.parent.name}/{name}": words
+    for file in sorted(HERE.glob("*/commands.json"))
+    for name, words in json.loads(file.read_bytes()).items()
+}
+RUNS = [case for case, words in COMMANDS.items() if words[0] == "run"]
+CAN_GROW = [case for case, words in COMMANDS.items() if words[0] != "solve"]
+# Searches whose method has changed since, so that their saved games are of no use.
+STARTS_AGAIN = ()
+QUICKLY = ("--no-plots", "--threads", "1")
+
+
+@pytest.fixture
+def folder(case):
+    """A copy of the finished folder, beside its interrupted twin and the files that their command read."""
+    stored = HERE / case
+    for file in stored.parent.glob("*.*"):
+        shutil.copy(file, ".")
+    shutil.copytree(f"{stored}-interrupted", "interrupted")
+    return Path(shutil.copytree(stored, "finished"))
+
+
+@pytest.fixture
+def play(cli, monkeypatch):
+    """Runs a command that must succeed. Gives how many games it played, and what it said."""
+    batches, submit = [], Threads.submit
+
+    def counting(pool, task, games, deliver):
+        batches.append(games)
+        submit(pool, task, games, deliver)
+
+    def run(*words):
+        batches.clear()
+        status, _, said = cli(*words, *QUICKLY)
+        assert status == 0, said
+        return sum(map(len, batches)), said
+
+    monkeypatch.setattr(Threads, "submit", counting)
+    return run
+
+
+def resuming(case, out):
+    return COMMANDS[case][0], "--resume", "--trust", "--out", out
+
+
+def runs_in(results):
+    return list(results.runs.values()) or [results]
+
+
+def assert_holds(results, expected):
+    """All that `expected` has is in `results`, to the last digit."""
+    assert expected.tables
+    for name, table in expected.tables.items():
+        assert_frame_equal(results.tables[name], table, check_exact=True, obj=name)
+    for name, run in expected.runs.items():
+        assert_holds(results.runs[name], run)
+    for name in ("games", "rounds", "holds"):
+        if (expected.path / name).is_dir():
+            assert_frame_equal(results.read(name), expected.read(name), check_exact=True, obj=name)
+
+
+def assert_exported(results, stored):
+    """Each table has the estimates that the release wrote to its CSV file. Intervals may have been bettered since."""
+    files = list(stored.glob("*.csv"))
+    assert files
+    for file in files:
+        exported = pd.read_csv(file).select_dtypes("number")
+        exported = exported.filter(regex="(?<!_low)(?<!_high)$")
+        table = results.tables[file.stem][exported.columns]
+        assert_frame_equal(table.astype(float), exported.astype(float), rtol=1e-12, obj=file.name)
+
+
+@pytest.mark.parametrize("case", COMMANDS)
+def test_it_loads_with_the_numbers_that_it_exported(case, folder):
+    results = gs.load(folder)
+    assert results.complete
+    assert_exported(results, HERE / case)
+    with pytest.warns(UserWarning, match="partial"):
+        assert gs.load("interrupted").info["games"] > 0
+
+
+@pytest.mark.parametrize("case", COMMANDS)
+def test_it_reports(folder, cli):
+    for each in (folder, Path("interrupted")):
+        status, _, said = cli("report", each)
+        assert status == 0, said
+        assert "</html>" in (each / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("case", COMMANDS)
+def test_resuming_a_finished_one_plays_nothing_and_keeps_its_tables(case, folder, play):
+    assert play(*resuming(case, folder))[0] == 0
+    assert_holds(gs.load(folder), gs.load(HERE / case))
+
+
+@pytest.mark.parametrize("case", COMMANDS)
+def test_an_interrupted_one_uses_its_games_and_ends_as_if_never_stopped(case, folder, play):
+    whole, _ = play(*COMMANDS[case], "--out", "fresh")
+    rest, said = play(*resuming(case, "interrupted"))
+    assert_holds(gs.load("interrupted"), gs.load("fresh"))
+    assert "again" in said if case in STARTS_AGAIN else rest < whole
+    if COMMANDS[case][0] in ("run", "compare"):
+        assert_exported(gs.load("interrupted"), HERE / case)
+
+
+@pytest.mark.parametrize("case", CAN_GROW)
+def test_an_extended_one_equals_one_that_was_long_from_the_start(case, folder, play):
+    play(*COMMANDS[case], "--games", 500, "--out", "fresh")
+    play(*resuming(case, folder), "--games", 500)
+    assert_holds(gs.load(folder), gs.load("fresh"))
+
+
+@pytest.mark.parametrize("case", RUNS)
+def test_its_games_replay(folder):
+    for run in runs_in(gs.load(folder)):
+        scores = gs.replay(run.path, game=47, trust=True).scores
+        assert scores["win_share"].sum() == pytest.approx(1)
+        if run.info["request"]["keep"] != "summary":
+            assert list(scores["score"]) == list(run.read("games", games=range(47, 48))["score"])
+
+
+@pytest.mark.parametrize("case", RUNS)
+def test_its_run_json_plays_the_same_games_again(case, folder, play):
+    play("run", folder / "run.json", "--trust", "--out", "again")
+    assert_exported(gs.load("again"), HERE / case)
+    for again, stored in zip(runs_in(gs.load("again")), runs_in(gs.load(folder)), strict=True):
+        for name in ("games", "rounds", "holds"):
+            if (stored.path / name).is_dir():
+                assert_frame_equal(again.read(name), stored.read(name), check_exact=True, obj=name)
