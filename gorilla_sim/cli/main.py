@@ -15,6 +15,7 @@ from typer.core import TyperCommand
 
 from gorilla_sim.commands.base.options import EXPERIMENT_BY_FLAG
 from gorilla_sim.errors import InputError, RunError, suggest
+from gorilla_sim.inputs.caller import on_command_line
 from gorilla_sim.inputs.typed import printable
 
 PROGRAM = "gorilla-sim"
@@ -31,7 +32,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name may hold letters that the console lacks
     try:
-        status = _app()(sys.argv[1:] or ["--help"], prog_name=PROGRAM, standalone_mode=False) or 0
+        with on_command_line(lambda text: print("Note:", printable(text), file=sys.stderr)):
+            status = _app()(sys.argv[1:] or ["--help"], prog_name=PROGRAM, standalone_mode=False) or 0
         sys.stdout.flush()
     except (KeyboardInterrupt, typer.Abort):
         status = INTERRUPTED

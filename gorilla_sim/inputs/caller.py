@@ -1,0 +1,45 @@
+"""Speaking to whoever called, in their own terms: flags on the command line, and keywords in Python."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_FLAGS = {"players": "player", "goals": "goal", "situations": "situation"}  # given once for each
+
+# How the command line prints a notice, while it is the caller. Not a ContextVar, since every thread must see it.
+_command_line: list[Callable[[str], None]] = []
+
+
+@contextmanager
+def on_command_line(show: Callable[[str], None]) -> Iterator[None]:
+    _command_line.append(show)
+    try:
+        yield
+    finally:
+        _command_line.pop()
+
+
+def option(keyword: str, value: object = None) -> str:
+    """An argument for a message: `--risk-games` or `risk_games`; with a value, `--keep all` or `keep="all"`."""
+    if _command_line:
+        return flag(keyword) if value is None or value is True else f"{flag(keyword)} {value}"
+    return keyword if value is None else f'{keyword}="{value}"' if isinstance(value, str) else f"{keyword}={value}"
+
+
+def flag(keyword: str) -> str:
+    return f"--{_FLAGS.get(keyword, keyword).replace('_', '-')}"
+
+
+def either(typed: str, in_python: str) -> str:
+    """For advice that differs by more than an argument's spelling."""
+    return typed if _command_line else in_python
+
+
+def notice(text: str) -> None:
+    """Tells of input that was not used as given. In Python it is a warning, at the line that called this package."""
+    if _command_line:
+        _command_line[-1](text)
+        return
+    inside = (frame.frame.f_globals.get("__name__", "").startswith("gorilla_sim.") for frame in inspect.stack(0))
+    warnings.warn(text, stacklevel=next((level for level, ours in enumerate(inside, 1) if not ours), 2))
