@@ -94,8 +94,8 @@ def test_it_loads_with_the_numbers_that_it_exported(case, folder):
 
 
 @pytest.mark.parametrize("case", COMMANDS)
-def test_it_reports(folder, cli):
-    for each in (folder, Path("interrupted")):
+def test_it_reports(case, folder, cli):
+    for each in [folder, Path("interrupted")] if case in RUNS else [folder]:  # a search has no partial results
         status, _, said = cli("report", each)
         assert status == 0, said
         assert "</html>" in (each / "report.html").read_text(encoding="utf-8")
