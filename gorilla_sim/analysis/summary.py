@@ -1,15 +1,14 @@
 """Who wins: each player's figures, the differences between players, and how sure they are."""
 
-from collections.abc import Mapping
 from math import comb
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gorilla_sim.analysis.setting import Setting
+from gorilla_sim.analysis.bounds import best_card, score_limits
 from gorilla_sim.engine.records import POINTS, Tally
+from gorilla_sim.experiment.stored import StoredExperiment
 from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN, Fate
 from gorilla_sim.stats.intervals import Estimate, mean, share_by_game, win_difference, win_rate
 
@@ -38,18 +37,16 @@ def widest_half_width(totals: Tally) -> float:
     return float(np.maximum(high - value, value - low).max()) if totals["games"] else 1.0
 
 
-def summary_table(experiment: Mapping[str, Any], totals: Tally) -> pd.DataFrame:
+def summary_table(experiment: StoredExperiment, totals: Tally) -> pd.DataFrame:
     """A row a player."""
-    setting = Setting(experiment)
-    head_starts = np.array(setting.each_player("head_start"))
     total, squares = totals["points"][:, POINTS.index("score")].T
-    limits = head_starts, head_starts + setting.all_points
-    scores = mean(total, squares, totals["games"], jump=setting.best_card, limits=limits)
+    jump = best_card(experiment.rules)
+    scores = mean(total, squares, totals["games"], jump=jump, swing=jump, limits=score_limits(experiment))
     return pd.DataFrame(
         {
-            "player": setting.names,
-            "strategy": setting.each_player("label"),
-            "tempo": setting.each_player("tempo"),
+            "player": experiment.names,
+            "strategy": [player.label for player in experiment.players],
+            "tempo": [player.tempo for player in experiment.players],
             "games": int(totals["games"]),
             **win_rates(totals).columns("win_rate"),
             **scores.columns("mean_score"),
@@ -58,21 +55,35 @@ def summary_table(experiment: Mapping[str, Any], totals: Tally) -> pd.DataFrame:
     )
 
 
-def differences_table(experiment: Mapping[str, Any], totals: Tally) -> pd.DataFrame:
+def differences_table(experiment: StoredExperiment, totals: Tally) -> pd.DataFrame:
     """Each player's win rate less each rival's.
 
     The intervals hold all together, so any pair may be picked after looking, such as the first and the second.
     """
-    names = np.array(Setting(experiment).names, object)
-    player, rival = np.nonzero(~np.eye(len(names), dtype=bool))
+    names = np.array(experiment.names, object)
+    player, rival = ordered_pairs(len(names))
+    difference = _differences(totals, comb(len(names), 2))
+    return pd.DataFrame({"player": names[player], "rival": names[rival], **difference.columns("difference")})
+
+
+def win_gap(totals: Tally) -> Estimate:
+    """The best win rate less the worst."""
+    # The pair that looks furthest apart was picked by luck too, so the lower end allows for all pairs. The upper end
+    # need not: it is at least that of the pair which really is furthest apart.
+    each, all_pairs = _differences(totals, 1), _differences(totals, comb(len(totals["wins"]), 2))
+    return Estimate(each.value.max(), np.maximum(all_pairs.low.max(), 0), each.high.max())
+
+
+def ordered_pairs(players: int) -> tuple[NDArray[np.intp], ...]:
+    """Each player, and beside that each of their rivals."""
+    return np.nonzero(~np.eye(players, dtype=bool))
+
+
+def _differences(totals: Tally, comparisons: int) -> Estimate:
     wins = totals["wins"].sum(axis=1)
+    player, rival = ordered_pairs(len(wins))
     total, squares = wins @ _SHARES, wins @ _SHARES**2
     # The totals don't tell who tied with whom, unless everyone did. Leaving other ties out can only widen an interval.
-    products = wins[0, len(names)] * _SHARES[len(names)] ** 2
-    difference = win_difference(
-        total[player] - total[rival],
-        squares[player] + squares[rival] - 2 * products,
-        totals["games"],
-        comparisons=comb(len(names), 2),
-    )
-    return pd.DataFrame({"player": names[player], "rival": names[rival], **difference.columns("difference")})
+    products = wins[0, len(wins)] * _SHARES[len(wins)] ** 2
+    apart = squares[player] + squares[rival] - 2 * products
+    return win_difference(total[player] - total[rival], apart, totals["games"], comparisons=comparisons)

@@ -4,6 +4,7 @@ from enum import IntEnum
 
 MIN_PLAYERS, MAX_PLAYERS = 2, 8
 MAX_GORILLAS = 15
+MAX_BONUS = 100  # points that the `bonus` rule may give or take in one round
 WHOLE_WIN = 840  # divisible by 1 to 8, so every win share is a whole number of 840ths
 
 

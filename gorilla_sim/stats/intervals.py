@@ -6,7 +6,7 @@ all of them hold together 95% of the time.
 """
 
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,7 +19,17 @@ Floats = NDArray[np.float64]
 
 MISS = 0.05  # how often an interval may miss
 UNSEEN_GAMES = 3  # an event that n games never showed may still come about three times in n
+FEW_GAMES = 200  # with more, the mean of a lumpy or skewed figure is as good as normal
 _SUFFIXES = ("", "_low", "_high")
+
+
+class Shape(TypedDict, total=False):
+    """What is known of a mean before any game is played."""
+
+    jump: ArrayLike  # how far a rare event would move one game
+    swing: ArrayLike  # the same, at its most, for what is lumpy or skewed: it counts while games or such events are few
+    limits: tuple[ArrayLike, ArrayLike]  # the least and the most that it can be: one game says no more than that
+    comparisons: int
 
 
 class Verdict(IntEnum):
@@ -98,20 +108,9 @@ def win_difference(total: ArrayLike, squares: ArrayLike, games: ArrayLike, *, co
     return mean(total, squares, games, unit=WHOLE_WIN, jump=farthest, limits=(-1, 1), comparisons=comparisons)
 
 
-def mean(
-    total: ArrayLike,
-    squares: ArrayLike,
-    games: ArrayLike,
-    *,
-    unit: int = 1,
-    jump: ArrayLike = 1,
-    limits: tuple[ArrayLike, ArrayLike] = (-np.inf, np.inf),
-    comparisons: int = 1,
-) -> Estimate:
-    """The mean of something that each game has one of. The keywords are those of `mean_by_game`."""
-    return mean_by_game(
-        total, squares, total, games, games, unit=unit, jump=jump, limits=limits, comparisons=comparisons
-    )
+def mean(total: ArrayLike, squares: ArrayLike, games: ArrayLike, *, unit: int = 1, **shape: Unpack[Shape]) -> Estimate:
+    """The mean of something that each game has one of. The sums count in `unit`ths of the result."""
+    return mean_by_game(total, squares, total, games, games, unit=unit, **shape)
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -135,28 +134,40 @@ def share_by_game(
 
 @np.errstate(divide="ignore", invalid="ignore")
 def mean_by_game(
-    x: ArrayLike,
-    xx: ArrayLike,
-    xn: ArrayLike,
-    n: ArrayLike,
-    nn: ArrayLike,
+    x: ArrayLike, xx: ArrayLike, xn: ArrayLike, n: ArrayLike, nn: ArrayLike, *, unit: int = 1, **shape: Unpack[Shape]
+) -> Estimate:
+    """The mean over all cases, where a game has n cases that add up to x. The sums are those of `share_by_game`."""
+    value, scatter, games = _ratio(x, xx, xn, n, nn)
+    return student(value / unit, scatter / unit**2, games, **shape)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def student(
+    value: Floats,
+    scatter: Floats,
+    games: Floats,
     *,
-    unit: int = 1,
     jump: ArrayLike = 1,
+    swing: ArrayLike | None = None,
     limits: tuple[ArrayLike, ArrayLike] = (-np.inf, np.inf),
     comparisons: int = 1,
 ) -> Estimate:
-    """The mean over all cases, where a game has n cases that add up to x. The sums are those of `share_by_game`.
+    """Student's interval about a mean of `games`, whose squared distances from it add up to `scatter`."""
+    t = -stdtrit(np.maximum(games - 1, 1), MISS / comparisons / 2)
 
-    The sums count in `unit`ths of the result. `jump` is how far a rare event would move one game, and `limits` are the
-    least and the most that the mean can be: one game says no more than that.
-    """
-    value, scatter, games = _ratio(x, xx, xn, n, nn)
-    value, scatter = value / unit, scatter / unit**2
-    variance = (scatter + UNSEEN_GAMES * np.square(jump)) / (games - 1 + UNSEEN_GAMES)
-    reach = -stdtrit(np.maximum(games - 1, 1), MISS / comparisons / 2) * np.sqrt(variance / games)
-    reach = np.where(games > 1, reach, np.inf)
-    return Estimate(value, np.maximum(value - reach, limits[0]), np.minimum(value + reach, limits[1]))
+    def reach(imagined: ArrayLike) -> Floats:
+        variance = (scatter + UNSEEN_GAMES * np.square(imagined)) / (games - 1 + UNSEEN_GAMES)
+        return np.where(games > 1, t * np.sqrt(variance / games), np.inf)
+
+    below = above = reach(jump)
+    if swing is not None:
+        room, plain = value - limits[0], t * np.sqrt(scatter / (games - 1) / games)
+        rough = (games < FEW_GAMES) | (below > room / 2)
+        # Imagined games that lie nearer than the real ones must not narrow the interval.
+        below = np.where(rough, np.fmax(reach(np.maximum(jump, swing)), plain), below)
+        # What cannot fall far has a long tail upwards. A sample that missed the tail looks both low and steady.
+        above = np.where(rough, np.fmax(below, plain * (1 + np.fmin(plain / room, 1) / 2)), above)
+    return Estimate(value, np.maximum(value - below, limits[0]), np.minimum(value + above, limits[1]))
 
 
 def _ratio(*sums: ArrayLike) -> tuple[Floats, Floats, Floats]:

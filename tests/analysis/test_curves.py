@@ -104,13 +104,13 @@ def test_the_largest_gains_do_not_overflow_in_a_hundred_billion_games():
     outcomes = np.zeros((2, 2, 3, 4), np.int64)
     outcomes[0, 1, 1] = 0, games * (square % 2**SQUARE_SPLIT), games * (square >> SQUARE_SPLIT), 0
     tally = {"holds": np.array([[15 * games, 225 * games]] * 2), "outcomes": outcomes}
-    assert risk_table(experiment.to_dict(), tally)["win_gain_high"][1] == pytest.approx(1.959964 / games**0.5)
+    assert risk_table(experiment.stored(), tally)["win_gain_high"][1] == pytest.approx(1.959964 / games**0.5)
 
 
 @pytest.mark.parametrize(("games", "most"), [(10, 0.999), (300, 0.975)])
 def test_short_runs_cover_what_a_long_one_finds(games, most):
     experiment = gs.Experiment(players=PLAYERS, risk={"hold_seconds": [0, 2]})
-    lineup, stored, runs = experiment.lineup(), experiment.to_dict(), 200
+    lineup, stored, runs = experiment.lineup(), experiment.stored(), 200
     tasks = {summary_table: PlayGames(lineup, "abc"), risk_table: ForceHolds(lineup, range(3), [0, 2])}
     for table, task in tasks.items():
         truth = table(stored, task(range(10**6, 10**6 + 30_000)).tally)

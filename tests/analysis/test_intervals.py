@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import gorilla_sim as gs
 from gorilla_sim.analysis.summary import differences_table, widest_half_width
 from gorilla_sim.stats.intervals import mean, mean_by_game, share, share_by_game, win_difference, win_rate
 from gorilla_sim.stats.seeds import fresh_seed
@@ -114,7 +115,7 @@ def totals_of(winners):
 
 
 def test_among_equals_few_runs_show_any_pair_to_differ():
-    experiment = {"players": [{"name": name} for name in "abcdefgh"]}
+    experiment = gs.Experiment(players=["instant"] * 8).stored()
     runs = np.random.default_rng(6).multinomial(2000, [1 / 8] * 8, 400)
     claims = [(differences_table(experiment, totals_of(run))["difference_low"] > 0).any() for run in runs]
     assert 0.01 < np.mean(claims) < 0.06

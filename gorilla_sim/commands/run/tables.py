@@ -10,13 +10,15 @@ from gorilla_sim.analysis.raw_tables import words
 from gorilla_sim.analysis.summary import differences_table, summary_table
 from gorilla_sim.commands.run.curves import fates_table, risk_table
 from gorilla_sim.engine.records import Tally
+from gorilla_sim.experiment.stored import StoredExperiment
 from gorilla_sim.model.terms import Ending
 
 
 def run_tables(
-    experiment: Mapping[str, Any], totals: Tally, forced: Tally | None
+    stored: Mapping[str, Any], totals: Tally, forced: Tally | None
 ) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     """The tables by name, and the facts for `run.json`."""
+    experiment = StoredExperiment(**stored)
     tables = {
         "summary": summary_table(experiment, totals),
         "risk": risk_table(experiment, forced),

@@ -58,7 +58,7 @@ def _key(number: int, point: Point) -> str:
 
 
 def _rows(point: Point, totals: Tally) -> pd.DataFrame:
-    data = point.experiment.to_dict()
+    data = point.experiment.stored()
     summary, overall = summary_table(data, totals), overall_table(data, totals).set_index("measure")
     measures = {
         name + end: overall.loc[measure, f"value{end}"]
