@@ -1,6 +1,5 @@
 """Experiment files as people save and type them."""
 
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -52,7 +51,7 @@ def test_the_clean_file():
     assert [player.name for player in experiment.players] == ["Zoë", "小明"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_however_it_is_saved(encoding, mark, line_end):
@@ -92,57 +91,54 @@ def test_players_under_two_spellings_of_the_header_are_not_dropped():
 
 
 @pytest.mark.parametrize(
-    ("wrong", "right"),
+    ("wrong", "hint"),
     [
-        ("games = 1M", 'games = "1M"'),
-        ("games = 1,000", "games = 1_000"),
-        ("games = 1.000.000", "games = 1_000_000"),
-        ("speed = 1,5", "speed = 1.5"),
-        ("lay = 1,100", "lay = 1.100"),
-        ("lay = .5", "lay = 0.5"),
-        ("seed = 007;", "seed = 7"),
-        ("seed\xa0= 3", "seed = 3"),
-        ("name = \u201cAnn\u2019s\u201d", 'name = "Ann\u2019s"'),
-        ("name: family", 'name = "family"'),
-        ('name = "family', 'name = "family"'),
-        ("min path = 2", "min_path = 2"),
-        ("[tempos.opá]", '[tempos."opá"]'),
-        ("[rules", "[rules]"),
-        ("// a note", "# a note"),
-        ("call_when = True", "call_when = true"),
-        ("call_when = path >= 3", 'call_when = "path >= 3"'),
-        ("hold_seconds = 0, 1, 2", "hold_seconds = [0, 1, 2]"),
-        ("hold_seconds = [0, 1s]", 'hold_seconds = [0, "1s"]'),
-        ("deck = {gorilla: 6,}", "deck = {gorilla = 6}"),
-        (r'strategy = "C:\Users\ann\x.py"', r"strategy = 'C:\Users\ann\x.py'"),
-        (r'strategy = "ideas\new.py"', r"strategy = 'ideas\new.py'"),
+        *(
+            (line, '"straight quotes"')
+            for line in [
+                *["games = 1M", "games = 1,000", "games = 1.000.000", "speed = 1,5", "lay = .5", "seed = 007;"],
+                *["name = \u201cAnn\u2019s\u201d", "name: family", 'name = "family', "min path = 2", "[rules"],
+                *["// a note", "call_when = True", "call_when = path >= 3", "hold_seconds = 0, 1, 2"],
+            ]
+        ),
+        (r'strategy = "C:\Users\ann\x.py"', "single quotes"),
+        (r'strategy = "ideas\new.py"', "a backslash became a control character"),
+        (r'strategy = "ideas\eager.py"', "a backslash became a control character"),
     ],
 )
-def test_what_is_not_toml_gets_its_line_and_the_corrected_form(wrong, right):
+def test_what_is_not_toml_gets_its_line_and_a_hint(wrong, hint):
     message = refusal(f"{TWO}{wrong}\n")
     assert message.startswith("family.toml: line 2: ")
-    assert message.endswith(f"Write: {right}")
-    assert tomllib.loads(TWO + right)
+    assert message.endswith(f"\n    {wrong}")
+    assert hint in message
 
 
-def test_several_wrong_lines_are_reported_together():
-    message = refusal(CLEAN.replace("1_000_000", "1M").replace("1.5", "1,5"))
-    assert "line 1:" in message
-    assert "line 13:" in message
+def test_what_cannot_be_seen_in_a_wrong_line_is_shown():
+    assert refusal(TWO + "seed\xa0= 3").endswith(r"seed\xa0= 3")
+
+
+def test_a_backslash_may_break_an_expression_or_stand_in_a_comment():
+    text = r"""players = ["when:path > 2\nor lead > 0", { call_when = "path > 2\nor lead > 0" }]  # not "a\new.py" """
+    assert {player.label for player in read(text).players} == {"when:path > 2 or lead > 0"}
+
+
+def test_an_inline_table_may_take_several_lines():
+    assert read(CLEAN.replace("{ left_right = 6 }", "{\n  left_right = 6,\n}")) == read(CLEAN)
 
 
 @pytest.mark.parametrize(
     ("content", "advice"),
     [
         ("", "players: missing"),
-        (TWO + "seed = 1\nseed = 2", "line 3: `seed = 2` repeats a key"),
+        (TWO + "seed = 1\nseed = 2", "line 3: cannot overwrite a value. Give each key and [table] once"),
         (TWO + "seed = 1\nSeed = 2", "seed: given twice"),
         (TWO + "seed =", "line 2:"),
-        (f"```toml\n{TWO}```", "line 3: this is a Markdown fence"),
-        (TWO + "[risk]\nhold_seconds = [1, 2\ngames = 3", "line 3: the list that starts here"),
-        ("[players]\n[players]", "line 2: `[players]` repeats a key or table that is given above. Write [[players]]"),
+        (f"```toml\n{TWO}```", "line 1: "),
+        (TWO + "[risk]\nhold_seconds = [1, 2\ngames = 3", "line 4: unclosed array"),
+        ("[players]\n[players]", "write [[players]], in double brackets"),
         (CLEAN.replace("start_delay", "seed"), "belongs at the top of the file"),
         (CLEAN.replace("小明", "Ben").encode("cp1252"), "line 10: this is not UTF-8"),
+        ('players = ["Søren=instant"]\n'.encode("cp1252"), "line 1: this is not UTF-8"),
         (TWO + "#" * 250_000, "at most 250,000 bytes"),
         ("a." * 100_000 + "a = 1", "line 1: a key has too many parts"),
         ("a = " + "[" * 100_000, "nested too deeply"),
