@@ -1,12 +1,11 @@
 """Dotted keys, which reach any part of an experiment: rules.min_path, tempos.adult.lay, players.Ann.seconds."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import Experiment
-from gorilla_sim.experiment.player import EXPRESSIONS, Player, label_of, player_table
+from gorilla_sim.experiment.player import EXPRESSIONS, label_of, parameters_in, player_table, split_expressions
 from gorilla_sim.experiment.risk import listed
 from gorilla_sim.experiment.table import names_of, player_tables, unused
 from gorilla_sim.inputs.checking import check_range, fold_table, pick
@@ -39,7 +38,9 @@ def set_keys(data: Data, keys: Mapping[str, object], mistakes: Mistakes) -> list
     """Changes an experiment's data before it is checked. Returns the keys changed, as a mistake would name them."""
     changes = {split_key(str(key)): value for key, value in keys.items()}
     size = changes.pop(("table_size",), None)
-    of_players = {path: changes.pop(path) for path in list(changes) if path[0] == "players" and len(path) > 1}
+    # A new strategy replaces all that went with the old one, so it comes before the player's other keys.
+    in_order = sorted(changes, key=lambda path: path[-1] not in ("strategy", "call_when"))
+    of_players = {path: changes.pop(path) for path in in_order if path[0] == "players" and len(path) > 1}
     changed = list(changes)
     for path in sorted(changes, key=len):  # a whole table first, then keys within it
         with mistakes.under(*path):
@@ -49,20 +50,27 @@ def set_keys(data: Data, keys: Mapping[str, object], mistakes: Mistakes) -> list
     if of_players or size is not None:
         with mistakes.under():
             changed += _change_players(data, of_players, size, mistakes)
+        if ("risk", "players") in changes:  # these stay as they were typed, so that one who has left is refused
+            _put(data, ("risk", "players"), changes["risk", "players"], mistakes)
     return [*changed, *of_players, ("table_size",)]
 
 
 def split_key(key: str) -> Path:
-    """A key's parts. A player's or a tempo's name may hold dots: it is all between the first part and the last."""
+    """A key's parts. The name of a player, a tempo or a situation keeps its spelling, and may hold dots."""
     first, dot, rest = key.partition(".")
     first = fold_key(first)
     if first in ("players", "tempos") and "." in rest:
         name, _, last = rest.rpartition(".")
-        name = name.strip()
-        return first, name[1:-1] if len(name) > 2 and name[0] == name[-1] == '"' else name, fold_key(last)
+        return first, _unquoted(name), fold_key(last)
     if first in ("players", "tempos") and dot:
-        return first, rest.strip()
-    return tuple(map(fold_key, key.split(".", 3)))
+        return first, _unquoted(rest)
+    path = tuple(map(fold_key, key.split(".", 3)))
+    return (*path[:2], _unquoted(key.split(".", 2)[2])) if path[:2] == ("risk", "situations") and path[2:] else path
+
+
+def _unquoted(name: str) -> str:
+    name = name.strip()
+    return name[1:-1] if len(name) > 2 and name[0] == name[-1] == '"' else name
 
 
 def _put(data: Data, path: Path, value: object, mistakes: Mistakes) -> None:
@@ -82,7 +90,7 @@ def _check_tempo_exists(data: Data, name: str, changes: Mapping[Path, object]) -
     known = [*TEMPOS, *(map(str, tempos) if isinstance(tempos, Mapping) else ())]
     known += [table["tempo"] for table in players if table and isinstance(table.get("tempo"), str)]
     known += [str(value) for path, value in changes.items() if path[-1] in ("tempo", "like")]
-    if not any(path[:1] == ("tempos",) and path[1:] == (name, "like") for path in changes):
+    if not any(tuple(map(fold_key, path)) == ("tempos", fold_key(name), "like") for path in changes):
         try:
             pick(name, dict.fromkeys(known), "tempo")
         except InputError as error:
@@ -101,7 +109,7 @@ def _change_players(data: Data, changes: Mapping[Path, object], size: object, mi
         with mistakes.under(*path):
             if len(path) == 2:
                 raise InputError("this names no key. Write players.NAME.KEY, such as players.Ann.speed.")
-            index = _find_player(path[1], names)
+            index = find_player(path[1], names)
             tables[index] = _with_key(tables[index], path[2], value, mistakes)
             changed += [("players", name, path[2]) for name in (names_of(tables)[index], str(index + 1))]
     renamed = dict(zip(names, names_of(tables), strict=True))
@@ -113,7 +121,8 @@ def _change_players(data: Data, changes: Mapping[Path, object], size: object, mi
     return changed
 
 
-def _find_player(typed: str, names: list[str]) -> int:
+def find_player(typed: str, names: Sequence[str]) -> int:
+    """The index of the player with this name, or else at this place from 1."""
     places = [str(number) for number in range(1, len(names) + 1)]
     if typed in places and typed not in names:
         return places.index(typed)
@@ -124,17 +133,16 @@ def _with_key(table: Data, key: str, value: object, mistakes: Mistakes) -> Data:
     if key == "strategy":
         return _without(table, "strategy", "label", *EXPRESSIONS) | player_table({key: value}, mistakes)
     if key in EXPRESSIONS:
-        both = re.fullmatch(r"when ?:(.*?)(?:; ?draw ?:(.*))?", label_of(_without(table, "label")), re.IGNORECASE)
-        if both or key == "call_when":  # the other expression stays, if there is one
-            table = _without(table, "strategy", "label") | dict(
-                zip(EXPRESSIONS, both.groups() if both else (), strict=False)
-            )
+        expressions = split_expressions(label_of(_without(table, "label")))
+        if expressions or key == "call_when":  # the other expressions stay, if there are any
+            table = _without(table, "strategy", "label") | (expressions or {})
     return table | {key: value}
 
 
 def _without(table: Data, *keys: str) -> Data:
     """The table without these keys, nor the parameters of the strategy that goes with them."""
-    return {key: value for key, value in table.items() if key in Player.model_fields and key not in keys}
+    gone = {*keys, *parameters_in(table)}
+    return {key: value for key, value in table.items() if key not in gone}
 
 
 def _in_a_cycle(tables: list[Data], size: int) -> list[Data]:

@@ -1,6 +1,8 @@
 """One player: a strategy, a tempo and handicaps."""
 
+import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field
@@ -105,6 +107,39 @@ def player_table(player: object, mistakes: Mistakes) -> dict[str, Any]:
         table = {"strategy": player}
     _take_spec_apart(table, mistakes)
     return table
+
+
+def parameters_in(table: Mapping[str, Any]) -> list[str]:
+    """The keys of a player's table that are meant for their strategy. It loads that only for one of YIELDING_KEYS."""
+    unclear = table.keys() & YIELDING_KEYS
+    declared = _parameter_names(table.get("strategy")) if unclear else []
+    return [key for key in table if key not in Player.model_fields or (key in unclear and key in declared)]
+
+
+def keys_in_spec(spec: object) -> dict[str, object]:
+    """The keys that a one-line player gives besides the strategy: a name, a tempo, expressions or parameters."""
+    keys: dict[str, object] = {}
+    if isinstance(spec, str):
+        with suppress(InputError):
+            name, text, tempo = split_spec(spec)
+            keys = {"name": name, "tempo": tempo, **(expressions := split_expressions(text) or {})}
+            if not expressions and (arguments := text.removeprefix(without_arguments(text)).strip(": ")):
+                named = [argument.rpartition("=") for argument in arguments.split(",")]
+                in_order = iter(() if all(key for key, _, _ in named) else _parameter_names(Written(text)))
+                keys |= {fold_key(key) or next(in_order, ""): value.strip() for key, _, value in named}
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def split_expressions(text: str) -> dict[str, str] | None:
+    both = re.fullmatch(r"when ?:(.*?)(?:; ?draw ?:(.*))?", text, re.IGNORECASE)
+    return {key: part for key, part in zip(EXPRESSIONS, both.groups(), strict=True) if part} if both else None
+
+
+def _parameter_names(strategy: object) -> list[str]:
+    with suppress(InputError):  # reported when the player is made
+        if loaded := _load({"strategy": strategy}, Mistakes()):
+            return list(map(fold_key, loaded.parameters))
+    return []
 
 
 def label_of(table: Mapping[str, Any]) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gorilla_sim.errors import InputError
+from gorilla_sim.experiment.clashes import check_flags
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.files import read_toml
 from gorilla_sim.experiment.keys import data_of, follow_players, set_keys
@@ -47,10 +48,11 @@ def read_experiment(
         data["players"] = default_players or DEFAULT_LINEUP
     if not isinstance(set, Mapping | None):
         raise InputError(f'set: expected a dict such as {{"rules.min_path": 2}}, not {quoted(set)}.')
+    own_flags = {key: value for key, value in (("games", games), ("seed", seed)) if value is not None}
+    check_flags(set or {}, own_flags | ({"players": flagged} if flagged else {}), _names(data.get("players")))
     flags |= dict.fromkeys(set_keys(data, set or {}, mistakes), "--set")
-    for key, value in (("games", games), ("seed", seed)):
-        if value is not None:
-            data[key], flags[key,] = value, f"--{key}"
+    data |= own_flags
+    flags |= {(key,): f"--{key}" for key in own_flags}
     with mistakes.under():
         experiment = Experiment(**data)
     if mistakes:
@@ -86,10 +88,15 @@ def _written_in(folder: Path, player: object) -> object:
 
 
 def _replace_players(data: dict[str, Any], players: list[AnyPlayer]) -> None:
-    with suppress(InputError):  # the players who leave need not be right, and the new ones are checked later
-        before, after = (names_of(player_tables(group, Mistakes())) for group in (data.get("players"), players))
-        follow_players(data, {old: new for old in before for new in after if fold_key(old) == fold_key(new)}, before)
+    before, after = _names(data.get("players")), _names(players)
+    follow_players(data, {old: new for old in before for new in after if fold_key(old) == fold_key(new)}, before)
     data["players"] = players
+
+
+def _names(players: object) -> list[str]:
+    with suppress(InputError):  # any who stay are checked later
+        return names_of(player_tables(players, Mistakes()))
+    return []
 
 
 def _with_origin(mistake: Mistake, flags: Mapping[tuple[str, ...], str], file: str) -> Mistake:

@@ -9,6 +9,7 @@ import tomli
 import tomlkit
 
 from gorilla_sim.errors import InputError
+from gorilla_sim.experiment.spec import names_a_file
 from gorilla_sim.inputs.typed import parse_count, parse_fraction, parse_seconds, quoted
 
 MAX_STEPS = 10_000
@@ -32,8 +33,12 @@ class Bounds(NamedTuple):
 
 def parse_set(settings: Iterable[str]) -> dict[str, Any]:
     """Values stay text, for the key to read, unless they are in TOML's quotes or brackets."""
-    pairs = (_split(text, "--set", "KEY=VALUE, such as rules.min_path=2") for text in settings)
-    return {key: _toml_value(value) for key, value in pairs}
+    keys: dict[str, Any] = {}
+    for text in settings:
+        key, typed = _split(text, "--set", "KEY=VALUE, such as rules.min_path=2")
+        if repr(keys.setdefault(key, value := _toml_value(typed))) != repr(value):
+            raise InputError(f"--set {quoted(key)} is given twice, with different values. Keep one.")
+    return keys
 
 
 def parse_vary(text: str) -> tuple[str, list[Any] | Bounds]:
@@ -42,14 +47,16 @@ def parse_vary(text: str) -> tuple[str, list[Any] | Bounds]:
     key, values = _split(text, "--vary", form)
     if other_form := re.fullmatch(r"(\d[\d.]*) ?(?:[-:\N{EN DASH}]|to) ?(\d[\d.]*)", values):
         raise InputError(f"--vary {quoted(text)}: a range has two dots. Write {other_form[1]}..{other_form[2]}.")
-    ends = [_number(end) for end in re.split(r"\.{2,}|\N{HORIZONTAL ELLIPSIS}", values)]
-    if len(ends) > 1 and ".py" not in values:
+    ends = [number_or_text(end) for end in re.split(r"\.{2,}|\N{HORIZONTAL ELLIPSIS}", values)]
+    if len(ends) > 1 and not names_a_file(values):
         low, high = ends[0], ends[-1]
         if len(ends) > 2 or isinstance(low, str) or isinstance(high, str) or low > high:
             raise InputError(f"--vary {quoted(text)}: a range is two numbers, the lower first, such as 0..8.")
         return key, Bounds(low, high)
-    if not isinstance(entries := _toml_value(values) if values[0] == "[" else None, list):
-        entries = [_number(entry) for entry in values.strip("[]").split(",")]
+    listed = values[1:-1] if values[0] + values[-1] == "[]" else values
+    entries = _toml_value(f"[{listed}]") if values[0] in "[{\"'" else None
+    if not isinstance(entries, list):
+        entries = [number_or_text(entry) for entry in _split_at_commas(listed)]
     if not entries or "" in entries:
         raise InputError(f"--vary {quoted(text)}: a value is missing. Write {form}.")
     return key, entries
@@ -87,6 +94,15 @@ def _split(text: str, flag: str, form: str) -> tuple[str, str]:
     return key.strip(), value
 
 
+def _split_at_commas(text: str) -> list[str]:
+    """But not at those in round brackets, which belong to an expression such as max(0, lead)."""
+    entries: list[str] = []
+    for piece in text.split(","):
+        is_open = entries and entries[-1].count("(") > entries[-1].count(")")
+        entries.append(f"{entries.pop()},{piece}" if is_open else piece)
+    return entries
+
+
 def _toml_value(text: str) -> Any:
     if text[0] in "[{\"'" and "\n" not in text:
         with suppress(ValueError, RecursionError):
@@ -94,7 +110,7 @@ def _toml_value(text: str) -> Any:
     return text
 
 
-def _number(text: str) -> float | str:
+def number_or_text(text: str) -> float | str:
     parsers = (
         (parse_seconds, parse_fraction, parse_count) if "." in text else (parse_count, parse_seconds, parse_fraction)
     )

@@ -36,14 +36,14 @@ def split_spec(text: str) -> Spec:
     if named := re.match(r"([^=:/\\]*)=", text):
         name, strategy = named[1].strip(), text[named.end() :]
     before, at, after = strategy.rpartition("@")
-    if at and ".py" not in after.lower():
+    if at and not names_a_file(after):
         strategy, tempo = before, after.strip()
     spec = Spec(name, strategy.strip(), tempo)
     if spec.name == "":
         raise InputError(
             f"{quoted(text)} has no name before the =. A name that holds =, :, / or \\ needs the name key."
         )
-    if spec.name and re.fullmatch(r"=.*|[-+]?[\d.]+s?(\s.*)?", spec.strategy, re.DOTALL) and ".py" not in text.lower():
+    if spec.name and re.fullmatch(r"=.*|[-+]?[\d.]+s?(\s.*)?", spec.strategy, re.DOTALL) and not names_a_file(text):
         meant = f"{spec.name}:{spec.strategy}" if fold_key(spec.name) in BUILT_INS else f"when:{text.strip()}"
         raise InputError(f"in {quoted(text)}, all before the = is read as a name. Did you mean {quoted(meant)}?")
     if spec.tempo == "":
@@ -51,6 +51,11 @@ def split_spec(text: str) -> Spec:
     if spec.strategy == "":
         raise InputError(f"{quoted(text)} names no strategy. Write {FORM}.")
     return spec
+
+
+def names_a_file(text: str) -> bool:
+    """Whether it holds the path of a strategy or of an array, in which @, = and .. mean nothing special."""
+    return bool(re.search(r"\.n?py", text, re.IGNORECASE))
 
 
 def without_arguments(strategy: str) -> str:

@@ -6,7 +6,7 @@ from itertools import chain, count, islice
 from typing import Any
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.player import Player, label_of, player_table
+from gorilla_sim.experiment.player import Player, label_of, parameters_in, player_table
 from gorilla_sim.experiment.spec import without_arguments
 from gorilla_sim.experiment.tempos import check_pace
 from gorilla_sim.inputs.checking import MAX_NAME_LENGTH, check_name, pick
@@ -53,7 +53,7 @@ def names_of(tables: Sequence[Mapping[str, Any] | None]) -> list[str]:
 
 def typed_name(table: Mapping[str, Any]) -> str:
     name, tempo = label_of(table) or "player", table.get("tempo")
-    if parameters := [(key, value) for key, value in table.items() if key not in Player.model_fields]:
+    if parameters := [(key, table[key]) for key in parameters_in(table)]:
         arguments = (f"{key}={value if isinstance(value, str) else quoted(value)}" for key, value in parameters)
         name = f"{without_arguments(name)}:{','.join(arguments)}"
     return printable(f"{name}@{tempo.strip()}" if isinstance(tempo, str) else name)

@@ -9,13 +9,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.inputs.mistakes import MOST_SHOWN, Mistake, Mistakes
-from gorilla_sim.inputs.typed import fold_key, quoted
+from gorilla_sim.inputs.typed import fold_key, is_control, quoted
 
 MAX_NAME_LENGTH = 200
-_REORDERS_TEXT = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 Number = TypeVar("Number", int, float)
-Table = TypeVar("Table", bound="Checked")
+Settings = TypeVar("Settings", bound="Checked")
 
 
 class Option(NamedTuple):
@@ -82,7 +81,7 @@ def fold_table(table: object, mistakes: Mistakes) -> dict[str, Any]:
     return folded
 
 
-def check_table(kind: type[Table], value: object) -> Table:
+def check_table(kind: type[Settings], value: object) -> Settings:
     if isinstance(value, kind):
         return value
     if not isinstance(value, Mapping):
@@ -143,12 +142,3 @@ def check_name(value: object) -> str:
     if any(map(is_control, name)):
         raise InputError(f"{quoted(name)} holds a control character. A name is one line of plain text.")
     return unicodedata.normalize("NFC", name)
-
-
-def is_control(character: str) -> bool:
-    """Whether a terminal or a page would obey it and not show it, or a file could not hold it."""
-    return (
-        unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp")
-        or unicodedata.bidirectional(character) in _REORDERS_TEXT
-        or character in "\ufffe\uffff"
-    )

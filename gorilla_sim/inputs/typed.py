@@ -14,6 +14,9 @@ _NUMBER_AND_UNIT = re.compile(r"([+-]?)\s*([\d.,][\d.,_' ]*?)(e[+-]?\d{1,3})?\s*
 _GROUPED = re.compile(r"(?!0)\d{1,3}(?:([,' ])(?:\d{2,3}\1)*\d{3}(\.\d*)?|\.\d{3}(?:\.\d{3})+)")
 _PLAIN = re.compile(r"\d+(_\d+)*([.,](\d+(_\d+)*)?)?|[.,]\d+")
 _LOOKALIKES = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"})
+_REORDERS_TEXT = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+# Python calls these unprintable: the joiners that Persian and emoji need, the tags of flags, and two common spaces.
+_PART_OF_NAMES = re.compile(r"[\u200c\u200d\U000e0020-\U000e007f\xa0\u3000]")
 
 
 def _units(sizes: Mapping[str, str]) -> dict[str, Decimal]:
@@ -69,7 +72,16 @@ def quoted(value: object, longest: int = 60) -> str:
 
 def printable(text: str) -> str:
     """The text with escapes in place of whatever a terminal would obey or hide."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return "".join(c if c.isprintable() or _PART_OF_NAMES.match(c) else ascii(c)[1:-1] for c in text)
+
+
+def is_control(character: str) -> bool:
+    """Whether a terminal or a page would obey it and not show it, or a file could not hold it."""
+    return (
+        unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp")
+        or unicodedata.bidirectional(character) in _REORDERS_TEXT
+        or character in "\ufffe\uffff"
+    )
 
 
 def _parse(value: object, units: Mapping[str, Decimal], wanted: str, whole: bool = False) -> Decimal:

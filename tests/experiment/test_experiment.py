@@ -8,6 +8,7 @@ import pytest
 import gorilla_sim as gs
 from gorilla_sim import Experiment, InputError, Player, Rules, Tempo, strategy
 from gorilla_sim.experiment.spec import split_spec
+from gorilla_sim.experiment.stored import StoredExperiment
 
 TWO = ["instant", "never"]
 
@@ -42,6 +43,7 @@ def test_the_defaults():
         ("me@home=instant", ("me@home", "instant", None)),
         ("a=b/c@d/x.py", ("a", "b/c@d/x.py", None)),
         ("a/b=c/x.py:1@expert", (None, "a/b=c/x.py:1", "expert")),
+        ("a.py:table=me@home/w.npy", (None, "a.py:table=me@home/w.npy", None)),
         (r"C:\My Ideas\a=b@2.PY", (None, r"C:\My Ideas\a=b@2.PY", None)),
         ("when:min(path, 2) == 2; draw:hand < 4@child", (None, "when:min(path, 2) == 2; draw:hand < 4", "child")),
     ],
@@ -230,6 +232,28 @@ def test_plain_data_makes_the_same_experiment(defaults):
     assert hash(again) == hash(experiment)
     assert again.players[0].label == "hold_seconds:2s"
     assert again != Experiment(**experiment.to_dict() | {"seed": 2})
+
+
+def test_a_new_key_is_stored_only_when_it_is_used():
+    defaults = Experiment(TWO, rules={"bonus": "none"}, tempos={"adult": {"think": 0}})
+    assert defaults.to_dict() == Experiment(TWO).to_dict()
+    assert not {"bonus", "think", "doubt", "situations"} & set(json.dumps(defaults.to_dict()).split('"'))
+    experiment = Experiment(
+        [Player("instant@pa", doubt=0), "never"],
+        rules={"bonus": "called"},
+        tempos={"adult": {"think": 1}, "pa": {"think": 0}},
+        risk={"situations": {"long": "path > 4"}},
+    )
+    again = Experiment(**json.loads(json.dumps(experiment.to_dict())))
+    assert again == experiment
+    assert (again.players[0].doubt, again.tempos["pa"].think, again.tempos["adult"].think) == (0, 0, 1)
+    assert StoredExperiment(**experiment.to_dict()).to_dict() == experiment.to_dict()
+
+
+def test_every_rule_option_has_its_words():
+    keys = [*list(Rules.model_fields)[1:], *(f"deck.{kind}" for kind in dict(Rules().deck))]
+    assert [option.key for option in Rules().options()] == keys
+    assert ("min_path", "Cards to lay before calling", "3") in Rules(min_path=3).options()
 
 
 def test_a_strategy_from_a_notebook_is_taken_as_it_is():

@@ -1,11 +1,13 @@
 """Dotted keys, as --set and --vary use them."""
 
+from itertools import permutations
+
 import pytest
 
 from gorilla_sim import Experiment, InputError, Player, Rules, strategy
 from gorilla_sim.experiment.keys import with_keys
 from gorilla_sim.experiment.reading import read_experiment
-from gorilla_sim.experiment.settings import Bounds, parse_set, parse_vary
+from gorilla_sim.experiment.settings import Bounds, parse_set, parse_vary, set_text, vary_text
 
 
 @pytest.fixture
@@ -40,6 +42,11 @@ def changed(experiment, *settings):
         ("players.2.call_when=path == 1", lambda e: e.players[1].label, "when:path == 1; draw:hand < 4"),
         ("players.2.draw_when=true", lambda e: e.players[1].label, "when:path > 2; draw:true"),
         ("players.coin:p=0.5.p=0.25", lambda e: e.players[2].strategy.parameters["p"], 0.25),
+        ("tempos.child.think=300ms", lambda e: [p.tempo.think for p in e.lineup().players], [0.3, 0, 0]),
+        ("rules.bonus=called * path", lambda e: e.lineup().rules.bonus, "called * path"),
+        ("rules.bonus=None", lambda e: e.rules.bonus, None),
+        ("players.Ann.doubt=12%", lambda e: [p.doubt for p in e.lineup().players], [0.12, None, None]),
+        ("Risk.Situations.No. 1=path >= 5", lambda e: e.risk.situations, {"No. 1": "path >= 5"}),
         ("table_size=2", lambda e: e.risk.players, ("Ann",)),
     ],
 )
@@ -58,6 +65,9 @@ def test_a_key_reaches_its_value(family, setting, read, value):
         ("players.Ann.second=2", "Did you mean seconds?"),
         ("players.Ann=2", "players.NAME.KEY"),
         ("tempos.chld.lay=2", "Did you mean child?"),
+        ("tempos.adult.think=61", "0 to 60 seconds"),
+        ("players.Ann.doubt=1.5", "0 to 1"),
+        ("risk.situations.All=true", "this name is taken"),
         ("table_size=9", "2 to 8"),
         ("rules.min_path", "KEY=VALUE"),
     ],
@@ -109,6 +119,9 @@ def test_a_player_without_a_name_is_called_after_the_value_that_was_set():
         ("k = 0.5s, 1.100, 1M, 2%", [0.5, 1.1, 1_000_000, 0.02]),
         ("k=shared, separate", ["shared", "separate"]),
         ('k=["when:min(path, 2) > 1", "../a.py"]', ["when:min(path, 2) > 1", "../a.py"]),
+        ("k=none, called * path, max(0, -lead) / 4", ["none", "called * path", "max(0, -lead) / 4"]),
+        ('k="a, b", "c"', ["a, b", "c"]),
+        ("k=../a.npy,../b.npy", ["../a.npy", "../b.npy"]),
         ("k=0..8", Bounds(0, 8)),
         ("k=-1.5 .. 2s", Bounds(-1.5, 2)),
     ],
@@ -122,6 +135,66 @@ def test_values_to_vary(text, values):
 def test_values_that_cannot_be_varied(text):
     with pytest.raises(InputError, match="--vary"):
         parse_vary(text)
+
+
+@pytest.mark.parametrize("value", ["a b", " a", '"a"', "[1]", 2.5, ["a,b", 'c"\\'], {"a b": {"c": [1]}}])
+def test_a_value_that_is_written_is_read_again(value):
+    assert str(parse_set([set_text("k", value)])["k"]) == str(value)
+    assert parse_vary(vary_text("k", [value, 1])) == ("k", [value, 1])
+
+
+@pytest.mark.parametrize(
+    ("settings", "label"),
+    [
+        (["players.A.seconds=8", "players.1.Strategy=deadline", "players.a.speed=2"], "deadline:seconds=8"),
+        (["players.A.draw_when=hand < 3", "players.A.call_when=true"], "when:true; draw:hand < 3"),
+        (["players.A.draw_when=hand < 3", "players.A.strategy=when:true"], "when:true; draw:hand < 3"),
+        (["players.A.label=mine", "players.A.strategy=never", "players.A.name=C"], "mine"),
+    ],
+)
+def test_keys_take_effect_in_any_order(settings, label):
+    made = {read_experiment(players=["A=coin", "never"], set=parse_set(order)) for order in permutations(settings)}
+    assert [experiment.players[0].label for experiment in made] == [label]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        ["rules.min_path=1", "rules.min_path=2"],
+        ["rules.min_path=1", "Rules.Min-Path=2"],
+        ["rules={ deck = { up = 1 } }", "rules.deck.up=2"],
+        ["tempos.child.lay=1", "tempos.Child.lay=2"],
+        ["players.A.speed=1", "players.1.speed=2"],
+        ["players.A.strategy=never", "players.a.call_when=true"],
+        ["players.A.strategy=never@child", "players.A.tempo=expert"],
+        ["players.A.strategy=hold_seconds:2", "players.A.seconds=8"],
+        ["players.A.strategy=hold_seconds:seconds=2", "players.A.seconds=8"],
+        ["players.A.strategy=when:true; draw:true", "players.A.draw_when=false"],
+        ["players.C.speed=2", "table_size=2"],
+        ["risk.players=C", "table_size=2"],
+        ["seed=6"],
+        ['players=["never", "never"]'],
+    ],
+)
+def test_keys_that_cannot_all_take_effect_are_refused(settings):
+    for order in permutations(settings):
+        with pytest.raises(InputError, match=r"Keep one|unknown player"):
+            read_experiment(players=["A=instant", "B=instant", "C=instant"], seed=5, set=parse_set(order))
+
+
+def test_a_value_may_be_given_twice():
+    assert read_experiment(games=2000, set={"games": "2k", "rules.min_path": 2, "Rules.min-path": "2"}).games == 2000
+
+
+def test_a_parameter_called_doubt_keeps_its_key():
+    @strategy
+    def unsure(view, doubt=2.0):
+        return view.held_for >= doubt
+
+    experiment = Experiment([{"strategy": unsure, "doubt": 3}, {"strategy": "instant", "doubt": 0.1}])
+    assert [(p.name, p.doubt) for p in experiment.players] == [("unsure:doubt=3", None), ("instant", 0.1)]
+    first = with_keys(experiment, {"players.1.doubt": 0.5}).players[0]
+    assert (first.strategy.parameters["doubt"], first.doubt) == (0.5, None)
 
 
 def test_a_range_steps_by_1():

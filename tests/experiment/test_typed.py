@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.inputs.typed import fold_key, parse_count, parse_fraction, parse_number, parse_seconds
+from gorilla_sim.inputs.typed import fold_key, parse_count, parse_fraction, parse_number, parse_seconds, printable
 
 MILLIONS = ["1000000", "1_000_000", "1,000,000", "1.000.000", "1 000 000", "1\u202f000\u202f000", "1'000'000"]
 MILLIONS += ["10,00,000", "1e6", "1E+6", "1M", "1m", " 1 million ", "1000k", "0.001B", "\uff11M", 1e6, np.int64(10**6)]
@@ -68,6 +68,10 @@ def test_what_is_no_finite_number_is_refused(parse):
     ]:
         with pytest.raises(InputError, match="is not a"):
             parse(typed)
+
+
+def test_joiners_are_part_of_a_name_and_controls_are_not():
+    assert printable("a\u200cb \u200d\u3000\u200b\u202e\x1b") == "a\u200cb \u200d\u3000" + r"\u200b\u202e\x1b"
 
 
 def test_keys_fold_to_one_spelling():
