@@ -12,7 +12,7 @@ import cloudpickle
 from gorilla_sim.engine import records
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.typed import quoted
-from gorilla_sim.runner.jobs import Finished, Task, perform
+from gorilla_sim.runner.jobs import EncodedBatch, Task, perform
 from gorilla_sim.runner.threads import Deliver
 
 CONNECT_SECONDS = 3
@@ -102,7 +102,7 @@ class Cluster:
             raise _lost(error) from error
 
 
-def play_batch(pickled: bytes, games: range, engine_version: int) -> Finished:
+def play_batch(pickled: bytes, games: range, engine_version: int) -> EncodedBatch:
     """Runs on a worker, which may have joined since the others were checked."""
     _check_version("A worker", records.ENGINE_VERSION, engine_version)
     return perform(_unpickled(pickled), games)

@@ -1,9 +1,10 @@
 """One job on its way: cuts its games into batches, and adds them up again in order."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from gorilla_sim.engine.records import Tally
-from gorilla_sim.runner.jobs import Finished, Job
+from gorilla_sim.runner.jobs import EncodedBatch, Job
 from gorilla_sim.runner.threads import Outcome
 
 FIRST_BATCH = 1000  # timed to size the next ones: one table's games can take a thousand times as long as another's
@@ -30,10 +31,18 @@ class Cursor:
         self.lineups = len(job.task.lineups) or 1  # each plays every game, and progress counts them all
         self.issued = games
         self.goal = job.games
+        self.counts = True  # whether its tally is that of all the job's games so far
         self._enough = enough
         self._rate = 0.0  # games a second on one thread
         self._early: dict[int, tuple[range, Outcome]] = {}  # batches that overtook an earlier one
         self._look()
+
+    @classmethod
+    def again(cls, job: Job, games: range) -> "Cursor":
+        """For games that are counted already, and are played for their raw tables alone."""
+        cursor = cls(replace(job, games=games.stop), games.start, {})
+        cursor.counts = False
+        return cursor
 
     @property
     def done(self) -> bool:
@@ -54,7 +63,7 @@ class Cursor:
         games, self.issued = range(self.issued, stop), stop
         return games
 
-    def receive(self, games: range, outcome: Outcome) -> Iterator[tuple[range, Finished]]:
+    def receive(self, games: range, outcome: Outcome) -> Iterator[tuple[range, EncodedBatch]]:
         """Yields each batch that is now next in order, and counts it once the caller has stored its tables."""
         self._early[games.start] = games, outcome
         while not self.done and self.reached[0] in self._early:

@@ -1,4 +1,4 @@
-"""What the runner plays: a piece of work, and how many games of it."""
+"""What the runner plays. A task says how to play a game, a job is so many games of a task, and a batch is a few."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from gorilla_sim.store.parts import encode
 
 @dataclass(frozen=True)
 class Batch:
-    """What some games came to. Every batch of one work has the same names and shapes in its tally."""
+    """What a batch of games came to. Every batch of one task has the same names and shapes in its tally."""
 
     tally: Tally
     tables: dict[str, pa.Table] = field(default_factory=dict)  # raw rows, with a `game` column, in game order
@@ -45,7 +45,7 @@ class Task(Protocol):
 
 @dataclass(frozen=True)
 class Job:
-    """Games 0 to `games` - 1 of a work. Within one folder, the same key must always mean the same work."""
+    """Games 0 to `games` - 1 of a task. In one folder, a key always means the same task, and a raw table one job."""
 
     key: str
     task: Task
@@ -53,7 +53,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Finished:
+class EncodedBatch:
     """A batch as it comes back from a thread or a worker."""
 
     tally: Tally
@@ -61,9 +61,9 @@ class Finished:
     seconds: float
 
 
-def perform(task: Task, games: range) -> Finished:
+def perform(task: Task, games: range) -> EncodedBatch:
     """Plays a batch and encodes its tables on the spot, so that encoding is spread over the cores too."""
     start = perf_counter()
     batch = task(games)
     parts = {name: encode(table) for name, table in batch.tables.items()}
-    return Finished(batch.tally, parts, perf_counter() - start)
+    return EncodedBatch(batch.tally, parts, perf_counter() - start)

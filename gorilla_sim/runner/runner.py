@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from queue import Empty, SimpleQueue
@@ -13,10 +14,11 @@ from gorilla_sim.runner.cursor import Cursor
 from gorilla_sim.runner.jobs import Job, Task
 from gorilla_sim.runner.progress import Progress, Silent
 from gorilla_sim.runner.threads import POLL_SECONDS, Outcome, Pool, interruptibly
+from gorilla_sim.store.sharing import FileInUse
 from gorilla_sim.store.store import Store
 
 SAVE_SECONDS = 1.0
-SAVE_SHARE = 0.1  # a very large ledger is saved less often, so that saving takes no more than this of the time
+SAVE_SHARE = 0.1  # very many checkpoints are saved less often, so that saving takes no more than this of the time
 TRIAL_GAMES = 10
 QUEUED, UNCOUNTED = 2, 4  # for each thread, the most batches sent off, and the most not yet added up
 
@@ -32,7 +34,7 @@ class Runner:
         self._progress.say(text)
 
     def try_out(self, tasks: Sequence[Task]) -> None:
-        """Compiles the works and plays a few games of each, keeping nothing, to find a faulty strategy early."""
+        """Compiles the tasks and plays a few games of each, keeping nothing, to find a faulty strategy early."""
         self._prepare(tasks)
         interruptibly(lambda: [task(range(TRIAL_GAMES)) for task in tasks])
 
@@ -43,18 +45,23 @@ class Runner:
         interruptibly(partial(prepare, lineups, stand_ins, lambda name: self.say(f"Compiling {name}..."), views))
 
     def play(self, jobs: Sequence[Job], label: str) -> list[Tally]:
-        """Each job's tally, empty for a job of no games. Only games that the ledger lacks are played."""
-        cursors = {
-            (job.key, job.games): Cursor(job, *self._store.checkpoints.nearest(job.key, job.games)) for job in jobs
-        }
+        """Each job's tally, empty for a job of no games. Only games that the store lacks are played."""
+        cursors = {(job.key, job.games): self._cursor(job) for job in jobs}
         self._drive(list(cursors.values()), label)
         return [cursors[job.key, job.games].reached[1] for job in jobs]
 
     def play_until(self, job: Job, label: str, enough: Callable[[Tally], bool]) -> tuple[int, Tally]:
         """Plays until the tally is `enough` at one of the fixed looks, or the job ends. Gives its games and tally."""
-        cursor = Cursor(job, *self._store.checkpoints.nearest(job.key, job.games), enough)
+        cursor = self._cursor(job, enough)
         self._drive([cursor], label)
         return cursor.reached
+
+    def _cursor(self, job: Job, enough: Callable[[Tally], bool] | None = None) -> Cursor:
+        """Where the job stands, once any parts that its raw tables have lost are played again."""
+        if lost := self._store.make_room(job.key, job.games):
+            self.say(f"Playing {sum(map(len, lost)):,} games again, whose raw tables are damaged or missing.")
+            self._drive([Cursor.again(job, games) for games in lost], "Mending")
+        return Cursor(job, *self._store.checkpoints.nearest(job.key, job.games), enough)
 
     def _drive(self, cursors: list[Cursor], label: str) -> None:
         waiting = [cursor for cursor in cursors if not cursor.done]
@@ -98,7 +105,7 @@ class Runner:
                 continue
             queued -= 1
             for counted, batch in cursor.receive(games, outcome):
-                self._store.add(counted, batch.parts)
+                self._store.add(cursor.job.key, counted, batch.parts)
                 self._progress.advance(len(counted) * cursor.lineups)
                 uncounted -= 1
             if cursor.done:
@@ -107,10 +114,12 @@ class Runner:
 
     def _note(self, cursors: list[Cursor]) -> None:
         for cursor in cursors:
-            self._store.checkpoints.note(cursor.job.key, *cursor.reached, final=cursor.done)
+            if cursor.counts:
+                self._store.checkpoints.note(cursor.job.key, *cursor.reached, final=cursor.done)
 
     def _save_if_due(self, under_way: list[Cursor]) -> None:
         if (start := monotonic()) >= self._next_save:
             self._note(under_way)
-            self._store.save()
+            with suppress(FileInUse):  # the next save makes up for it
+                self._store.save()
             self._next_save = start + max(SAVE_SECONDS, (monotonic() - start) / SAVE_SHARE)

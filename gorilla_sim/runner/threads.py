@@ -4,25 +4,22 @@ The threads are daemons, which `concurrent.futures` cannot give: machine code ca
 that never returns must not keep the process alive after Ctrl-C.
 """
 
-import math
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import Protocol
 
-from gorilla_sim.runner.jobs import Finished, Task, perform
+from gorilla_sim.runner.jobs import EncodedBatch, Task, perform
 
 THREAD_NAME = "gorilla-sim"
 GRACE_SECONDS = 0.4  # for batches under way to end, when the pool closes
 POLL_SECONDS = 0.1  # Windows sees Ctrl-C only between waits
 
-Outcome = Finished | BaseException
+Outcome = EncodedBatch | BaseException
 Deliver = Callable[[Outcome], None]
 
 
@@ -101,11 +98,9 @@ def left_running() -> bool:
 
 def usable_cores() -> int:
     """The cores that this process may use: its affinity, within its container's quota, where the system has those."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        cores = min(cores, math.ceil(quota / period))
-    return cores
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 def _start(target: Callable[[], None]) -> threading.Thread:

@@ -79,6 +79,11 @@ class Checkpoints:
         self._entries[key] = kept | {games: _Entry(final, {name: _Sparse.of(sums) for name, sums in tally.items()})}
         self.changed = True
 
+    def rewind(self, key: str, games: int) -> None:
+        """Forgets every count above `games`."""
+        self._entries[key] = {count: entry for count, entry in self._entries[key].items() if count <= games}
+        self.changed = True
+
     def to_parquet(self) -> bytes:
         rows = [
             (key, games, entry.final, name, sparse.shape, sparse.places, sparse.values)

@@ -4,19 +4,24 @@ import os
 import re
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from gorilla_sim.errors import InputError, RunError
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.store.info import INFO, Info, info_to_json, read_info
-from gorilla_sim.store.parts import RAW_TABLES, parts_in
+from gorilla_sim.store.parts import RAW_TABLES, batches_in, part_name
+from gorilla_sim.store.sharing import FileInUse, patiently
 
 CHECKPOINTS = "tallies.parquet"
-TABLES = "tables"
-_LOCK, _UNFINISHED = ".lock", ".unfinished"
+TABLES, INPUTS = "tables", "inputs"
+_LOCK, _UNFINISHED, _DISCARDED = ".lock", ".unfinished", ".discarded"
+_SUBFOLDERS = (TABLES, INPUTS, *RAW_TABLES)
+_UNDER_WAY = {"status": "incomplete", "stopped": None}
 _REPLAY = re.compile(r"game-\d+\.html")
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)  # Windows allows no folder of these names
 
@@ -37,18 +42,19 @@ def find_run(path: Path, *, among_files: bool = False) -> Info | None:
 
     A folder that holds files and no run is someone else's, unless `among_files` says that it has been vouched for.
     """
+    out = f"{option('out')} {path}"
     try:
         nearest = next(place for place in (path, *path.absolute().parents) if place.is_symlink() or place.exists())
         if not nearest.is_dir():
-            raise InputError(f"--out {path}: {nearest} is not a folder. Name a new or empty folder.")
+            raise InputError(f"{out}: {nearest} is not a folder. Name a new or empty folder.")
         if not os.access(nearest, os.W_OK | os.X_OK):
-            raise InputError(f"--out {path}: you may not write in {nearest}. Name another folder.")
+            raise InputError(f"{out}: you may not write in {nearest}. Name another folder.")
         if (path / INFO).exists():
             return read_info(path)
         if nearest == path and not among_files and any(not file.name.startswith(".") for file in path.iterdir()):
-            raise InputError(f"--out {path} holds files and is not a run's folder. Name a new or empty folder.")
+            raise InputError(f"{out} holds files and is not a run's folder. Name a new or empty folder.")
     except OSError as error:
-        raise InputError(f"--out {path}: {error.strerror}. Name another folder.") from None
+        raise InputError(f"{out}: {error.strerror}. Name another folder.") from None
     return None
 
 
@@ -58,12 +64,14 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = FileLock(path / _LOCK, timeout=0, thread_local=False)
-        with self._reporting(path):
+        with _writing(path):
             path.mkdir(parents=True, exist_ok=True)
             try:
                 self._lock.acquire()
             except Timeout:
-                raise InputError(f"Another run is writing {path}. Wait for it, or name another --out.") from None
+                raise InputError(
+                    f"Another run is writing {path}. Wait for it, or name another {option('out')}."
+                ) from None
 
     def __enter__(self) -> "Folder":
         return self
@@ -77,17 +85,17 @@ class Folder:
     def write(self, name: str, content: bytes) -> None:
         """The file gets its name only once all of it is on the disk."""
         target, unfinished = self.path / name, self.path / _UNFINISHED
-        with self._reporting(target):
+        with _writing(target):
             try:
                 target.parent.mkdir(exist_ok=True)
-                unfinished.unlink(missing_ok=True)
+                _remove(unfinished)
                 with unfinished.open("xb") as file:
                     file.write(content)
                     file.flush()
                     os.fsync(file.fileno())
-                unfinished.replace(target)
+                patiently(partial(unfinished.replace, target))
             finally:
-                unfinished.unlink(missing_ok=True)
+                _remove(unfinished)
 
     def write_info(self, info: Info) -> None:
         self.write(INFO, info_to_json(info))
@@ -109,52 +117,91 @@ class Folder:
                 finally:
                     os.close(handle)
 
-    def remove_files(self, names: Iterable[object]) -> None:
-        """`run.json` may have been edited, so a name that leads out of the folder is passed over."""
-        home = self.path.resolve()
-        with self._reporting(self.path):
-            for file in (self.path / str(name) for name in names):
-                if file.parent.resolve() in (home, home / TABLES) and not file.is_dir():
-                    file.unlink(missing_ok=True)
+    def remove_parts(self, table: str, batches: Iterable[range]) -> None:
+        for file in (self.path / part_name(table, games) for games in batches):
+            with _writing(file):
+                _remove(file)
         with suppress(OSError):
-            (self.path / TABLES).rmdir()
+            (self.path / table).rmdir()
 
-    def remove_parts(self, first_game: int) -> None:
-        """Removes the parts from that game on, last first, so that those left have no gap."""
-        for table in RAW_TABLES:
-            with self._reporting(self.path / table):
-                for part in reversed(parts_in(self.path / table)):
-                    if part.games.stop > first_game and isinstance(part.content, Path):
-                        part.content.unlink()
-            with suppress(OSError):
-                (self.path / table).rmdir()
+    def reopen(self, info: Info) -> None:
+        """Marks a run as under way and removes its results, which are about to be out of date; or changes nothing."""
+        with ExitStack() as undo:
+            self._set_aside(info, _UNDER_WAY, info["files"], undo)
+            undo.pop_all()
+        self._sweep()
 
     def clear(self, info: Info) -> None:
-        """Takes a run back to no games played. Its `run.json` stays, and so do all files that are not its own."""
-        self.write_info(info | {"status": "incomplete", "stopped": None, "games": 0})
-        replays = [file.name for file in self.path.glob("game-*.html") if _REPLAY.fullmatch(file.name)]
-        self.remove_files([CHECKPOINTS, *info["files"], *replays])
-        self.remove_parts(0)
-        for path in inner_runs(self.path, info).values():
-            with Folder(path) as inner:
-                inner.clear(read_info(path))
-                inner.remove_files([INFO])
+        """Takes a run back to no games played, or changes nothing. Its `run.json` stays, and so do others' files."""
+        inner = list(inner_runs(self.path, info).values())
+        with ExitStack() as locks:
+            folders = [locks.enter_context(Folder(path)) for path in inner]
+            with ExitStack() as undo:
+                self._set_all_aside(info, [], undo)
+                for folder in folders:
+                    folder._set_all_aside(read_info(folder.path), [INFO], undo)
+                undo.pop_all()
+            for folder in (self, *folders):
+                folder._sweep()
+        for path in inner:
             with suppress(OSError):
                 (path / _LOCK).unlink(missing_ok=True)
                 path.rmdir()
 
-    @contextmanager
-    def _reporting(self, target: Path) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise RunError(f"Cannot write {target}: {error.strerror or error}.") from error
+    def _set_all_aside(self, info: Info, last: list[str], undo: ExitStack) -> None:
+        replays = [file.name for file in self.path.glob("game-*.html") if _REPLAY.fullmatch(file.name)]
+        parts = [part_name(table, games) for table in RAW_TABLES for games in batches_in(self.path / table)]
+        names = [CHECKPOINTS, *info["files"], *info.get("checksums", ()), *replays, *parts, *last]
+        self._set_aside(info, _UNDER_WAY | {"games": 0}, names, undo)
+
+    def _set_aside(self, info: Info, changes: Mapping[str, object], names: Iterable[object], undo: ExitStack) -> None:
+        """Renames files that are to go. That fails wherever removing them would, and unlike it can be undone."""
+        with _writing(self.path / INFO):
+            before = patiently((self.path / INFO).read_bytes)
+        self.write_info({**info, **changes})
+        undo.callback(self.write, INFO, before)
+        places = self._places()
+        for file in (self.path / str(name) for name in names):
+            with _writing(file):
+                # `run.json` may have been edited, so a name that leads anywhere else is passed over.
+                if file.parent in places and file.is_file():
+                    aside = file.with_name(f".{file.name}.{secrets.token_hex(2)}{_DISCARDED}")
+                    patiently(partial(file.rename, aside))
+                    undo.callback(patiently, partial(aside.rename, file))
+
+    def _sweep(self) -> None:
+        """Removes what has been set aside, by this run or by one that crashed."""
+        for place in self._places():
+            for file in place.glob(f".*{_DISCARDED}"):
+                with suppress(OSError):
+                    file.unlink()
+        for name in _SUBFOLDERS:
+            with suppress(OSError):
+                (self.path / name).rmdir()
+
+    def _places(self) -> list[Path]:
+        """Where the run's own files lie."""
+        return [self.path, *(self.path / name for name in _SUBFOLDERS if not (self.path / name).is_symlink())]
+
+
+@contextmanager
+def _writing(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        advice = " If another program has it open, close it there and try again." * target.is_file()
+        raise FileInUse(f"Cannot write {target}: {error.strerror}.{advice}") from error
+    except OSError as error:
+        raise RunError(f"Cannot write {target}: {error.strerror or error}.") from error
+
+
+def _remove(file: Path) -> None:
+    patiently(partial(file.unlink, missing_ok=True))
 
 
 def inner_runs(path: Path, info: Info) -> dict[str, Path]:
     """The folders of those of a batch's runs that have begun, by name."""
-    names = info["request"].get("runs", ()) if info["kind"] == "batch" else ()
-    folders = {name: path / folder_name(name) for name in names}
+    folders = {name: path / folder_name(name) for name in info["request"].get("runs", ())}
     return {name: folder for name, folder in folders.items() if (folder / INFO).is_file() and not folder.is_symlink()}
 
 

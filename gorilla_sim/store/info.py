@@ -2,17 +2,18 @@
 
 import json
 import math
+import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from gorilla_sim.errors import InputError
+from gorilla_sim.store.sharing import patiently
 
 FORMAT = 1
 INFO = "run.json"
-EXAMPLE_GAMES = "telling_games"  # too bulky for run.json, so kept beside it
 MAX_INFO_BYTES = 50 * 10**6
 
 Info = dict[str, Any]
@@ -26,6 +27,26 @@ _REQUIRED = {
     "strategies": list,
     "files": list,
 }
+_OPTIONAL = {"checksums": dict, "raw_tables": dict}
+
+
+class RawTable(TypedDict):
+    job: str  # whose batches gave it, and whose checkpoint counts its parts
+    checksums_from: int  # the first game from which its parts must have a checksum
+
+
+def raw_tables(info: Info) -> dict[str, RawTable]:
+    """The raw tables that a run has."""
+    if "raw_tables" in info:
+        return dict(info["raw_tables"])
+    # Release 1.0.0 wrote no such key, and no checksums.
+    kept = {"games": ["games"], "all": ["games", "rounds", "holds"]}.get(info["request"].get("keep"), [])
+    return {table: RawTable(job="games", checksums_from=sys.maxsize) for table in kept}
+
+
+def seal_label(info: Info, name: str) -> str:
+    """What tells a file from every other, of this run or another."""
+    return f"{info.get('started')} {name}"
 
 
 def plain(value: Any) -> Any:
@@ -49,7 +70,7 @@ def to_json(value: object, indent: int | None = 2) -> bytes:
 def info_to_json(info: Info) -> bytes:
     """The experiment is written once, at the top, and is put back into the request on reading."""
     request = {key: value for key, value in info["request"].items() if key != "experiment"}
-    return to_json({key: value for key, value in info.items() if key != EXAMPLE_GAMES} | {"request": request})
+    return to_json(info | {"request": request})
 
 
 def folder_of(path: Path) -> Path:
@@ -65,7 +86,7 @@ def read_info(path: Path) -> Info:
             raise InputError(f"There is no run at {path}: a run's folder holds a {INFO}.{_run_nearby(path)}")
         if file.stat().st_size > MAX_INFO_BYTES:
             raise InputError(f"{file} is over {MAX_INFO_BYTES // 10**6} MB, so it is not a run's.")
-        content = file.read_bytes()
+        content = patiently(file.read_bytes)
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from None
     try:
@@ -79,8 +100,8 @@ def read_info(path: Path) -> Info:
             f"{file} is of format {info['format']}, and this gorilla-sim reads formats up to {FORMAT}. "
             "Upgrade gorilla-sim to open it."
         )
-    for key, kind in _REQUIRED.items():
-        if not isinstance(info.get(key), kind):
+    for key, kind in (_REQUIRED | _OPTIONAL).items():
+        if not isinstance(info.get(key, {} if key in _OPTIONAL else None), kind):
             raise InputError(f"{file} is damaged, or is not a run's: {key} is missing or of the wrong type.")
     if "experiment" in info:
         info["request"]["experiment"] = info["experiment"]

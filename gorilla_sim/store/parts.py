@@ -1,7 +1,8 @@
-"""The raw tables: a Parquet file for each batch of games, in a folder or in memory."""
+"""The raw tables. Each is kept in parts: a Parquet file for each batch of games, in a folder or in memory."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pyarrow.parquet as pq
 
 from gorilla_sim.errors import InputError
 
-RAW_TABLES = ("games", "rounds", "holds")
+RAW_TABLES = ("games", "rounds", "holds", "decisions")  # the only folders in which parts are written or removed
 MEMORY_LIMIT = 2 * 10**9  # bytes of raw tables that one call may hold
 _MANY_VALUES = re.compile(r"game|\w*seconds|chance")  # the other columns take a few bits a row from a dictionary
 _NAME = re.compile(r"(\d{12})-(\d{12})\.parquet")
@@ -20,20 +21,39 @@ _NAME = re.compile(r"(\d{12})-(\d{12})\.parquet")
 @dataclass(frozen=True)
 class Part:
     games: range
-    content: Path | bytes
+    open: Callable[[], AbstractContextManager[bytes]]  # whatever fails within it is blamed on this part
 
-    def open(self) -> pq.ParquetFile:
-        return pq.ParquetFile(self.content if isinstance(self.content, Path) else pa.BufferReader(self.content))
+    def schema(self) -> pa.Schema:
+        with self.open() as content:
+            return pq.read_schema(pa.BufferReader(content))
+
+    def rows(self) -> int:
+        with self.open() as content:
+            return int(pq.read_metadata(pa.BufferReader(content)).num_rows)
+
+    def read(self, columns: Sequence[str] | None = None) -> pa.Table:
+        with self.open() as content:
+            return pq.ParquetFile(pa.BufferReader(content)).read(columns)
 
 
-def part_name(games: range) -> str:
+FindParts = Callable[[str], Sequence[Part] | None]  # a raw table's parts in order, if the run has it
+
+
+def part_name(table: str, games: range) -> str:
     """Named after its first and last game, and padded so that any reader's order of names is the order of games."""
-    return f"{games[0]:012}-{games[-1]:012}.parquet"
+    return f"{table}/{games[0]:012}-{games[-1]:012}.parquet"
 
 
-def parts_in(folder: Path) -> list[Part]:
-    names = (_NAME.fullmatch(path.name) for path in sorted(folder.glob("*.parquet")))
-    return [Part(range(int(name[1]), int(name[2]) + 1), folder / name[0]) for name in names if name]
+def batches_in(folder: Path) -> list[range]:
+    """The games of each part in a raw table's folder, in order."""
+    names = map(_NAME.fullmatch, sorted(path.name for path in folder.glob("*.parquet")))
+    return [range(int(name[1]), int(name[2]) + 1) for name in names if name and name[1] <= name[2]]
+
+
+def gaps(batches: Sequence[range], games: int) -> list[range]:
+    """The stretches of the first `games` games that the batches, which are in order, do not cover just once."""
+    stops, starts = [0, *(batch.stop for batch in batches)], [*(batch.start for batch in batches), games]
+    return [range(*sorted(ends)) for ends in zip(stops, starts, strict=True) if ends[0] != ends[1]]
 
 
 def encode(table: pa.Table) -> bytes:
@@ -54,23 +74,26 @@ def encode(table: pa.Table) -> bytes:
     return bytes(sink.getvalue())
 
 
-def read_parts(parts: Sequence[Part], columns: Sequence[str], games: range) -> pa.Table:
-    """Those columns of those games. Only parts that hold some of the games are opened."""
-    wanted = [part for part in parts if max(part.games.start, games.start) < min(part.games.stop, games.stop)]
-    empty = parts[0].open().schema_arrow.empty_table().select(columns)
-    row_bytes = sum(max(field.type.bit_width // 8, 1) for field in empty.schema)
+def holding(parts: Iterable[Part], games: range) -> list[Part]:
+    """The parts that hold some of the games."""
+    return [part for part in parts if max(part.games.start, games.start) < min(part.games.stop, games.stop)]
+
+
+def read_parts(parts: Sequence[Part], schema: pa.Schema, games: range) -> pa.Table:
+    """The schema's columns of those games."""
+    row_bytes = sum(max(field.type.bit_width // 8, 1) for field in schema)
     size = 0
-    for part in wanted:
-        size += part.open().metadata.num_rows * row_bytes
+    for part in parts:
+        size += part.rows() * row_bytes
         if size > MEMORY_LIMIT:
             raise InputError(
                 f"That would read over {MEMORY_LIMIT / 1e9:g} GB into memory. Ask for less, as in "
                 'read("games", columns=["player", "score"], games=range(1_000_000)), or query the folder with DuckDB.'
             )
     pieces = []
-    for part in wanted:
-        piece = part.open().read(list(dict.fromkeys(["game", *columns])))
+    for part in parts:
+        piece = part.read(list(dict.fromkeys(["game", *schema.names])))
         if part.games.start < games.start or part.games.stop > games.stop:
             piece = piece.filter((pc.field("game") >= games.start) & (pc.field("game") < games.stop))
-        pieces.append(piece.select(columns))
-    return pa.concat_tables(pieces or [empty])
+        pieces.append(piece.select(schema.names))
+    return pa.concat_tables(pieces or [schema.empty_table()])

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from gorilla_sim.errors import InputError, suggest
-from gorilla_sim.store.parts import RAW_TABLES, Part, read_parts
-from gorilla_sim.store.store import FindParts, kept_tables, reading
+from gorilla_sim.inputs.caller import option
+from gorilla_sim.store.parts import RAW_TABLES, FindParts, Part, holding, read_parts
 
 
 class Results:
@@ -28,7 +29,7 @@ class Results:
         info: dict[str, Any],
         tables: Mapping[str, pd.DataFrame],
         path: Path | None = None,
-        parts: FindParts = dict,
+        parts: FindParts | None = None,
         runs: Mapping[str, "Results"] | None = None,
     ) -> None:
         self.info = info
@@ -62,19 +63,24 @@ class Results:
         """A row for each hold."""
         return self.read("holds")
 
+    @cached_property
+    def decisions(self) -> pd.DataFrame:
+        """A row for each decision of a forced hold."""
+        return self.read("decisions")
+
     def read(self, table: str, *, columns: Sequence[str] | None = None, games: range | None = None) -> pd.DataFrame:
-        """Reads the raw table "games", "rounds" or "holds": all of it, or some columns and a range of games."""
+        """Reads a raw table, such as "games": all of it, or some columns and a range of games."""
         parts = self._parts_of(table)
         games = range(parts[-1].games.stop) if games is None else games
         if not isinstance(games, range) or games.step != 1:
             raise InputError(f"games must be a range of game numbers, such as range(1000, 2000), not {games!r}.")
-        with reading((self.path or Path()) / table):
-            known = parts[0].open().schema_arrow.names
-            columns = known if columns is None else [columns] if isinstance(columns, str) else list(columns)
-            for column in columns:
-                if column not in known:
-                    raise InputError(f"The {table} table has no column {column!r}. {suggest(str(column), known)}")
-            frame: pd.DataFrame = read_parts(parts, columns, games).to_pandas()
+        wanted = holding(parts, games)
+        schema = (wanted or parts)[0].schema()
+        columns = schema.names if columns is None else [columns] if isinstance(columns, str) else list(columns)
+        for column in columns:
+            if column not in schema.names:
+                raise InputError(f"The {table} table has no column {column!r}. {suggest(str(column), schema.names)}")
+        frame: pd.DataFrame = read_parts(wanted, pa.schema(map(schema.field, columns)), games).to_pandas()
         return frame
 
     def _parts_of(self, table: str) -> Sequence[Part]:
@@ -82,17 +88,20 @@ class Results:
             raise InputError(f"There is no raw table {table!r}. {suggest(str(table), RAW_TABLES)}")
         if self.runs:
             raise InputError(f"Each run of a batch has its own: try results.runs[{next(iter(self.runs))!r}].{table}.")
-        if table not in kept_tables(self.info):
+        if not (parts := self._parts and self._parts(table)):
+            if not self.complete and not self.info["games"]:
+                raise InputError(f"This run was stopped before any game was saved. {_finish_it()}")
             keep = "games" if table == "games" else "all"
-            raise InputError(f'The {table} table was not kept. `run` keeps it with keep="{keep}" (--keep {keep}).')
-        if not (parts := self._parts().get(table)):
-            raise InputError("This run was stopped before any game was saved. Finish it with --resume.")
+            message = f'The {table} table was not kept. `run` keeps it with keep="{keep}" (--keep {keep})'
+            if self.info["request"].get("keep") == "all":
+                message = f"The {table} table is empty, since none of the games that it comes from has been played"
+            raise InputError(f"{message}." if self.complete else f"{message}. {_finish_it()}")
         return parts
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         tables: dict[str, pd.DataFrame] = vars(self).get("tables", {})
         if name not in tables:
-            hint = suggest(name, tables) if tables else "They have no tables until the run is finished with --resume."
+            hint = suggest(name, tables) if tables else f"The run is unfinished, and has none yet. {_finish_it()}"
             raise AttributeError(f"These results have no table {name!r}. {hint}")
         return tables[name]
 
@@ -110,3 +119,7 @@ class Results:
         state = "Results" if self.complete else "Partial results"
         place = f" in {self.path}" if self.path else ""
         return f"{state} of {self.kind}{place}, with tables: {', '.join(self.tables) or 'none'}"
+
+
+def _finish_it() -> str:
+    return f"Finish it with {option('resume', True)}."

@@ -1,23 +1,21 @@
 """Where a run's games go as they are played: into memory, or into its folder."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from gorilla_sim.errors import InputError
+from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.store.checkpoints import Checkpoints
-from gorilla_sim.store.folder import CHECKPOINTS, TABLES, Folder, find_run
-from gorilla_sim.store.info import EXAMPLE_GAMES, Info, read_info, to_json
-from gorilla_sim.store.parts import RAW_TABLES, Part, part_name, parts_in
+from gorilla_sim.store.checksums import INSIDE, checksum, sealed
+from gorilla_sim.store.folder import CHECKPOINTS, INPUTS, TABLES, Folder, find_run
+from gorilla_sim.store.info import Info, RawTable, raw_tables, seal_label, to_json
+from gorilla_sim.store.parts import RAW_TABLES, FindParts, Part, batches_in, gaps, part_name
+from gorilla_sim.store.reading import parts_later, read_checkpoints, reading, whole_batches
 from gorilla_sim.store.tables import to_csv, to_parquet
-
-GAMES, FORCED = "games", "forced"  # the keys of `run`'s two jobs; the raw tables are those of the first
-
-FindParts = Callable[[], Mapping[str, list[Part]]]
 
 
 class Store:
@@ -30,37 +28,145 @@ class Store:
     def begin(self) -> None:
         """The input has proved good, so writing may start."""
 
-    def add(self, games: range, parts: Mapping[str, bytes]) -> None:
-        """Takes the raw tables of the next batch."""
+    def make_room(self, job: str, games: int) -> list[range]:
+        """Readies a job's raw tables for its first `games` games. Gives the counted games whose parts are lost."""
+        return []
+
+    def add(self, job: str, games: range, parts: Mapping[str, bytes]) -> None:
+        """Takes the raw tables of a job's next batch."""
         for table, content in parts.items():
-            self._parts.setdefault(table, []).append(Part(games, content))
+            self._parts.setdefault(table, []).append(Part(games, partial(nullcontext, content)))
 
     def parts(self) -> FindParts:
-        return partial(dict, self._parts)
+        return self._parts.get
 
     def save(self) -> None:
-        """Makes all that is in the ledger last."""
+        """Makes the checkpoints last."""
 
 
 class FolderStore(Store):
     """Writes a run's folder, in an order that leaves a run to load and resume at every moment.
 
     Nothing is created or replaced until the first batch has been played, so bad input costs no earlier run. Parts
-    are written before the ledger that counts them; any that a crash leaves uncounted are dropped on resuming.
+    are written before the checkpoints that count them; any that a crash leaves uncounted are dropped on resuming.
+
+    The games of `main_job`, or else of all jobs, are the `games` of `run.json`. `inputs` are files that the run was
+    given and cannot be played again without.
     """
 
-    def __init__(self, path: Path, info: Info, earlier: Info | None, *, resume: bool) -> None:
+    def __init__(
+        self,
+        path: Path,
+        info: Info,
+        earlier: Info | None,
+        *,
+        resume: bool,
+        main_job: str | None = None,
+        inputs: Mapping[str, bytes] | None = None,
+    ) -> None:
         super().__init__()
         self.path, self.info, self.begun = path, info, False
-        self._earlier, self._resume = earlier, resume
+        self._earlier, self._resume, self._main_job = earlier, resume, main_job
+        self._inputs = {f"{INPUTS}/{name}": content for name, content in (inputs or {}).items()}
+        self._checksums = {name: checksum(content) for name, content in self._inputs.items()}
+        self._raw_tables: dict[str, RawTable] = {}
         self._held = self._hold() if earlier else None
         if earlier and resume:
             try:
-                self.checkpoints = read_checkpoints(path, earlier)
-                stored_parts(path, earlier, self.checkpoints.played(GAMES))
+                self._take_over(earlier)
             except BaseException:
                 self.close()
                 raise
+        info |= {"checksums": self._checksums, "raw_tables": self._raw_tables}
+
+    def begin(self) -> None:
+        if self.begun:
+            return
+        folder, earlier = self._folder, self._earlier
+        if earlier and self._resume:
+            folder.reopen(earlier)
+        elif earlier:
+            folder.clear(earlier)
+        self._write_info()
+        self.begun = True
+        self._remove_uncounted_parts()
+        for name, content in self._inputs.items():
+            folder.write(name, content)
+
+    def make_room(self, job: str, games: int) -> list[range]:
+        tables = [table for table, raw in self._raw_tables.items() if raw["job"] == job]
+        if not tables:
+            return []
+        if games < self.checkpoints.played(job):  # so it goes on from an earlier checkpoint, in other batches
+            self.begin()
+            self.checkpoints.rewind(job, games)
+            self.save()
+            self._remove_uncounted_parts()
+        counted = self.checkpoints.played(job)
+        whole = set.intersection(*(set(whole_batches(self.path, self.info, table, counted)) for table in tables))
+        lost = gaps(sorted(whole, key=lambda batch: batch.start), counted)
+        if lost:
+            self.begin()
+            for table in tables:
+                self._folder.remove_parts(table, set(batches_in(self.path / table)) - whole)
+        return lost
+
+    def add(self, job: str, games: range, parts: Mapping[str, bytes]) -> None:
+        self.begin()
+        if new := [table for table in parts if table not in self._raw_tables]:
+            self._raw_tables |= {table: RawTable(job=job, checksums_from=0) for table in new}
+            self._write_info()
+        for table, content in parts.items():
+            self._write_sealed(part_name(table, games), content)
+
+    def parts(self) -> FindParts:
+        return parts_later(self.path, self.info, self.checkpoints)
+
+    def save(self) -> None:
+        if self.checkpoints.changed and self.begun:
+            self._folder.sync()
+            self._write_sealed(CHECKPOINTS, self.checkpoints.to_parquet())
+            self._checksums[CHECKPOINTS] = INSIDE
+            self._write_info()
+            self.checkpoints.changed = False
+
+    def stop(self, why: str) -> None:
+        """Saves a run that ends before it is complete."""
+        self.save()
+        self._remove_uncounted_parts()
+        self.info["stopped"] = why
+        self._write_info()
+
+    def finish(
+        self,
+        info: Info,
+        tables: Mapping[str, pd.DataFrame],
+        files: Mapping[str, bytes],
+        *,
+        derived: bool = False,
+        beside: Collection[str] = (),
+    ) -> None:
+        """Writes the results, and last of all the `run.json` that says they are complete.
+
+        `derived` tables are worked out from the checkpoints on loading, so they are only exported. The keys of `info`
+        in `beside` are too bulky for `run.json`, and get a file each.
+        """
+        exports = {f"{name}.csv": to_csv(frame) for name, frame in tables.items()} | dict(files)
+        stored = {f"{key}.json": to_json(info[key], indent=None) for key in beside if key in info}
+        if not derived:
+            info["tables"] = list(tables)
+            stored |= {f"{TABLES}/{name}.parquet": to_parquet(frame) for name, frame in tables.items()}
+        self.begin()
+        self.save()
+        self._folder.add_files(self.info, exports | stored)
+        checksums = self._checksums | {name: checksum(content) for name, content in stored.items()}
+        info |= {"checksums": dict(sorted(checksums.items())), "raw_tables": self._raw_tables}
+        info["files"] = self.info["files"]
+        self._folder.write_info({key: value for key, value in info.items() if key not in beside})
+
+    def close(self) -> None:
+        if self._held:
+            self._held.release()
 
     @property
     def _folder(self) -> Folder:
@@ -71,120 +177,33 @@ class FolderStore(Store):
         folder = Folder(self.path)
         if find_run(self.path, among_files=True) != self._earlier:
             folder.release()
-            raise InputError(f"Another run has just written {self.path}. Name another --out.")
+            raise InputError(f"Another run has just written {self.path}. Name another {option('out')}.")
         return folder
 
-    def begin(self) -> None:
-        if self.begun:
+    def _take_over(self, earlier: Info) -> None:
+        try:
+            self.checkpoints = read_checkpoints(self.path, earlier)
+        except InputError as error:
+            if isinstance(error.__cause__, PermissionError):
+                raise
+            notice(f"{self.path / CHECKPOINTS} is damaged or missing, so every game is played again.")
+            self._resume = False
             return
-        folder, earlier = self._folder, self._earlier
-        if earlier and self._resume:
-            # Its exports are about to be out of date.
-            folder.write_info(earlier | {"status": "incomplete", "stopped": None})
-            folder.remove_files(earlier["files"])
-            folder.remove_parts(self.checkpoints.played(GAMES))
-        elif earlier:
-            folder.clear(earlier)
-        self._write_info()
-        self.begun = True
+        self.checkpoints.changed = self.checkpoints.total() > 0  # saved again, they have a checksum if they had none
+        with reading(self.path):
+            for table, raw in raw_tables(earlier).items():
+                if played := self.checkpoints.played(raw["job"]):
+                    first = min(raw["checksums_from"], played)
+                    self._raw_tables[table] = RawTable(job=raw["job"], checksums_from=first)
 
-    def add(self, games: range, parts: Mapping[str, bytes]) -> None:
-        self.begin()
-        for table, content in parts.items():
-            self._folder.write(f"{table}/{part_name(games)}", content)
+    def _remove_uncounted_parts(self) -> None:
+        for table in RAW_TABLES:
+            counted = self.checkpoints.played(self._raw_tables[table]["job"]) if table in self._raw_tables else 0
+            self._folder.remove_parts(table, [games for games in batches_in(self.path / table) if games.stop > counted])
 
-    def parts(self) -> FindParts:
-        return parts_later(self.path, self.info, self.checkpoints.played(GAMES))
-
-    def save(self) -> None:
-        if self.checkpoints.changed and self.begun:
-            self._folder.sync()
-            self._folder.write(CHECKPOINTS, self.checkpoints.to_parquet())
-            self.checkpoints.changed = False
-            self._write_info()
-
-    def stop(self, why: str) -> None:
-        """Saves a run that ends before it is complete."""
-        self.save()
-        self._folder.remove_parts(self.checkpoints.played(GAMES))
-        self.info["stopped"] = why
-        self._write_info()
-
-    def finish(self, info: Info, tables: Mapping[str, pd.DataFrame], published: Mapping[str, bytes]) -> None:
-        """Writes the results, and last of all the `run.json` that says they are complete."""
-        files = {f"{name}.csv": to_csv(frame) for name, frame in tables.items()} | dict(published)
-        if info["kind"] not in ("run", "batch"):  # whose tables are worked out from the ledger
-            info["tables"] = list(tables)
-            files |= {f"{TABLES}/{name}.parquet": to_parquet(frame) for name, frame in tables.items()}
-        if EXAMPLE_GAMES in info:
-            files[f"{EXAMPLE_GAMES}.json"] = to_json(info[EXAMPLE_GAMES], indent=None)
-        listing = self.info
-        if self._earlier and self._has_nothing_new(self._earlier):
-            listing = self._earlier
-        else:
-            self.begin()
-        self._folder.add_files(listing, files)
-        info["files"] = listing["files"]
-        self._folder.write_info(info)
-
-    def close(self) -> None:
-        if self._held:
-            self._held.release()
-
-    def _has_nothing_new(self, earlier: Info) -> bool:
-        same = earlier["status"] == "complete" and earlier["request"] == self.info["request"]
-        return self._resume and same and not self.begun
+    def _write_sealed(self, name: str, parquet: bytes) -> None:
+        self._folder.write(name, sealed(parquet, seal_label(self.info, name)))
 
     def _write_info(self) -> None:
-        self.info["games"] = self.checkpoints.played(GAMES) if self.info["kind"] == "run" else self.checkpoints.total()
+        self.info["games"] = self.checkpoints.played(self._main_job) if self._main_job else self.checkpoints.total()
         self._folder.write_info(self.info)
-
-
-@contextmanager
-def reading(file: Path) -> Iterator[None]:
-    """Turns whatever a damaged file raises into one message."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, pa.ArrowException) as error:
-        raise InputError(f"{file} is damaged or incomplete, and cannot be read: {error}") from error
-
-
-def read_checkpoints(path: Path, info: Info) -> Checkpoints:
-    file = path / CHECKPOINTS
-    with reading(file):
-        due = info["kind"] == "run" and info["status"] == "complete"
-        return Checkpoints.from_parquet(file.read_bytes()) if due or file.exists() else Checkpoints()
-
-
-def parts_later(path: Path, info: Info, games: int) -> FindParts:
-    """A folder may hold thousands of parts, so they are looked for only when a raw table is read."""
-    return partial(_parts_if_same_run, path.absolute(), info, games)
-
-
-def _parts_if_same_run(path: Path, info: Info, games: int) -> dict[str, list[Part]]:
-    if read_info(path).get("started") != info.get("started"):
-        raise InputError(f"{path} has been overwritten by another run since these results were made. Load it again.")
-    return stored_parts(path, info, games)
-
-
-def stored_parts(path: Path, info: Info, games: int) -> dict[str, list[Part]]:
-    """The parts of each raw table that the run keeps, for its first `games` games. Refuses a table with a gap."""
-    found = {}
-    for table in kept_tables(info):
-        found[table] = [part for part in parts_in(path / table) if part.games.stop <= games]
-        stops = [0, *(part.games.stop for part in found[table])]
-        starts = [*(part.games.start for part in found[table]), games]
-        for stop, start in zip(stops, starts, strict=True):
-            if stop != start:
-                raise InputError(
-                    f"{path / table} lacks the part that begins with game {stop:,}. "
-                    f"Put it back, or play the run again with: gorilla-sim run {path / 'run.json'}"
-                )
-    return found
-
-
-def kept_tables(info: Info) -> tuple[str, ...]:
-    keep = info["request"].get("keep") if info["kind"] == "run" else None
-    return RAW_TABLES if keep == "all" else RAW_TABLES[:1] if keep == "games" else ()

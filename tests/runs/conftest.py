@@ -8,7 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
-from gorilla_sim.store.store import kept_tables
+from gorilla_sim.store.reading import kept_tables
 
 PATIENT = """
 from gorilla_sim import strategy

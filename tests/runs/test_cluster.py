@@ -118,11 +118,11 @@ def test_a_killed_worker_changes_nothing_and_work_in_flight_is_bounded(cluster, 
     expected, held, add = run(games=12_000), [], Store.add
     monkeypatch.setattr(PlayGames, "max_batch", 200)
 
-    def watch(store, games, parts):
+    def watch(store, job, games, parts):
         held.append(len(cluster.futures))
         if len(held) == 15:
             cluster.processes[0].kill()
-        add(store, games, parts)
+        add(store, job, games, parts)
 
     monkeypatch.setattr(Store, "add", watch)
     assert_same(expected, run(games=12_000, cluster=cluster))

@@ -80,7 +80,7 @@ def test_a_faulty_strategy_costs_no_earlier_run_and_makes_no_folder(run, cli, co
         ({"out": "file/a"}, "not a folder"),
         ({"out": ""}, "expected the path"),
         ({"out": 3}, "expected the path"),
-        ({"out": "x" * 5000}, "--out"),
+        ({"out": "x" * 5000}, "^out x+: "),
         ({"out": "a", "resume": True}, "no run to resume"),
         ({"out": "a", "resume": True, "overwrite": True}, "one of them"),
         ({"resume": True}, "needs --out"),

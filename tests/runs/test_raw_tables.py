@@ -75,13 +75,12 @@ def test_a_large_table_is_read_only_when_asked_and_only_where_asked(run, small_b
         _ = results.games
 
 
-def test_a_missing_part_is_never_passed_over(run, small_batches):
+def test_a_missing_part_is_never_passed_over(run, small_batches, assert_same):
     run(games=1000, out="a")
     sorted(Path("a/games").iterdir())[1].unlink()
     with pytest.raises(gs.InputError, match="lacks the part that begins with game 300"):
         _ = gs.load("a").games
-    with pytest.raises(gs.InputError, match="lacks the part"):
-        run(out="a", resume=True, games=2000)
+    assert_same(run(games=2000), run(out="a", resume=True, games=2000))
 
 
 def test_results_never_read_the_games_of_a_run_that_replaced_them(run):

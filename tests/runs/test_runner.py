@@ -1,4 +1,4 @@
-"""The runner alone, on work whose right answer is arithmetic."""
+"""The runner alone, on a task whose right answer is arithmetic."""
 
 import random
 import threading
@@ -50,7 +50,7 @@ def pool():
         yield threads
 
 
-def test_each_game_is_played_once_in_batches_no_larger_than_the_work_allows(pool):
+def test_each_game_is_played_once_in_batches_no_larger_than_the_task_allows(pool):
     task = AddUp(max_batch=37, before=dawdle)
     (tally,) = Runner(pool).play([Job("a", task, 5000)], "")
     assert list(tally["sums"]) == right(5000)
@@ -130,7 +130,7 @@ def test_looks_are_at_most_a_tenth_apart():
 
 @settings(max_examples=30)
 @given(st.dictionaries(st.text("aé."), arrays(np.int64, array_shapes(min_dims=0, min_side=0)), min_size=1, max_size=3))
-def test_a_ledger_gives_back_any_tally_exactly(tally):
+def test_checkpoints_give_back_any_tally_exactly(tally):
     checkpoints = Checkpoints()
     checkpoints.note("a", 7, tally, final=True)
     games, read = Checkpoints.from_parquet(checkpoints.to_parquet()).nearest("a", 9)

@@ -22,8 +22,9 @@ from gorilla_sim.runner.threads import Pool, Threads, usable_cores
 from gorilla_sim.store.folder import find_run
 from gorilla_sim.store.info import FORMAT, Info, plain
 from gorilla_sim.store.provenance import differences, record_of, versions
+from gorilla_sim.store.reading import reading
 from gorilla_sim.store.results import Results
-from gorilla_sim.store.store import FolderStore, Store, reading
+from gorilla_sim.store.store import FolderStore, Store
 
 MOST_DIFFERENCES = 5  # named in one message
 
@@ -82,7 +83,8 @@ class Session:
         with ExitStack() as stack:
             self.store = Store()
             if self.path:
-                self.store = FolderStore(self.path, self._info, self._earlier, resume=self._resume)
+                main_job = "games" if self._info["kind"] == "run" else None
+                self.store = FolderStore(self.path, self._info, self._earlier, resume=self._resume, main_job=main_job)
                 stack.callback(self.store.close)
                 stack.callback(_sigterm_as_interrupt())
             self._pool: Pool = self._within._pool if self._within else stack.enter_context(closing(self._new_pool()))
@@ -113,7 +115,8 @@ class Session:
         if isinstance(self.store, FolderStore):
             from gorilla_sim.commands.base.publish import publish
 
-            self.store.finish(results.info, tables, publish(results, self._plots, self.progress.say))
+            files, derived = publish(results, self._plots, self.progress.say), results.kind in ("run", "batch")
+            self.store.finish(results.info, tables, files, derived=derived, beside=["telling_games"])
         return results
 
     def _check_same(self, earlier: Info, changeable: Sequence[str]) -> None:

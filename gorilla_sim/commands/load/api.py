@@ -12,11 +12,12 @@ from gorilla_sim.commands.base.stored import Place, as_path
 from gorilla_sim.commands.run.tables import run_tables
 from gorilla_sim.errors import InputError
 from gorilla_sim.store.checkpoints import Checkpoints
-from gorilla_sim.store.folder import TABLES, inner_runs
-from gorilla_sim.store.info import EXAMPLE_GAMES, Info, folder_of, read_info
+from gorilla_sim.store.folder import inner_runs
+from gorilla_sim.store.info import Info, folder_of, read_info
+from gorilla_sim.store.reading import parts_later, read_checkpoints, read_file, read_tables, reading
 from gorilla_sim.store.results import Results
-from gorilla_sim.store.store import FORCED, GAMES, parts_later, read_checkpoints, reading
-from gorilla_sim.store.tables import from_parquet
+
+GAMES, FORCED, EXAMPLE_GAMES = "games", "forced", "telling_games"
 
 
 def load(folder: Place) -> Results:
@@ -52,8 +53,7 @@ def open_run(path: Path) -> Results:
             runs = {name: open_run(inner) for name, inner in inner_runs(path, info).items()}
             info["games"] = sum(run.info["games"] for run in runs.values())
             return Results(info, batch_tables(runs), path, runs=runs)
-        names = info["tables"] if info["status"] == "complete" else ()
-        return Results(info, {n: from_parquet((path / TABLES / f"{n}.parquet").read_bytes()) for n in names}, path)
+        return Results(info, read_tables(path, info), path)
 
 
 def checkpoint_tables(
@@ -79,5 +79,5 @@ def _open_plain_run(path: Path, info: Info) -> Results:
     tables, facts = checkpoint_tables(info["experiment"], checkpoints)
     if (telling := path / f"{EXAMPLE_GAMES}.json").is_file():
         with reading(telling):
-            facts[EXAMPLE_GAMES] = json.loads(telling.read_bytes())
-    return Results(info | facts, tables, path, parts_later(path, info, checkpoints.played(GAMES)))
+            facts[EXAMPLE_GAMES] = json.loads(read_file(path, info, telling.name))
+    return Results(info | facts, tables, path, parts_later(path, info, checkpoints))

@@ -15,8 +15,8 @@ from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.present.pages import replay_page
 from gorilla_sim.present.timeline import timeline
 from gorilla_sim.store.folder import add_files
+from gorilla_sim.store.reading import kept_tables
 from gorilla_sim.store.results import Results
-from gorilla_sim.store.store import kept_tables
 
 
 class Replay:

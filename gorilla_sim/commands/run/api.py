@@ -9,7 +9,7 @@ from gorilla_sim.analysis.summary import widest_half_width
 from gorilla_sim.commands.base.arguments import listed_players, nothing_to_resume
 from gorilla_sim.commands.base.session import Session
 from gorilla_sim.commands.base.stored import Place, StoredRun, resumed_run
-from gorilla_sim.commands.load.api import batch_tables, checkpoint_tables
+from gorilla_sim.commands.load.api import EXAMPLE_GAMES, FORCED, GAMES, batch_tables, checkpoint_tables
 from gorilla_sim.commands.run.request import Flags, Plan, batch_of, command_for, plans_of, stored_command, stored_plans
 from gorilla_sim.commands.run.risk import ForceHolds
 from gorilla_sim.engine.records import ENGINE_VERSION
@@ -19,10 +19,10 @@ from gorilla_sim.experiment.reading import Source
 from gorilla_sim.present.numbers import at_most
 from gorilla_sim.runner.jobs import Job
 from gorilla_sim.store.folder import find_run, inner_runs
-from gorilla_sim.store.info import EXAMPLE_GAMES, read_info
+from gorilla_sim.store.info import read_info
 from gorilla_sim.store.parts import MEMORY_LIMIT
+from gorilla_sim.store.reading import read_checkpoints
 from gorilla_sim.store.results import Results
-from gorilla_sim.store.store import FORCED, GAMES, read_checkpoints
 
 # What a resumed run may change: none of it changes a game.
 CHANGEABLE = ("*experiment.games", "*experiment.risk.games", "*experiment.name", "precision", "runs.*.precision")

@@ -1,0 +1,154 @@
+"""Reads a run's folder. Every file is checked against its checksum, and a damaged one is named."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from gorilla_sim.errors import InputError
+from gorilla_sim.inputs.caller import option
+from gorilla_sim.inputs.shell import command_line
+from gorilla_sim.store.checkpoints import Checkpoints
+from gorilla_sim.store.checksums import verify, verify_seal
+from gorilla_sim.store.folder import CHECKPOINTS, INPUTS, TABLES, inner_runs
+from gorilla_sim.store.info import Info, folder_of, raw_tables, read_info, seal_label
+from gorilla_sim.store.parts import FindParts, Part, batches_in, gaps, part_name
+from gorilla_sim.store.sharing import patiently
+from gorilla_sim.store.tables import from_parquet
+
+
+@contextmanager
+def reading(what: Path | str, advice: str = "") -> Iterator[None]:
+    """Turns whatever a damaged file raises into one message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except PermissionError as error:
+        raise InputError(f"{what} cannot be read: {error.strerror}.") from error
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, pa.ArrowException) as error:
+        reason = "it is missing" if isinstance(error, FileNotFoundError) else str(error).strip().rstrip(".")
+        raise InputError(f"{what} is damaged or incomplete, and cannot be read: {reason}. {advice}".strip()) from error
+
+
+def resume_command(path: Path, info: Info) -> list[str]:
+    """The command that finishes a folder, and plays again whatever of it is damaged."""
+    trust = ["--trust"] * any(record["origin"] == "file" for record in info["strategies"])
+    command = "run" if "runs" in info["request"] else info["kind"]
+    return ["gorilla-sim", command, "--resume", "--out", str(path), *trust]
+
+
+def read_file(path: Path, info: Info, name: str) -> bytes:
+    with _opened(path, info, name) as content:
+        return content
+
+
+def read_input(path: Path, info: Info, name: str) -> bytes:
+    """One of the files that the run was given. `path` is its folder or its `run.json`."""
+    with _opened(folder_of(path), info, f"{INPUTS}/{name}") as content:
+        return content
+
+
+def read_tables(path: Path, info: Info) -> dict[str, pd.DataFrame]:
+    """The tables that were stored as they are, which a run has only once it is complete."""
+    tables = {}
+    for name in info.get("tables", ()) if info["status"] == "complete" else ():
+        with _opened(path, info, f"{TABLES}/{name}.parquet") as content:
+            tables[name] = from_parquet(content)
+    return tables
+
+
+def read_checkpoints(path: Path, info: Info) -> Checkpoints:
+    sealed = CHECKPOINTS in info.get("checksums", ())
+    listed = sealed if "checksums" in info else "runs" not in info["request"]  # as in release 1.0.0
+    if not (listed and info["games"]) and not (path / CHECKPOINTS).exists():
+        return Checkpoints()
+    with reading(path / CHECKPOINTS, _mending(path, info)):
+        content = patiently((path / CHECKPOINTS).read_bytes)
+        verify_seal(content, seal_label(info, CHECKPOINTS), required=sealed)
+        return Checkpoints.from_parquet(content)
+
+
+def kept_tables(info: Info) -> tuple[str, ...]:
+    return tuple(raw_tables(info))
+
+
+def parts_later(path: Path, info: Info, checkpoints: Checkpoints) -> FindParts:
+    """A folder may hold thousands of parts, so they are looked for only when a raw table is read."""
+    games = {table: checkpoints.played(raw["job"]) for table, raw in raw_tables(info).items()}
+    return partial(_all_parts, path.absolute(), info, games)
+
+
+def whole_batches(path: Path, info: Info, table: str, games: int) -> list[range]:
+    """The games of each part that is there and undamaged, among a raw table's first `games` games."""
+    whole, checksums_from = [], raw_tables(info)[table]["checksums_from"]
+    for part in _parts(path, info, table, games):
+        try:
+            part.rows() if part.games.start >= checksums_from else part.read()
+        except InputError:
+            continue
+        whole.append(part.games)
+    return whole
+
+
+def is_intact(path: Path, info: Info) -> bool:
+    """Whether all that a complete run stored is there and undamaged. This reads all of it."""
+    try:
+        checkpoints = read_checkpoints(path, info)
+        read_tables(path, info)
+        for name in info.get("checksums", {}).keys() - {CHECKPOINTS}:
+            read_file(path, info, name)
+        inner = {folder: read_info(folder) for folder in inner_runs(path, info).values()}
+    except InputError:
+        return False
+    games = {table: checkpoints.played(raw["job"]) for table, raw in raw_tables(info).items()}
+    return (
+        not any(gaps(whole_batches(path, info, table, count), count) for table, count in games.items())
+        and len(inner) == len(info["request"].get("runs", ()))
+        and all(its["status"] == "complete" and is_intact(folder, its) for folder, its in inner.items())
+    )
+
+
+@contextmanager
+def _opened(path: Path, info: Info, name: str) -> Iterator[bytes]:
+    given = name.startswith(f"{INPUTS}/")  # so no playing can bring it back
+    with reading(path / name, "Put back a copy of it." if given else _mending(path, info)):
+        content = patiently((path / name).read_bytes)
+        if expected := info.get("checksums", {}).get(name):
+            verify(expected, content)
+        yield content
+
+
+@contextmanager
+def _opened_part(path: Path, info: Info, table: str, games: range) -> Iterator[bytes]:
+    name = part_name(table, games)
+    with reading(f"The part {path / name} of {table}", _mending(path, info)):
+        content = patiently((path / name).read_bytes)
+        verify_seal(content, seal_label(info, name), required=games.start >= raw_tables(info)[table]["checksums_from"])
+        yield content
+
+
+def _parts(path: Path, info: Info, table: str, games: int) -> list[Part]:
+    """Parts beyond `games` are those that a crash left uncounted."""
+    batches = (batch for batch in batches_in(path / table) if batch.stop <= games)
+    return [Part(batch, partial(_opened_part, path, info, table, batch)) for batch in batches]
+
+
+def _all_parts(path: Path, info: Info, games: dict[str, int], table: str) -> list[Part] | None:
+    if table not in games:
+        return None
+    if read_info(path).get("started") != info.get("started"):
+        raise InputError(f"{path} has been overwritten by another run since these results were made. Load it again.")
+    parts = _parts(path, info, table, games[table])
+    for gap in gaps([part.games for part in parts], games[table]):
+        raise InputError(f"{path / table} lacks the part that begins with game {gap.start:,}. {_mending(path, info)}")
+    return parts
+
+
+def _mending(path: Path, info: Info) -> str:
+    if any(record["origin"] == "python" for record in info["strategies"]):
+        return f"To play what it held again, repeat the call that made it, with {option('resume', True)}."
+    return f"To play what it held again: {command_line(resume_command(path, info))}"
