@@ -22,6 +22,7 @@ from gorilla_sim.present.wording import TEMPO_CAVEAT, code, split_code, unmarked
 from gorilla_sim.store.results import Results
 
 FOLDED_ROWS = 12  # a table this long starts folded, unless it is a headline
+SHORT_ROWS = 24  # a table no longer than this is printed on one sheet, even if it is folded
 MOST_ROWS = 2000
 
 
@@ -86,11 +87,19 @@ def _marked(text: str) -> Markup:
 def _table(table: Table, players: tuple[str, ...]) -> dict[str, Any]:
     shown = replace(table, frame=table.frame.head(MOST_ROWS))
     left_out = len(table.frame) - len(shown.frame)
+    rows = zip(*(_cells(shown, column, players) for column in table.columns), strict=True)
     return {
-        "rows": list(zip(*(_cells(shown, column, players) for column in table.columns), strict=True)),
+        "rows": [(_further_names(table, row), row) for row in rows],
+        "short": len(table.frame) <= SHORT_ROWS or table.grid,
         "folded": len(table.frame) >= FOLDED_ROWS and not (table.headline or table.grid),
         "left_out": counted(left_out, "row") if left_out else "",
     }
+
+
+def _further_names(table: Table, row: tuple[_Cell, ...]) -> str:
+    """What names a row besides its first cell, which holds them all on a phone."""
+    named = list(zip(table.columns, row, strict=True))[1 : table.names]
+    return unmarked("\n".join(f"{column.heading}: {cell.text}" for column, cell in named if cell.text))
 
 
 def _cells(table: Table, column: Column, players: tuple[str, ...]) -> list[_Cell]:

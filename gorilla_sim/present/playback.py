@@ -29,7 +29,7 @@ def playback_context(playback: Playback) -> dict[str, Any]:
             "outcome": outcome(record),
             "rounds": rounds,
             "opening": rounds[number - 1]["start"] + clock,
-            "end": rounds[-1]["start"] + rounds[-1]["milliseconds"],
+            "end": rounds[-1]["end"],
             **_floor(record),
         },
     }
@@ -45,7 +45,8 @@ def _rounds(record: Record) -> list[dict[str, Any]]:
             {
                 "number": index + 1,
                 "start": starts[index] + index,  # a step later each round, so that the slider can rest on a scoring
-                "milliseconds": played["milliseconds"],
+                "end": starts[index + 1] + index,
+                "caller": next((event["player"] for event in events if event["kind"] == "call"), None),
                 "stack": stack,
                 "banks": scores[index : index + 2],
                 "caught": caught[index : index + 2],

@@ -1,6 +1,7 @@
 "use strict";
 
 const ROUND_PAUSE = 2500; // milliseconds for which playing rests on a round's scoring
+const SNAP = 0.02; // within this share of the slider, dragging rests on a round's end, which is only one step wide
 const CORNERS = [[-1, 1], [1, 1], [-1, -1], [1, -1]];
 
 function svg(tag, attributes, ...children) {
@@ -17,7 +18,7 @@ function tableAt(game, time) {
   const round = game.rounds.findLast((round) => round.start <= time);
   const clock = time - round.start;
   const players = game.homes.map(() => ({ hand: [], path: [] }));
-  const table = { round, clock, players, stack: round.stack, over: clock >= round.milliseconds };
+  const table = { round, clock, players, stack: round.stack, over: time >= round.end };
   table.saying = "Everyone reaches for a card.";
   for (const event of round.events.filter((event) => event.milliseconds <= clock)) {
     const player = players[event.player];
@@ -111,6 +112,18 @@ function show(root, game, time) {
     seat.classList.toggle("winner", time === game.end && game.winners.includes(index));
   }
 
+  for (const row of root.querySelectorAll(".scores tbody tr")) {
+    const index = Number(row.dataset.row);
+    write(row, ".total", round.banks[+over][index]);
+    row.querySelectorAll(".points").forEach((cell, at) => {
+      const { banks: [before, after], caller, end } = game.rounds[at];
+      const called = time >= end && caller === index;
+      cell.textContent = time >= end ? after[index] - before[index] : "";
+      cell.classList.toggle("caller", called);
+      cell.title = called ? "Called" : "";
+    });
+  }
+
   const slider = root.querySelector("input");
   slider.value = time;
   slider.setAttribute("aria-valuetext", `Round ${round.number}, ${seconds(table.clock)}`);
@@ -119,7 +132,7 @@ function show(root, game, time) {
 function setUp(root) {
   const game = JSON.parse(root.querySelector("script").textContent);
   const [slider, play, speed] = ["input", ".play", "select"].map((part) => root.querySelector(part));
-  const ends = game.rounds.map((round) => round.start + round.milliseconds);
+  const ends = game.rounds.map((round) => round.end);
   const stops = game.rounds.flatMap((round) => [round.start, ...round.events.map((event) => round.start + event.milliseconds)]);
   let time, frame;
 
@@ -154,13 +167,19 @@ function setUp(root) {
     pause();
     go(to);
   };
-  const back = () => jump(stops.findLast((stop) => stop < time) ?? 0);
-  const forward = () => jump(stops.find((stop) => stop > time) ?? game.end);
+  const back = (among = stops) => jump(among.findLast((stop) => stop < time) ?? 0);
+  const forward = (among = stops) => jump(among.find((stop) => stop > time) ?? game.end);
+  const snapped = (to) => {
+    const nearest = ends.reduce((a, b) => (Math.abs(a - to) <= Math.abs(b - to) ? a : b));
+    return to > 0 && Math.abs(nearest - to) <= SNAP * game.end ? nearest : to;
+  };
 
   play.addEventListener("click", () => (frame === undefined ? start() : pause()));
-  root.querySelector(".back").addEventListener("click", back);
-  root.querySelector(".forward").addEventListener("click", forward);
-  slider.addEventListener("input", () => jump(slider.valueAsNumber));
+  root.querySelector(".back").addEventListener("click", () => back());
+  root.querySelector(".forward").addEventListener("click", () => forward());
+  root.querySelector(".round-back").addEventListener("click", () => back(ends));
+  root.querySelector(".round-forward").addEventListener("click", () => forward(ends));
+  slider.addEventListener("input", () => jump(snapped(slider.valueAsNumber)));
   slider.addEventListener("keydown", (event) => {
     const step = { ArrowLeft: back, ArrowDown: back, ArrowRight: forward, ArrowUp: forward }[event.key];
     if (!step) return;
