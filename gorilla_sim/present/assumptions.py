@@ -5,10 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from gorilla_sim.experiment.stored import StoredExperiment, StoredPlayer
+from gorilla_sim.inputs.checking import Checked, Option
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
 from gorilla_sim.present.document import Column, Table
-from gorilla_sim.present.wording import from_backticks
+from gorilla_sim.present.wording import code, from_backticks
 
 _ALWAYS = (
     "The tempos, which say how long each action takes and how often a card is laid wrongly, are assumptions. They are "
@@ -21,38 +23,16 @@ _SEATS = {
     "shuffled": "Seats are shuffled for every game.",
     "fixed": "Players sit in the order in which they are listed.",
 }
-_RULES = {
-    "gorillas_to_end": "Gorillas caught to end the game",
-    "gorilla_points": "Points for a gorilla",
-    "min_path": "Cards to lay before calling",
-    "floor": "Floor",
-    "spacing": "Cells between neighbours",
-    "faulty_gorilla": "Gorilla on a faulty path",
-    "round_limit": "Longest round, in seconds",
-}
-_TEMPO = (
-    Column("tempo", "Tempo"),
-    *(Column(action, f"Seconds to {action}", "number") for action in ("draw", "lay", "call", "wait")),
-    Column("cv", "Spread of times", "percent"),
-    Column("slip", "Cards laid wrongly", "percent"),
-)
-_PLAYER = (
-    Column("name", "Player"),
-    Column("label", "Strategy", "code"),
-    Column("tempo", "Tempo"),
-    Column("speed", "Speed", "number"),
-    Column("head_start", "Head start, in points", "count"),
-    Column("start_delay", "Start delay, in seconds", "number"),
-)
+_STYLES = {"label": "code", "tempo": "text", "cv": "percent", "slip": "percent"}  # any other key is a plain number
 
 
-def assumptions(experiment: Mapping[str, Any] | None, varied: bool) -> tuple[str, ...]:
+def assumptions(experiment: StoredExperiment | None, varied: bool) -> tuple[str, ...]:
     if experiment is None:
         return _ALWAYS
-    changed = "; ".join(f"{name.lower()}: {value}" for name, value, usual in _rules(experiment) if value != usual)
+    changed = "; ".join(f"{rule.words.lower()}: {code(rule.value)}" for rule, usual in _rules(experiment) if usual)
     rules = f"These rules differ from the usual ones: {changed}." if changed else "The rules are the printed game's."
-    setting = f"{_SEATS[experiment['seating']]} {rules}"
-    return (*_ALWAYS, f"Apart from what is varied, every point is set up alike. {setting}" if varied else setting)
+    setup = f"{_SEATS[experiment.seating]} {rules}"
+    return (*_ALWAYS, f"Apart from what is varied, every point is set up alike. {setup}" if varied else setup)
 
 
 def strategies(records: Iterable[Mapping[str, Any]]) -> Iterator[Table]:
@@ -63,25 +43,42 @@ def strategies(records: Iterable[Mapping[str, Any]]) -> Iterator[Table]:
         yield Table("Strategies", pd.DataFrame(list(rows), columns=["strategy", "summary"]), columns)
 
 
-def settings(experiment: Mapping[str, Any] | None, players: tuple[str, ...]) -> Iterator[Table]:
+def settings(experiment: StoredExperiment | None, players: tuple[str, ...]) -> Iterator[Table]:
     """The experiment's own players are listed only if they are the report's: other commands take just its rules."""
     if experiment is None:
         return
-    tempos, note = experiment["tempos"], f"A player with no tempo named has the {DEFAULT_TEMPO}'s."
-    if players == tuple(player["name"] for player in experiment["players"]):
-        tempos = {player["tempo"]: tempos[player["tempo"]] for player in experiment["players"]}
-        yield Table("Players", pd.DataFrame(experiment["players"]), _PLAYER)
-    frame = pd.DataFrame(tempos.values(), columns=list(Tempo.model_fields)).assign(tempo=list(tempos))
-    yield Table("Tempos", frame, _TEMPO, note=note)
-    rows = [(name, value, "" if value == usual else usual) for name, value, usual in _rules(experiment)]
+    tempos = experiment.tempos
+    if list(players) == experiment.names:
+        tempos = {player.tempo: tempos[player.tempo] for player in experiment.players}
+        seated = dict(zip(players, experiment.players, strict=True))
+        yield _side_by_side("Players", Column("name", "Player"), seated, StoredPlayer, ("label", "tempo"))
+    note = f"A player with no tempo named has the {DEFAULT_TEMPO}'s."
+    yield _side_by_side("Tempos", Column("tempo", "Tempo"), tempos, Tempo, note=note)
+    rules = pd.DataFrame(
+        [(rule.words, rule.value, usual) for rule, usual in _rules(experiment) if rule.value != "none"],
+        columns=["rule", "value", "usual"],
+    )
     columns = (Column("rule", "Rule"), Column("value", "Here"), Column("usual", "Usually"))
-    yield Table("Rules", pd.DataFrame(rows, columns=["rule", "value", "usual"]), columns[: 2 + any(r[2] for r in rows)])
+    yield Table("Rules", rules, columns if any(rules["usual"]) else columns[:2])
 
 
-def _rules(experiment: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
-    """Each rule option in words, with its value here and its default."""
-    rules, usual = experiment["rules"], Rules().model_dump()
-    for key, name in _RULES.items():
-        yield name, str(rules[key]).removesuffix(".0"), str(usual[key]).removesuffix(".0")
-    for card, copies in usual["deck"].items():
-        yield f"{card.replace('_', '-').capitalize()} cards", str(rules["deck"][card]), str(copies)
+def _side_by_side(
+    title: str,
+    names: Column,
+    rows: Mapping[str, Checked],
+    kind: type[Checked],
+    first: tuple[str, ...] = (),
+    note: str = "",
+) -> Table:
+    """A column for each key that has a title, and that some row has set: neither 0 nor missing."""
+    frame = pd.DataFrame(dict(row) | {names.name: name} for name, row in rows.items())
+    titles = {key: kind.model_fields[key].title for key in (*first, *kind.model_fields)}
+    shown = {key: words for key, words in titles.items() if words and any(getattr(row, key) for row in rows.values())}
+    columns = (Column(key, words, _STYLES.get(key, "number")) for key, words in shown.items())
+    return Table(title, frame, (names, *columns), note=note)
+
+
+def _rules(experiment: StoredExperiment) -> Iterator[tuple[Option, str]]:
+    """Each rule option, with its usual value if that is another."""
+    for rule, usual in zip(experiment.rules.options(), Rules().options(), strict=True):
+        yield rule, "" if rule.value == usual.value else usual.value

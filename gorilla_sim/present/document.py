@@ -97,4 +97,6 @@ class Report:
     playbacks: tuple[Playback, ...] = ()
     links: tuple[Link, ...] = ()  # to other pages
     varied: bool = False  # the experiment is only the starting point of those that were played
+    command: tuple[str, ...] = ()  # makes the same results from the folder alone; empty if only Python can
+    resume_command: tuple[str, ...] = ()
     progress: str = ""  # for an unfinished result: how much is done of how much, and what is missing

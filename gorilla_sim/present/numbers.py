@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, SupportsFloat
+from typing import TYPE_CHECKING, Any, SupportsFloat
 
 if TYPE_CHECKING:
     from gorilla_sim.present.document import Column, Table
@@ -73,10 +73,24 @@ def cells(table: "Table", column: "Column", short: bool = False) -> list[tuple[s
     return [(number(value, style, places), text) for value, text in zip(values, intervals, strict=True)]
 
 
+def estimate_in(row: Any, name: str, style: str = "number") -> str:
+    """The `estimate` in a row's columns `name`, `name_low` and `name_high`."""
+    return estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], style)
+
+
 def at_most(value: float) -> str:
     """An upper bound, rounded up to two digits and never in scientific notation."""
-    places = max(1 - math.floor(math.log10(value)), 0) if value > 0 else 0
-    return _end(value, math.ceil, "number", places)
+    return _bound(value, math.ceil)
+
+
+def at_least(value: float) -> str:
+    """A lower bound, rounded down likewise."""
+    return _bound(value, math.floor)
+
+
+def even_share(players: int) -> str:
+    """`25%`, `33.3%`."""
+    return f"{100 / players:.3g}%"
 
 
 def counted(count: int, noun: str) -> str:
@@ -90,6 +104,11 @@ def duration(seconds: float) -> str:
     if minutes >= 60:
         return f"{minutes // 60:,} h {minutes % 60:02} min"
     return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
+
+
+def _bound(value: float, outwards: Callable[[float], int]) -> str:
+    places = max(1 - math.floor(math.log10(abs(value))), 0) if value else 0
+    return _end(value, outwards, "number", places)
 
 
 def _end(end: float, outwards: Callable[[float], int], style: str, places: int) -> str:

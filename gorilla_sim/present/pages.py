@@ -1,7 +1,6 @@
 """The HTML pages: a report for any command, and one game's playback. Each is one file that needs no network."""
 
 import re
-import shlex
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,6 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from gorilla_sim.analysis.replay import Record
+from gorilla_sim.experiment.stored import StoredExperiment
+from gorilla_sim.inputs.shell import command_line
 from gorilla_sim.present.assumptions import assumptions, settings, strategies
 from gorilla_sim.present.document import Column, Picture, Playback, Report, Section, Table
 from gorilla_sim.present.numbers import cells, counted
@@ -35,7 +36,8 @@ class _Cell(NamedTuple):
 
 
 def report_page(results: Results, report: Report, images: Mapping[Picture, bytes]) -> str:
-    experiment, taken = results.info.get("experiment"), {"answer", "games", "assumptions", "command"}
+    experiment = StoredExperiment(**results.info["experiment"]) if results.info.get("experiment") else None
+    taken = {"answer", "games", "assumptions", "command"}
 
     def section(part: Section) -> dict[str, Any]:
         shown: dict[str, Any] = {"id": _anchor(part.title, taken), "kind": type(part).__name__, "part": part}
@@ -53,7 +55,8 @@ def report_page(results: Results, report: Report, images: Mapping[Picture, bytes
         sections=list(map(section, report.sections)),
         assumptions=(*assumptions(experiment, report.varied), *report.assumptions),
         settings=list(map(section, setup)),
-        command=shlex.join(results.info.get("command") or ()),
+        command=command_line(report.command or results.info.get("command") or ()),
+        resume_command=command_line(report.resume_command),
     )
 
 

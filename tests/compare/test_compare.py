@@ -8,7 +8,6 @@ import pytest
 from matplotlib.figure import Figure
 
 import gorilla_sim as gs
-from gorilla_sim.present.plots import compare as pictures
 from gorilla_sim.stats.paired import PlayPaired
 
 SPECS = ["instant", "hold_seconds:2", "closer", "never", "hold_seconds:0"]
@@ -209,17 +208,17 @@ def test_the_report_opens_with_the_answer_and_keeps_names_as_text(cli):
     ran = cli("compare", "<script>=instant", "$x^$=never", "--games", 500, "--out", "out")
     assert "Nobody here can beat a table of <script>:" in ran.out
     page = Path("out/report.html").read_text(encoding="utf-8")
-    assert "<script> is the best" in ran.out and "&lt;script&gt; is the best" in page
+    assert "<script> is the best" in ran.out and "<code>&lt;script&gt;</code> is the best" in page
     assert {path.stem for path in Path("out").glob("*.png")} == {"matrix", "ranking", "replies", "speeds"}
 
 
 def test_the_heat_map_is_centred_on_an_even_share_and_follows_the_ranking(results):
     ax = Figure().add_subplot()
-    assert pictures.matrix(results, ax) is ax
+    assert gs.plot.matrix(results, ax) is ax
     order = list(results.ranking["strategy"])
     cells = results.matrix.pivot(index="strategy", columns="field", values="win_rate").loc[order, order]
     assert ax.images[0].norm(0.25) == pytest.approx(0.5)
     assert ax.images[0].get_array().tolist() == cells.values.tolist()
     assert [label.get_text() for label in ax.get_yticklabels()] == order
     with pytest.raises(gs.InputError, match="Give 4"):
-        pictures.ranking(results, table_size=3)
+        gs.plot.ranking(results, table_size=3)

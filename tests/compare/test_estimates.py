@@ -11,6 +11,7 @@ from gorilla_sim.commands.compare.matrix import play_matrix, replies_table
 from gorilla_sim.commands.compare.mixed import WinRates, against_mix, mix_tables, rank
 from gorilla_sim.commands.compare.plan import LOG_SPEEDS, Plan
 from gorilla_sim.commands.compare.speed import equal_speed
+from gorilla_sim.present.wording import unmarked
 from gorilla_sim.stats.intervals import Estimate
 
 LOGS = np.array(LOG_SPEEDS)
@@ -61,7 +62,7 @@ def test_ties_do_not_chain():
         [1, "b", "a; c"],
         [3, "c", "b"],
     ]
-    assert "a and b are tied for best" in the_best(ranking, 4)
+    assert "a and b are tied for best" in unmarked(the_best(ranking, 4))
 
 
 def test_the_best_of_many_equal_replies_gains_nothing_when_measured_again():
@@ -107,7 +108,7 @@ def speed_of(lead, reach=0.002):
 
 
 def said(speeds):
-    return worth(dict(zip(("speed", "speed_low", "speed_high"), speeds, strict=True)), "instant")
+    return unmarked(worth(dict(zip(("speed", "speed_low", "speed_high"), speeds, strict=True)), "instant"))
 
 
 @pytest.mark.parametrize("speed", [0.55, 0.7, 0.94, 1.0, 1.01, 1.4])
@@ -123,8 +124,8 @@ def test_the_equal_speed_is_read_off_a_bent_curve(speed):
     ("lead", "words"),
     [
         ((LOGS - np.log(0.94)) / 2, "as good as instant playing 6.0% (5.6% to 6.4%) slower"),
-        (LOGS / 2, "as good as instant playing between 0.4% slower and 0.4% faster"),
-        (LOGS / 10 + 0.2, "no better than instant playing 67% slower"),
+        (LOGS / 2, "as good as instant playing between 0.41% slower and 0.41% faster"),
+        (LOGS / 10 + 0.2, "no better than instant playing 66% slower"),
         (LOGS / 10 - 0.2, "at least as good as instant playing 200% faster"),
         (-LOGS / 2, "not measurable in speed"),
         (LOGS * 0, "not measurable in speed"),
@@ -133,3 +134,19 @@ def test_the_equal_speed_is_read_off_a_bent_curve(speed):
 )
 def test_a_speed_is_put_into_words(lead, words):
     assert said(speed_of(lead)) == words
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "words"),
+    [
+        (0, 0.997, "no better than instant playing 0.30% slower"),
+        (0, 0.9351, "no better than instant playing 6.4% slower"),
+        (0, 1.00312, "no better than instant playing 0.32% faster"),
+        (0, 1, "no better than instant playing at its usual speed"),
+        (1.00399, np.inf, "at least as good as instant playing 0.39% faster"),
+        (0.99998765, np.inf, "at least as good as instant playing 0.0013% slower"),
+        (0.9996, 1.2049, "as good as instant playing between 0.040% slower and 21% faster"),
+    ],
+)
+def test_a_bound_is_rounded_so_that_it_stays_true(low, high, words):
+    assert said((np.nan, low, high)) == words

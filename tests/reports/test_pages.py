@@ -6,6 +6,7 @@ import shutil
 from functools import partial
 
 import pandas as pd
+import pypdfium2
 import pytest
 
 import gorilla_sim as gs
@@ -68,6 +69,34 @@ def assert_shown_as_stored(page, table, file, name, scale=100):
         assert float(exact) * scale == pytest.approx(row[0], rel=1e-5)
         assert float(shown[0]) == pytest.approx(row[0], abs=0.501 * step)
         assert [float(end) for end in shown[1:]] == pytest.approx(row[1:], abs=1.001 * step)
+
+
+def hidden_figures(page):
+    """The tables of results whose first column after the names is not wholly on the screen."""
+    return page.locator("main > .table").evaluate_all(
+        """all => all.filter(table => {
+            const cell = [...table.querySelector('tbody tr').cells].filter(cell => cell.offsetWidth)[1];
+            const right = element => element.getBoundingClientRect().right;
+            return right(cell) > right(table.querySelector('.scroller')) + 1;
+        }).map(table => table.id)"""
+    )
+
+
+def cut_off_tables(page):
+    return page.locator(".scroller").evaluate_all(
+        "all => all.filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.parentElement.id)"
+    )
+
+
+def sheets(page, paper):
+    """The text on each printed sheet."""
+    return [sheet.get_textpage().get_text_range() for sheet in pypdfium2.PdfDocument(page.pdf(format=paper))]
+
+
+@pytest.fixture(scope="module")
+def comparison(tmp_path_factory):
+    specs = ["never", "hold_seconds:0.5", "instant", "hold_seconds:0.25", "hold_seconds:0.1", *["hold_cards"] * 5]
+    return gs.compare(specs, table_size=2, games=100, out=tmp_path_factory.mktemp("comparison"))
 
 
 def contrast(page, selector):
@@ -143,9 +172,9 @@ def test_it_reads_in_the_light_in_the_dark_and_on_paper(visit, family):
     assert all(contrast(page, text) < 1 / 4.5 for text in texts)
     page.emulate_media(media="print")
     assert all(contrast(page, text) > 4.5 for text in texts)
-    assert page.locator("#forced-holds table").is_hidden()
+    assert page.locator("#rules table").is_hidden()
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    assert page.locator("#forced-holds table").is_visible()
+    assert page.locator("#rules table").is_visible()
     assert page.locator(".controls:visible").count() == 0
 
 
@@ -156,12 +185,16 @@ def test_every_kind_of_report_fits_a_phone_keeps_names_as_text_and_agrees_with_i
     page = visit(results.path / "report.html", width=375)
     page.evaluate(UNFOLD)
     assert page.evaluate("[document.documentElement.scrollWidth, window.broken]") == [375, None]
+    assert kind == "sweep" or hidden_figures(page) == []
+    assert not re.search("[`\ufdd0\ufdd1]", page.locator("body").inner_text() + page.title())
     assert MARKUP in page.locator("body").inner_text()
     assert page.locator("section").first.get_attribute("id") == "answer"
     pictures = page.locator("img").evaluate_all("all => all.map(image => [image.naturalWidth, image.alt])")
     assert pictures and all(width and alt for width, alt in pictures)
     for table, file, name in tables:
         assert_shown_as_stored(page, table, results.path / file, name)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    assert cut_off_tables(page) == []
 
 
 def test_the_slider_shows_every_round_as_it_was_stored(visit, family, family_copy):
@@ -222,3 +255,82 @@ def test_the_telling_games_open_at_their_hold_and_play_inside_the_report(visit, 
         games.nth(at).get_by_role("slider").press("End")
         score = example["record"]["players"][0]["score"]
         assert games.nth(at).locator("[data-player='0'] .bank").inner_text() == str(score)
+
+
+def test_dragging_rests_on_every_rounds_scoring_and_the_score_stays_in_view(visit, family, family_copy):
+    page = visit(gs.replay(family_copy, game=5, html=True).path, width=390)
+    rounds = family.read("rounds", games=range(5, 6))
+    count, track = rounds["round"].max(), page.get_by_role("slider").bounding_box()
+    assert count > 2 and page.locator(".marks span").count() == count
+    page.mouse.move(track["x"] + 1, track["y"] + track["height"] / 2)
+    page.mouse.down()
+    scored = set()
+    for x in range(0, round(track["width"]), 8):
+        page.mouse.move(track["x"] + x, track["y"] + track["height"] / 2)
+        if page.locator(".status").first.inner_text().startswith("Banks"):
+            scored.add(page.locator(".round").inner_text())
+    page.mouse.up()
+    assert scored == {f"{number} of {count}" for number in range(1, count + 1)}
+
+    page.get_by_role("slider").press("Home")
+    for number, rows in rounds.groupby("round"):
+        page.get_by_role("button", name="The next round").click()
+        for index, row in enumerate(rows.itertuples()):
+            cell = page.locator(f".scores [data-row='{index}'] .points").nth(number - 1)
+            assert cell.inner_text() == str(row.points)
+            assert ("caller" in cell.get_attribute("class")) == (row.caller == row.player)
+    page.get_by_role("button", name="The round before").click()
+    assert page.locator(".round").inner_text() == f"{count - 1} of {count}"
+    page.locator(".seats li").last.scroll_into_view_if_needed()
+    assert 0 <= page.locator(".scores").bounding_box()["y"] < 400
+
+
+def test_decimals_sort_by_value_and_the_first_press_puts_the_best_on_top(visit, comparison):
+    page = visit(comparison.path / "report.html")
+
+    def pressed(table, name):
+        page.locator(f"#{table} th[data-column={name}] button").click()
+        return [text for text, _ in column(page, table, "strategy")]
+
+    by_name = pressed("worth-in-hand-speed", "strategy")
+    assert by_name[5:8] == ["hold_seconds:0.1", "hold_seconds:0.25", "hold_seconds:0.5"]
+    for table, name in [
+        ("worth-in-hand-speed", "worth"),
+        *(("win-rates-at-mixed-tables-of-2", name) for name in ("rank", "win_rate", "difference")),
+    ]:
+        order = pressed(table, name)
+        assert (order[0], order[-1]) == ("instant", "never")
+    assert {"instant", "never"} <= set(page.locator("#answer code").all_inner_texts())
+
+
+def test_on_a_phone_names_stay_in_place_buttons_fit_a_finger_and_pictures_enlarge(visit, family):
+    page = visit(family.path / "report.html", width=390)
+    page.evaluate(UNFOLD)
+    assert hidden_figures(page) == []
+    name = page.locator("#win-rates td").first
+    left = name.bounding_box()["x"]
+    assert page.locator("#win-rates .scroller").evaluate("box => (box.scrollLeft = 1000, box.scrollLeft)") > 50
+    assert name.bounding_box()["x"] == left
+    heights = page.locator("th button:visible").evaluate_all("all => all.map(button => button.offsetHeight)")
+    assert min(heights) >= 44
+    page.locator(".enlarge").first.click()
+    assert page.locator("dialog img").bounding_box()["width"] > 2 * 390
+    page.get_by_role("button", name="Close").click()
+    assert page.locator("dialog").is_hidden()
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_on_paper_names_and_short_tables_stay_whole(visit, family, paper):
+    printed = sheets(visit(family.path / "report.html"), paper)
+    assert re.search(r"Ann \d+\.\d+%.*instant adult", "\n".join(printed))
+    for first, last in [("Gorillas caught to end", "Gorilla cards"), ("Points a game", "Di Lost to faults")]:
+        assert any(first in sheet and last in sheet for sheet in printed)
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_a_long_table_is_printed_only_if_unfolded_and_repeats_its_headings(visit, comparison, paper):
+    page, row = visit(comparison.path / "report.html"), re.compile(r"^\S+( #\d)? \S+( #\d)? \d+% \(.* [-+\d]+ \(", re.M)
+    assert not any("Strategy At a table of" in sheet for sheet in sheets(page, paper))
+    page.locator("#each-strategy-at-a-table-of-each-other summary").click()
+    continued = [sheet for sheet in sheets(page, paper) if row.search(sheet)]
+    assert len(continued) > 1 and all("Strategy At a table of Win rate Gain" in sheet for sheet in continued)

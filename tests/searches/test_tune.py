@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 
 import gorilla_sim as gs
 from gorilla_sim.commands.base.registry import report_of
-from gorilla_sim.commands.tune.plots import tune
 
 HOLD = ["hold_seconds", "--vary", "seconds=0..8", "--table-size", 2, "-n", 1000]
 
@@ -84,7 +83,7 @@ def test_the_command_writes_one_row_and_resumes_without_playing(cli):
     assert cli("tune", *HOLD, "--against", "Ben=closer@child", "--set", "rules.min_path=2", "-o", "t").status == 0
     table = pd.read_csv("t/tuned.csv")
     assert (list(table), len(table)) == (["seconds", "win_rate", "win_rate_low", "win_rate_high"], 1)
-    assert Path("t/tune.png").exists() and "the best found is seconds=" in Path("t/report.html").read_text()
+    assert Path("t/tune.png").exists() and "the best found is <code>seconds=" in Path("t/report.html").read_text()
     command = json.loads(Path("t/run.json").read_text())["command"]
     again = cli("tune", "--resume", "--no-plots", "-o", "t")
     assert (again.status, "games/s" in again.err) == (0, False), again.err
@@ -132,12 +131,33 @@ def test_bad_input_is_refused(cli, flags, words):
 
 def test_the_picture_draws_the_curve(plateau):
     ax = Figure().add_subplot()
-    assert tune(plateau, ax) is ax
+    assert gs.plot.tune(plateau, ax) is ax
     assert list(ax.lines[0].get_ydata()) == plateau.curves["win_rate"].tolist()
+    assert ax.lines[0].get_linestyle() == "None"
     with pytest.raises(gs.InputError, match=r"gs\.tune"):
-        tune(plateau.curves)
+        gs.plot.tune(plateau.curves)
 
 
 def test_a_wide_bound_is_a_plain_number(cli):
     said = cli("tune", "hold_seconds", "--vary", "seconds=0..3", "-n", 10, "--no-plots").out
     assert "more than 100 percentage points worse" in " ".join(said.split())
+
+
+def test_the_answer_says_which_values_were_given(cli):
+    said = cli("tune", "hold_seconds:1.5", "--vary", "seconds=0,3", "-n", 1000, "--no-plots").out
+    assert "better than the strategy as it was given, with seconds=1.5:" in said
+
+
+def test_a_parameter_named_like_a_column_keeps_a_column():
+    @gs.strategy
+    def clashing(view, win_rate=1, parameter_win_rate=2, win_rate_low=3):
+        return view.path >= win_rate + parameter_win_rate + win_rate_low
+
+    vary = {"win_rate": [-4], "parameter_win_rate": [-5], "win_rate_low": [-6]}
+    row = gs.tune(clashing, vary=vary, games=100).tuned.iloc[0]
+    assert row[["parameter_parameter_win_rate", "parameter_win_rate", "parameter_win_rate_low"]].tolist() == [
+        -4,
+        -5,
+        -6,
+    ]
+    assert 0 < row["win_rate_low"] < row["win_rate"] < 1

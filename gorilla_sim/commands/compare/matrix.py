@@ -37,8 +37,8 @@ def replies_table(contest: Contest, matrix: Sequence[Tally]) -> pd.DataFrame:
     ]
     fresh = contest.play(jobs, "best replies")
     gain = _side_by_side([paired_difference(tally, 0, 1) for tally in fresh])
-    win_rate = _side_by_side([Estimate(*(part[0] for part in paired_win_rates(tally))) for tally in fresh])
-    beaten = [bool(paired_difference(tally, 0, 1, comparisons=count).low > 0) for tally in fresh]
+    win_rate = _side_by_side([paired_win_rates(tally).at(0) for tally in fresh])
+    beaten = [bool(paired_difference(tally, 0, 1, comparisons=count).surely_above()) for tally in fresh]
     # The pick may have been the wrong one, so the bound on what anyone gains comes from the games that everyone played.
     ceiling = np.maximum([np.nanmax(each.high) for each in gains], gain.high)
     pairs = {"strategy": contest.names, "reply": [contest.names[reply] for reply in replies], "games": games}

@@ -85,7 +85,7 @@ def rank(names: Sequence[str], rates: WinRates) -> Tables:
     """`ranking`, the best first, and the `differences` of every pair, whose intervals all hold together."""
     count, unit = len(names), np.eye(len(names))
     differences = rates.sums(unit[:, None] - unit, comparisons=count * (count - 1) // 2)
-    tied = (differences.low <= 0) & (differences.high >= 0)
+    tied = ~differences.surely_differs()
     order = np.argsort(-rates.mean, kind="stable").tolist()
     # Ties do not chain: a strategy shares a rank only if it is tied with all who have that rank.
     ranks = [1]
@@ -94,7 +94,7 @@ def rank(names: Sequence[str], rates: WinRates) -> Tables:
     ranking = pd.DataFrame(
         {"strategy": names, "games": rates.games}
         | rates.each().columns("win_rate")
-        | Estimate(*(part[:, order[0]] for part in differences)).columns("difference")
+        | differences.at(np.s_[:, order[0]]).columns("difference")
         | {"tied_with": ["; ".join(names[j] for j in order if tied[i, j] and i != j) for i in range(count)]}
     ).take(order)
     ranking.insert(0, "rank", ranks)

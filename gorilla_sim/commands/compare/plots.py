@@ -5,15 +5,18 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm
 from matplotlib.ticker import FuncFormatter
+from numpy.typing import ArrayLike
 
+from gorilla_sim.commands.compare.findings import edge_in_speed, off_the_scale, sure_cells
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.typed import quoted
 from gorilla_sim.present.palette import INK, MUTED, PAPER, colour
 from gorilla_sim.present.plots import style
 from gorilla_sim.present.plots.lettering import find_fonts, label, labels
-from gorilla_sim.present.plots.marks import reach
+from gorilla_sim.present.plots.marks import beside, forest
 from gorilla_sim.present.plots.panels import finished_table
 from gorilla_sim.present.wording import listed
+from gorilla_sim.stats.intervals import Verdict
 from gorilla_sim.store.results import Results
 
 MOST_NUMBERED = 20  # strategies; beyond this a cell is too small for its figure
@@ -26,7 +29,7 @@ def matrix(results: Results, ax: Axes | None = None, *, table_size: int | None =
     names = list(_table(results, "ranking", size)[0]["strategy"])
     count, cells = len(names), frame.set_index(["strategy", "field"]).loc[pd.MultiIndex.from_product([names, names])]
     rates = cells["win_rate"].to_numpy().reshape(count, count)
-    sure = ((cells["gain_low"] > 0) | (cells["gain_high"] < 0)).to_numpy().reshape(count, count)
+    sure = sure_cells(cells).reshape(count, count)
     ax = style.axes(ax, height=2.6 + min(0.55 * count, 4.4), grid="")
     noise = (cells["win_rate_high"] - cells["win_rate_low"]).max()  # which must not get the strongest colours
     widest = max(np.abs(rates - 1 / size).max(), 2 * noise)
@@ -55,11 +58,11 @@ def matrix(results: Results, ax: Axes | None = None, *, table_size: int | None =
 def ranking(results: Results, ax: Axes | None = None, *, table_size: int | None = None) -> Axes:
     """Each strategy's win rate over mixed tables, with its 95% interval. Tied strategies share a band."""
     frame, size = _table(results, "ranking", table_size)
-    ax = _dots(ax, frame, "win_rate", frame["rank"] == 1, even=1 / size)
+    ax = _forest(ax, frame, "win_rate", frame["rank"] == 1, reference=1 / size)
     for place, tied in frame.groupby("rank"):
         top, bottom = tied.index[0] - 0.42, tied.index[-1] + 0.42
         ax.axhspan(top, bottom, color=MUTED, alpha=0.07, linewidth=0)
-        _beside(ax, (top + bottom) / 2, f"{place} (tied)" if len(tied) > 1 else str(place))
+        beside(ax, (top + bottom) / 2, f"{place} (tied)" if len(tied) > 1 else str(place))
     style.percent(ax.xaxis)
     style.title(ax, f"Ranking at mixed tables of {size}", x="Win rate, with 95% interval")
     return ax
@@ -69,9 +72,9 @@ def replies(results: Results, ax: Axes | None = None, *, table_size: int | None 
     """What the best reply gains at a table of each strategy, in fresh games, with its 95% interval."""
     frame, size = _table(results, "replies", table_size)
     frame = frame.sort_values("gain", kind="stable", ignore_index=True)
-    ax = _dots(ax, frame, "gain", ~frame["beaten"], even=0)
+    ax = _forest(ax, frame, "gain", ~frame["beaten"], reference=0)
     for row, reply in enumerate(frame["reply"]):
-        _beside(ax, row, label(reply, NAME_WIDTH - 4, lines=1))
+        beside(ax, row, label(reply, NAME_WIDTH - 4, lines=1))
     ax.text(1.015, 1, "Best reply", transform=ax.transAxes, va="bottom", color=INK, size=9.5)
     style.points(ax.xaxis)
     style.title(ax, f"Who can be beaten, {size} players", x="The reply's gain in percentage points", y="At a table of")
@@ -82,10 +85,11 @@ def speeds(results: Results, ax: Axes | None = None, *, table_size: int | None =
     """How much faster or slower `instant` would have to play to match each strategy, with its 95% interval."""
     frame, size = _table(results, "speeds", table_size)
     frame = frame.sort_values("speed", ascending=False, kind="stable", ignore_index=True)
-    frame.loc[(frame["speed_low"] == 0) | (frame["speed_high"] == np.inf), "speed"] = np.nan
-    ax = _dots(ax, frame, "speed", frame["speed_low"] > 1, even=1)
+    ahead = [edge_in_speed(row) == Verdict.ABOVE for _, row in frame.iterrows()]
+    frame.loc[off_the_scale(frame), ["speed", "speed_low", "speed_high"]] = np.nan
+    ax = _forest(ax, frame, "speed", ahead, reference=1)
     for row in np.flatnonzero(frame["speed"].isna()).tolist():
-        _beside(ax, row, "off the scale")
+        beside(ax, row, "off the scale")
     ax.xaxis.set_major_formatter(
         FuncFormatter(lambda speed, _: f"{round(100 * (speed - 1), 6):+g}%".replace("-", "\u2212").replace("+0%", "0"))
     )
@@ -106,15 +110,7 @@ def _table(results: Results, name: str, table_size: int | None) -> tuple[pd.Data
     return frame[frame["table_size"] == size].reset_index(drop=True), size
 
 
-def _dots(ax: Axes | None, frame: pd.DataFrame, name: str, marked: "pd.Series[bool]", even: float) -> Axes:
-    """A row for each strategy, with a dashed line at `even`. Those `marked` stand out."""
-    ax = style.axes(ax, height=1.3 + 0.72 * style.rows_height(frame["strategy"], NAME_WIDTH), grid="x")
-    ax.axvline(even, color=INK, linewidth=0.9, linestyle=(0, (4, 3)))
-    for rows, shade, shape in ((frame[marked], colour(0), "D"), (frame[~marked], MUTED, "o")):
-        ax.errorbar(rows[name], rows.index, xerr=reach(rows, name), fmt=shape, color=shade, markersize=5, capsize=2.5)
-    style.name_rows(ax, frame["strategy"], NAME_WIDTH)
-    return ax
-
-
-def _beside(ax: Axes, row: float, text: str) -> None:
-    find_fonts(ax.text(1.015, row, text, transform=ax.get_yaxis_transform(), va="center", color=MUTED, size=9.5))
+def _forest(ax: Axes | None, frame: pd.DataFrame, name: str, marked: ArrayLike, reference: float) -> Axes:
+    """A row for each strategy. Those `marked` stand out."""
+    colours, rows = np.where(marked, colour(0), MUTED).tolist(), list(frame["strategy"])
+    return forest(ax, frame, name, rows, reference=reference, colours=colours, filled=marked, width=NAME_WIDTH)

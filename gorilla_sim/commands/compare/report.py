@@ -1,40 +1,28 @@
-"""The story of a comparison: which strategy is best, against whom, and by how much."""
+"""The report of a comparison: which strategy is best, against whom, and by how much."""
 
 from collections.abc import Iterator, Mapping
-from importlib import import_module
 from itertools import combinations
-from typing import TYPE_CHECKING
+from types import ModuleType
 
 import pandas as pd
 
-from gorilla_sim.commands.compare.answer import (
-    the_best,
-    the_best_by_size,
-    the_mix,
-    the_unbeaten,
-    the_worth,
-    worth,
-)
-from gorilla_sim.present.document import Column, Picture, Report, Table
+from gorilla_sim.commands.compare.answer import the_best, the_best_by_size, the_mix, the_unbeaten, the_worth, worth
+from gorilla_sim.present.document import Column, Picture, Report, Section, Table
 from gorilla_sim.present.numbers import number
+from gorilla_sim.present.wording import code
 from gorilla_sim.store.results import Results
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-Tables = Mapping[str, pd.DataFrame]
-
 TITLE = "Which strategy is best, and against whom?"
-STRATEGY, WIN_RATE = Column("strategy", "Strategy"), Column("win_rate", "Win rate", "percent")
+STRATEGY, WIN_RATE = Column("strategy", "Strategy", "code"), Column("win_rate", "Win rate", "percent")
 GAIN = Column("gain", "Gain", "points")
 
 
 def report_of(results: Results) -> Report:
     if not results.tables:
-        return Report(TITLE, ("This comparison is not finished. Finish it with --resume.",), ())
+        return Report(TITLE, ("This comparison is not finished.",), ())
     sizes = results.tables["ranking"]["table_size"].unique().tolist()
     answer = [the_best_by_size(results.tables["ranking"])] if len(sizes) > 1 else []
-    sections: list[Picture | Table] = []
+    sections: list[Section] = []
     for size in sizes:
         tables = {name: frame[frame["table_size"] == size] for name, frame in results.tables.items()}
         sentences = [
@@ -59,45 +47,39 @@ def _assumptions(results: Results) -> Iterator[str]:
             )
 
 
+def _plots() -> ModuleType:
+    from gorilla_sim.commands.compare import plots  # matplotlib is slow to import, and only a page needs it
+
+    return plots
+
+
 class _Sections:
     """The pictures and tables of one table size. Where there are several sizes, titles and files name theirs."""
 
-    def __init__(self, results: Results, tables: Tables, size: int, alone: bool) -> None:
+    def __init__(self, results: Results, tables: Mapping[str, pd.DataFrame], size: int, alone: bool) -> None:
         self.results, self.tables, self.size = results, tables, size
         self.where, self.suffix = ("", "") if alone else (f", {size} players", f"-{size}")
 
-    def __iter__(self) -> Iterator[Picture | Table]:
+    def __iter__(self) -> Iterator[Section]:
         for part in (self._ranking, self._matrix, self._replies, self._mix, self._speeds):
             yield from part()
 
-    def _picture(self, name: str, title: str, how_to_read: str, alt: str) -> Picture:
-        def draw() -> "Figure":
-            plot = getattr(import_module("gorilla_sim.commands.compare.plots"), name)
-            whole: Figure = plot(self.results, table_size=self.size).figure
-            return whole
-
-        return Picture(title + self.where, draw, how_to_read, alt, f"{name}{self.suffix}.png")
-
-    def _ranking(self) -> Iterator[Picture | Table]:
+    def _ranking(self) -> Iterator[Section]:
         ranking, pairs = self.tables["ranking"], self.tables["differences"]
         rates = (f"{name} {number(rate, 'percent')}" for name, rate in ranking[["strategy", "win_rate"]].to_numpy())
-        yield self._picture(
-            "ranking",
-            "The ranking",
+        yield Picture(
+            f"The ranking{self.where}",
+            lambda: _plots().ranking(self.results, table_size=self.size),
             "Further right wins more often against rivals picked at random, and the dashed line is an even share. "
             "Strategies in one band are tied. All play the same deals, so two can differ even if whiskers overlap.",
             f"Win rates at mixed tables, the best first: {'; '.join(rates)}.",
+            f"ranking{self.suffix}.png",
         )
         shared = ranking["rank"].duplicated(keep=False).map({True: "=", False: ""})
         yield Table(
             f"Win rates at mixed tables of {self.size}",
             ranking.assign(rank=ranking["rank"].astype(str) + shared),
-            (
-                Column("rank", "Rank"),
-                STRATEGY,
-                WIN_RATE,
-                Column("difference", "Against the first", "points"),
-            ),
+            (STRATEGY, WIN_RATE, Column("rank", "Rank"), Column("difference", "Against the first", "points")),
             headline=True,
             note="= marks a tie. The differences, in percentage points, allow for the number of comparisons.",
         )
@@ -106,42 +88,58 @@ class _Sections:
         yield Table(
             f"Every pair{self.where}",
             ahead.assign(tied=ahead["tied"].map({True: "tied", False: "better"})),
-            (STRATEGY, Column("rival", "Rival"), Column("difference", "Lead", "points"), Column("tied", "Verdict")),
+            (
+                STRATEGY,
+                Column("rival", "Rival", "code"),
+                Column("difference", "Lead", "points"),
+                Column("tied", "Verdict"),
+            ),
             note="Leads are in percentage points at the same mixed tables. All the intervals hold together.",
+            names=2,
         )
 
-    def _matrix(self) -> Iterator[Picture | Table]:
+    def _matrix(self) -> Iterator[Section]:
         cells = self.tables["matrix"]
         ends = (cells.iloc[cells["win_rate"].argmax()], cells.iloc[cells["win_rate"].argmin()])
         most, least = (f"{c['strategy']} at a table of {c['field']}, {number(c['win_rate'], 'percent')}" for c in ends)
-        yield self._picture(
-            "matrix",
-            "Who beats whom",
+        yield Picture(
+            f"Who beats whom{self.where}",
+            lambda: _plots().matrix(self.results, table_size=self.size),
             "One player uses the row's strategy and all the others use the column's. Blue wins more than an even share "
             "and red less. A figure is bold if its gain or loss is clear of chance.",
             f"Heat map of win rates. The highest is {most}. The lowest is {least}.",
+            f"matrix{self.suffix}.png",
         )
         yield Table(
             f"Each strategy at a table of each other{self.where}",
             cells,
-            (STRATEGY, Column("field", "At a table of"), WIN_RATE, GAIN),
+            (STRATEGY, Column("field", "At a table of", "code"), WIN_RATE, GAIN),
             note="The gain, in percentage points, is over playing as the table does, in the same seat and games.",
+            names=2,
         )
 
-    def _replies(self) -> Iterator[Picture | Table]:
+    def _replies(self) -> Iterator[Section]:
         replies = self.tables["replies"].sort_values("gain", kind="stable")
-        yield self._picture(
-            "replies",
-            "Who can be beaten",
+        yield Picture(
+            f"Who can be beaten{self.where}",
+            lambda: _plots().replies(self.results, table_size=self.size),
             "Everyone else plays the strategy on the left, and you play the one on the right. Further right, you gain "
-            "more. A blue diamond marks a table that nobody here was shown to beat.",
+            "more. A solid blue point marks a table that nobody here was shown to beat.",
             f"What the best reply gains at a table of each strategy. {the_unbeaten(replies)}",
+            f"replies{self.suffix}.png",
         )
         yield Table(
             f"The best reply to each{self.where}",
             replies.assign(beaten=replies["beaten"].map({True: "yes", False: "no"})),
-            (Column("strategy", "At a table of"), Column("reply", "Play"), WIN_RATE, GAIN, Column("beaten", "Beaten")),
+            (
+                Column("strategy", "At a table of", "code"),
+                Column("reply", "Play", "code"),
+                GAIN,
+                WIN_RATE,
+                Column("beaten", "Beaten"),
+            ),
             note="Each reply was picked in some games and measured in others. Gains are in percentage points.",
+            names=2,
         )
 
     def _mix(self) -> Iterator[Table]:
@@ -152,18 +150,23 @@ class _Sections:
             note="If every player picks a strategy with these chances, no gain should be clearly above 0.",
         )
 
-    def _speeds(self) -> Iterator[Picture | Table]:
+    def _speeds(self) -> Iterator[Section]:
         speeds = self.tables["speeds"].sort_values("win_rate", ascending=False, kind="stable")
         yardstick = self.results.info["yardstick"]
-        yield self._picture(
-            "speeds",
-            "Strategy against speed",
-            f"At a table of {yardstick}, each strategy wins as often as {yardstick} would with hands this much faster "
-            "or slower. A blue diamond marks a sure edge.",
+        yield Picture(
+            f"Strategy against speed{self.where}",
+            lambda: _plots().speeds(self.results, table_size=self.size),
+            f"At a table of {code(yardstick)}, each strategy wins as often as {code(yardstick)} would with hands this "
+            "much faster or slower. A solid blue point marks a sure edge.",
             f"Each strategy's worth in hand speed. {the_worth(speeds, list(speeds['strategy']), yardstick)}".strip(),
+            f"speeds{self.suffix}.png",
         )
         yield Table(
             f"Worth in hand speed{self.where}",
             speeds.assign(worth=[worth(row, yardstick) for _, row in speeds.iterrows()]),
-            (STRATEGY, Column("win_rate", f"Win rate at a table of {yardstick}", "percent"), Column("worth", "Worth")),
+            (
+                STRATEGY,
+                Column("worth", "Worth", sort_by="win_rate"),  # which every strategy has, even off the scale of speeds
+                Column("win_rate", f"Win rate at a table of {code(yardstick)}", "percent"),
+            ),
         )

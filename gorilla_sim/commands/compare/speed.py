@@ -27,7 +27,7 @@ def speeds_table(contest: Contest, yardstick: Entrant) -> pd.DataFrame:
     rungs = count + np.arange(len(logs))
     speeds = np.array([equal_speed(logs, paired_difference(tally, rungs, strategy)) for strategy in range(count)])
     speeds[[entrant == yardstick for entrant in contest.entrants]] = 1
-    win_rates = Estimate(*(part[:count] for part in paired_win_rates(tally)))
+    win_rates = paired_win_rates(tally).at(np.s_[:count])
     return pd.DataFrame(
         {"strategy": contest.names, "games": SPEED * plan.games}
         | win_rates.columns("win_rate")

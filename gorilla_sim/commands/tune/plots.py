@@ -3,10 +3,10 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from gorilla_sim.commands.tune.report import as_typed
+from gorilla_sim.commands.tune.findings import as_typed
 from gorilla_sim.errors import InputError, suggest
-from gorilla_sim.present.palette import INK, MUTED, PAPER, colour
-from gorilla_sim.present.plots import style
+from gorilla_sim.present.palette import INK, PAPER, colour
+from gorilla_sim.present.plots import marks, style
 from gorilla_sim.present.plots.lettering import label
 from gorilla_sim.present.plots.panels import Drawn, drawn_on, finished_table, panels, small_title
 from gorilla_sim.store.results import Results
@@ -24,8 +24,7 @@ def tune(results: Results, ax: Axes | None = None, *, parameter: str | None = No
     axes, curves = panels(ax, len(names), "Win rate on fresh games, with 95% interval", shared=True), results.curves
     for panel, name in zip(axes, names, strict=True):
         curve, row = curves[curves["parameter"] == name], ranges[name]
-        line = style.curve(panel, curve["value"], curve["win_rate"], curve["win_rate_low"], curve["win_rate_high"])
-        line.set(markevery=1, markersize=4)
+        marks.points(panel, curve["value"], curve, "win_rate")
         panel.axvspan(row["as_good_from"], row["as_good_to"], color=colour(2), alpha=0.15, linewidth=1.5)
         panel.plot(row["best"], curve["win_rate"][curve["best"]], "*", markersize=15, color=INK, markeredgecolor=PAPER)
         best = as_typed(results, name, row["best"])
@@ -37,7 +36,7 @@ def tune(results: Results, ax: Axes | None = None, *, parameter: str | None = No
     even = 1 / len(results.info["experiment"]["players"])
     for panel in axes:
         if panel.get_ylim()[0] <= even <= panel.get_ylim()[1]:
-            panel.axhline(even, color=MUTED, linewidth=0.9, linestyle=(0, (4, 3)), zorder=1)
+            panel.axhline(even, **marks.DASHED)
     return drawn_on(axes)
 
 

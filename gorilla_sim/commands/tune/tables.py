@@ -1,6 +1,6 @@
 """The best parameters against a field, and how much each of them matters, all measured on fresh games."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from gorilla_sim.commands.tune.space import Dial
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.runner.runner import Runner
-from gorilla_sim.stats.intervals import Estimate
 from gorilla_sim.stats.paired import paired_difference, paired_win_rates
 
 CURVE_POINTS = 9  # spread evenly over a range; a dial with up to twice as many values shows them all
@@ -31,15 +30,26 @@ def tune_tables(
     against_given, *tallies = runner.play(jobs, "Measuring")
     curves = [_curve(*each) for each in zip(dials, places, best, tallies, strict=True)]
 
-    rate = Estimate(*(part[:1] for part in paired_win_rates(against_given))).columns("win_rate")
+    rate = paired_win_rates(against_given).at(0).columns("win_rate")
     gain = paired_difference(against_given, 0, 1).columns("gain")
     tables = {
-        "tuned": pd.DataFrame({dial.name: [tuned.parameters[dial.name]] for dial in dials} | rate),
+        "tuned": pd.DataFrame(_value_columns({dial.name: tuned.parameters[dial.name] for dial in dials}, rate) | rate),
         "ranges": pd.DataFrame(map(_as_good, curves)),
         "curves": pd.concat(curves, ignore_index=True),
         "gain": pd.DataFrame({"strategy": tuned.spec, "over": trials.given.spec, **gain}),
     }
     return tables, {"settings_tried": tried, "parameters": dict(tuned.parameters)}
+
+
+def _value_columns(values: Mapping[str, object], taken: Container[str]) -> dict[str, Any]:
+    """A column for each parameter. One that is named like another column gets `parameter_` in front."""
+    columns = {}
+    for name, value in values.items():
+        heading = name
+        while heading in taken or (heading != name and heading in values):
+            heading = f"parameter_{heading}"
+        columns[heading] = [value]
+    return columns
 
 
 def _curve_places(dial: Dial, best: int) -> list[int]:
