@@ -23,6 +23,10 @@ def view_recorder(announce: Announce | None = None) -> Native:
     return _load("view recorder", announce, lambda entries: entries.compile_view_recorder())
 
 
+def fork(name: str, function: str) -> Native:
+    return _load(f"fork {name} {function}", None, lambda entries: entries.compile_fork(name, function))
+
+
 def question(asked: Question, announce: Announce | None = None) -> Native:
     name = f"question {asked.fingerprint} {[type(value).__name__ for value in asked.values]}"
     return _load(name, announce, lambda entries: entries.compile_question(asked))

@@ -18,17 +18,21 @@ def _whole_lines(**fields: DTypeLike) -> np.dtype[np.void]:
     return _record(**fields, padding=("u1", -_record(**fields).itemsize % 64))
 
 
-# Both are worked on as vectors.
+# These are worked on as vectors.
 ROW = np.dtype(("u4", GAMES))  # a number for each game under way
 EACH = np.dtype(("u4", MAX_PLAYERS))  # a number for each player of one game
+SIGNED = np.dtype(("i4", MAX_PLAYERS))  # the same, for points, which may be below 0
+NO_SCORE = -(2**20)  # of a player who is not there: below any real one
 
 VALUE = np.dtype({"names": ["whole", "real"], "formats": ["i8", "f8"], "offsets": [0, 0]})
 VALUES = span(VALUE)
 
 # A compiled question and its parameters. The address is 0 where there is no such question.
-QUESTION = _record(address="u8", values=VALUES)
+QUESTION = _record(address="u8", values=VALUES, number="i8")  # by the number Python knows it, if it fails
+CALL_QUESTION, LAY_QUESTION, DRAW_QUESTION = range(3)
+QUESTIONS = np.dtype((QUESTION, 3))
 
-ENTRANT = _record(call=QUESTION, draw=QUESTION, slip="i8", start_delay="i8")
+ENTRANT = _record(questions=QUESTIONS, slip="i8", start_delay="i8", think="i8")
 
 LINE = _record(own="u4", bare="u4")  # where a cache line is in a game's floor, and in the bare one
 
@@ -48,12 +52,19 @@ FLOOR = _record(
 SETUP = _record(
     numbers=EACH,  # 0, 1, 2 and so on
     paces=EACH,
-    head_starts=EACH,
+    head_starts=SIGNED,
     seed="i8",
     players=FIXED,
     shuffled="i8",
     entrants=(ENTRANT, MAX_PLAYERS),
+    beside="i8",
+    neighbour="i8",  # who always sits on the right of `beside`, or NOBODY
+    anyone_hoards="i8",  # some strategy has a `lay` question
     anyone_waits="i8",  # some strategy has a `draw` question
+    anyone_thinks="i8",
+    chances=("i8", 3),  # by question: the purpose of its `chance`
+    shares=("i8", MAX_PLAYERS + 1),  # of a win, by the number of winners
+    view_recorder="u8",
     highest_slip="i8",  # of the entrants
     durations=span("u4"),  # by pace, action and quantile; players of one tempo and speed share a pace
     deck=("i8", 7),
@@ -67,12 +78,12 @@ SETUP = _record(
     lines=span(LINE),
 )
 
-COUNTED = (*records.POINTS, "holds")  # for each player, in the course of a game
+COUNTED = (*records.POINTS, "bonus_points", "holds")  # for each player, in the course of a game
 
 # The totals as the kernel adds them up: `powers` has the sums of each of COUNTED, and of their squares.
 SUMS = _record(
     powers=("i8", (len(COUNTED), 2, MAX_PLAYERS)),
-    **{name: records.TOTALS[name] for name in records.TOTALS.names or () if name not in ("points", "holds")},
+    **{name: records.TOTALS[name] for name in records.TOTALS.names or () if name not in ("points", "bonus", "holds")},
 )
 
 # What to play and where to write it. An output of length 0 is not wanted.
@@ -86,40 +97,53 @@ BATCH = _record(
     players=span(records.PLAYER),  # by game and player
     rounds=span(records.ROUND),  # by game, with room for the most rounds
     parts=span(records.PART),  # likewise, then by player
-    views=span(records.VIEW),  # likewise; or, when replaying, the stand-in's last for each hold
-    view_recorder="u8",
-    # To replay holds, in place of playing the games from `first_game` on.
-    holds=span(records.HOLD),
-    played_rounds=span(records.ROUND),
-    played_parts=span(records.PART),
-    stand_in=QUESTION,
-    replays=span(records.REPLAY),
+    views=span(records.VIEW),  # likewise
+    go_on=QUESTION,  # of a fork, if any: see kernel/seam.py
 )
 
 # The part of a game that changes only between rounds.
 GAME = _whole_lines(
-    **dict.fromkeys(COUNTED, EACH),  # first, for `add_powers`
-    opening_score=EACH,  # of this round
+    **dict.fromkeys(COUNTED, SIGNED),  # first, for `add_powers`
+    opening_score=SIGNED,  # of this round
     opening_pose=EACH,
     seat=EACH,
     right=EACH,
     rank=EACH,
+    path=EACH,  # in the last round that ended
     number="i8",
-    index="i8",  # in the batch
-    row="i8",  # of this round, in the batch's rounds
-    first_view="i8",  # where player 0's view would be recorded
+    candidates="i8",  # a bit for each who plays this game, where there are such
+    index="i4",  # in the batch
+    row="i4",  # of this round, in the batch's rounds
+    view_row="i4",  # where the actor's view is to be recorded
+    caller="i2",  # of the last round that ended
     caught="i2",
-    hold_count="i2",
     milliseconds="i4",
-    last_done="i8",  # when a player was last done for the round
-    longest_path="i8",  # of the last round in this lane
+    last_done="i4",  # when a player was last done for the round
+)
+
+# A game's holds so far, for the totals.
+NOTES = _whole_lines(
+    count="i8",
     latest=("i1", 4 * MAX_PLAYERS),  # by player and fate: 1 + the index of the last such hold, or 0
     earlier=("i1", MAX_PLAYERS * MAX_GORILLAS),  # by hold: the same, for the one before it
-    noted=("u4", MAX_PLAYERS * MAX_GORILLAS + 1),  # the holds
+    holds=("u4", MAX_PLAYERS * MAX_GORILLAS + 1),
 )
 
 # A player during a round, in every lane. kernel/fields.py says what the bits are.
 PLAYER = _record(ends=ROW, hand=ROW, pose=ROW, counts=ROW)
+
+# A game that has stopped at a decision: its lane's part of the table.
+COPY = _whole_lines(
+    game=GAME,
+    players=(_record(ends="u4", hand="u4", pose="u4", counts="u4"), MAX_PLAYERS),
+    ready=EACH,
+    key=("u4", 2),
+    stack_kinds=("u4", 2),
+    stack="u4",
+    now="u4",
+    round="u4",
+    longest_path="u4",
+)
 
 TABLE = _record(
     # By place, which is not by number: first is the actor, whose action has just ended, and then their rivals.
@@ -137,19 +161,70 @@ TABLE = _record(
     stack=ROW,
     stack_kinds=("u4", (2, GAMES)),
     floor_start=ROW,
+    longest_path=ROW,  # of the last round that the lane's floor was used for
+    piled=ROW,  # copies that wait for the lane
     games=(GAME, GAMES),
+    notes=(NOTES, GAMES),
+    bonus=SIGNED,  # of the round that is being settled
     floor=span("u1"),
+    copies=span(COPY),
+    copied_floors=span("u1"),
     # Sets of lanes:
     playing="i8",
     round_over="i8",
+    game_over="i8",
+    vacant="i8",  # with no game to go on with
+    resumed="i8",  # from a copy, at the start of this step
+    branching="i8",  # with a branch, and not the game as played
     may_slip="i8",
     laid="i8",  # a card that is not on its home
     may_call="i8",
     blocked="i8",
     stuck="i8",  # with nothing to lay or draw
+    counted="i8",  # the actor's strategy has read a counted field in this decision
     asking=("i8", MAX_PLAYERS),
-    forced=("i8", MAX_PLAYERS),
-    # Of the question that is being asked:
-    question="i8",  # the purpose of its chance
-    asked_lane="i8",  # tells which game it was, if a strategy fails
+    question="i8",  # which of the three is being asked
+    # If a strategy fails, these tell which, and in which game.
+    asked_question="i8",
+    asked_lane="i8",
 )
+
+MOST_CANDIDATES = 64  # so that a set of them is one integer
+
+# A slot of the stopped games. `unasked` counts the games that it has begun since its player was last asked.
+SLOT = _record(number="i8", unasked="i4", question="i1", answer="?")
+
+# What each of kernel/forks/ is given, and where it writes.
+FORKS = {
+    "candidates": _record(
+        player="i8",
+        count="i8",
+        everyone="u8",  # a bit for each candidate
+        # With the lanes whose games they play, those in which they have just differed, and those just resumed for them.
+        candidates=(_record(questions=QUESTIONS, lanes="i8", differs="i8", joins="i8"), MOST_CANDIDATES),
+        wins=span("i2"),  # by game and candidate
+    ),
+    "holds": _record(
+        own=(QUESTION, MAX_PLAYERS),  # each player's `call` question
+        guide=QUESTION,
+        calls="i8",
+        most="i8",  # 0 for no limit
+        situations=span(QUESTION),
+        holding=("i8", MAX_PLAYERS),  # by player: the lanes on a line on which they hold
+        as_played="i8",  # the lanes whose line has not yet left the game as played
+        # By lane: the hold, as a place in the batch's parts; what its line has met so far; and its latest row.
+        lines=(_record(hold="i8", player="i8", round="i8", decisions="i8", calls="i8", row="i8"), GAMES),
+        met=span("u4"),  # by hold: a bit for each situation
+        rows="i8",
+        decisions=span(records.DECISION),
+        views=span(records.VIEW),
+    ),
+    "stops": _record(
+        player="i8",
+        patience="i8",
+        waiting="i8",  # the slots below this one have their answers, and have not gone on yet
+        slots=span(SLOT),
+        views=span(records.VIEW),
+        ended=span(records.ENDED),
+    ),
+}

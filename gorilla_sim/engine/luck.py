@@ -23,7 +23,7 @@ QUANTILES = 1024
 MAX_ACTIONS = 2**18  # of a player in a round; the quickest tempo takes 180,000 in the longest round
 
 # What a number is for. Added to it is a `moment` or, for a card, the size of the stack.
-ACTION, SLIP, CARD, CALL_CHANCE, DRAW_CHANCE, SEATS, RANKS = (purpose << 25 for purpose in range(7))
+ACTION, SLIP, CARD, CALL_CHANCE, DRAW_CHANCE, SEATS, RANKS, LAY_CHANCE = (purpose << 25 for purpose in range(8))
 
 
 def splitmix(x: int) -> int:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from gorilla_sim.engine import code, layout, records
 from gorilla_sim.engine.records import Keep, Played, Records, Tally
-from gorilla_sim.engine.workspace import Workspace
+from gorilla_sim.engine.workspace import Workspace, questions_of
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.plugins.contract import Strategy
 
@@ -25,7 +25,7 @@ def prepare(
     """
     lineups, tell = list(lineups), on_compile or (lambda _: None)
     for strategy in (*(entrant.strategy for lineup in lineups for entrant in lineup.players), *stand_ins):
-        for question in filter(None, (strategy.call_question, strategy.draw_question)):
+        for question in filter(None, questions_of(strategy)):
             code.question(question, partial(tell, strategy.name))
     for size in sorted({len(lineup.players) for lineup in lineups}):  # last, so a faulty strategy is shown sooner
         code.kernel(size, partial(tell, f"the engine for {size} players"))
@@ -35,28 +35,36 @@ def prepare(
 
 def play(lineup: Lineup, games: range, keep: Keep) -> Played:
     """Play the games of those consecutive numbers."""
-    if keep & Keep.VIEWS:
-        keep |= Keep.ROUNDS
-    size, most_rounds = len(lineup.players), lineup.rules.deck.gorilla  # a round takes a gorilla, or is the last
-    space = Workspace(lineup, len(games))
-    space.batch["first_game"], space.batch["most_rounds"] = games.start, most_rounds
-
-    def output(name: str, dtype: np.dtype[np.void], part: Keep, count: int, *shape: int) -> Records:
-        return space.attach(name, np.zeros((count if keep & part else 0, *shape), dtype))
-
-    totals = output("totals", layout.SUMS, Keep.TOTALS, 1)
-    each_game = output("games", records.GAME, Keep.GAMES, len(games))
-    players = output("players", records.PLAYER, Keep.GAMES, len(games), size)
-    rounds = output("rounds", records.ROUND, Keep.ROUNDS, len(games) * most_rounds)
-    parts = output("parts", records.PART, Keep.ROUNDS, len(games) * most_rounds, size)
-    views = output("views", records.VIEW, Keep.VIEWS, len(games) * most_rounds, size)
+    space = Workspace(lineup, games)
+    outputs = Outputs(space, keep)
     space.play()
+    return outputs.played()
 
-    used = np.flatnonzero(rounds["round"])
-    rounds, parts = rounds.take(used), parts.take(used, axis=0)
-    holds = _holds(rounds, parts)
-    views = views.take(used[holds["round_row"]] * size + holds["player"]) if len(views) else views.ravel()
-    return Played(_tally(totals[0], size) if len(totals) else {}, each_game, players, rounds, parts, holds, views)
+
+class Outputs:
+    """The arrays that the kernel writes the games to."""
+
+    def __init__(self, space: Workspace, keep: Keep) -> None:
+        self._lineup, size, games = space.lineup, len(space.lineup.players), len(space.games)
+        space.batch["most_rounds"] = most = space.lineup.rules.deck.gorilla  # a round takes a gorilla, or is the last
+        rounds = games * most if keep & (Keep.ROUNDS | Keep.VIEWS) else 0
+        self.totals = np.zeros(1 if keep & Keep.TOTALS else 0, layout.SUMS)
+        self.games = np.zeros(games if keep & Keep.GAMES else 0, records.GAME)
+        self.players = np.zeros((len(self.games), size), records.PLAYER)
+        self.rounds, self.parts = np.zeros(rounds, records.ROUND), np.zeros((rounds, size), records.PART)
+        self.views = space.views(self.parts.size if keep & Keep.VIEWS else 0)
+        for name in "totals", "games", "players", "rounds", "parts", "views":
+            space.batch[name] = space.refer(getattr(self, name))
+
+    def played(self) -> Played:
+        """Once the kernel is done: without the room for rounds that were never played."""
+        used, views = np.flatnonzero(self.rounds["round"]), self.views
+        rounds, parts = self.rounds.take(used), self.parts.take(used, axis=0)
+        holds = _holds(rounds, parts)
+        if len(views):
+            views = views.take(used[holds["round_row"]] * parts.shape[1] + holds["player"])
+        totals = _tally(self.totals[0], self._lineup) if len(self.totals) else {}
+        return Played(totals, self.games, self.players, rounds, parts, holds, views)
 
 
 def replay(
@@ -67,22 +75,23 @@ def replay(
     last_views: Records | None = None,
     hold_first: ArrayLike = 0,
 ) -> Records:
-    """Play each hold's game again, with the stand-in answering that player's `call` question in that round.
+    """Each hold's outcome with the stand-in's `call` question. Slow: use `forks.branch_holds`."""
+    from gorilla_sim.engine.forks import branch_holds
 
-    `last_views`, a VIEW for each hold, is filled with what the stand-in saw when it was last asked.
-    At the first `hold_first` decisions, a number for each hold or one for all, the player holds whatever it says.
-    """
-    space = Workspace(lineup, len(holds), stand_in)
+    replays, first = np.zeros(len(holds), records.REPLAY), np.broadcast_to(hold_first, len(holds))
+    if not len(holds):
+        return replays
+    games, players = range(holds["game"].min(), holds["game"].max() + 1), np.unique(holds["player"])
+    found = branch_holds(lineup, games, list(players), stand_in, calls=first.max() + 1, views=last_views is not None)
+    keys = [(each["game"] * 16 + each["round"]) * 8 + each["player"] for each in (found.holds, holds)]
+    at, rows = np.searchsorted(*keys), found.decisions
+    stops = np.flatnonzero(rows["calls"] | rows["last"])
+    row = stops[np.searchsorted(stops, np.minimum(found.starts[at] + first, found.starts[at + 1] - 1))]
+    for name in "win", "score", "fate":
+        replays[name] = rows[name][row]
+    replays["held_milliseconds"], replays["decisions"] = 2**30, rows["decision"][row] + ~rows["closing"][row]
     if last_views is not None:
-        if (last_views.dtype, last_views.shape, last_views.flags.c_contiguous) != (records.VIEW, holds.shape, True):
-            raise ValueError("last_views must be a contiguous VIEW array as long as the holds")
-        space.attach("views", last_views)
-    space.attach("holds", np.ascontiguousarray(holds))
-    space.attach("played_rounds", played.rounds)
-    space.attach("played_parts", played.parts)
-    replays = space.attach("replays", np.zeros(len(holds), records.REPLAY))
-    replays["hold_first"] = hold_first
-    space.play()
+        last_views[:] = found.views[row - rows["closing"][row]]
     return replays
 
 
@@ -98,8 +107,15 @@ def _holds(rounds: Records, parts: Records) -> Records:
     return holds
 
 
-def _tally(sums: np.void, size: int) -> Tally:
-    banks, sources = sums["powers"].transpose(2, 0, 1)[:size], len(records.POINTS)
-    by_player = {"wins": sums["wins"][:size, :size], "points": banks[:, :sources], "holds": banks[:, sources]}
-    by_player["fates"] = sums["fates"][:size]
-    return {name: np.array(by_player[name] if name in by_player else sums[name]) for name in records.TOTALS.names or ()}
+def _tally(sums: np.void, lineup: Lineup) -> Tally:
+    size, sources = len(lineup.players), len(records.POINTS)
+    powers = sums["powers"].transpose(2, 0, 1)[:size]
+    cut = {
+        "wins": sums["wins"][:size, :size],
+        "points": powers[:, :sources],
+        "bonus": powers[:, layout.COUNTED.index("bonus_points")],
+        "holds": powers[:, layout.COUNTED.index("holds")],
+        "fates": sums["fates"][:size],
+        "margins": sums["margins"][: None if lineup.rules.bonus else records.MARGINS],
+    }
+    return {name: np.array(cut[name] if name in cut else sums[name]) for name in records.TOTALS.names or ()}

@@ -1,6 +1,6 @@
 """A table as the engine takes it: checked, with every name resolved."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from gorilla_sim.model.rules import Rules
@@ -30,3 +30,9 @@ class Lineup:
     rules: Rules
     seed: int
     seating: Seating = "shuffled"
+    on_right: tuple[int, int] | None = None  # a player, and who changes seats so as to sit on their right
+
+    def playing(self, strategy: Strategy, *players: int) -> "Lineup":
+        """The line-up with those players on that strategy. They keep their tempos and handicaps."""
+        changed = (replace(each, strategy=strategy) if at in players else each for at, each in enumerate(self.players))
+        return replace(self, players=tuple(changed))

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gorilla_sim.engine.play import play
-from gorilla_sim.engine.records import Keep, Tally
+from gorilla_sim.engine.forks import play_candidates
+from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.lineup import Lineup
+from gorilla_sim.plugins.builtins import instant
 from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.runner.jobs import Batch
 from gorilla_sim.stats.intervals import Estimate, exact, win_difference, win_rate
@@ -17,7 +19,10 @@ from gorilla_sim.stats.intervals import Estimate, exact, win_difference, win_rat
 
 @dataclass(frozen=True)
 class PlayPaired:
-    """Tallies one player's win share in each line-up: `games`, `wins[lineup]` and `products[lineup, lineup]`."""
+    """Tallies one player's win share in each line-up: `games`, `wins[lineup]` and `products[lineup, lineup]`.
+
+    Line-ups that differ only in that player's strategy share each game for as long as it goes the same way for them.
+    """
 
     lineups: Sequence[Lineup]
     player: int = 0
@@ -28,10 +33,19 @@ class PlayPaired:
     def max_batch(self) -> int:
         return min(2**16, max(1, 2**21 // len(self.lineups)))
 
+    @cached_property
+    def _tables(self) -> dict[Lineup, list[int]]:
+        """The places of the line-ups, by all that they have but the player's strategy."""
+        tables: dict[Lineup, list[int]] = {}
+        for place, lineup in enumerate(self.lineups):
+            tables.setdefault(lineup.playing(instant, self.player), []).append(place)
+        return tables
+
     def __call__(self, games: range) -> Batch:
         wins = np.empty((len(self.lineups), len(games)), np.int64)
-        for row, lineup in zip(wins, self.lineups, strict=True):
-            row[:] = play(lineup, games, Keep.GAMES).players["win"][:, self.player]
+        for table, places in self._tables.items():
+            candidates = [self.lineups[place].players[self.player].strategy for place in places]
+            wins[places] = play_candidates(table, self.player, candidates, games)
         return Batch({"games": np.array(len(games), np.int64), "wins": wins.sum(axis=1), "products": wins @ wins.T})
 
 

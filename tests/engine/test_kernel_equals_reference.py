@@ -11,7 +11,7 @@ import gorilla_sim as gs
 from gorilla_sim.experiment.lineup import Entrant, Lineup
 from gorilla_sim.model.cards import Card
 from gorilla_sim.plugins.builtins import BUILT_INS, cautious, coin, hold_seconds, instant, never
-from tests.engine.checks import assert_kernel_equals_reference
+from tests.engine.checks import assert_candidates_play_their_own_games, assert_kernel_equals_reference
 
 SIZES = [int(size) for size in os.environ.get("TABLE_SIZES", "2345678")]
 DIRECTIONS = [card.name.lower() for card in Card if card is not Card.GORILLA]
@@ -82,8 +82,10 @@ lineups = st.builds(
 
 @settings(max_examples=100 if len(SIZES) > 1 else 30)
 @given(lineups, st.integers(0, 10**11 - 3), strategies)
-def test_generated_tables(lineup, first, stand_in):
-    assert_kernel_equals_reference(lineup, range(first, first + 3), stand_in)
+def test_generated_tables(lineup, first, guide):
+    assert_kernel_equals_reference(lineup, range(first, first + 3), guide)
+    candidates = [guide, nosy, lineup.players[1].strategy, nosy(31), cautious(1), instant]
+    assert_candidates_play_their_own_games(lineup, 1, candidates, range(first, first + 100))
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -163,9 +165,9 @@ def test_bounds_checks_catch_a_short_array():
     script = """if True:
         import numpy as np, gorilla_sim as gs
         from gorilla_sim.engine import records, workspace
-        space = workspace.Workspace(gs.Experiment(players=["instant"] * 8).lineup(), 2)
-        space.attach("games", np.zeros(2, records.GAME))
-        space.attach("players", np.zeros(15, records.PLAYER))
+        space = workspace.Workspace(gs.Experiment(players=["instant"] * 8).lineup(), range(2))
+        space.batch["games"] = space.refer(np.zeros(2, records.GAME))
+        space.batch["players"] = space.refer(np.zeros(15, records.PLAYER))
         space.play()
     """
     checked = os.environ | {"NUMBA_BOUNDSCHECK": "1"}

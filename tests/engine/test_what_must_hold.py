@@ -10,7 +10,8 @@ from scipy.stats import chisquare
 
 import gorilla_sim as gs
 from gorilla_sim.engine import luck, reference
-from gorilla_sim.engine.play import play, replay
+from gorilla_sim.engine.forks import branch_holds
+from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep
 from gorilla_sim.model.cards import Card
 from gorilla_sim.model.tempo import TEMPOS
@@ -134,14 +135,12 @@ def test_the_risk_of_calling_at_once_is_instants_scooped_share():
 
 
 def test_forcing_a_players_own_hold_changes_nothing():
-    table = lineup(MIXED)
-    played = play(table, range(5000), Keep.GAMES | Keep.ROUNDS)
-    holds = played.holds[played.holds["player"] == 1]
-    replays, first_time = replay(table, played, holds, hold_seconds(2)), played.players[holds["game"], 1]
-    assert replays[["win", "score"]].tolist() == first_time[["win", "score"]].tolist()
-    assert replays[["fate", "held_milliseconds"]].tolist() == holds[["fate", "held_milliseconds"]].tolist()
-    assert (replay(table, played, holds, hold_seconds(4))["fate"] == Fate.SCOOPED).sum() > (
-        holds["fate"] == Fate.SCOOPED
+    own, longer = (branch_holds(lineup(MIXED), range(5000), [1], hold_seconds(seconds)) for seconds in (2, 4))
+    forced, as_played = own.decisions[own.starts[1:] - 1], own.played.players[own.holds["game"], 1]
+    assert forced[["win", "score"]].tolist() == as_played[["win", "score"]].tolist()
+    assert forced["fate"].tolist() == own.holds["fate"].tolist()
+    assert (longer.decisions[longer.starts[1:] - 1]["fate"] == Fate.SCOOPED).sum() > (
+        forced["fate"] == Fate.SCOOPED
     ).sum()
 
 

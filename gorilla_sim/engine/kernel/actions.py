@@ -23,7 +23,7 @@ from gorilla_sim.engine.kernel.fields import (
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, where
 from gorilla_sim.engine.machine.memory import Record
-from gorilla_sim.engine.machine.sets import LaneSet, as_mask, as_set, each
+from gorilla_sim.engine.machine.sets import LaneSet, as_mask, as_set, each, groups
 from gorilla_sim.engine.machine.target import GAMES
 from gorilla_sim.model.terms import Action
 
@@ -127,15 +127,28 @@ def get_ready(table: Record) -> None:
 
 
 @inline
-def may_wait(setup: Record, table: Record, lanes: Group, calling: LaneSet) -> None:
-    """Finds who would draw next but is free to wait, since a rival keeps the table going."""
-    actor = get(table.players[ACTOR].pose[lanes], PLAYER)
-    free = ~as_mask(calling | table.round_over, lanes) & (table.moves[lanes] == 0) & (table.stack[lanes] > 0)
+def acting(table: Record, player: int) -> LaneSet:
+    """The lanes in which that player is the actor."""
+    found = 0
+    for lanes in groups():
+        found |= as_set(get(table.players[ACTOR].pose[lanes], PLAYER) == player, lanes)
+    return found
+
+
+@inline
+def rival_is_busy(setup: Record, table: Record, lanes: Group) -> Mask:
+    """Some rival has a draw, a lay or a call under way."""
     busy = ~doing(table.players[1].pose[lanes], WAIT)
     for place in range(2, setup.players):
         busy |= ~doing(table.players[place].pose[lanes], WAIT)
-    for number in range(setup.players):
-        table.asking[number] |= as_set(free & busy & (actor == number), lanes)
+    return busy
+
+
+@inline
+def do_not_lay(table: Record, hoarding: LaneSet) -> None:
+    """Those who would rather draw go on as if they had no legal move."""
+    for lane in each(hoarding):
+        table.moves[lane] = 0
 
 
 @inline
@@ -172,6 +185,13 @@ def time_actions(setup: Record, table: Record) -> None:
     durations = setup.durations
     for lane in range(GAMES):
         table.wanted[lane] = durations[table.wanted[lane]]
+
+
+@inline
+def think(setup: Record, table: Record) -> None:
+    """Where the actor's strategy had to count, the action that follows lasts longer."""
+    for lane in each(table.counted):
+        table.wanted[lane] += setup.entrants[get(table.players[ACTOR].pose[lane], PLAYER)].think
 
 
 @inline

@@ -1,7 +1,8 @@
-"""Compiles the three kinds of function that Python and the kernel call: the kernel, a question, the view's recorder."""
+"""Compiles the functions that Python and the kernel call: the kernel, a fork's, a question, the view's recorder."""
 
 from collections.abc import Callable
 from dataclasses import fields
+from importlib import import_module
 from typing import Any
 
 import numba
@@ -16,6 +17,7 @@ from gorilla_sim.engine.machine.lanes import define
 from gorilla_sim.engine.machine.memory import Record, Reference
 from gorilla_sim.engine.machine.native import Draft
 from gorilla_sim.engine.machine.sets import LaneSet, each
+from gorilla_sim.engine.machine.spans import span
 from gorilla_sim.engine.translate import translate
 from gorilla_sim.model.view import View
 from gorilla_sim.plugins.contract import Question
@@ -93,6 +95,12 @@ def compile_kernel() -> Draft:
     return _compile(play_batch, BATCH)
 
 
+def compile_fork(name: str, function: str) -> Draft:
+    """One of the two functions of a module in forks/."""
+    module = import_module(f"gorilla_sim.engine.kernel.forks.{name}")
+    return _compile(getattr(module, function), Reference(span(layout.FORKS[name])))
+
+
 def compile_question(question: Question) -> Draft:
     """A function that gives, of the lanes asked, those in which the answer is yes."""
     ask, like = translate(question, VIEW), question.values
@@ -113,7 +121,7 @@ def compile_view_recorder() -> Draft:
 
     def record_views(setup: Record, table: Record, views: Record, lanes: LaneSet) -> int:
         for lane in each(lanes):
-            record(views[table.games[lane].first_view + view_fields.me(table, lane)], view_of((setup, table, lane)))
+            record(views[table.games[lane].view_row], view_of((setup, table, lane)))
         return 0
 
     return _compile(record_views, Reference(layout.BATCH["views"]))

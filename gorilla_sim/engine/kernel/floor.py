@@ -12,7 +12,7 @@ from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, where
 from gorilla_sim.engine.machine.memory import Record, copy_line, eight_bytes
 from gorilla_sim.engine.machine.sets import each, groups
-from gorilla_sim.engine.machine.target import GAMES
+from gorilla_sim.engine.machine.target import CACHE_LINE, GAMES
 from gorilla_sim.model.cards import ARROWS
 
 NO_CARD = len(ARROWS)  # the last card of an empty path
@@ -135,8 +135,30 @@ def mark_homes(setup: Record, table: Record) -> None:
 
 
 @inline
-def clear(setup: Record, table: Record, lane: int, longest_path: int) -> None:
-    """Copies the bare floor over as much as a path of that length can have reached."""
+def clear(setup: Record, table: Record, lane: int) -> None:
+    """Copies the bare floor over as much as the longest path of the lane's last round can have reached."""
+    _sweep(setup, table, lane, 0)
+
+
+@inline
+def _sweep(setup: Record, table: Record, lane: int, first_line: int) -> None:
     floor, own = table.floor, table.floor_start[lane]
+    for index in range(first_line, setup.floor.lines_within[table.longest_path[lane]]):
+        copy_line(floor, own + setup.lines[index].own, floor, setup.lines[index].bare)
+
+
+@inline
+def save(setup: Record, table: Record, lane: int, slot: int, longest_path: int) -> None:
+    """Keeps as much of the lane's floor as a path of that length can have reached."""
+    own, kept = table.floor_start[lane], slot * setup.lines.length
     for index in range(setup.floor.lines_within[longest_path]):
-        copy_line(floor, own + setup.lines[index].own, setup.lines[index].bare)
+        copy_line(table.copied_floors, (kept + index) * CACHE_LINE, table.floor, own + setup.lines[index].own)
+
+
+@inline
+def restore(setup: Record, table: Record, lane: int, slot: int, longest_path: int) -> None:
+    """Undoes `save`, in any lane whose round is over."""
+    own, kept, lines = table.floor_start[lane], slot * setup.lines.length, setup.floor.lines_within[longest_path]
+    for index in range(lines):
+        copy_line(table.floor, own + setup.lines[index].own, table.copied_floors, (kept + index) * CACHE_LINE)
+    _sweep(setup, table, lane, lines)

@@ -9,7 +9,8 @@ from gorilla_sim.engine.kernel.fields import ACTOR, FAULTY, GORILLAS, NOT_READY,
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Lanes, Mask, greatest, where
 from gorilla_sim.engine.machine.memory import Record
-from gorilla_sim.engine.records import NOBODY
+from gorilla_sim.engine.machine.sets import count
+from gorilla_sim.engine.records import NO_LEADER, NOBODY
 from gorilla_sim.model.terms import Ending, Fate
 
 UNCALLED, CAUGHT, NO_GORILLAS = map(int, Ending)
@@ -22,12 +23,14 @@ IN_ORDER = 0x76543210
 def set_up(setup: Record, table: Record, lane: int, number: int) -> None:
     """The players take their seats for the game of that number, with a full stack."""
     game, players = table.games[lane], setup.players
-    game.number, game.caught, game.milliseconds, game.hold_count = number, 0, 0, 0
+    game.number, game.caught, game.milliseconds = number, 0, 0
     table.key[0][lane], table.key[1][lane] = luck.game_key(setup.seed, number)
     table.stack_kinds[0][lane], table.stack_kinds[1][lane] = cards.full_stack(setup.deck)
     table.stack[lane], table.round[lane] = (table.stack_kinds[1][lane] >> 20) + setup.deck[cards.GORILLA], 0
 
     seats = luck.shuffled(dice.roll(table, lane, luck.SEATS), players) if setup.shuffled else IN_ORDER
+    if setup.neighbour != NOBODY:
+        seats = _move_next_to(setup, seats)
     ranks, seated = luck.shuffled(dice.roll(table, lane, luck.RANKS), players), 0
     poses = placed(setup.numbers[:], PLAYER) | placed(setup.paces[:], PACE)
     for player in range(players):
@@ -39,6 +42,17 @@ def set_up(setup: Record, table: Record, lane: int, number: int) -> None:
     game.right[:], game.opening_pose[:] = where(present(setup), rights, NOBODY), poses
     game.score[:], game.holds[:], game.fault_points[:] = setup.head_starts[:], 0, 0
     game.path_points[:] = game.gorilla_points[:] = game.passed_card_points[:] = game.passed_gorilla_points[:] = 0
+    game.bonus_points[:] = 0
+
+
+@inline
+def _move_next_to(setup: Record, seats: int) -> int:
+    """The neighbour changes seats with whoever sits on the right of the player whom they must sit beside."""
+    theirs, wanted = digit(seats, setup.neighbour), (digit(seats, setup.beside) + setup.players - 1) % setup.players
+    for player in range(setup.players):
+        if digit(seats, player) == theirs or digit(seats, player) == wanted:
+            seats ^= (theirs ^ wanted) << 4 * player
+    return seats
 
 
 @inline
@@ -59,7 +73,7 @@ def deal(setup: Record, table: Record, lane: int) -> None:
     table.round[lane] = round = table.round[lane] + 1
     bits = dice.roll(table, lane, luck.ACTION + luck.moment(round, setup.numbers[:], 0))
     wanted[:], precedences[:] = actions.duration_index(game.opening_pose[:], bits), luck.precedence(bits, game.rank[:])
-    floor.clear(setup, table, lane, game.longest_path)
+    floor.clear(setup, table, lane)
     for number in range(setup.players):
         player, drawn_at = table.players[number], setup.entrants[number].start_delay + setup.durations[wanted[number]]
         player.ends[lane] = actions.end_at(setup, drawn_at) | precedences[number]
@@ -69,12 +83,21 @@ def deal(setup: Record, table: Record, lane: int) -> None:
 
 
 @inline
-def outcome(setup: Record, table: Record, lane: int) -> tuple[int, int]:
-    """Who called the round that is over, and how long it took."""
-    now = table.now[lane]
-    if now < setup.round_limit:
-        return get(table.players[ACTOR].pose[lane], PLAYER), now
-    return NOBODY, now if now == setup.round_limit else table.games[lane].last_done  # past the limit is DONE
+def stop_clock(setup: Record, table: Record, lane: int) -> None:
+    """Says who called the round that is over, and leaves its clock at the moment when it ended."""
+    game, now = table.games[lane], table.now[lane]
+    game.caller = get(table.players[ACTOR].pose[lane], PLAYER) if now < setup.round_limit else NOBODY
+    table.now[lane] = now = now if now <= setup.round_limit else game.last_done  # past the limit is DONE
+    game.milliseconds += now
+
+
+@inline
+def longest_path(setup: Record, table: Record, lane: int) -> int:
+    """Of anyone, in this round."""
+    longest = 0
+    for place in range(setup.players):
+        longest = max(longest, get(table.players[place].counts[lane], PATH))
+    return longest
 
 
 @inline
@@ -92,10 +115,11 @@ def holdings(setup: Record, table: Record, lane: int) -> tuple[Lanes, Lanes, Lan
 
 
 @inline
-def settle(setup: Record, table: Record, lane: int, caller: int) -> None:
+def settle(setup: Record, table: Record, lane: int) -> None:
     """Paths are banked and hands go to the left. Only the caller's path is checked."""
-    game, worth, called = table.games[lane], setup.gorilla_points, caller != NOBODY
-    calls, faulty = setup.numbers[:] == caller, get(table.players[ACTOR].counts[lane], FAULTY)
+    game, worth = table.games[lane], setup.gorilla_points
+    called = game.caller != NOBODY
+    calls, faulty = setup.numbers[:] == game.caller, get(table.players[ACTOR].counts[lane], FAULTY)
     table.players[ACTOR].counts[lane] -= placed(int(called), GORILLAS)
     path, passed_cards, passed_gorillas = holdings(setup, table, lane)
     lost_path = where(calls, path * faulty, 0)
@@ -111,21 +135,22 @@ def settle(setup: Record, table: Record, lane: int, caller: int) -> None:
     game.caught += called & (~faulty | setup.faulty_gorilla_is_caught)
     for place in range(setup.players):
         game.caught += get(table.players[place].counts[lane], GORILLAS)
-    game.longest_path = greatest(path)
+    game.path[:], table.longest_path[lane] = path, greatest(path)
 
 
 @inline
-def fates(setup: Record, table: Record, lane: int, caller: int) -> Record:
+def fates(setup: Record, table: Record, lane: int) -> Record:
     """By player: how their hold ended, if they had one. The row is good until the next deal."""
+    caller = table.games[lane].caller
     own = FAULTY_CALL if get(table.players[ACTOR].counts[lane], FAULTY) else CALLED
     table.scratch[1][:] = where(setup.numbers[:] == caller, own, NEVER_CALLED if caller == NOBODY else SCOOPED)
     return table.scratch[1]
 
 
 @inline
-def ending(setup: Record, table: Record, lane: int, caller: int) -> int:
+def ending(setup: Record, table: Record, lane: int) -> int:
     """Why the game is over after this round, if it is."""
-    if caller == NOBODY:
+    if table.games[lane].caller == NOBODY:
         return UNCALLED
     if table.games[lane].caught >= setup.gorillas_to_end:
         return CAUGHT
@@ -133,7 +158,22 @@ def ending(setup: Record, table: Record, lane: int, caller: int) -> int:
 
 
 @inline
-def leaders(setup: Record, scores: Lanes) -> tuple[int, Mask]:
+def leaders(scores: Lanes) -> tuple[int, Mask]:
     """The best score, and who has it."""
     best = greatest(scores)
-    return best, (scores == best) & present(setup)
+    return best, scores == best
+
+
+@inline
+def win(setup: Record, game: Record, player: int) -> int:
+    """The player's share of a game that is over, in 840ths."""
+    best, winners = leaders(game.score[:])
+    share: int = setup.shares[count(winners)] * (game.score[player] == best)
+    return share
+
+
+@inline
+def comeback(game: Record, round: int) -> int:
+    """Of a game that is over: 1 if whoever led before the last round won nothing, 0 if they won, or else NO_LEADER."""
+    led, won = leaders(game.opening_score[:])[1], leaders(game.score[:])[1]
+    return int(count(led & won) == 0) if (count(led) == 1) & (round > 1) else NO_LEADER

@@ -2,11 +2,12 @@
 
 from gorilla_sim.engine.kernel import rounds
 from gorilla_sim.engine.kernel.fields import NOT_READY, READY_AT, field, get, placed, put
+from gorilla_sim.engine.layout import NO_SCORE
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import greatest, where
 from gorilla_sim.engine.machine.memory import Record, add_powers
 from gorilla_sim.engine.machine.sets import count
-from gorilla_sim.engine.records import HOLD_STEP, HOLD_STEPS, LENGTH_STEP, LENGTH_STEPS, SQUARE_SPLIT
+from gorilla_sim.engine.records import CLOSE, HOLD_STEP, HOLD_STEPS, LENGTH_STEP, LENGTH_STEPS, NO_LEADER, SQUARE_SPLIT
 from gorilla_sim.model.terms import MAX_PLAYERS
 
 # A hold, while its game goes on.
@@ -14,25 +15,26 @@ FATE, PLAYER, HELD = field(0, 2), field(2, 3), field(5, 22)
 
 
 @inline
-def note_round(setup: Record, table: Record, lane: int, caller: int, milliseconds: int) -> None:
+def note_round(setup: Record, table: Record, lane: int) -> None:
     """Remember the round's holds, to be counted when the game is over."""
-    game, ready, holds = table.games[lane], table.ready[lane], table.scratch[0]
-    held, fates = milliseconds - get(ready[:], READY_AT), rounds.fates(setup, table, lane, caller)
+    game, notes, ready, holds = table.games[lane], table.notes[lane], table.ready[lane], table.scratch[0]
+    held, fates = table.now[lane] - get(ready[:], READY_AT), rounds.fates(setup, table, lane)
     holds[:] = placed(held, HELD) | placed(setup.numbers[:], PLAYER) | placed(fates[:], FATE)
     game.holds[:] += where(ready[:] != NOT_READY, 1, 0)
-    noted = game.hold_count
+    noted = notes.count
     for player in range(setup.players):
         # Always written, and kept only if there was a hold, since a branch here could not be predicted.
-        game.noted[noted] = holds[player]
+        notes.holds[noted] = holds[player]
         noted += ready[player] != NOT_READY
-    game.hold_count = noted
+    notes.count = noted
 
 
 @inline
-def add_game(setup: Record, totals: Record, game: Record, round: int, ending: int) -> None:
-    best, wins = rounds.leaders(setup, game.score[:])
+def add_game(setup: Record, totals: Record, table: Record, lane: int, ending: int) -> None:
+    game, round = table.games[lane], table.round[lane]
+    best, wins = rounds.leaders(game.score[:])
     winners = count(wins)
-    margin = (best - greatest(where(wins, 0, game.score[:]))) * (winners == 1)
+    margin = (best - greatest(where(wins, NO_SCORE, game.score[:]))) * (winners == 1)
     totals.games += 1
     totals.rounds[round] += 1
     totals.endings[ending] += 1
@@ -45,28 +47,30 @@ def add_game(setup: Record, totals: Record, game: Record, round: int, ending: in
         totals.wins[player][game.right[player]][winners * (game.score[player] == best)] += 1
     for first in range(0, setup.players, 4):
         add_powers(totals.powers, game, first)
-    leads = rounds.leaders(setup, game.opening_score[:])[1]
-    led = (count(leads) == 1) & (round > 1)
-    totals.comebacks[0] += led
-    totals.comebacks[1] += led & (count(leads & wins) == 0)
-    _add_holds(totals, game)
+    totals.close[0] += 1
+    totals.close[1] += CLOSE * margin <= max(best, 0)
+    comeback = rounds.comeback(game, round)
+    totals.comebacks[0] += comeback != NO_LEADER
+    totals.comebacks[1] += comeback == 1
+    _add_holds(totals, game, table.notes[lane])
 
 
 @inline
-def _add_holds(totals: Record, game: Record) -> None:
-    for index in range(game.hold_count):
-        hold = game.noted[index]
+def _add_holds(totals: Record, game: Record, notes: Record) -> None:
+    for index in range(notes.count):
+        hold = notes.holds[index]
         player, step = get(hold, PLAYER), min((get(hold, HELD) + HOLD_STEP - 1) // HOLD_STEP, HOLD_STEPS - 1)
         by_step = totals.fates[player][get(hold, FATE)]
         by_step[step][0] += 1
         by_step[step][1] += 1
         by_step[step][2] += game.holds[player]
-        game.noted[index] = put(hold, HELD, step)
+        notes.holds[index] = put(hold, HELD, step)
         # A square is a count of pairs, and a pair is complete when its longer hold is.
-        earlier, game.latest[hold & 31] = game.latest[hold & 31], index + 1
-        game.earlier[index] = earlier
+        earlier, notes.latest[hold & 31] = notes.latest[hold & 31], index + 1
+        notes.earlier[index] = earlier
         while earlier:
-            by_step[max(step, get(game.noted[earlier - 1], HELD))][1] += 2
-            earlier = game.earlier[earlier - 1]
+            by_step[max(step, get(notes.holds[earlier - 1], HELD))][1] += 2
+            earlier = notes.earlier[earlier - 1]
+    notes.count = 0
     for kind in range(4 * MAX_PLAYERS):
-        game.latest[kind] = 0
+        notes.latest[kind] = 0

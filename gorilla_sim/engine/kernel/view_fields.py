@@ -3,6 +3,7 @@
 from gorilla_sim.engine import luck
 from gorilla_sim.engine.kernel import cards, dice, rounds
 from gorilla_sim.engine.kernel.fields import ACTION, ACTOR, GORILLAS, NOT_READY, PATH, PLAYER, READY_AT, READY_PATH, get
+from gorilla_sim.engine.layout import NO_SCORE
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Lanes, greatest, where
 from gorilla_sim.engine.machine.memory import Record
@@ -128,7 +129,7 @@ def score(setup: Record, table: Record, lane: int) -> int:
 @inline
 def _ahead(setup: Record, table: Record, lane: int, scores: Lanes) -> int:
     mine = setup.numbers[:] == me(table, lane)
-    return int(greatest(where(mine, scores, 0)) - greatest(where(mine, 0, scores)))
+    return int(greatest(where(mine, scores, NO_SCORE)) - greatest(where(mine, NO_SCORE, scores)))
 
 
 @inline
@@ -153,4 +154,4 @@ def ends_game(setup: Record, table: Record, lane: int) -> bool:
 
 @inline
 def chance(setup: Record, table: Record, lane: int) -> float:
-    return luck.chance(dice.roll(table, lane, table.question + dice.moment(table, lane)))
+    return luck.chance(dice.roll(table, lane, setup.chances[table.question] + dice.moment(table, lane)))

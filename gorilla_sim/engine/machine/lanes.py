@@ -144,7 +144,8 @@ def where(builder: Any, mask: Any, yes: Any, no: Any) -> Any:
 
 @primitive(types.int64, LANES)
 def greatest(builder: Any, lanes: Any) -> Any:
-    return builder.zext(intrinsic(builder, f"vector.reduce.umax.v{lanes.type.count}i32", I32, lanes), I64)
+    """Of the lanes, taken as signed numbers."""
+    return builder.sext(intrinsic(builder, f"vector.reduce.smax.v{lanes.type.count}i32", I32, lanes), I64)
 
 
 def intrinsic(builder: Any, name: str, result: Any, value: Any) -> Any:

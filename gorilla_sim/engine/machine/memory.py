@@ -18,7 +18,7 @@ from numba.extending import infer_getattr, lower_getattr_generic, lower_setattr_
 
 from gorilla_sim.engine.machine.lanes import GROUP, I32, I64, LANES, PlainModel, Vector, define, intrinsic, spread
 from gorilla_sim.engine.machine.spans import FIXED_NAME
-from gorilla_sim.engine.machine.target import AVX512, CHECKED, WIDTH
+from gorilla_sim.engine.machine.target import AVX512, CACHE_LINE, CHECKED, WIDTH
 
 Record: TypeAlias = Any
 
@@ -155,13 +155,23 @@ def _eight_bytes(context: Any, builder: Any, signature: Any, values: Any) -> Any
     return builder.load(builder.bitcast(builder.gep(start, [values[1]]), I64.as_pointer()), align=1)
 
 
-def _copy_line(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    array, *offsets = values
-    start = _start(context, builder, array, signature.args[0], *(builder.add(offset, I64(63)) for offset in offsets))
-    to, source = (
-        builder.bitcast(builder.gep(start, [offset]), ir.VectorType(I64, 8).as_pointer()) for offset in offsets
-    )
+def _copy(builder: Any, to: Any, source: Any, size: int) -> None:
+    to, source = (builder.bitcast(pointer, ir.VectorType(I32, size // 4).as_pointer()) for pointer in (to, source))
     builder.store(builder.load(source, align=1), to, align=1)
+
+
+def _copy_line(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def line(at: int) -> Any:
+        array, offset = values[at : at + 2]
+        last = builder.add(offset, I64(CACHE_LINE - 1))
+        return builder.gep(_start(context, builder, array, signature.args[at], last), [offset])
+
+    _copy(builder, line(0), line(2), CACHE_LINE)
+    return context.get_dummy_value()
+
+
+def _copy_record(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    _copy(builder, values[0], values[1], signature.args[0].layout.itemsize)
     return context.get_dummy_value()
 
 
@@ -173,7 +183,7 @@ def _add_powers(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.bitcast(pointer, ir.VectorType(item, 4).as_pointer())
 
     for row in range(rows):
-        numbers = builder.zext(builder.load(four(record, row, I32), align=4), ir.VectorType(I64, 4))
+        numbers = builder.sext(builder.load(four(record, row, I32), align=4), ir.VectorType(I64, 4))
         for index, power in enumerate((numbers, builder.mul(numbers, numbers))):
             total = four(sums, 2 * row + index, I64)
             builder.store(builder.add(builder.load(total, align=8), power), total, align=8)
@@ -184,8 +194,12 @@ def add_powers(sums: Record, record: Record, first: int) -> None:
     """For four columns of the 32-bit rows that open the record: add row r to `sums[r][0]`, and its squares to `[1]`."""
 
 
-def copy_line(array: Record, to: int, source: int) -> None:
-    """Copy 64 bytes within an array of bytes."""
+def copy_line(to: Record, at: int, source: Record, start: int) -> None:
+    """Copy a cache line from `source[start]` on to `to[at]` on. Both are arrays of bytes."""
+
+
+def copy_record(to: Record, source: Record) -> None:
+    """Copy every field. Both are records of one type."""
 
 
 def eight_bytes(array: Record, index: int) -> Any:
@@ -198,5 +212,6 @@ lower_setattr_generic(Reference)(_set_field)
 define(operator.getitem, _item_type, _get_item, Reference, types.Type)
 define(operator.setitem, lambda *_: types.none, _set_item, Reference, types.Type, types.Type)
 define(eight_bytes, lambda *_: types.int64, _eight_bytes, Reference, types.Integer)
-define(copy_line, lambda *_: types.none, _copy_line, Reference, types.Integer, types.Integer)
+define(copy_line, lambda *_: types.none, _copy_line, Reference, types.Integer, Reference, types.Integer)
+define(copy_record, lambda *_: types.none, _copy_record, Reference, Reference)
 define(add_powers, lambda *_: types.none, _add_powers, Reference, Reference, types.Integer)

@@ -39,6 +39,23 @@ def as_mask(builder: Any, members: Any, lanes: Any) -> Any:
     return builder.icmp_unsigned("==", builder.and_(all_bits, each_bit), each_bit)
 
 
+@primitive(types.int64, types.int64)
+def only(builder: Any, lane: Any) -> Any:
+    """The set of that lane alone."""
+    return builder.shl(I64(1), lane)
+
+
+@primitive(types.boolean, types.int64, types.int64)
+def has(builder: Any, members: Any, lane: Any) -> Any:
+    return builder.trunc(builder.lshr(members, lane), ir.IntType(1))
+
+
+@primitive(types.int64, types.int64)
+def lowest(builder: Any, members: Any) -> Any:
+    """The first lane of a set that is not empty."""
+    return builder.cttz(members, cgutils.false_bit)
+
+
 class Counter(types.SimpleIteratorType):  # type: ignore[misc]
     """An iterator that is a pointer to one integer: the lanes still to come, or the first lane of the next group."""
 

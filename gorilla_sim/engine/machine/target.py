@@ -20,3 +20,4 @@ CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "0") not in ("", "0")
 
 WIDTH = 32 if AVX512 else 8  # games in a vector, as measured best; LLVM splits it to fit the registers
 GAMES = 64  # under way at once, so that a set of them is one integer
+CACHE_LINE = 64  # bytes
