@@ -28,7 +28,7 @@ def fork(name: str, function: str) -> Native:
 
 
 def question(asked: Question, announce: Announce | None = None) -> Native:
-    name = f"question {asked.fingerprint} {[type(value).__name__ for value in asked.values]}"
+    name = f"question {asked.fingerprint} {asked.value_types}"
     return _load(name, announce, lambda entries: entries.compile_question(asked))
 
 

@@ -18,6 +18,7 @@ class Event:
     | `blocked` | a rival got in the way of `card` on `cell`, so it stayed in the hand |
     | `wait`    | a wait ended |
     | `ready`   | the player's ready moment |
+    | `think`   | the player began to count, so that their next action lasts `pause` longer |
     | `calling` | a call began |
     | `done`    | the player has nothing left to do in this round |
     | `call`    | a call ended the round; `slip` if the path was faulty |
@@ -26,11 +27,12 @@ class Event:
 
     round: int
     milliseconds: int  # since the round began
-    kind: Literal["draw", "lay", "blocked", "wait", "ready", "calling", "done", "call", "uncalled"]
+    kind: Literal["draw", "lay", "blocked", "wait", "ready", "think", "calling", "done", "call", "uncalled"]
     player: int | None = None
     card: Card | None = None
     cell: Cell | None = None
     slip: bool = False
+    pause: int = 0  # milliseconds
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,13 @@ class Part:
     passed_card_points: int  # from the right neighbour
     passed_gorilla_points: int
     fault_points: int  # lost to a faulty call
+    bonus_points: int
     hold: Hold | None
 
     @property
     def points(self) -> int:
-        return self.path_points + self.gorilla_points + self.passed_card_points + self.passed_gorilla_points
+        passed = self.passed_card_points + self.passed_gorilla_points
+        return self.path_points + self.gorilla_points + passed + self.bonus_points
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,7 @@ EACH = np.dtype(("u4", MAX_PLAYERS))  # a number for each player of one game
 SIGNED = np.dtype(("i4", MAX_PLAYERS))  # the same, for points, which may be below 0
 NO_SCORE = -(2**20)  # of a player who is not there: below any real one
 
-VALUE = np.dtype({"names": ["whole", "real"], "formats": ["i8", "f8"], "offsets": [0, 0]})
-VALUES = span(VALUE)
+VALUES = span("i8")  # a question's `packed`
 
 # A compiled question and its parameters. The address is 0 where there is no such question.
 QUESTION = _record(address="u8", values=VALUES, number="i8")  # by the number Python knows it, if it fails

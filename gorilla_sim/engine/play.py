@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from gorilla_sim.engine import code, layout, records
 from gorilla_sim.engine.records import Keep, Played, Records, Tally
-from gorilla_sim.engine.workspace import Workspace, questions_of
+from gorilla_sim.engine.workspace import Workspace
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.plugins.contract import Strategy
 
@@ -25,7 +25,7 @@ def prepare(
     """
     lineups, tell = list(lineups), on_compile or (lambda _: None)
     for strategy in (*(entrant.strategy for lineup in lineups for entrant in lineup.players), *stand_ins):
-        for question in filter(None, questions_of(strategy)):
+        for question in strategy.questions.values():
             code.question(question, partial(tell, strategy.name))
     for size in sorted({len(lineup.players) for lineup in lineups}):  # last, so a faulty strategy is shown sooner
         code.kernel(size, partial(tell, f"the engine for {size} players"))

@@ -1,7 +1,7 @@
 """The game in plain Python, one at a time. It plays the very same games as the kernel, and can tell them."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -12,9 +12,11 @@ from gorilla_sim.engine.events import Event, Game, Hold, Part, Round
 from gorilla_sim.experiment.lineup import Entrant, Lineup
 from gorilla_sim.model.cards import ARROWS, Card, Cell
 from gorilla_sim.model.floor import homes
+from gorilla_sim.model.round_end import RoundEnd
 from gorilla_sim.model.terms import WHOLE_WIN, Action, Ending, Fate
 from gorilla_sim.model.view import View
 from gorilla_sim.plugins.contract import Question, Strategy
+from gorilla_sim.plugins.expressions import bonus
 
 Move = tuple[Card, Cell]
 Forced = tuple[int, int, Strategy]  # a player, a round, and whose `call` question they use in it
@@ -45,6 +47,7 @@ class Player:
     number: int
     entrant: Entrant
     call_question: Question
+    lay_question: Question | None
     draw_question: Question | None
     durations: NDArray[np.int64]
     taken: set[Cell]  # the cells of their floor that are not free
@@ -53,6 +56,7 @@ class Player:
     faulty: bool = False
     ready: View | None = None  # what they saw at their ready moment
     ready_at: int = 0
+    counted: bool = False  # a question read a counted field in their latest decision
     action: Action | None = None  # under way; None once they are done
     move: Move = (Card.GORILLA, (0, 0))  # of the last `lay` begun
     ends: tuple[int, int] = (0, 0)  # when the action ends, and its precedence at that instant
@@ -66,6 +70,13 @@ class Player:
     def cards(self) -> int:
         return self.hand.total() - self.gorillas
 
+    @property
+    def laid_since_ready(self) -> int:
+        return len(self.path) - self.ready.path if self.ready else 0
+
+    def held_for(self, now: int) -> float:
+        return (now - self.ready_at) / 1000 if self.ready else 0.0
+
     def exits(self, card: Card, cell: Cell) -> list[Cell]:
         """The free cells that a card on that cell points to."""
         return [there for x, y in ARROWS[card] if (there := (cell[0] + x, cell[1] + y)) not in self.taken]
@@ -75,7 +86,7 @@ class Table:
     def __init__(self, lineup: Lineup, game: int) -> None:
         self.lineup, self.rules, self.size = lineup, lineup.rules, len(lineup.players)
         self.roll = partial(luck.roll, luck.game_key(lineup.seed, game))
-        self.seats = self.shuffled(luck.SEATS) if lineup.seating == "shuffled" else tuple(range(self.size))
+        self.seats = self.seating()
         self.ranks = self.shuffled(luck.RANKS)
         self.homes = tuple(homes(self.size, self.rules.spacing)[seat] for seat in self.seats)
         self.stack = [card for card in Card for _ in range(self.rules.deck.counts[card])]
@@ -84,13 +95,21 @@ class Table:
         self.events: list[Event] = []
         self.round = self.caught = self.now = 0
 
+    def seating(self) -> tuple[int, ...]:
+        seats = list(self.shuffled(luck.SEATS) if self.lineup.seating == "shuffled" else range(self.size))
+        if self.lineup.on_right:
+            player, neighbour = self.lineup.on_right
+            other = seats.index((seats[player] - 1) % self.size)
+            seats[neighbour], seats[other] = seats[other], seats[neighbour]
+        return tuple(seats)
+
     def deal(self, forced: Forced | None) -> None:
         self.round, self.now, self.players = self.round + 1, 0, []
         floor = set(self.homes)
         for number, entrant in enumerate(self.lineup.players):
             strategy = forced[2] if forced and forced[:2] == (number, self.round) else entrant.strategy
             taken = floor if self.rules.floor == "shared" else {self.homes[number]}
-            questions = strategy.call_question, entrant.strategy.draw_question
+            questions = strategy.call_question, entrant.strategy.lay_question, entrant.strategy.draw_question
             self.players.append(
                 Player(number, entrant, *questions, luck.durations(entrant.tempo, entrant.speed), taken)
             )
@@ -138,13 +157,17 @@ class Table:
         return [(card, cell) for card in ARROWS if player.hand[card] for cell in cells if player.exits(card, cell)]
 
     def decide(self, player: Player) -> None:
+        player.counted = False
         may_call = player.gorillas > 0 and len(player.path) >= self.rules.min_path
         if may_call and player.ready is None:
             player.ready, player.ready_at = self.view(player, luck.CALL_CHANCE), self.now
             self.events.append(Event(self.round, self.now, "ready", player.number))
-        if may_call and player.call_question.ask(self.view(player, luck.CALL_CHANCE)):
+        if may_call and self.ask(player, player.call_question, luck.CALL_CHANCE):
             self.begin(player, Action.CALL)
         elif moves := self.moves(player):
+            if self.stack and not self.ask(player, player.lay_question, luck.LAY_CHANCE):
+                self.begin(player, Action.DRAW)
+                return
             player.move = moves[luck.move_number(self.luck_of(player, luck.ACTION), len(moves))]
             self.begin(player, Action.LAY)
         elif self.stack:
@@ -156,13 +179,22 @@ class Table:
             self.events.append(Event(self.round, self.now, "done", player.number))
 
     def waits(self, player: Player) -> bool:
-        question = player.draw_question
-        if question is None or all(rival.action in (None, Action.WAIT) for rival in self.rivals(player)):
-            return False
-        return not question.ask(self.view(player, luck.DRAW_CHANCE))
+        table_goes_on = any(rival.action not in (None, Action.WAIT) for rival in self.rivals(player))
+        return table_goes_on and not self.ask(player, player.draw_question, luck.DRAW_CHANCE)
+
+    def ask(self, player: Player, question: Question | None, purpose: int) -> bool:
+        """A question that the strategy does not define is answered yes."""
+        if question is None:
+            return True
+        answer, counted = question.ask_and_watch(self.view(player, purpose))
+        player.counted |= counted
+        return answer
 
     def begin(self, player: Player, action: Action, delay: int = 0) -> None:
         bits = self.luck_of(player, luck.ACTION)
+        if player.counted and (pause := luck.milliseconds(player.entrant.tempo.think / player.entrant.speed)):
+            self.events.append(Event(self.round, self.now, "think", player.number, pause=pause))
+            delay += pause
         duration = int(player.durations[action, luck.quantile(bits)])
         player.action = action
         player.ends = (self.now + delay + duration, luck.precedence(bits, self.ranks[player.number]))
@@ -171,6 +203,7 @@ class Table:
 
     def settle(self, caller: Player | None) -> Round:
         worth, faulty_gorilla, parts = self.rules.gorilla_points, self.rules.faulty_gorilla, []
+        bonuses = self.bonuses(caller)
         if caller:
             caller.hand[Card.GORILLA] -= 1
             self.caught += not caller.faulty or faulty_gorilla != "discarded"
@@ -188,6 +221,7 @@ class Table:
                 passed_card_points=right.cards,
                 passed_gorilla_points=right.gorillas * worth,
                 fault_points=lost_path + lost_gorilla,
+                bonus_points=bonuses[player.number],
                 hold=self.hold(player, caller),
             )
             parts.append(part)
@@ -200,14 +234,14 @@ class Table:
             return None
         own = Fate.FAULTY if player.faulty else Fate.CALLED
         fate = own if player is caller else Fate.SCOOPED if caller else Fate.UNCALLED
-        return Hold(player.ready, self.now - player.ready_at, len(player.path) - player.ready.path, fate)
+        return Hold(player.ready, self.now - player.ready_at, player.laid_since_ready, fate)
 
     def view(self, player: Player, question: int) -> View:
-        rivals, score = self.rivals(player), self.banks[player.number]
+        rivals = self.rivals(player)
         return View(
             time=self.now / 1000,
-            held_for=(self.now - player.ready_at) / 1000 if player.ready else 0.0,
-            laid_since_ready=len(player.path) - player.ready.path if player.ready else 0,
+            held_for=player.held_for(self.now),
+            laid_since_ready=player.laid_since_ready,
             path=len(player.path),
             hand=player.cards,
             gorillas=player.gorillas,
@@ -221,24 +255,68 @@ class Table:
             right_hand=self.right_of(player).hand.total(),
             longest_rival_path=max(len(rival.path) for rival in rivals),
             rival_calling=any(rival.action is Action.CALL for rival in rivals),
-            score=score,
-            lead=score - max(self.banks[rival.number] for rival in rivals),
-            lead_if_called=self.if_called(player, player) - max(self.if_called(rival, player) for rival in rivals),
+            score=self.banks[player.number],
+            lead=self.lead(player, self.banks),
+            lead_if_called=self.lead(player, self.banks_if_called(player)),
             ends_game=self.caught + player.gorillas >= self.rules.gorillas_to_end,
             chance=luck.chance(self.luck_of(player, question)),
         )
 
-    def if_called(self, player: Player, caller: Player) -> int:
-        """The player's bank if the caller ended the round now, as far as the caller can count it."""
-        worth, played, right = self.rules.gorilla_points, min(caller.gorillas, 1), self.right_of(player)
-        passed = right.cards + (right.gorillas - played) * worth if right is caller else right.hand.total()
-        return self.banks[player.number] + len(player.path) + passed + (played * worth if player is caller else 0)
+    def banks_if_called(self, me: Player) -> list[int]:
+        """Every bank if I ended the round now, as far as I can count it: a card in a rival's hand is 1 point."""
+        caller = me if me.gorillas else None
+        banks = []
+        passed = {player: self.passed(me, caller) if player is me else player.hand.total() for player in self.players}
+        for player in self.players:
+            gorilla = self.rules.gorilla_points if player is caller else 0
+            banks.append(self.banks[player.number] + len(player.path) + gorilla + passed[self.right_of(player)])
+            if self.rules.bonus:
+                supposed = replace(self.round_end(player, caller, passed), faulty=False, scooped=False)
+                if player is not me:
+                    supposed = replace(supposed, held_for=0.0, laid_since_ready=0)
+                banks[-1] += bonus(self.rules.bonus).points(supposed)
+        return banks
+
+    def bonuses(self, caller: Player | None) -> list[int]:
+        """By player, for the round that has just ended."""
+        if not self.rules.bonus:
+            return [0] * self.size
+        passed = {player: self.passed(player, caller) for player in self.players}
+        return [bonus(self.rules.bonus).points(self.round_end(player, caller, passed)) for player in self.players]
+
+    def round_end(self, player: Player, caller: Player | None, passed: dict[Player, int]) -> RoundEnd:
+        return RoundEnd(
+            called=player is caller,
+            scooped=player.ready is not None and caller not in (None, player),
+            faulty=player.faulty,
+            passed=passed[player],
+            received=passed[self.right_of(player)],
+            left_passed=passed[self.left_of(player)],
+            path=len(player.path),
+            longest_rival_path=max(len(rival.path) for rival in self.rivals(player)),
+            held_for=player.held_for(self.now),
+            laid_since_ready=player.laid_since_ready,
+            time=self.now / 1000,
+            lead=self.lead(player, self.banks),
+            round=self.round,
+            players=self.size,
+        )
+
+    def passed(self, player: Player, caller: Player | None) -> int:
+        """The points in the player's hand, but for the gorilla that the caller is playing."""
+        return player.cards + (player.gorillas - (player is caller)) * self.rules.gorilla_points
+
+    def lead(self, player: Player, banks: list[int]) -> int:
+        return banks[player.number] - max(banks[rival.number] for rival in self.rivals(player))
 
     def rivals(self, player: Player) -> list[Player]:
         return [rival for rival in self.players if rival is not player]
 
     def right_of(self, player: Player) -> Player:
         return self.players[self.seats.index((self.seats[player.number] - 1) % self.size)]
+
+    def left_of(self, player: Player) -> Player:
+        return self.players[self.seats.index((self.seats[player.number] + 1) % self.size)]
 
     def luck_of(self, player: Player, purpose: int) -> int:
         return self.roll(purpose + luck.moment(self.round, player.number, player.actions))

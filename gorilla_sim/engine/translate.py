@@ -12,25 +12,36 @@ from numba.core.errors import TypingError
 
 from gorilla_sim.engine.machine.exact import CHECKED, checked
 from gorilla_sim.engine.machine.guards import NO_TRUTH, GuardedCompiler
+from gorilla_sim.engine.machine.values import type_of
 from gorilla_sim.errors import StrategyError
+from gorilla_sim.plugins.expressions import Bonus
 from gorilla_sim.plugins.faults import fault, shorten
 from gorilla_sim.plugins.question import Question
+from gorilla_sim.plugins.snapshot import Snapshot
 
 
 def translate(question: Question, view_type: Any) -> Any:
     """The question as a compiled dispatcher of (view, *values). Raises StrategyError if that cannot be done."""
+    return _translate(question.snapshot, _QuestionCompiler, view_type, *map(type_of, question.values))
 
+
+def translate_bonus(bonus: Bonus, round_end_type: Any) -> Any:
+    """`bonus.points` as a compiled dispatcher."""
+    return _translate(bonus.snapshot, _Compiler, round_end_type)
+
+
+def _translate(snapshot: Snapshot, outermost: type, *kinds: Any) -> Any:
     def wrap(function: Any) -> Any:
         function = _LACKING.get(function, function)
         if not isinstance(function, FunctionType):
             return checked(function) if function in CHECKED else function
-        compiler = _QuestionCompiler if function.__code__ is question.frozen.code else _Compiler
+        compiler = outermost if function.__code__ is snapshot.code else _Compiler
         options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
         return numba.njit(function, pipeline_class=compiler, **options)
 
-    dispatcher = question.frozen.thaw(wrap)
+    dispatcher = snapshot.function(wrap)
     with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
-        dispatcher.compile((view_type, *map(numba.typeof, question.values)))
+        dispatcher.compile(kinds)
     dispatcher.disable_compile()
     return dispatcher
 

@@ -10,7 +10,6 @@ from gorilla_sim.engine import code, layout, luck, records
 from gorilla_sim.engine.floor_plan import floor_plan
 from gorilla_sim.engine.machine.spans import aligned, refer
 from gorilla_sim.engine.machine.target import CACHE_LINE, GAMES
-from gorilla_sim.errors import StrategyError
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN
 from gorilla_sim.model.view import View
@@ -21,7 +20,7 @@ Span = tuple[int, int]
 
 def questions_of(strategy: Strategy) -> tuple[Question | None, ...]:
     """In the kernel's order."""
-    return strategy.call_question, None, strategy.draw_question
+    return strategy.call_question, strategy.lay_question, strategy.draw_question
 
 
 class Workspace:
@@ -49,11 +48,8 @@ class Workspace:
         """The value of a QUESTION."""
         if question is None:
             return 0, (0, 0), 0
-        values = np.zeros(len(question.values), layout.VALUE)
-        for index, value in enumerate(question.values):
-            values["real" if isinstance(value, float) else "whole"][index] = value
-        self._questions.append(question)
-        return code.question(question).address, self.refer(values), len(self._questions) - 1
+        self._questions.append(question)  # it owns the arrays that its values point to
+        return code.question(question).address, refer(question.packed), len(self._questions) - 1
 
     def views(self, count: int) -> records.Records:
         """Room for the kernel to record so many views."""
@@ -94,12 +90,7 @@ class Workspace:
         game["view_row"] = 0
         code.view_recorder().succeeds(*self._addresses[:2], place.ctypes.data, int(np.int64(1) << np.int64(lane)))
         view = View(**{name: views[0][name].item() for name in records.VIEW.names or ()})
-        question = self._questions[self._table["asked_question"]]
-        question.ask(view)
-        raise StrategyError(
-            f"The strategy {question.frozen.code.co_name} failed in game {game['number']} when compiled, though "
-            f"not as plain Python. Check that its whole numbers fit in 64 bits. It was asked about {view}."
-        )
+        raise self._questions[self._table["asked_question"]].explain(view)
 
     def _write_rules(self) -> None:
         setup, lineup, rules = self._setup, self.lineup, self.lineup.rules

@@ -11,6 +11,7 @@ from gorilla_sim.experiment.limits import MAX_GAMES
 from gorilla_sim.inputs.checking import Checked, check_name, check_range, check_table, fold_table, pick, within
 from gorilla_sim.inputs.mistakes import Mistakes
 from gorilla_sim.inputs.typed import fold_key, parse_count, parse_seconds, quoted
+from gorilla_sim.model.expressions import check_situation
 from gorilla_sim.model.rules import LONGEST_ROUND
 from gorilla_sim.model.terms import MAX_PLAYERS
 
@@ -61,7 +62,7 @@ def _situations(value: object) -> dict[str, str]:
         with mistakes.under(str(name)):
             if fold_key(check_name(name)) in ("all", *map(fold_key, situations)):
                 raise InputError('this name is taken, letter case aside. Each needs its own, and "all" is every hold.')
-            situations[check_name(name)] = " ".join(str(text).split())
+            situations[check_name(name)] = check_situation(" ".join(str(text).split()))
     mistakes.raise_any()
     return situations
 

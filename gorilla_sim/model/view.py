@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# These must be counted in mid-race, so a decision that reads one takes the tempo's `think` longer.
+COUNTED_FIELDS = ("stack", "rival_hands", "right_hand", "longest_rival_path", "lead_if_called")
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class View:

@@ -2,16 +2,18 @@
 
 import dis
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import sha256
 from types import CodeType
 
 from gorilla_sim.errors import suggest
+from gorilla_sim.model.round_end import RoundEnd
 from gorilla_sim.model.view import View
+from gorilla_sim.plugins.arrays import ATTRIBUTES
 from gorilla_sim.plugins.faults import fault
 
-_FIELDS = tuple(field.name for field in fields(View))
+_FIELDS = View.__slots__
 _STATE = "a strategy cannot change anything outside itself, since its answers must depend on the view alone."
 _REFUSED = {
     **dict.fromkeys(("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "DELETE_ATTR"), _STATE),
@@ -63,7 +65,7 @@ def read(code: CodeType) -> Reading:
             elif name in ("LOAD_ATTR", "LOAD_METHOD"):
                 if in_path:
                     uses[-1] = Use((*uses[-1].path, step.argval), uses[-1].line)
-                elif step.argval not in _FIELDS:  # of all that a strategy can hold, only the view has attributes
+                elif step.argval not in (*_FIELDS, *RoundEnd.__slots__, *ATTRIBUTES):
                     reason = f"the view has no field {step.argval}. {suggest(step.argval, _FIELDS)}"
                     raise fault(code.co_filename, line, reason)
             elif name != "EXTENDED_ARG":

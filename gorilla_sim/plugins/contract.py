@@ -1,19 +1,22 @@
-"""What a strategy is: a call question, perhaps a draw question, and parameters."""
+"""What a strategy is: a call question, perhaps lay and draw questions, and parameters."""
 
 import copy
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from types import FunctionType, MappingProxyType
 from typing import Any, Literal, cast
 
+from numpy.typing import NDArray
+
 from gorilla_sim.errors import InputError, suggest
+from gorilla_sim.plugins.arrays import Array
 from gorilla_sim.plugins.faults import fault
 from gorilla_sim.plugins.parameters import Value, after_view, bind, declared, spell
 from gorilla_sim.plugins.question import Question
-from gorilla_sim.plugins.snapshot import Frozen, freeze
+from gorilla_sim.plugins.snapshot import Snapshot, take_snapshot
 
 __all__ = ["Origin", "Question", "Strategy", "Value", "strategy"]
 
@@ -35,36 +38,38 @@ class Strategy:
         self.path: Path | None = None
         self._address = self.name
         self._text: str | None = None
-        self._declared = tuple(defaults)
+        self._source_hash: str | None = None
+        self._declared = {parameter.name: parameter for parameter in defaults}
         self._values = {parameter.name: value for parameter, value in defaults.items()}
         self._given: dict[str, Value] = {}
-        self._functions: dict[str, FunctionType | Frozen] = {"call": cast(FunctionType, function)}
+        self._functions: dict[str, FunctionType | Snapshot] = {"call": cast(FunctionType, function)}
         self._questions: dict[str, Question] = {}
 
-    def __call__(self, /, *by_position: Value | str, **by_name: Value | str) -> "Strategy":
-        try:
-            values = bind(self._declared, by_position, by_name)
-        except InputError as error:
-            raise InputError(f"{self.name}: {error}") from None
-        return self._with(_values=self._values | values, _given=self._given | values)
+    def __call__(self, /, *by_position: object, **by_name: object) -> "Strategy":
+        return with_values(self, by_name, by_position=by_position)
+
+    def lay(self, function: Callable[..., object]) -> "Strategy":
+        """Decorates the lay question, which takes the view and any of the strategy's parameters."""
+        return self._define("lay", function)
 
     def draw(self, function: Callable[..., object]) -> "Strategy":
         """Decorates the draw question, which takes the view and any of the strategy's parameters."""
-        if self.origin != "python":
-            raise InputError(f"{self.name} cannot be given another draw question. Define a strategy of your own.")
-        for parameter in after_view(function):
-            if parameter.name not in self._values:
-                hint = suggest(parameter.name, self._values) if self._values else "Add it there, with a default."
-                code = function.__code__
-                raise fault(
-                    code.co_filename, code.co_firstlineno, f"{self.name} has no parameter {parameter.name}. {hint}"
-                )
-        self._functions = self._functions | {"draw": cast(FunctionType, function)}
-        return self
+        return self._define("draw", function)
 
     @property
-    def parameters(self) -> Mapping[str, Value]:
-        return MappingProxyType(self._values)
+    def parameters(self) -> Mapping[str, Any]:
+        """Numbers, booleans and read-only numpy arrays."""
+        return MappingProxyType({name: v.numbers if isinstance(v, Array) else v for name, v in self._values.items()})
+
+    @property
+    def stored_parameters(self) -> dict[str, float | int | bool | str]:
+        """The parameters as JSON can hold them, with each array as its name in `arrays`."""
+        return {name: v.file_name if isinstance(v, Array) else v for name, v in self._values.items()}
+
+    @property
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """The array parameters, under the file names that `spec` gives them."""
+        return {v.file_name: v.numbers for v in self._values.values() if isinstance(v, Array)}
 
     @property
     def spec(self) -> str:
@@ -77,19 +82,39 @@ class Strategy:
         return self._question("call")
 
     @property
+    def lay_question(self) -> Question | None:
+        return self._question("lay") if "lay" in self._functions else None
+
+    @property
     def draw_question(self) -> Question | None:
         return self._question("draw") if "draw" in self._functions else None
 
     @property
+    def questions(self) -> dict[str, Question]:
+        """Those that it defines, of "call", "lay" and "draw"."""
+        return {kind: self._question(kind) for kind in ("call", "lay", "draw") if kind in self._functions}
+
+    @property
+    def may_count(self) -> bool:
+        """Whether any of its code reads a field that must be counted, so that it may be charged `think`."""
+        return any(question.may_count for question in self.questions.values())
+
+    @property
     def source(self) -> str | None:
         """Its file or expression, or else the text of its functions. None where Python kept none."""
-        sources = [each.source for frozen in self._frozen().values() for each in frozen.family()]
+        sources = [each.source for snapshot in self._snapshots().values() for each in snapshot.family()]
         return self._text or "\n\n".join(dict.fromkeys(filter(None, sources))) or None
 
     @property
     def source_hash(self) -> str:
         """Changes when the source, a helper or a constant does."""
-        hashes = [frozen.source_hash for frozen in self._frozen().values()]
+        if self._source_hash:
+            return self._source_hash
+        # Stored runs hold hashes in which only the place tells call from draw.
+        snapshots = self._snapshots().items()
+        hashes = [
+            each.source_hash if kind in ("call", "draw") else (kind, each.source_hash) for kind, each in snapshots
+        ]
         return sha256(repr((self._text, hashes)).encode()).hexdigest()
 
     def __eq__(self, other: object) -> bool:
@@ -110,31 +135,44 @@ class Strategy:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_functions": self._settled(), "_questions": {}}
 
+    def _define(self, kind: str, function: Callable[..., object]) -> "Strategy":
+        if self.origin != "python":
+            raise InputError(f"{self.name} cannot be given another {kind} question. Define a strategy of your own.")
+        for parameter in after_view(function):
+            if parameter.name not in self._values:
+                hint = suggest(parameter.name, self._values) if self._values else "Add it there, with a default."
+                code = function.__code__
+                raise fault(
+                    code.co_filename, code.co_firstlineno, f"{self.name} has no parameter {parameter.name}. {hint}"
+                )
+        self._functions = self._functions | {kind: cast(FunctionType, function)}
+        return self
+
     def _with(self, **changes: object) -> "Strategy":
         changed = object.__new__(Strategy)
         vars(changed).update(vars(self), _questions={}, **changes)
         return changed
 
     def _identity(self) -> tuple[object, ...]:
-        return self.spec, *(frozen.fingerprint for frozen in self._frozen().values())
+        return self.spec, *((kind, question.fingerprint) for kind, question in self.questions.items())
 
-    def _frozen(self) -> dict[str, Frozen]:
-        return {kind: self._question(kind).frozen for kind in self._functions}
+    def _snapshots(self) -> dict[str, Snapshot]:
+        return {kind: question.snapshot for kind, question in self.questions.items()}
 
-    def _settled(self) -> dict[str, Frozen]:
+    def _settled(self) -> dict[str, Snapshot]:
         """The functions with their source read, so that they no longer depend on any file."""
-        frozen = self._frozen()
-        for each in frozen.values():
+        snapshot = self._snapshots()
+        for each in snapshot.values():
             _ = each.source_hash
-        return frozen
+        return snapshot
 
     def _question(self, kind: str) -> Question:
         function = self._functions[kind]
-        frozen = function if isinstance(function, Frozen) else freeze(function)
+        snapshot = function if isinstance(function, Snapshot) else take_snapshot(function)
         known = self._questions.get(kind)
-        if known is None or known.frozen.code != frozen.code or known.fingerprint != frozen.fingerprint:
-            names = frozen.code.co_varnames[1 : frozen.code.co_argcount]
-            known = self._questions[kind] = Question(frozen, tuple(self._values[name] for name in names))
+        if known is None or known.snapshot.code != snapshot.code or known.fingerprint != snapshot.fingerprint:
+            names = snapshot.code.co_varnames[1 : snapshot.code.co_argcount]
+            known = self._questions[kind] = Question(snapshot, tuple(self._values[name] for name in names))
         return known
 
 
@@ -148,6 +186,23 @@ def strategy(function: Callable[..., object]) -> Strategy:
     return Strategy(function)
 
 
+def with_values(
+    made: Strategy, by_name: Mapping[str, object], base: Path | None = None, by_position: Sequence[object] = ()
+) -> Strategy:
+    """A copy with these values for its parameters. The path of a .npy file starts at `base`."""
+    try:
+        values = {
+            # An array that it has already needs no file.
+            name: made._values[name]
+            if isinstance(given, str) and given == made.stored_parameters[name]
+            else made._declared[name].check(given, base)
+            for name, given in bind(list(made._declared), by_position, by_name).items()
+        }
+    except InputError as error:
+        raise InputError(f"{made.name}: {error}") from None
+    return made._with(_values=made._values | values, _given=made._given | values)
+
+
 def publish(
     made: Strategy, origin: Origin, name: str, *, address: str = "", path: Path | None = None, text: str | None = None
 ) -> Strategy:
@@ -159,4 +214,4 @@ def publish(
 
 def bounded(made: Strategy, low: float, high: float) -> Strategy:
     """A copy whose parameters are refused outside a range."""
-    return made._with(_declared=tuple(replace(parameter, low=low, high=high) for parameter in made._declared))
+    return made._with(_declared={name: replace(each, low=low, high=high) for name, each in made._declared.items()})

@@ -12,33 +12,33 @@ from gorilla_sim.errors import InputError, StrategyError, suggest
 from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.model.tempo import TEMPOS
 from gorilla_sim.plugins.builtins import BUILT_INS
-from gorilla_sim.plugins.contract import Strategy, publish
-from gorilla_sim.plugins.expressions import from_expressions
+from gorilla_sim.plugins.contract import Strategy, publish, with_values
+from gorilla_sim.plugins.expressions import from_expressions, split_expressions
 from gorilla_sim.plugins.faults import describe
 from gorilla_sim.plugins.files import load_file
+from gorilla_sim.plugins.parameters import locate
 
 ENTRY_POINT_GROUP = "gorilla_sim.strategies"
 MAX_SPEC_LENGTH = 5000
 
-_EXPRESSION = re.compile(r"\s*when\s*:(.*?)(?:;\s*draw\s*:(.*))?", re.IGNORECASE | re.DOTALL)
 _FILE = re.compile(r"(.*\.py)\s*(?::(.*))?", re.IGNORECASE | re.DOTALL)
 
 
 def load_strategy(text: str, base: Path | None = None) -> Strategy:
-    """The strategy for `STRATEGY[:ARG,ARG...]` or `when:CALL[; draw:DRAW]`. A relative path starts at `base`."""
+    """The strategy for `STRATEGY[:ARG,ARG...]` or `when:CALL[; lay:LAY][; draw:DRAW]`. Paths start at `base`."""
     if len(text) > MAX_SPEC_LENGTH:
         raise InputError(f"a strategy is named in at most {MAX_SPEC_LENGTH:,} characters, not {len(text):,}.")
-    if expression := _EXPRESSION.fullmatch(text):
-        return from_expressions(*expression.groups())
+    if expressions := split_expressions(text):
+        return from_expressions(**expressions)
     if file := _FILE.fullmatch(text.strip()):
-        return _with_arguments(load_file(_locate(file[1], base)), file[2] or "")
+        return _with_arguments(load_file(_locate(file[1], base)), file[2] or "", base)
     name, _, arguments = text.partition(":")
-    return _with_arguments(_by_name(name.strip(), base), arguments)
+    return _with_arguments(_by_name(name.strip(), base), arguments, base)
 
 
 def is_file_spec(text: str) -> bool:
     """Whether loading this would run a file by its path."""
-    return not _EXPRESSION.fullmatch(text) and bool(_FILE.fullmatch(text.strip()))
+    return not split_expressions(text) and bool(_FILE.fullmatch(text.strip()))
 
 
 def catalogue(installed: bool = True) -> dict[str, Strategy]:
@@ -85,8 +85,8 @@ def _by_name(name: str, base: Path | None) -> Strategy:
 def _what_was_meant(name: str, known: list[str], base: Path) -> str:
     key = fold_key(name)
     first, *rest = re.findall(r"[^\s,;()]+", name) or [""]
-    if key == "draw":
-        return 'The draw part follows a call part, as in "when:true; draw:hand < 4".'
+    if key in ("lay", "draw"):
+        return f'The {key} part follows a call part, as in "when:true; {key}:hand < 4".'
     if key == "when" or re.search(r"[<>]|==", name):
         return 'An expression follows "when:", as in "when:path >= 3".'
     if key in TEMPOS:
@@ -119,19 +119,14 @@ def _from_package(name: str, entry: EntryPoint) -> Strategy:
 
 
 def _locate(typed: str, base: Path | None) -> Path:
-    """The file's absolute path. One written on Windows, with backslashes, is found on any system."""
-    try:
-        spellings = [(base or Path()) / Path(text).expanduser() for text in (typed, typed.replace("\\", "/"))]
-        path = next((path for path in spellings if path.exists()), spellings[0]).resolve()
-        neighbours = [] if path.exists() else [other.name for other in path.parent.glob("*.py")]
-    except (OSError, ValueError, RuntimeError):
-        raise InputError(f"{quoted(typed)} is not a path that this system can open.") from None
+    path = locate(typed, base or Path())
+    neighbours = [] if path.exists() else [other.name for other in path.parent.glob("*.py")]
     if neighbours and (hint := suggest(path.name, neighbours)).endswith("?"):
         raise InputError(f"there is no strategy file {path}. {hint}")
     return path
 
 
-def _with_arguments(made: Strategy, arguments: str) -> Strategy:
+def _with_arguments(made: Strategy, arguments: str, base: Path | None) -> Strategy:
     by_position: list[str] = []
     by_name: dict[str, str] = {}
     for argument in arguments.split(",") if arguments.strip() else ():
@@ -146,4 +141,4 @@ def _with_arguments(made: Strategy, arguments: str) -> Strategy:
             raise InputError(f"{made.name}: {quoted(name)} belongs to no parameter. It takes {names}. {advice}")
         else:
             by_position.append(name)
-    return made(*by_position, **by_name)
+    return with_values(made, by_name, base, by_position)

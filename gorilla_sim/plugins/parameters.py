@@ -3,17 +3,22 @@
 import inspect
 import math
 import numbers
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
+import numpy as np
+
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.inputs.typed import fold_key, parse_count, parse_seconds, quoted
+from gorilla_sim.plugins.arrays import Array, copy_array, read_array
 from gorilla_sim.plugins.faults import fault
 
-Value = float | int | bool
+Value = float | int | bool | Array
 
 _KINDS: dict[str, type] = {"bool": bool, "int": int, "float": float}
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -26,8 +31,10 @@ class Parameter:
     low: float = -math.inf
     high: float = math.inf
 
-    def check(self, given: Any) -> Value:
-        """The value, or the text of one, as exactly this parameter's type."""
+    def check(self, given: Any, base: Path | None = None) -> Value:
+        """The value, or the text of one, as exactly this parameter's type. The path of an array starts at `base`."""
+        if self.kind is Array:
+            return self._array(given, base or Path())
         value = self._parse(given) if isinstance(given, str) else _plain(given)
         if self.kind is bool:
             if isinstance(value, numbers.Integral) and value in (0, 1):
@@ -37,7 +44,15 @@ class Parameter:
                 return int(value)
             if self.kind is float and abs(value) <= 1e308:
                 return float(value)
-        raise InputError(f"{self.name} must be {self._wanted()}, not {quoted(given)}.")
+        raise InputError(f"{self.name} must be {self._wanted()}, not {_shown(given)}.")
+
+    def _array(self, given: Any, base: Path) -> Array:
+        try:
+            if isinstance(given, str | os.PathLike):
+                return read_array(locate(os.fspath(given), base))
+            return copy_array(given)
+        except InputError as error:
+            raise InputError(f"{self.name} {error}") from None
 
     def _parse(self, text: str) -> object:
         if self.kind is bool:
@@ -59,6 +74,19 @@ class Parameter:
         return (
             "a whole number of up to 64 bits (a default such as 2.0 allows fractions)" if self.kind is int else number
         )
+
+
+def _shown(given: Any) -> str:
+    return "an array" if getattr(given, "shape", ()) else quoted(given)
+
+
+def locate(typed: str, base: Path) -> Path:
+    """The file's absolute path. One written on Windows, with backslashes, is found on any system."""
+    try:
+        spellings = [base / Path(text).expanduser() for text in (typed, typed.replace("\\", "/"))]
+        return next((path for path in spellings if path.exists()), spellings[0]).resolve()
+    except (OSError, ValueError, RuntimeError):
+        raise InputError(f"{quoted(typed)} is not a path that this system can open.") from None
 
 
 def _plain(value: Any) -> Any:
@@ -83,10 +111,11 @@ def declared(function: FunctionType) -> dict[Parameter, Value]:
     found = {}
     for each in after_view(function):
         annotation = getattr(each.annotation, "__name__", str(each.annotation))
-        kind = _KINDS.get(annotation, type(_plain(each.default)))
+        default = _plain(each.default)
+        kind = Array if isinstance(default, np.ndarray | tuple | list) else _KINDS.get(annotation, type(default))
         try:
-            if each.default is each.empty or isinstance(each.default, str) or kind not in _KINDS.values():
-                raise InputError(f"{each.name} needs a default that is a float, an integer, True or False.")
+            if each.default is each.empty or isinstance(default, str | None) or kind not in (Array, *_KINDS.values()):
+                raise InputError(f"{each.name} needs a default that is a float, an integer, True, False or an array.")
             parameter = Parameter(each.name, kind)
             found[parameter] = parameter.check(each.default)
         except InputError as error:
@@ -94,9 +123,8 @@ def declared(function: FunctionType) -> dict[Parameter, Value]:
     return found
 
 
-def bind(parameters: Sequence[Parameter], by_position: Sequence[Any], by_name: Mapping[str, Any]) -> dict[str, Value]:
-    """The checked values of those parameters that were given."""
-    names = [parameter.name for parameter in parameters]
+def bind(names: Sequence[str], by_position: Sequence[Any], by_name: Mapping[str, Any]) -> dict[str, Any]:
+    """What was given, under the names of the parameters."""
     if not names and (by_position or by_name):
         raise InputError("it takes no parameters.")
     if len(by_position) > len(names):
@@ -109,9 +137,11 @@ def bind(parameters: Sequence[Parameter], by_position: Sequence[Any], by_name: M
         if name in given:
             raise InputError(f"{name} is given twice.")
         given[name] = value
-    return {each.name: each.check(given[each.name]) for each in parameters if each.name in given}
+    return given
 
 
-def spell(value: Value) -> str:
+def spell(value: object) -> str:
     """A value as it is typed after a strategy's name."""
+    if isinstance(value, Array | np.ndarray):
+        return copy_array(value).file_name
     return str(value).lower().removesuffix(".0")

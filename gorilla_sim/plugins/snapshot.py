@@ -29,10 +29,10 @@ _ALLOWED = "A strategy may use numbers, tuples of numbers, plain functions of it
 
 
 @dataclass(frozen=True, eq=False)
-class Frozen:
+class Snapshot:
     code: CodeType
     defaults: tuple[object, ...]
-    outer: Mapping[tuple[str, ...], object]  # by dotted name: constants, built-in functions and Frozen helpers
+    outer: Mapping[tuple[str, ...], object]  # by dotted name: constants, built-in functions and Snapshot helpers
 
     @cached_property
     def fingerprint(self) -> str:
@@ -52,22 +52,22 @@ class Frozen:
         except Exception:  # a lambda in the middle of a statement, or a file that has changed since its import
             return None
 
-    def family(self) -> Iterator["Frozen"]:
+    def family(self) -> Iterator["Snapshot"]:
         """This function, then its helpers and theirs."""
         yield self
         for value in self.outer.values():
-            if isinstance(value, Frozen):
+            if isinstance(value, Snapshot):
                 yield from value.family()
 
-    def thaw(self, wrap: Callable[[Any], Any] = lambda function: function) -> Any:
-        """A function that sees nothing but the frozen values. It and all that it calls pass through `wrap`."""
+    def function(self, wrap: Callable[[Any], Any] = lambda function: function) -> Any:
+        """A function that sees nothing but the snapshot values. It and all that it calls pass through `wrap`."""
         names: dict[str, Any] = {"__name__": "gorilla_sim.strategy", "__builtins__": builtins}
         for path, value in self.outer.items():
             scope = names
             for name in path[:-1]:
                 scope = vars(scope.setdefault(name, ModuleType(f"<{name}>")))
-            if isinstance(value, Frozen):
-                scope[path[-1]] = value.thaw(wrap)
+            if isinstance(value, Snapshot):
+                scope[path[-1]] = value.function(wrap)
             else:
                 scope[path[-1]] = wrap(value) if callable(value) else value
         closure = tuple(CellType(names.get(name)) for name in self.code.co_freevars)
@@ -78,21 +78,21 @@ class Frozen:
         rest = {name: value for name, value in vars(self).items() if name != "code"}
         return _unpack, (sys.version_info[:2], marshal.dumps(self.code)), rest
 
-    def _hash(self, own: str, of_helper: Callable[["Frozen"], str]) -> str:
+    def _hash(self, own: str, of_helper: Callable[["Snapshot"], str]) -> str:
         outer = [
-            (path, of_helper(value) if isinstance(value, Frozen) else repr(value))
+            (path, of_helper(value) if isinstance(value, Snapshot) else repr(value))
             for path, value in sorted(self.outer.items())
         ]
         return sha256(repr((own, self.defaults, outer)).encode()).hexdigest()
 
 
-def _unpack(python: tuple[int, int], code: bytes) -> Frozen:
+def _unpack(python: tuple[int, int], code: bytes) -> Snapshot:
     if python != sys.version_info[:2]:
         raise RunError(f"A strategy was packed by Python {python[0]}.{python[1]}, and no other version can run it.")
-    return Frozen(marshal.loads(code), (), {})
+    return Snapshot(marshal.loads(code), (), {})
 
 
-def freeze(function: FunctionType, callers: tuple[FunctionType, ...] = ()) -> Frozen:
+def take_snapshot(function: FunctionType, callers: tuple[FunctionType, ...] = ()) -> Snapshot:
     """The function as it is now. Raises StrategyError if it uses anything that could make two runs differ."""
     code = function.__code__
     outer: dict[tuple[str, ...], object] = {}
@@ -106,7 +106,7 @@ def freeze(function: FunctionType, callers: tuple[FunctionType, ...] = ()) -> Fr
                 raise fault(code.co_filename, use.line, f"use {use.path[0]} whole or by its attributes, not both.")
     if code.co_kwonlyargcount:  # compiled code passes everything by position
         code = code.replace(co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0)
-    return Frozen(code, _defaults(function) if callers else (), outer)
+    return Snapshot(code, _defaults(function) if callers else (), outer)
 
 
 class _Unusable(Exception):
@@ -174,7 +174,7 @@ def _capture(value: object, callers: tuple[FunctionType, ...]) -> object:
         raise _Unusable(f"cannot be used. {_ALLOWED}")
     if value in callers:
         raise _Unusable("calls itself, which cannot be compiled. Use a loop.")
-    return freeze(value, callers)
+    return take_snapshot(value, callers)
 
 
 def _is_from_library(function: FunctionType) -> bool:

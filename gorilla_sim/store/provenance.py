@@ -32,7 +32,7 @@ def record_of(strategy: Strategy) -> dict[str, Any]:
         "spec": strategy.spec,
         "summary": strategy.summary,
         "origin": strategy.origin,
-        "parameters": dict(strategy.parameters),
+        "parameters": strategy.stored_parameters,
         "hash": strategy.source_hash,
         "source": None if strategy.origin == "built-in" else strategy.source,
     }

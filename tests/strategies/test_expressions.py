@@ -1,13 +1,17 @@
 import re
 from contextlib import suppress
+from dataclasses import astuple
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gorilla_sim import InputError, View
+from gorilla_sim import Experiment, InputError, Rules, View
 from gorilla_sim.commands.strategies.checking import first_difference
-from gorilla_sim.plugins.expressions import MAX_DEPTH, MAX_LENGTH, from_expressions
+from gorilla_sim.engine.records import VIEW
+from gorilla_sim.model.expressions import MAX_DEPTH, MAX_LENGTH
+from gorilla_sim.plugins.expressions import from_expressions, is_true
 from gorilla_sim.plugins.loading import load_strategy
 
 
@@ -178,3 +182,64 @@ NUMBERS = st.recursive(
 @given(NUMBERS)
 def test_an_expression_never_fails_in_play(view, number):
     assert isinstance(from_expressions(f"{number} > 0").call_question.ask(view(path=999, lead=-2)), bool)
+
+
+def test_the_three_parts_come_in_any_order():
+    made = load_strategy("when:true; DRAW:hand < 4;lay: hand >= 2")
+    assert made == from_expressions("true", lay_when="hand >= 2", draw_when="hand < 4")
+    assert made.spec == "when:true; lay:hand >= 2; draw:hand < 4"
+    with pytest.raises(InputError, match="lay: part is given twice"):
+        load_strategy("when:true; lay:true; lay:false")
+
+
+TRUTH_VALUES = st.recursive(
+    st.sampled_from(["can_lay", "path > 1", "stack > 1", "1 < path < right_hand", "path < 2 < hand < stack"]),
+    lambda inner: (
+        st.builds("({} {} {})".format, inner, st.sampled_from(["and", "or", "and not"]), inner)
+        | st.builds("({} if {} else {})".format, inner, inner, inner)
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=200)
+@given(TRUTH_VALUES, st.fixed_dictionaries(dict.fromkeys(["path", "hand", "stack", "right_hand"], st.integers(0, 3))))
+def test_an_expression_counts_where_python_would(view, text, values):
+    read = set()
+
+    class Names(dict):
+        def __getitem__(self, name):
+            read.add(name)
+            return values.get(name, False)
+
+    wanted = eval(text, {}, Names()), bool(read & {"stack", "right_hand"})
+    assert from_expressions(text).call_question.ask_and_watch(view(**values)) == wanted
+
+
+@settings(max_examples=100)
+@given(NUMBERS.map("{} > 0.4".format) | TRUTH_VALUES)
+def test_many_views_at_once_get_the_answers_of_each(view, text):
+    views = [view(path=p, hand=h, lead=h - p, stack=p * h, can_lay=h > 1) for p in range(4) for h in range(4)]
+    question = from_expressions(text).call_question
+    assert is_true(text, np.array([astuple(each) for each in views], VIEW)).tolist() == list(map(question.ask, views))
+
+
+@pytest.mark.parametrize(
+    ("bonus", "advice"),
+    [
+        ("caled * path", "column 1: a bonus cannot read caled. Did you mean called?"),
+        ("path + stack", "column 8: a bonus cannot read stack. Choose from: called, scooped"),
+        ("left passed", "write left_passed"),
+        ("path and called", "is a number where true or false"),
+        ("exec(path)", "only functions"),
+        ("path.__class__", "not allowed"),
+    ],
+)
+def test_a_bad_bonus_is_refused_with_the_rules(bonus, advice):
+    with pytest.raises(InputError, match=re.escape(advice)):
+        Rules(bonus=bonus)
+
+
+def test_a_situation_cannot_read_chance():
+    with pytest.raises(InputError, match="column 13: a situation cannot read chance"):
+        Experiment(players=["instant"] * 2, risk={"situations": {"odd": "path > 1 or chance < 0.5"}})

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import types
-from numba.core import analysis, ir
+from numba.core import analysis, cgutils, ir
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.errors import TypingError
@@ -20,6 +20,7 @@ NO_TRUTH = (
     "this can return a number or a tuple, not True or False. Compare it, as in view.path > 0, or put bool() round it."
 )
 _OVER_TUPLES = (enumerate, zip, sum)
+_INDEXES = (types.Integer, types.Boolean, types.SliceType)
 
 
 def _require(typing: Any, condition: Any) -> Any:
@@ -47,7 +48,31 @@ def _uniform(typing: Any, items: Any) -> Any:
     return result(items), lambda context, builder, _, values: context.cast(builder, values[0], items, result)
 
 
-require, truth, uniform = intrinsic(_require), intrinsic(_truth), intrinsic(_uniform)
+def _checked_index(typing: Any, items: Any, index: Any) -> Any:
+    """The index, once it is known to lie within an array. True and False count 1 and 0, as they do for a tuple."""
+    if not isinstance(items, types.Array):
+        return index(items, index), lambda context, builder, _, values: values[1]
+    several = isinstance(index, types.BaseTuple)
+    parts = [part if isinstance(part, types.SliceType) else types.int64 for part in (index if several else [index])]
+    given = [types.unliteral(part) for part in (index if several else [index])]
+    if len(parts) > items.ndim or not all(isinstance(part, _INDEXES) for part in given):
+        raise TypingError(f">>> getitem({items}, {', '.join(map(str, given))})")
+    result = types.Tuple(parts) if several else parts[0]
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        whole = context.cast(builder, values[1], index, result)
+        shape = cgutils.unpack_tuple(builder, context.make_array(items)(context, builder, values[0]).shape)
+        places = cgutils.unpack_tuple(builder, whole) if several else [whole]
+        for part, place, length in zip(parts, places, shape, strict=False):
+            if part == types.int64:
+                from_start = builder.select(cgutils.is_neg_int(builder, place), builder.add(place, length), place)
+                Emitter(context, builder).require(builder.icmp_unsigned("<", from_start, length))
+        return whole
+
+    return result(items, index), emit
+
+
+require, truth, uniform, checked_index = map(intrinsic, (_require, _truth, _uniform, _checked_index))
 
 
 class _Rewriter:
@@ -87,7 +112,12 @@ class _Rewriter:
                 return self.call(checked(value.fn), value.value)
             case "binop" if value.fn is operator.contains:
                 value.lhs = self.call(uniform, value.lhs)
-            case "getitem" | "getiter":
+            case "getitem":
+                value.value = self.call(uniform, value.value)
+                value.index = self.call(checked_index, value.value, value.index)
+            case "static_getitem" if value.index_var is not None:
+                value.index_var = self.call(checked_index, value.value, value.index_var)
+            case "getiter":
                 value.value = self.call(uniform, value.value)
             case "call" if getattr(guard(get_definition, self.function, value.func), "value", None) in _OVER_TUPLES:
                 value.args = [self.call(uniform, argument) for argument in value.args]

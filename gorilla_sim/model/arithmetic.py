@@ -2,6 +2,8 @@
 
 import math
 
+from gorilla_sim.model.terms import MAX_BONUS
+
 
 def divide(a: float, b: float) -> float:
     return a / b if b != 0 else 0.0
@@ -29,3 +31,8 @@ def power(base: float, exponent: float) -> float:
 
 def choose(condition: bool, yes: float, no: float) -> float:
     return yes if condition else no
+
+
+def points(bonus: float) -> int:
+    """What a bank gets for a bonus of this value."""
+    return 0 if math.isnan(bonus) else math.floor(min(max(bonus, -MAX_BONUS), MAX_BONUS) + 0.5)

@@ -1,0 +1,280 @@
+"""The language of one-line expressions, for strategies' questions, situations and the bonus.
+
+The text is parsed and never run. A function is written from its tree, out of pieces that are all in this file.
+"""
+
+import ast
+import math
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from types import FunctionType
+from typing import Any, NamedTuple, cast
+
+from gorilla_sim.errors import InputError, suggest
+from gorilla_sim.model import arithmetic
+from gorilla_sim.model.round_end import RoundEnd
+from gorilla_sim.model.view import COUNTED_FIELDS, View
+
+MAX_LENGTH = 2000
+MAX_DEPTH = 50
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What one kind of expression may read, and what it gives."""
+
+    types: Mapping[str, object]  # by name
+    gives_truth: bool  # or else points
+    unknown: str  # what is said of any other name
+    example: str
+
+
+_VIEW = {field.name: field.type for field in fields(View)}
+QUESTION = Vocabulary(_VIEW, True, "there is no view field {}", "a condition, such as: path >= 3 or held_for > 2")
+SITUATION = Vocabulary(
+    {name: kind for name, kind in _VIEW.items() if name != "chance"},
+    True,
+    "a situation cannot read {}",
+    "a condition, such as: path >= 5",
+)
+BONUS = Vocabulary(
+    {field.name: field.type for field in fields(RoundEnd)},
+    False,
+    "a bonus cannot read {}",
+    "the points, such as: called * path",
+)
+
+_FUNCTIONS = ("min", "max", "abs")
+_COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
+_OPERATORS = {
+    ast.Add: "{} + {}",
+    ast.Sub: "{} - {}",
+    ast.Mult: "{} * {}",
+    ast.Div: "arithmetic.divide({}, {})",
+    ast.FloorDiv: "arithmetic.floor_divide({}, {})",
+    ast.Mod: "arithmetic.remainder({}, {})",
+    ast.Pow: "arithmetic.power({}, {})",
+}
+_GRAMMAR = "Use fields, numbers, true, false, arithmetic, comparisons, and, or, not, if/else, min, max and abs."
+_SLIPS = {
+    r"=>|\u2265": "write >= for 'at least'.",
+    r"=<|\u2264": "write <= for 'at most'.",
+    r"<>|\u2260": "write != for 'is not'.",
+    r"(?<![<>=!])=(?!=)": "write == to compare.",
+    r"&": "write the word 'and'.",
+    r"\|": "write the word 'or'.",
+    r"!(?!=)": "write the word 'not'.",
+    r"\^": "write ** for a power.",
+    r"(?i)\bview\.": "write the field's name alone, without 'view.'.",
+    r"(?i)\b(?:lay|draw) ?:": "each further part follows a semicolon, as in: when:path > 2; draw:hand < 4",
+    r"(?i)%(?= *(?:$|[),<>=!]|(?:and|or|if|else)\b))": "write a fraction, such as 0.5 for 50%.",
+    r"(?i)\b(?:always|yes)\b": "write the word 'true'.",
+    r"(?i)\b(?:never|no)\b": "write the word 'false', or 'not' before a condition.",
+    r"(?i)\bbetween\b": "write a chain, as in: 2 <= path <= 4",
+    **{
+        rf"(?i)\b(?!{name}){name.replace('_', '[ _-]')}\b": f"write {name}, with underscores."
+        for name in (*QUESTION.types, *BONUS.types)
+        if "_" in name
+    },
+    r"[^ A-Za-z0-9_.,()<>=!+*/%-]": f"this character has no meaning here. {_GRAMMAR}",
+}
+
+
+def check_bonus(text: str) -> str:
+    """The text, if it is a bonus. Raises InputError, showing the place of a mistake."""
+    Expression(text, BONUS)
+    return text
+
+
+def check_situation(text: str) -> str:
+    """The text, if it is true or false of a view and needs no luck. Raises InputError likewise."""
+    Expression(text, SITUATION)
+    return text
+
+
+class _Term(NamedTuple):
+    variable: str
+    is_truth: bool
+
+
+class Expression:
+    """A checked expression, written out as one assignment for each node.
+
+    All numbers are floats, so none can grow without end. The eager form has no branches. The lazy form gives the same
+    answer, but reads a counted field only where Python would, after `and`, `or`, `if` and in a chain of comparisons.
+    """
+
+    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+        if len(text) > MAX_LENGTH:
+            raise InputError(f"an expression has at most {MAX_LENGTH:,} characters, and this one has {len(text):,}.")
+        self.text, self.vocabulary = re.sub(r"\s", " ", text).strip(), vocabulary
+        self.names: set[str] = set()  # that it reads
+        self.eager: list[str] = []
+        self.lazy: list[str] = []
+        self.reached: str | None = None  # the variable that says whether Python would get to the node at hand
+        tree = self.parse()
+        self.result = self.truth(tree, 0) if vocabulary.gives_truth else f"arithmetic.points({self.number(tree, 0)})"
+
+    def source(self, *, lazy: bool = False) -> str:
+        lines = self.lazy if lazy and self.names.intersection(COUNTED_FIELDS) else self.eager
+        return "\n    ".join(["def when(view):", *lines, f"return {self.result}"])
+
+    def function(self, *, lazy: bool = False) -> FunctionType:
+        scope: dict[str, Any] = {"arithmetic": arithmetic}
+        exec(compile(self.source(lazy=lazy), "<expression>", "exec"), scope)
+        return cast(FunctionType, scope["when"])
+
+    def parse(self) -> ast.expr:
+        if not self.text:
+            raise InputError(f"the expression is empty. Write {self.vocabulary.example}")
+        for pattern, advice in _SLIPS.items():
+            if slip := re.search(pattern, self.text):
+                raise self.mistake(slip.start(), advice)
+        plain = re.sub(r"(?<![\w.])([\d.]+ ?)s\b", r"\1 ", self.text.lower())  # 2s, with every column left in its place
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(plain, mode="eval").body
+        except SyntaxError as error:
+            if "too many nested" in error.msg:
+                raise self.too_deep(0) from None
+            column = error.offset - 1 if error.offset else len(plain)
+            reason = "something is missing or out of place here" if "invalid syntax" in error.msg else error.msg
+            raise self.mistake(column, f"{reason}.") from None
+        except (RecursionError, MemoryError):
+            raise self.too_deep(0) from None
+
+    def truth(self, node: ast.expr, depth: int) -> str:
+        term = self.term(node, depth)
+        if not term.is_truth:
+            raise self.mistake(
+                node.col_offset, "this is a number where true or false is needed. Compare it, as in: path > 0"
+            )
+        return term.variable
+
+    def number(self, node: ast.expr, depth: int) -> str:
+        return self.as_number(self.term(node, depth))
+
+    def as_number(self, term: _Term) -> str:
+        return self.assign(f"float({term.variable})").variable if term.is_truth else term.variable
+
+    def term(self, node: ast.expr, depth: int) -> _Term:
+        if depth > MAX_DEPTH:
+            raise self.too_deep(node.col_offset)
+        depth += 1
+        match node:
+            case ast.Constant(value=int() | float() as value):
+                if value > 1e308 or math.isinf(value):
+                    raise self.mistake(node.col_offset, "this number is too large.")
+                return self.assign(repr(float(value)))
+            case ast.Name(id="true" | "false" as word):
+                return self.assign(word.title(), is_truth=True)
+            case ast.Name():
+                return self.read(node)
+            case ast.UnaryOp(op=ast.Not()):
+                return self.assign(f"not {self.truth(node.operand, depth)}", is_truth=True)
+            case ast.UnaryOp(op=ast.USub()):
+                return self.assign(f"-{self.number(node.operand, depth)}")
+            case ast.UnaryOp(op=ast.UAdd()):
+                return _Term(self.number(node.operand, depth), is_truth=False)
+            case ast.BinOp() if type(node.op) in _OPERATORS:
+                operands = self.number(node.left, depth), self.number(node.right, depth)
+                return self.assign(_OPERATORS[type(node.op)].format(*operands))
+            case ast.BoolOp():
+                return self.joined(node, depth)
+            case ast.Compare() if all(type(op) in _COMPARISONS for op in node.ops):
+                return self.chain(node, depth)
+            case ast.IfExp():
+                return self.choice(node, depth)
+            case ast.Call(func=ast.Name(id=name), keywords=[]):
+                return self.call(node, name, depth)
+            case ast.Tuple(elts=[_, *_]):
+                raise self.mistake(
+                    node.col_offset,
+                    "a comma is only for min and max. Write 1.5 with a point, and join conditions with 'and' or 'or'.",
+                )
+        raise self.mistake(node.col_offset, f"this is not allowed. {_GRAMMAR}")
+
+    def read(self, node: ast.Name) -> _Term:
+        name, types = node.id, self.vocabulary.types
+        if name not in types:
+            hint = f"Choose from: {', '.join(types)}." if name in _VIEW else suggest(name, [*types, "true", "false"])
+            raise self.mistake(node.col_offset, f"{self.vocabulary.unknown.format(name[:60])}. {hint}")
+        self.names.add(name)
+        term = self.assign(f"view.{name}" if types[name] is bool else f"float(view.{name})", types[name] is bool)
+        if self.reached and name in COUNTED_FIELDS:
+            self.lazy[-1] += f" if {self.reached} else 0.0"
+        return term
+
+    def joined(self, node: ast.BoolOp, depth: int) -> _Term:
+        is_and, truths = isinstance(node.op, ast.And), []
+        with self.branch():
+            for value in node.values:
+                truths.append(self.truth(value, depth))
+                self.go_on_if(truths[-1] if is_and else f"not {truths[-1]}")
+        return self.assign((" & " if is_and else " | ").join(truths), is_truth=True)
+
+    def chain(self, node: ast.Compare, depth: int) -> _Term:
+        left = self.number(node.left, depth)
+        links: list[str] = []
+        with self.branch():
+            for op, side in zip(node.ops, node.comparators, strict=True):
+                if links:
+                    self.go_on_if(links[-1])
+                right = self.number(side, depth)
+                links.append(f"({left} {_COMPARISONS[type(op)]} {right})")
+                left = right
+        return self.assign(" & ".join(links), is_truth=True)
+
+    def choice(self, node: ast.IfExp, depth: int) -> _Term:
+        test = self.truth(node.test, depth)
+        with self.branch():
+            self.go_on_if(test)
+            yes = self.term(node.body, depth)
+        with self.branch():
+            self.go_on_if(f"not {test}")
+            no = self.term(node.orelse, depth)
+        if yes.is_truth and no.is_truth:
+            return self.assign(f"({test} & {yes.variable}) | ((not {test}) & {no.variable})", is_truth=True)
+        return self.assign(f"arithmetic.choose({test}, {self.as_number(yes)}, {self.as_number(no)})")
+
+    def call(self, node: ast.Call, name: str, depth: int) -> _Term:
+        if name not in _FUNCTIONS:
+            raise self.mistake(node.col_offset, "the only functions are min, max and abs.")
+        if (len(node.args) != 1) if name == "abs" else (len(node.args) < 2):
+            raise self.mistake(
+                node.col_offset, f"{name} takes {'one number' if name == 'abs' else 'two numbers or more'}."
+            )
+        return self.assign(f"{name}({', '.join(self.number(argument, depth) for argument in node.args)})")
+
+    def assign(self, value: str, is_truth: bool = False) -> _Term:
+        variable = f"v{len(self.eager)}"
+        self.eager.append(f"{variable} = {value}")
+        self.lazy.append(self.eager[-1])
+        return _Term(variable, is_truth)
+
+    @contextmanager
+    def branch(self) -> Iterator[None]:
+        """What `go_on_if` asks for holds until this ends."""
+        outer = self.reached
+        yield
+        self.reached = outer
+
+    def go_on_if(self, condition: str) -> None:
+        variable = f"reached{len(self.lazy)}"
+        self.lazy.append(
+            f"{variable} = {self.reached} & ({condition})" if self.reached else f"{variable} = {condition}"
+        )
+        self.reached = variable
+
+    def too_deep(self, column: int) -> InputError:
+        return self.mistake(column, f"an expression is nested at most {MAX_DEPTH} deep.")
+
+    def mistake(self, column: int, reason: str) -> InputError:
+        start = max(0, column - 40)
+        excerpt = "".join(letter if letter.isprintable() else "?" for letter in self.text[start : column + 30])
+        return InputError(
+            f"in the expression, at column {column + 1}: {reason}\n    {excerpt}\n    {' ' * (column - start)}^"
+        )

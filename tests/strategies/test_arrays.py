@@ -1,0 +1,133 @@
+"""Parameters that are tables or weights."""
+
+import pickle
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gorilla_sim as gs
+from gorilla_sim.commands.strategies.checking import first_difference
+from gorilla_sim.engine import reference
+from gorilla_sim.engine.play import prepare
+from gorilla_sim.plugins.loading import load_strategy
+
+LEARNT = "return table[int(view.ends_game), min(view.path, 7)] >= 0"
+
+
+@gs.strategy
+def learnt(view, table=np.zeros((2, 8))):
+    return table[view.ends_game, min(view.path, table.shape[1] - 1)] >= 0
+
+
+def from_length(length, columns=8):
+    return np.tile(np.arange(columns) - length, (2, 1)).astype(float)
+
+
+@gs.strategy
+def network(view, first=np.zeros((4, 3)), bias=np.zeros(4), level=0.5, second=np.zeros(4), on=(True, False)):
+    inputs, total = (view.path, view.held_for, view.can_lay), 0.0
+    for row, weights in enumerate(first):
+        hidden = bias[row]
+        for column in range(len(weights)):
+            hidden += first[row][column] * inputs[column]
+        total += second[row] * max(hidden, 0)
+    return total + on[0] + on[0] - on[-1] > level
+
+
+@pytest.fixture
+def file(write):
+    np.save("weights.npy", from_length(3))
+    return write(LEARNT, "import numpy as np", parameters=", table=np.zeros((2, 8))")
+
+
+def test_a_table_plays_as_the_rule_that_it_holds(scores):
+    assert scores(learnt) == scores("instant")
+    assert scores(learnt(from_length(3))) == scores("path_target:3")
+
+
+def test_new_values_and_shapes_compile_nothing(table, scores):
+    prepare([table(learnt)])
+    others = [
+        from_length(2, 30),
+        np.asfortranarray(from_length(2)),
+        from_length(2).astype(">f4"),
+        from_length(2).tolist(),
+    ]
+    prepare([table(learnt(other)) for other in others], on_compile=pytest.fail)
+    assert {scores(learnt(other)) for other in others} == {scores("path_target:2")}
+
+
+def test_a_network_plays_the_same_compiled_and_in_python(table, scores):
+    luck = np.random.default_rng(3)
+    made = network(luck.uniform(-0.5, 1, (6, 3)), luck.normal(size=6), 5, luck.uniform(size=6))
+    assert first_difference(table(made), range(30)) is None
+    assert scores(made) not in (scores("instant"), scores("never"))
+
+
+def test_nobody_can_change_an_array_once_it_is_given(scores):
+    mine = from_length(3)
+    made = learnt(mine)
+    mine[:] = 0
+    assert scores(made) == scores(pickle.loads(pickle.dumps(made))) == scores("path_target:3")
+    with pytest.raises(ValueError, match="WRITEABLE"):
+        made.parameters["table"].setflags(write=True)
+
+
+def test_an_array_counts_in_a_strategys_identity():
+    assert learnt(from_length(3)) == learnt(from_length(3).astype("f4")) != learnt(from_length(2))
+    assert len({learnt, learnt(np.zeros((8, 2))), learnt(np.zeros((2, 8), int))}) == 3
+    assert re.fullmatch(r"learnt:table=2x8-[0-9a-f]{12}\.npy", learnt.spec)
+
+
+def test_an_array_from_a_file(file, scores, tmp_path):
+    made = load_strategy(f"{file}:table=weights.npy")
+    assert scores(made) == scores("path_target:3")
+    assert made == load_strategy(file)(Path("weights.npy"))
+    assert load_strategy(load_strategy(file).spec) == load_strategy(file)  # a default needs no file
+    (tmp_path / "stored").mkdir()
+    for name, numbers in made.arrays.items():
+        np.save(tmp_path / "stored" / name, numbers)
+    assert load_strategy(made.spec, tmp_path / "stored") == made
+
+
+@pytest.mark.parametrize("body", [LEARNT, "return table[0][-view.path - 2] > 0", "return table[0, 2] > view.path"])
+def test_an_index_out_of_range_is_reported_with_its_line_and_the_view(body, write, scores, table):
+    made = load_strategy(write(body, "import numpy as np", parameters=", table=np.zeros((2, 2))"))
+    for play in scores, lambda made: [reference.play(table(made), game) for game in range(20)]:
+        with pytest.raises(gs.InputError, match=r"mine\.py, line 6: .*IndexError.*out of bounds.*path=\d"):
+            play(made)
+
+
+@pytest.mark.parametrize(
+    ("given", "reason"),
+    [
+        (3.0, "must be an array or a .npy file, not 3.0"),
+        ("missing.npy", "there is no file"),
+        ([[1, 2], [3]], "rows of one length"),
+        (np.array(["a"]), "real numbers or booleans"),
+        (np.array([1j]), "real numbers or booleans"),
+        (np.array([2**63], "u8"), "64 bits"),
+        (np.ma.masked_equal([1, 2], 1), "masked"),
+        (np.broadcast_to(0.0, (10**6, 10**6)), "the most is 4,000,000"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_no_array_is_refused(given, reason):
+    with pytest.raises(gs.InputError, match=f"learnt: table .*{re.escape(reason)}"):
+        learnt(given)
+
+
+@pytest.mark.parametrize("damage", ["pickle", "archive", "text", "cut", "empty"])
+def test_a_file_that_is_no_array_is_refused_and_never_unpickled(damage, file):
+    path = Path("weights.npy")
+    if damage == "pickle":
+        np.save(path, np.array([{}], object))
+    elif damage == "archive":
+        np.savez("both.npz", np.zeros(2))
+        Path("both.npz").replace(path)
+    else:
+        path.write_bytes({"text": b"1,2\n3,4\n", "cut": path.read_bytes()[:-8], "empty": b""}[damage])
+    with pytest.raises(gs.InputError, match=r"weights\.npy, which is no whole \.npy file"):
+        load_strategy(f"{file}:weights.npy")
