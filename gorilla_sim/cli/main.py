@@ -13,13 +13,15 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperCommand
 
+from gorilla_sim import commands
 from gorilla_sim.commands.base.options import EXPERIMENT_BY_FLAG
 from gorilla_sim.errors import InputError, RunError, suggest
 from gorilla_sim.inputs.caller import on_command_line
 from gorilla_sim.inputs.typed import printable
 
 PROGRAM = "gorilla-sim"
-COMMANDS = ("run", "compare", "solve", "tune", "sweep", "handicap", "replay", "report", "strategies", "init")
+FIRST, LAST = ("run", "compare", "solve", "tune", "sweep", "handicap"), ("replay", "report", "strategies", "init")
+COMMANDS = (*FIRST, *(name for name in commands.COMMANDS if name not in (*FIRST, *LAST, "load")), *LAST)  # as listed
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 # Typer exports only this subclass, and its versions differ on where the base class lives.

@@ -118,7 +118,7 @@ def test_each_way_of_failing_has_its_status(cli, monkeypatch, error, status, mes
     def fail(*_, **__):
         raise error
 
-    monkeypatch.setattr(import_module("gorilla_sim.commands.run.api"), "run", fail)
+    monkeypatch.setattr(import_module("gorilla_sim.commands.base.execute"), "execute", fail)
     assert cli("run") == (status, "", message)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from gorilla_sim.commands.base.registry import report_of
 from gorilla_sim.present.document import Picture
+from gorilla_sim.store.folder import add_files
+from gorilla_sim.store.reading import reading
 from gorilla_sim.store.results import Results
 
 REPORT = "report.html"
@@ -28,3 +30,12 @@ def publish(results: Results, plots: bool, say: Callable[[str], None] = lambda _
         )
     files |= {picture.file: image for picture, image in images.items() if picture.file}
     return files | {REPORT: report_page(results, told, images).encode()}
+
+
+def publish_again(results: Results) -> None:
+    """Writes the pictures and the report into the folder of stored results, and into those of their parts."""
+    for shown in (*results.runs.values(), results):
+        if shown.tables and shown.path:
+            with reading(shown.path):
+                files = publish(shown, plots=True)
+            add_files(shown.path, files)

@@ -1,15 +1,52 @@
-"""Finds the story for a result: each kind of result has a module of its name in this folder."""
+"""From a stored run to its command's request, results and report. No command is named here: each is found."""
 
+from dataclasses import replace
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from gorilla_sim.commands import COMMANDS
+from gorilla_sim.commands.base.command_line import repeat_words
+from gorilla_sim.commands.base.request import KINDS, Request
 from gorilla_sim.errors import InputError
-from gorilla_sim.present.document import Report
-from gorilla_sim.store.results import Results
+from gorilla_sim.inputs.mistakes import BadKeys
+
+if TYPE_CHECKING:
+    from gorilla_sim.present.document import Report
+    from gorilla_sim.store.results import Results
 
 
-def report_of(results: Results) -> Report:
-    module = f"gorilla_sim.commands.{'run.batch_report' if results.kind == 'batch' else f'{results.kind}.report'}"
-    if results.kind not in ("run", "batch", "compare", "solve", "tune", "sweep", "handicap"):
-        raise InputError(f"This version cannot show results of the kind {results.kind!r}. Upgrade gorilla-sim.")
-    told: Report = import_module(module).report_of(results)
-    return told
+def request_type(kind: str) -> type[Request]:
+    for name in sorted(COMMANDS, key=lambda name: name != kind):  # most kinds lie in the folder of their name
+        if kind not in KINDS and find_spec(module := f"gorilla_sim.commands.{name}.request"):
+            import_module(module)
+    if kind not in KINDS:
+        raise InputError(f"This version cannot open results of the kind {kind!r}. Upgrade gorilla-sim.")
+    return KINDS[kind]
+
+
+def stored_request(path: Path | None, info: dict[str, Any]) -> Request:
+    """A key that it lacks takes its default."""
+    try:
+        return request_type(info["kind"])(**info["request"])
+    except BadKeys as error:
+        raise InputError(f"{path} is damaged, or is of a later gorilla-sim. {error}") from None
+
+
+def open_run(path: Path) -> "Results":
+    from gorilla_sim.store.info import read_info
+    from gorilla_sim.store.reading import reading
+
+    info = read_info(path)
+    with reading(path):
+        return stored_request(path, info).open(path, info)
+
+
+def report_of(results: "Results") -> "Report":
+    """What the results have to say, with the commands that make them again and that finish them."""
+    from gorilla_sim.store.reading import resume_command
+
+    request, info, path = stored_request(results.path, results.info), results.info, results.path
+    resume = resume_command(path, info) if path else ()
+    return replace(request.report(results), command=(*repeat_words(request, info, path),), resume_command=(*resume,))

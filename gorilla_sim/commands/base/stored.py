@@ -1,73 +1,93 @@
 """A stored run's request, made playable again without letting its folder run any Python by itself."""
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gorilla_sim.commands.base.arguments import listed_players
+from gorilla_sim.commands.base.arguments import as_path, listed_players
+from gorilla_sim.commands.base.rivals import STAND_INS
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.player import Player, player_table
+from gorilla_sim.experiment.spec import without_arguments
+from gorilla_sim.experiment.stored import StoredPlayer
+from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.inputs.mistakes import BadKeys, Mistakes
 from gorilla_sim.inputs.typed import quoted
 from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.plugins.loading import is_file_spec, load_strategy
-from gorilla_sim.store.folder import find_run
-from gorilla_sim.store.info import read_info
+from gorilla_sim.store.info import folder_of, read_info
 from gorilla_sim.store.provenance import OWN_CODE, record_of, same_code
-from gorilla_sim.store.store import reading
-
-Place = str | os.PathLike[str]
-
-# How a strategy is named to the commands that have no --player.
-NAMED_BY = {"tune": "as it was given, as SPEC or with --against", "solve": "with --against, among the same rivals"}
-
-
-def as_path(place: object, what: str = "--out") -> Path:
-    if not isinstance(place, str | os.PathLike) or not os.fspath(place) or "\0" in str(place):
-        raise InputError(f"{what}: expected the path of a folder, not {quoted(place)}.")
-    return Path(os.path.expanduser(place))  # noqa: PTH111, as Path's own raises for an unknown user
+from gorilla_sim.store.reading import reading
+from gorilla_sim.store.results import Results
 
 
 class StoredRun:
-    """The user's own strategies come from `players`, or from their recorded paths if there is `trust`."""
+    """The user's own strategies are lent by `players`, or come from their recorded paths if there is `trust`.
 
-    def __init__(self, place: Place, players: Iterable[AnyPlayer] | None = (), trust: bool = False) -> None:
+    `lent_by` is the argument that names players, for a message.
+    """
+
+    def __init__(self, place: object, players: Iterable[AnyPlayer] | None, trust: bool, lent_by: str) -> None:
         self.path = as_path(place, "The run")
         self.info = read_info(self.path)
-        self.request: dict[str, Any] = self.info["request"]
-        self.named = [_strategy_of(player) for player in listed_players(players)]
-        self._trust = trust
-
-    def only_lends(self, seats: int) -> bool:
-        """Whether the players, if any, just name the run's own strategies again, and are no line-up for its `seats`."""
-        own = [record for record in self.info["strategies"] if record["origin"] in OWN_CODE]
-        return len(self.named) < seats and all(
-            any(_is_named(record, named) or named.source_hash == record["hash"] for record in own)
-            for named in self.named
-        )
-
-    def experiment(self, data: Mapping[str, Any] | None = None) -> Experiment:
-        """The run's experiment, or another that its request holds."""
+        self._lent = [Player(**player_table(player, Mistakes())) for player in listed_players(players)]
+        self._trust, self._lent_by = trust, lent_by
         with reading(self.path):
-            data = self.request["experiment"] if data is None else data
-            players = self.players(data)
-            keys = {key: data[key] for key in Experiment.model_fields if key in data}
+            self._own = [record for record in self.info["strategies"] if record["origin"] in OWN_CODE]
+
+    def tell_of_changes(self, method: int) -> None:
+        """Says why playing it again would give other numbers."""
+        if (old := self.info["engine_version"]) != ENGINE_VERSION:
+            notice(f"{self.path} was played by engine version {old}. Version {ENGINE_VERSION} gives other games.")
+        elif self.info.get("method", 1) != method:
+            notice(f"The method has changed since {self.path} was played, so the numbers will differ.")
+
+    def is_only_lent(self, *tables: Sequence[StoredPlayer]) -> bool:
+        """Whether the players, if any, just name the run's own strategies again, and ask for nothing new."""
+        seated = [player for table in tables for player in table]
+        return len(self._lent) < min(map(len, tables)) and all(self._restates(player, seated) for player in self._lent)
+
+    def playable(self, keyword: str, value: Any) -> Any:
+        """One of the request's arguments, with its strategies loaded."""
+        with reading(self.path):
+            if keyword == "experiment":
+                return self.experiment(value)
+            if isinstance(value, list) and all(isinstance(each, StoredPlayer) for each in value):
+                return self._players([dict(player) for player in value])
+        if ".py" in repr(value).lower() and not self._trust:
+            raise InputError(
+                f"{self.path} names a strategy file in {option(keyword)}, and a run's folder never runs Python by "
+                f"itself. Give {option(keyword)} again, or pass {option('trust', True)}."
+            )
+        return value
+
+    def experiment(self, data: Mapping[str, Any]) -> Experiment:
+        players = self._players(data["players"]) if "players" in data else STAND_INS
         try:
-            return Experiment(**keys | {"players": players})
+            return Experiment(**{**data, "players": players})
         except BadKeys as error:
             raise InputError(f"{self.path} holds an experiment that cannot be played. {error}") from None
 
-    def players(self, data: Mapping[str, Any]) -> list[AnyPlayer]:
-        """A stored experiment's players. Their strategies are loaded here, as an Experiment would run any file."""
-        specs = [player["strategy"] for player in data["players"]]
-        return [
-            {key: player[key] for key in Player.model_fields if key in player}
-            | {"strategy": self._strategy(specs[place], specs[:place].count(specs[place]))}
-            for place, player in enumerate(data["players"])
-        ]
+    def _restates(self, player: Player, seated: Sequence[StoredPlayer]) -> bool:
+        """Whether it is one of the run's own strategies, and says nothing else than the run does of its player."""
+        made = player.strategy
+        records = [record for record in self._own if _is_named(record, made) or made.source_hash == record["hash"]]
+        if made.origin == "file" and player.label != without_arguments(player.label):
+            records = [record for record in records if record["parameters"] == record_of(made)["parameters"]]
+        specs = {record["spec"] for record in records}
+        said = player.model_dump(include=player.model_fields_set - {"strategy", "label"}).items()
+        return any(each.strategy in specs and said <= dict(each).items() for each in seated)
+
+    def _players(self, tables: Sequence[Mapping[str, Any]]) -> list[AnyPlayer]:
+        """Their strategies are loaded here, since an Experiment would run any file."""
+        everyone = self.info["experiment"]["players"] if "experiment" in self.info else tables
+        players: list[AnyPlayer] = []
+        for table in tables:
+            namesakes = [each["name"] for each in everyone if each["strategy"] == table["strategy"]]
+            players.append({**table, "strategy": self._strategy(table["strategy"], namesakes.index(table["name"]))})
+        return players
 
     def _strategy(self, spec: str, occurrence: int) -> Strategy:
         """The strategy that was stored as `spec`. Two made in Python can share a spec, and `occurrence` tells which."""
@@ -76,9 +96,9 @@ class StoredRun:
             raise InputError(f"{self.path} is damaged: it has no hash for the strategy {quoted(spec)}.")
         record = records[min(occurrence, len(records) - 1)]
         if record["origin"] in OWN_CODE or is_file_spec(spec):
-            for named in self.named:
-                if named.source_hash == record["hash"]:
-                    return named(**record["parameters"])
+            for lent in (player.strategy for player in self._lent):
+                if lent.source_hash == record["hash"]:
+                    return lent(**record["parameters"])
             self._check_may_load(spec, record)
         loaded = load_strategy(spec)
         if not same_code(record, record_of(loaded)):
@@ -86,7 +106,7 @@ class StoredRun:
         return loaded
 
     def _check_may_load(self, spec: str, record: Mapping[str, Any]) -> None:
-        if edited := [named for named in self.named if _is_named(record, named)]:
+        if edited := [player.strategy for player in self._lent if _is_named(record, player.strategy)]:
             raise self._edited(edited[0].spec)
         if not is_file_spec(spec):
             raise InputError(
@@ -94,10 +114,10 @@ class StoredRun:
                 "Call the function from Python, and pass it that strategy again."
             )
         if not self._trust:
-            where = NAMED_BY.get(self.info["kind"], "with --player")
             raise InputError(
                 f"{self.path} was played with the strategy file {spec}, and a run's folder never runs Python by "
-                f"itself. Name the file again {where}, or pass --trust to load it from that path."
+                f"itself. Name the file again with {option(self._lent_by)}, or pass {option('trust', True)} to load it "
+                "from that path."
             )
 
     def _edited(self, spec: str) -> InputError:
@@ -107,33 +127,27 @@ class StoredRun:
         )
 
 
-def resumed_run(
-    out: Place | None, kind: str, resume: bool, players: Iterable[AnyPlayer] | None = (), trust: bool = False
-) -> StoredRun | None:
-    """The run that `--resume` goes on with, or None without `resume` or with no run there yet."""
-    if not resume or out is None or (info := find_run(as_path(out))) is None:
-        return None
-    made_by = "run" if info["kind"] == "batch" else info["kind"]
-    if made_by != kind:
-        raise InputError(f"{out} was made by `{made_by}`. Finish it with: gorilla-sim {made_by} --resume --out {out}")
-    return StoredRun(out, players, trust)
+def run_folder(run: object) -> Path:
+    """The folder that is meant by itself, by its `run.json`, or by the results that are stored in it."""
+    if not isinstance(run, Results):
+        return folder_of(as_path(run, "The run"))
+    if run.path is None:
+        raise InputError('These results were not written to a folder. Play them again with out="a/folder".')
+    return run.path
 
 
-def stored_experiment(folder: Place, players: Iterable[AnyPlayer] | None = (), trust: bool = False) -> Experiment:
+def stored_experiment(folder: object, players: Iterable[AnyPlayer] | None = (), trust: bool = False) -> Experiment:
     """The experiment that plays a stored run's very games again."""
-    stored = StoredRun(folder, players, trust)
+    stored = StoredRun(folder, players, trust, "players")
     if stored.info["engine_version"] != ENGINE_VERSION:
         raise InputError(
             f"{folder} was played by engine version {stored.info['engine_version']}, and version {ENGINE_VERSION} "
             "plays other games. Use the gorilla-sim that its run.json names."
         )
-    return stored.experiment()
+    with reading(stored.path):
+        return stored.experiment(stored.info["experiment"])
 
 
 def _is_named(record: Mapping[str, Any], strategy: Strategy) -> bool:
     """Whether it is the recorded strategy, though perhaps edited since."""
     return strategy.origin in OWN_CODE and strategy.name == record["name"]
-
-
-def _strategy_of(player: AnyPlayer) -> Strategy:
-    return Player(**player_table(player, Mistakes())).strategy

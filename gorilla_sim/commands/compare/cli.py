@@ -1,17 +1,14 @@
 """`gorilla-sim compare`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from gorilla_sim.commands.base import options
-from gorilla_sim.commands.base.cli import plays_games, with_folder
+from gorilla_sim.commands.base.cli import plays_games
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.typed import parse_count, quoted
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
-
-if TYPE_CHECKING:
-    from gorilla_sim.store.results import Results
 
 
 def _sizes(text: str) -> str:
@@ -49,8 +46,7 @@ def compare(
         int | None,
         options.count("--budget", help="Beyond this many mixed line-ups, play a sample of them.  [default: 30,000]"),
     ] = None,
-    **shared: Any,
-) -> "Results":
+) -> dict[str, Any]:
     """Find which strategy is best, and against whom.
 
     Each strategy plays alone at a table of each other one, and at mixed tables. The results are a ranking, the best
@@ -64,14 +60,4 @@ def compare(
     """
     specs = [*(specs or ()), *(player or ())]
     options.check_specs(*specs)
-
-    from gorilla_sim.commands.compare.api import compare
-
-    return compare(
-        specs,
-        table_size=table_size,
-        experiment=experiment,
-        games=games,
-        budget=budget,
-        **with_folder(shared, "compare"),
-    )
+    return {"specs": specs, "table_size": table_size, "experiment": experiment, "games": games, "budget": budget}

@@ -1,26 +1,22 @@
 """`gorilla-sim handicap`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from gorilla_sim.commands.base import options
-from gorilla_sim.commands.base.cli import plays_games, with_folder
-
-if TYPE_CHECKING:
-    from gorilla_sim.store.results import Results
+from gorilla_sim.commands.base.cli import plays_games
 
 File = Annotated[Path | None, typer.Argument(metavar="FILE", help="An experiment file with the players.")]
 
 
 @plays_games
 def handicap(
-    file: File = None,
-    player: options.Players = None,
+    experiment: File = None,
+    players: options.Players = None,
     games: options.Games = None,
-    **shared: Any,
-) -> "Results":
+) -> None:
     """Find the head starts or start delays that make a table fair.
 
     Head starts aim to bring everyone within 3 percentage points of an even share of the wins, and start delays within
@@ -31,6 +27,3 @@ def handicap(
         gorilla-sim handicap -p Mum=instant -p Ann=instant@expert -p Ben=instant@child
         gorilla-sim handicap family.toml
     """
-    from gorilla_sim.commands.handicap.api import handicap
-
-    return handicap(file, players=player, games=games, **with_folder(shared, "handicap"))

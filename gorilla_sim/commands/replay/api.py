@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from gorilla_sim.analysis.replay import Record, disagreement, events_table, record_game, scores_table
-from gorilla_sim.commands.base.arguments import count_for
-from gorilla_sim.commands.base.stored import Place, stored_experiment
-from gorilla_sim.commands.load.api import open_run, run_folder
+from gorilla_sim.commands.base.arguments import Place, count_for
+from gorilla_sim.commands.base.registry import open_run
+from gorilla_sim.commands.base.stored import run_folder, stored_experiment
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.present.pages import replay_page
@@ -82,7 +82,7 @@ def _game_number(results: Results, game: object) -> int:
         raise InputError(f"{results.path} was written by `{results.kind}`. Only a game of a `run` can be replayed.")
     if not results.info["games"]:
         raise InputError(f"{results.path} holds no games yet. Finish it with --resume.")
-    return count_for("--game", game, 0, results.info["games"] - 1)
+    return count_for("game", game, 0, results.info["games"] - 1)
 
 
 def _check(scores: pd.DataFrame, results: Results, number: int) -> None:

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from gorilla_sim.commands.base.publish import REPORT, publish
-from gorilla_sim.commands.base.stored import Place
-from gorilla_sim.commands.load.api import open_run, run_folder
+from gorilla_sim.commands.base.arguments import Place
+from gorilla_sim.commands.base.publish import REPORT, publish_again
+from gorilla_sim.commands.base.registry import open_run
+from gorilla_sim.commands.base.stored import run_folder
 from gorilla_sim.errors import InputError
-from gorilla_sim.store.folder import add_files
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.store.results import Results
-from gorilla_sim.store.store import reading
 
 
 def report(folder: Place | Results) -> Path:
@@ -19,10 +19,6 @@ def report(folder: Place | Results) -> Path:
     path = run_folder(folder)
     results = open_run(path)
     if not results.tables:
-        raise InputError(f"{path} has no results to report yet. Finish it with --resume.")
-    for shown in (*results.runs.values(), results):
-        if shown.tables and shown.path:
-            with reading(shown.path):
-                files = publish(shown, plots=True)
-            add_files(shown.path, files)
+        raise InputError(f"{path} has no results to report yet. Finish it with {option('resume', True)}.")
+    publish_again(results)
     return path / REPORT

@@ -1,16 +1,13 @@
 """`gorilla-sim run`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from gorilla_sim.commands.base import options
-from gorilla_sim.commands.base.cli import plays_games, with_folder
+from gorilla_sim.commands.base.cli import plays_games
 from gorilla_sim.experiment.limits import KEEPS, check_precision
-
-if TYPE_CHECKING:
-    from gorilla_sim.store.results import Results
 
 Files = Annotated[
     list[Path] | None,
@@ -46,14 +43,13 @@ Precision = Annotated[
 
 @plays_games
 def run(
-    files: Files = None,
-    player: options.Players = None,
+    experiment: Files = None,
+    players: options.Players = None,
     games: options.Games = None,
     risk_games: RiskGames = None,
     precision: Precision = None,
     keep: Keep = None,
-    **shared: Any,
-) -> "Results":
+) -> dict[str, Any]:
     """Play many games, and show who wins and what holding the gorilla costs.
 
     By default four different strategies play a million games. Flags override the experiment file. With --resume, a
@@ -67,23 +63,4 @@ def run(
         gorilla-sim run family.toml --out runs/family
         gorilla-sim run --resume --out runs/family --games 100M
     """
-    from gorilla_sim.experiment.reading import read_experiment
-
-    files = files or []
-    source = files[0] if len(files) == 1 else None
-    name = "batch" if len(files) > 1 else "run"
-    if not shared["resume"] and (not files or (source and source.suffix.lower() == ".toml")):
-        # Read here too, for the folder's name, and so that a slip is answered before the heavy libraries load.
-        name = read_experiment(source, players=player, games=games, seed=shared["seed"], set=shared["set"]).name
-
-    from gorilla_sim.commands.run.api import run
-
-    return run(
-        files if len(files) > 1 else source,
-        players=player,
-        games=games,
-        risk_games=risk_games,
-        precision=precision,
-        keep=keep,
-        **with_folder(shared, name),
-    )
+    return locals() | {"experiment": experiment[0] if experiment and len(experiment) == 1 else experiment}

@@ -1,6 +1,5 @@
 """Every table of a run, from its tallies."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -15,10 +14,9 @@ from gorilla_sim.model.terms import Ending
 
 
 def run_tables(
-    stored: Mapping[str, Any], totals: Tally, forced: Tally | None
+    experiment: StoredExperiment, totals: Tally, forced: Tally | None
 ) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     """The tables by name, and the facts for `run.json`."""
-    experiment = StoredExperiment(**stored)
     tables = {
         "summary": summary_table(experiment, totals),
         "risk": risk_table(experiment, forced),

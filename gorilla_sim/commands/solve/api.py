@@ -1,38 +1,25 @@
 """Finds when to hold the gorilla and when to call."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from gorilla_sim.commands.base.arguments import listed_players, nothing_to_resume
-from gorilla_sim.commands.base.command_line import (
-    each_flag,
-    setting_words,
-    spec_of,
-    specs_can_say,
-)
-from gorilla_sim.commands.base.rivals import check_keys, seat_field
-from gorilla_sim.commands.base.session import Session
-from gorilla_sim.commands.base.stored import Place, resumed_run
-from gorilla_sim.commands.solve.tables import solve_tables
-from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
-from gorilla_sim.experiment.reading import Source, read_experiment
-from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
-from gorilla_sim.plugins.loading import catalogue
+from gorilla_sim.commands.base.arguments import Count, Keys, Place
+from gorilla_sim.commands.base.execute import execute
+from gorilla_sim.commands.solve.request import SolveRequest
+from gorilla_sim.experiment.experiment import AnyPlayer
+from gorilla_sim.experiment.reading import Source
+from gorilla_sim.model.tempo import Tempo
 from gorilla_sim.store.results import Results
-from gorilla_sim.store.store import reading
-
-GAMES = 2_000_000
-CHANGEABLE = ("experiment*.name", "experiment.risk.*")  # more games would lead to other cards
 
 
 def solve(
     *,
-    table_size: int | str | None = None,
+    table_size: Count = None,
     against: AnyPlayer | Iterable[AnyPlayer] | None = None,
     tempo: str | Tempo | None = None,
     experiment: Source = None,
-    games: int | str | None = None,
-    seed: int | str | None = None,
-    set: Mapping[str, object] | None = None,
+    games: Count = None,
+    seed: Count = None,
+    set: Keys = None,
     out: Place | None = None,
     overwrite: bool = False,
     resume: bool = False,
@@ -57,45 +44,4 @@ def solve(
 
     The other options are those of `run`.
     """
-    rivals = listed_players(against)
-    earlier = resumed_run(out, "solve", resume, rivals, trust)
-    check_keys(set, "solve")
-    if earlier:
-        stored = earlier.experiment()
-        with reading(earlier.path):
-            rivals = rivals or ([] if earlier.request["self_play"] else list(stored.players[1:]))
-        table_size, games = table_size or len(stored.players), stored.games if games is None else games
-        experiment, tempo = experiment or stored, tempo or stored.players[0].tempo
-    elif resume and out and not any((rivals, table_size, tempo, experiment, games, seed, set)):
-        raise nothing_to_resume(out, "give --table-size")
-    games = GAMES if games is None else games
-    setting = read_experiment(experiment, players=["instant"] * 2, games=games, seed=seed, set=set)
-    you = {"strategy": "instant", "tempo": DEFAULT_TEMPO if tempo is None else tempo}
-    table = seat_field(setting, you, "--tempo", rivals or [you], table_size)
-    library = {name: each for name, each in catalogue(installed=False).items() if name != "instant"}
-    with Session(
-        "solve",
-        {"experiment": table.to_dict(), "self_play": not rivals, "library": list(library)},
-        [*(player.strategy for player in table.players), *library.values()],
-        _command(table, self_play=not rivals),
-        out=out,
-        overwrite=overwrite,
-        resume=resume,
-        threads=threads,
-        cluster=cluster,
-        plots=plots,
-        progress=progress,
-        changeable=CHANGEABLE,
-    ) as session:
-        return session.finish(*solve_tables(session.runner, table.lineup(), table.games, library, self_play=not rivals))
-
-
-def _command(table: Experiment, self_play: bool) -> list[str]:
-    """The command that plays the same games, needing no experiment file. Empty if only Python can say it."""
-    if not specs_can_say(table.players):
-        return []
-    you, *rivals = table.players
-    specs = [] if self_play else [spec_of(rival, named=False) for rival in rivals]
-    words = ["gorilla-sim", "solve", "--table-size", str(len(table.players)), "--tempo", you.tempo_name]
-    words += each_flag("--against", specs[:1] if len({*specs}) == 1 else specs)
-    return [*words, "--games", str(table.games), "--seed", str(table.seed), *setting_words(table)]
+    return execute(SolveRequest, locals())

@@ -1,14 +1,11 @@
 """`gorilla-sim solve`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from gorilla_sim.commands.base import options
-from gorilla_sim.commands.base.cli import plays_games, with_folder
-
-if TYPE_CHECKING:
-    from gorilla_sim.store.results import Results
+from gorilla_sim.commands.base.cli import plays_games
 
 Against = Annotated[
     list[str] | None,
@@ -37,8 +34,7 @@ def solve(
     tempo: Tempo = None,
     experiment: options.ExperimentFile = None,
     games: Games = None,
-    **shared: Any,
-) -> "Results":
+) -> None:
     """Find when to hold the gorilla and when to call.
 
     The answer is a card to print, and a strategy.py that plays it. Without --against, the rivals take up each answer
@@ -51,13 +47,3 @@ def solve(
         gorilla-sim solve --tempo expert --against instant --against closer@child
         gorilla-sim solve --set rules.gorilla_points=1
     """
-    from gorilla_sim.commands.solve.api import solve
-
-    return solve(
-        table_size=table_size,
-        against=against,
-        tempo=tempo,
-        experiment=experiment,
-        games=games,
-        **with_folder(shared, "solve"),
-    )

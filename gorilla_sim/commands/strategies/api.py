@@ -1,6 +1,7 @@
 """Lists the strategies that have a name, or checks one."""
 
 import os
+from contextlib import closing
 
 import pandas as pd
 
@@ -62,15 +63,18 @@ def _checked(
 ) -> pd.DataFrame:
     from gorilla_sim.analysis.games import PlayGames
     from gorilla_sim.analysis.summary import fate_share, win_rates
-    from gorilla_sim.commands.base.session import Session
+    from gorilla_sim.commands.base.arguments import thread_count
+    from gorilla_sim.commands.base.session import new_pool, progress_of
     from gorilla_sim.commands.strategies.checking import first_difference
     from gorilla_sim.experiment.reading import read_experiment
     from gorilla_sim.runner.jobs import Job
+    from gorilla_sim.runner.runner import Runner
 
     experiment = read_experiment(None, players=[made, *[instant] * RIVALS], games=games, seed=seed)
     lineup, compared = experiment.lineup(), min(experiment.games, REFERENCE_GAMES)
-    with Session("check", {}, [made], [], threads=threads, progress=progress) as session:
-        (totals,) = session.runner.play([Job("check", PlayGames(lineup, ()), experiment.games)], "Playing")
+    shown = progress_of(progress)
+    with closing(new_pool(thread_count(threads), None, shown)) as pool:
+        (totals,) = Runner(pool, None, shown).play([Job("check", PlayGames(lineup, ()), experiment.games)], "Playing")
     if (game := first_difference(lineup, range(compared))) is not None:
         raise StrategyError(
             f"{made.name} plays game {game} differently compiled and in plain Python. "

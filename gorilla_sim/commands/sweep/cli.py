@@ -1,16 +1,13 @@
 """`gorilla-sim sweep`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from gorilla_sim.commands.base import options
-from gorilla_sim.commands.base.cli import plays_games, with_folder
+from gorilla_sim.commands.base.cli import plays_games
 from gorilla_sim.experiment.limits import MAX_POINTS
-
-if TYPE_CHECKING:
-    from gorilla_sim.store.results import Results
 
 File = Annotated[Path | None, typer.Argument(metavar="FILE", help="The experiment file to start from.")]
 Vary = Annotated[
@@ -29,13 +26,12 @@ Solve = Annotated[
 
 @plays_games
 def sweep(
-    file: File = None,
+    experiment: File = None,
     vary: Vary = None,
     solve: Solve = False,
-    player: options.Players = None,
+    players: options.Players = None,
     games: options.Games = None,
-    **shared: Any,
-) -> "Results":
+) -> None:
     """Show what changes if a rule, a tempo or a player does.
 
     It plays --games games for every combination of the varied values, and gives win rates, game length, margins and
@@ -47,6 +43,3 @@ def sweep(
         gorilla-sim sweep -p instant -p closer --vary table_size=2..5
         gorilla-sim sweep family.toml --vary rules.gorilla_points=1,5 --solve
     """
-    from gorilla_sim.commands.sweep.api import sweep
-
-    return sweep(file, vary=vary, solve=solve, players=player, games=games, **with_folder(shared, "sweep"))

@@ -1,30 +1,12 @@
 """Finds a strategy's best parameters."""
 
-from collections.abc import Mapping, Sequence
-
-from gorilla_sim.commands.base.arguments import nothing_to_resume
-from gorilla_sim.commands.base.command_line import (
-    setting_words,
-    spec_of,
-    specs_can_say,
-    vary_words,
-)
-from gorilla_sim.commands.base.rivals import check_keys, seat_field
-from gorilla_sim.commands.base.session import Session
-from gorilla_sim.commands.base.stored import Place, StoredRun, resumed_run
-from gorilla_sim.commands.tune.space import Dial, dials_of
-from gorilla_sim.commands.tune.tables import tune_tables
-from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
-from gorilla_sim.experiment.reading import Source, read_experiment
-from gorilla_sim.experiment.settings import Bounds
-from gorilla_sim.experiment.vary import Varied, Vary, read_vary
-from gorilla_sim.plugins.contract import Value
+from gorilla_sim.commands.base.arguments import Count, Keys, Place
+from gorilla_sim.commands.base.execute import execute
+from gorilla_sim.commands.tune.request import TuneRequest
+from gorilla_sim.experiment.experiment import AnyPlayer
+from gorilla_sim.experiment.reading import Source
+from gorilla_sim.experiment.vary import Vary
 from gorilla_sim.store.results import Results
-from gorilla_sim.store.store import reading
-
-FIELD = "instant"
-CHANGEABLE = ("experiment.games", "experiment.name", "experiment.risk.*", "experiment.players.*.name")
 
 
 def tune(
@@ -32,11 +14,11 @@ def tune(
     *,
     vary: Vary = None,
     against: AnyPlayer | None = None,
-    table_size: int | str | None = None,
+    table_size: Count = None,
     experiment: Source = None,
-    games: int | str | None = None,
-    seed: int | str | None = None,
-    set: Mapping[str, object] | None = None,
+    games: Count = None,
+    seed: Count = None,
+    set: Keys = None,
     out: Place | None = None,
     overwrite: bool = False,
     resume: bool = False,
@@ -62,57 +44,4 @@ def tune(
 
     The other options are those of `run`.
     """
-    earlier = resumed_run(out, "tune", resume, [each for each in (spec, against) if each is not None], trust)
-    varied = read_vary(vary, pairs_are_bounds=True)
-    check_keys(set, "tune")
-    if earlier:
-        stored = earlier.experiment()
-        spec, against = spec or stored.players[0], against or stored.players[1]
-        table_size, experiment = table_size or len(stored.players), experiment or stored
-        varied = varied or _stored_vary(earlier)
-    if spec is None:
-        if resume and out:
-            raise nothing_to_resume(out, "name a strategy")
-        raise InputError("Name the strategy to tune, as in: gorilla-sim tune hold_seconds --vary seconds=0..8")
-    setting = read_experiment(experiment, players=[FIELD] * 2, games=games, seed=seed, set=set)
-    table = seat_field(setting, spec, "The strategy to tune", [FIELD if against is None else against], table_size)
-    dials = dials_of(table.players[0].strategy, varied)
-    with Session(
-        "tune",
-        {"experiment": table.to_dict(), "vary": {dial.name: _stored(dial) for dial in dials}},
-        [player.strategy for player in table.players],
-        _command(table, dials),
-        out=out,
-        overwrite=overwrite,
-        resume=resume,
-        threads=threads,
-        cluster=cluster,
-        plots=plots,
-        progress=progress,
-        changeable=CHANGEABLE,
-    ) as session:
-        return session.finish(*tune_tables(session.runner, table.lineup(), dials, table.games))
-
-
-def _values(dial: Dial) -> list[Value] | Bounds:
-    return list(dial.ticks) if dial.listed else Bounds(dial.low, dial.high)
-
-
-def _stored(dial: Dial) -> object:
-    return values._asdict() if isinstance(values := _values(dial), Bounds) else values
-
-
-def _stored_vary(earlier: StoredRun) -> Varied:
-    with reading(earlier.path):
-        stored = earlier.request["vary"].items()
-        return {name: Bounds(**values) if isinstance(values, dict) else list(values) for name, values in stored}
-
-
-def _command(table: Experiment, dials: Sequence[Dial]) -> list[str]:
-    """The command that plays the same games, needing no experiment file. Empty if only Python can say it."""
-    if not specs_can_say(table.players):
-        return []
-    hero, rival = (spec_of(player, named=False) for player in table.players[:2])
-    words = ["gorilla-sim", "tune", hero, *vary_words({dial.name: _values(dial) for dial in dials})]
-    words += ["--against", rival, "--table-size", str(len(table.players))]
-    return [*words, "--games", str(table.games), "--seed", str(table.seed), *setting_words(table)]
+    return execute(TuneRequest, locals())

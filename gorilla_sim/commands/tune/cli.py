@@ -1,14 +1,11 @@
 """`gorilla-sim tune`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from gorilla_sim.commands.base import options
-from gorilla_sim.commands.base.cli import plays_games, with_folder
-
-if TYPE_CHECKING:
-    from gorilla_sim.store.results import Results
+from gorilla_sim.commands.base.cli import plays_games
 
 Spec = Annotated[
     str | None, typer.Argument(metavar="SPEC", help="The strategy to tune, as STRATEGY[:ARG,...][@TEMPO].")
@@ -34,8 +31,7 @@ def tune(
     table_size: options.TableSize = None,
     experiment: options.ExperimentFile = None,
     games: options.Games = None,
-    **shared: Any,
-) -> "Results":
+) -> None:
     """Find the best values of a strategy's parameters.
 
     The best values found are measured again on --games fresh games, along with the range that is as good.
@@ -47,15 +43,3 @@ def tune(
         gorilla-sim tune mine.py --vary seconds=0..4 --vary cards=1..5
     """
     options.check_specs(spec)
-
-    from gorilla_sim.commands.tune.api import tune
-
-    return tune(
-        spec,
-        vary=vary,
-        against=against,
-        table_size=table_size,
-        experiment=experiment,
-        games=games,
-        **with_folder(shared, "tune"),
-    )

@@ -1,0 +1,65 @@
+"""What `sweep` was asked: an experiment, and the keys to vary."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import PrivateAttr
+
+from gorilla_sim.commands.base.arguments import Count, Keys
+from gorilla_sim.commands.base.request import Arguments, MayChange, TableRequest
+from gorilla_sim.commands.base.session import Measured, Session
+from gorilla_sim.commands.sweep.grid import Point, as_data, grid, grid_values
+from gorilla_sim.commands.sweep.tables import sweep_tables
+from gorilla_sim.experiment.experiment import AnyPlayer
+from gorilla_sim.experiment.keys import split_key
+from gorilla_sim.experiment.reading import Source, read_experiment
+from gorilla_sim.experiment.vary import Vary, read_vary
+from gorilla_sim.inputs.mistakes import BadKeys
+from gorilla_sim.plugins.contract import Strategy
+
+
+class SweepRequest(TableRequest):
+    kind, positional, seats, needs = "sweep", "experiment", ("players",), ("vary",)
+
+    as_given: Annotated[dict[str, Any], MayChange("*")]  # the experiment's keys that were spelt out: the rest follow
+    vary: dict[str, list[Any]]
+    solve: Annotated[bool, MayChange()] = False
+    _points: list[Point] = PrivateAttr()
+
+    @classmethod
+    def read(
+        cls,
+        experiment: Source = None,
+        vary: Vary = None,
+        solve: bool = False,
+        players: Sequence[AnyPlayer] = (),
+        games: Count = None,
+        seed: Count = None,
+        set: Keys = None,
+    ) -> "SweepRequest":
+        values = grid_values(read_vary(vary))
+        try:
+            base = read_experiment(experiment, players=players, games=games, seed=seed, set=set)
+        except BadKeys as error:
+            # One player is enough for a sweep over the table size, which repeats them.
+            too_few = [mistake.key for mistake in error.mistakes] in ([("players",)], [()])
+            if not too_few or ("table_size",) not in map(split_key, values):
+                raise
+            set = {"table_size": 2, **(set or {})}
+            base = read_experiment(experiment, players=players, games=games, seed=seed, set=set)
+        points = grid(base, values)
+        request = cls.about(base, as_given=base.to_dict(defaults=False), vary=as_data(values), solve=bool(solve))
+        request._points = points
+        return request
+
+    def arguments(self) -> Arguments:
+        return {"experiment": self.as_given, "vary": self.vary, "solve": self.solve}
+
+    def strategies(self) -> Sequence[Strategy]:
+        """The experiment's come first and in order, which is how a stored run finds them again."""
+        first = super().strategies()
+        varying = dict.fromkeys(player.strategy for point in self._points for player in point.experiment.players)
+        return [*first, *{each.source_hash: each for each in varying if each not in first}.values()]
+
+    def play(self, session: Session) -> Measured:
+        return sweep_tables(session.runner, self._points, self.solve), {"points": len(self._points)}

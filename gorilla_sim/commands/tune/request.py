@@ -1,0 +1,68 @@
+"""What `tune` was asked: which parameters of whose strategy, against which field."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from gorilla_sim.commands.base.arguments import Count, Keys
+from gorilla_sim.commands.base.request import Arguments, MayChange, Stored, TableRequest
+from gorilla_sim.commands.base.rivals import read_setting, seat_field, setting_of
+from gorilla_sim.commands.base.session import Measured, Session
+from gorilla_sim.commands.tune.space import dials_of
+from gorilla_sim.commands.tune.tables import tune_tables
+from gorilla_sim.errors import InputError
+from gorilla_sim.experiment.experiment import AnyPlayer
+from gorilla_sim.experiment.reading import Source
+from gorilla_sim.experiment.settings import Bounds
+from gorilla_sim.experiment.vary import Varied, Vary, read_vary
+from gorilla_sim.inputs.caller import option
+
+
+class TuneRequest(TableRequest):
+    """The first player is tuned."""
+
+    kind, positional, seats, needs = "tune", "spec", ("spec", "against"), ("spec",)
+
+    experiment: Annotated[Stored, MayChange("games", "name", "risk.*", "players.*.name")]
+    vary: dict[str, list[Any] | dict[str, Any]]  # each parameter's values, or its `low` and `high`
+
+    @classmethod
+    def read(
+        cls,
+        spec: Sequence[AnyPlayer] = (),
+        vary: Vary = None,
+        against: Sequence[AnyPlayer] = ("instant",),
+        table_size: Count = None,
+        experiment: Source = None,
+        games: Count = None,
+        seed: Count = None,
+        set: Keys = None,
+    ) -> "TuneRequest":
+        varied = read_vary(vary, pairs_are_bounds=True)
+        if len(spec) != 1:
+            raise InputError(f"Name the strategy to tune, such as hold_seconds, with {option('vary', 'seconds=0..8')}.")
+        if len(against) != 1:
+            raise InputError(f"{option('against')}: give one player, who sits in every other seat.")
+        setting = read_setting(experiment, games, seed, set)
+        table = seat_field(setting, spec[0], "The strategy to tune", against, table_size)
+        dials = dials_of(table.players[0].strategy, varied)
+        vary = {dial.name: list(dial.ticks) if dial.listed else {"low": dial.low, "high": dial.high} for dial in dials}
+        return cls.about(table, vary=vary)
+
+    @property
+    def varied(self) -> Varied:
+        return {name: Bounds(**values) if isinstance(values, dict) else values for name, values in self.vary.items()}
+
+    def arguments(self) -> Arguments:
+        players = list(self.experiment.players)
+        return {
+            "spec": players[:1],
+            "vary": self.varied,
+            "against": players[1:2],
+            "table_size": len(players),
+            "experiment": setting_of(self.experiment),
+        }
+
+    def play(self, session: Session) -> Measured:
+        lineup = self.playable.lineup()
+        dials = dials_of(lineup.players[0].strategy, self.varied)
+        return tune_tables(session.runner, lineup, dials, self.experiment.games)

@@ -1,0 +1,96 @@
+"""What release 1.0.0 made public. Programs rely on all of it, so things may be added, but none changed or removed."""
+
+import inspect
+import re
+from operator import attrgetter
+
+import pytest
+
+import gorilla_sim as gs
+
+SHARED = (
+    "games=None, seed=None, set=None, out=None, overwrite=False, resume=False, trust=False, threads=None, "
+    "cluster=None, plots=True, progress=False"
+)
+PLAIN_PLOTS = "card comebacks handicap lengths margins neighbours points risk sweep win_gain win_rates"
+SIGNATURES = {
+    "run": f"experiment=None, *, players=None, risk_games=None, precision=None, keep=None, {SHARED}",
+    "compare": f"specs=None, *, table_size=None, experiment=None, budget=None, {SHARED}",
+    "solve": f"*, table_size=None, against=None, tempo=None, experiment=None, {SHARED}",
+    "tune": f"spec=None, *, vary=None, against=None, table_size=None, experiment=None, {SHARED}",
+    "sweep": f"experiment=None, *, vary=None, solve=False, players=None, {SHARED}",
+    "handicap": f"experiment=None, *, players=None, {SHARED}",
+    "init": "folder='.'",
+    "load": "folder",
+    "replay": "folder, *, game, html=False, players=None, trust=False",
+    "report": "folder",
+    "strategies": "*, check=None, games=None, seed=None, threads=None, progress=False",
+    "strategy": "function",
+    "Results.read": "self, table, *, columns=None, games=None",
+    "Strategy.draw": "self, function",
+    "plot.fates": "results, ax=None, *, fate='scooped'",
+    "plot.sweep_games": "results, ax=None, *, measure=None",
+    "plot.tune": "results, ax=None, *, parameter=None",
+    **{f"plot.{name}": "results, ax=None, *, table_size=None" for name in ("matrix", "ranking", "replies", "speeds")},
+    **{f"plot.{name}": "results, ax=None" for name in PLAIN_PLOTS.split()},
+}
+SHARED_FLAGS = "--games -n --seed --set --out -o --no-plots --overwrite --resume --trust --threads --cluster"
+FLAGS = {
+    "run": f"--player -p --risk-games --precision --keep {SHARED_FLAGS}",
+    "compare": f"--player -p --table-size --experiment --budget {SHARED_FLAGS}",
+    "solve": f"--table-size --against --tempo --experiment {SHARED_FLAGS}",
+    "tune": f"--vary --against --table-size --experiment {SHARED_FLAGS}",
+    "sweep": f"--vary --solve --player -p {SHARED_FLAGS}",
+    "handicap": f"--player -p {SHARED_FLAGS}",
+    "replay": "--game --html --player -p --trust",
+    "report": "--help",
+    "strategies": "--check --games -n --seed --threads",
+    "init": "--help",
+}
+KEYS = {
+    "Experiment": "players name games seed seating rules tempos risk",
+    "Player": "strategy name tempo speed head_start start_delay call_when draw_when",
+    "Rules": "deck gorillas_to_end gorilla_points min_path floor spacing faulty_gorilla round_limit",
+    "Tempo": "draw lay call wait cv slip",
+}
+VIEW = (
+    "time held_for laid_since_ready path hand gorillas can_lay stack players round caught unseen_gorillas rival_hands "
+    "right_hand longest_rival_path rival_calling score lead lead_if_called ends_game chance"
+)
+
+
+@pytest.mark.parametrize(("name", "released"), SIGNATURES.items())
+def test_a_function_takes_the_calls_that_it_took(name, released):
+    old = list(inspect.signature(eval(f"lambda {released}: None")).parameters.values())
+    new = inspect.signature(attrgetter(name)(gs)).parameters
+    positional = [each.name for each in old if each.kind != each.KEYWORD_ONLY]
+    assert [each.name for each in new.values() if each.kind != each.KEYWORD_ONLY][: len(positional)] == positional
+    required = {each.name for each in new.values() if each.default is each.empty}
+    assert required <= {each.name for each in old if each.default is each.empty}
+    assert all(new[each.name].default == each.default for each in old if each.default is not each.empty)
+
+
+@pytest.mark.parametrize(("command", "released"), FLAGS.items())
+def test_a_command_has_the_flags_that_it_had(cli, command, released):
+    listed = re.findall(r"(?m)^  (?:(-\w), )?(--[\w-]+)", cli(command, "--help").out)
+    assert {*released.split()} <= {flag for spellings in listed for flag in spellings}
+
+
+def test_the_classes_have_their_keys_and_attributes():
+    for name, keys in KEYS.items():
+        assert {*keys.split()} <= {*getattr(gs, name).model_fields}
+    assert list(gs.View.__annotations__)[: len(VIEW.split())] == VIEW.split()
+    experiment = gs.Experiment(["instant", gs.Player("never")], games=5, risk={"games": 0})
+    assert gs.Experiment(**experiment.to_dict()) == experiment
+    strategy = experiment.players[0].strategy
+    assert (isinstance(strategy, gs.Strategy), strategy.name, dict(strategy.parameters)) == (True, "instant", {})
+    results = gs.run(experiment, keep="all")
+    assert isinstance(results, gs.Results)
+    for attribute in ("tables", "games", "rounds", "holds", "info", "kind", "complete", "path", "runs"):
+        getattr(results, attribute)
+
+
+def test_every_name_is_exported():
+    names = {*(name.partition(".")[0] for name in SIGNATURES), *KEYS, "View", "InputError", "RunError", "Replay"}
+    assert names <= {*gs.__all__} <= {*dir(gs)}
+    assert issubclass(gs.InputError, ValueError) and issubclass(gs.RunError, RuntimeError)
