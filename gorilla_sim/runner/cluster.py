@@ -1,22 +1,27 @@
 """Plays batches on the workers of a Dask cluster."""
 
+import math
+import platform
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
+from threading import Thread
 from time import monotonic
 from typing import Any
 
-import cloudpickle
-
 from gorilla_sim.engine import records
 from gorilla_sim.errors import InputError, RunError
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.typed import quoted
-from gorilla_sim.runner.jobs import EncodedBatch, Task, perform
-from gorilla_sim.runner.threads import Deliver
+from gorilla_sim.runner.jobs import EncodedBatch, Task
+from gorilla_sim.runner.threads import Deliver, Outcome
+from gorilla_sim.runner.worker import check_engine, check_python, pickled, play_batch, python_version
 
 CONNECT_SECONDS = 3
-RECOUNT_SECONDS = 2.0  # workers come and go
+RECOUNT_SECONDS = 1.0  # workers come and go
+SILENT_SECONDS = 4.0  # of no heartbeat; Dask itself waits five minutes
+WORKERS_PER_SECOND = 100  # for each so many workers, a second more: a large cluster's hearts beat more slowly
 
 
 class Cluster:
@@ -28,13 +33,17 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise InputError("--cluster needs Dask. Install it with: pip install 'gorilla-sim[cluster]'") from None
+            advice = 'Install it with: pip install "gorilla-sim[cluster]"'
+            raise InputError(f"{option('cluster')} needs Dask. {advice}") from None
         self._say = say
         self._owned = not isinstance(cluster, distributed.Client)
         self._client: Any = _connect(cluster) if self._owned else cluster
-        self._pending: set[Any] = set()
+        self._pending: dict[Any, tuple[bytes, range, Deliver]] = {}  # by future; whoever pops one answers for it
         self._pickled: tuple[Task | None, bytes] = None, b""
-        self._threads: int | None = None
+        self._threads: dict[str, int] | None = None  # of each worker that is heard from
+        self._silent: set[str] = set()
+        self._allowed: list[str] | None = None  # the workers that may be given a batch, if not all may
+        self._clock_offset = -math.inf  # the scheduler's time less `monotonic()`, as far as heartbeats show
         self._next_count = 0.0
         try:
             self._check_workers()
@@ -43,25 +52,15 @@ class Cluster:
             raise
 
     def width(self) -> int:
-        if monotonic() >= self._next_count:
-            threads = sum(self._ask(self._client.nthreads).values())
-            if not threads and self._threads != 0:
-                self._say("The cluster has no workers. Waiting for one to join.")
-            self._threads, self._next_count = threads, monotonic() + RECOUNT_SECONDS
-        return self._threads or 1  # a cluster that scales by demand needs some work to wait for
+        return sum(self._workers().values()) or 1  # a cluster that scales by demand needs some work to wait for
 
     def submit(self, task: Task, games: range, deliver: Deliver) -> None:
         if self._pickled[0] is not task:
-            self._pickled = task, cloudpickle.dumps(task)
-        job = partial(self._client.submit, play_batch, self._pickled[1], games, records.ENGINE_VERSION, pure=False)
-        future = self._ask(job)
-        self._pending.add(future)
-        future.add_done_callback(partial(self._fetch, deliver))
+            self._pickled = task, pickled(task)
+        self._send(self._pickled[1], games, deliver)
 
     def cancel(self) -> None:
-        pending, self._pending = self._pending, set()
-        for future in list(pending):
-            future.release()
+        self._withdraw()
 
     def close(self) -> None:
         self.cancel()
@@ -69,17 +68,61 @@ class Cluster:
             with suppress(OSError):
                 self._client.close(timeout=CONNECT_SECONDS)
 
-    def _fetch(self, deliver: Deliver, future: Any) -> None:
+    def _send(self, task: bytes, games: range, deliver: Deliver) -> None:
+        arguments = task, games, records.ENGINE_VERSION, python_version()
+        future = self._ask(partial(self._client.submit, play_batch, *arguments, pure=False, workers=self._allowed))
+        self._pending[future] = task, games, deliver
+        # Dask has one thread for all callbacks, and a worker that falls silent with a result would hold it for ever.
+        future.add_done_callback(lambda _: Thread(target=self._fetch, args=[future], daemon=True).start())
+
+    def _withdraw(self) -> list[tuple[bytes, range, Deliver]]:
+        """Takes back the batches that have not been delivered."""
+        batches = {future: self._pending.pop(future, None) for future in list(self._pending)}
+        for future in batches:
+            future.release()
+        return [batch for batch in batches.values() if batch]
+
+    def _fetch(self, future: Any) -> None:
         if future not in self._pending:
             return
+        outcome: Outcome
         try:
-            deliver(future.result())
+            outcome = self._result(future)
         except (InputError, RunError) as error:
-            deliver(error)
+            outcome = error
         except BaseException as error:
-            deliver(_lost(error))
-        self._pending.discard(future)
-        future.release()
+            outcome = _lost(error)
+        if batch := self._pending.pop(future, None):
+            future.release()
+            batch[-1](outcome)
+
+    def _result(self, future: Any) -> EncodedBatch:
+        """Asks the scheduler itself where it can: `result` shares five requests, and one silent worker can hold all."""
+        reply = (
+            self._client.sync(self._client.scheduler.gather, keys=[future.key]) if future.status == "finished" else {}
+        )
+        batch: EncodedBatch = reply["data"][future.key] if reply.get("status") == "OK" else future.result()
+        return batch
+
+    def _workers(self) -> dict[str, int]:
+        """The threads of each worker that is heard from. The batches of one that has fallen silent go elsewhere."""
+        if self._threads is not None and monotonic() < self._next_count:
+            return self._threads
+        workers = self._ask(lambda: self._client.sync(self._client.scheduler.identity))["workers"]
+        now, patience = monotonic(), SILENT_SECONDS + len(workers) / WORKERS_PER_SECOND
+        self._clock_offset = max([self._clock_offset, *(worker["last_seen"] - now for worker in workers.values())])
+        silent = {name for name, worker in workers.items() if now + self._clock_offset - worker["last_seen"] > patience}
+        threads = {name: worker["nthreads"] for name, worker in workers.items() if name not in silent}
+        for name in sorted(silent - self._silent):
+            self._say(f"The worker at {name} has fallen silent, and gets no games until it is heard again.")
+        if not threads and self._threads != {}:
+            self._say("The cluster has no workers. Waiting for one to join.")
+        self._threads, self._silent, self._next_count = threads, silent, now + RECOUNT_SECONDS
+        if (allowed := sorted(threads) if silent and threads else None) != self._allowed:
+            self._allowed = allowed
+            for batch in self._withdraw():
+                self._send(*batch)
+        return threads
 
     def _check_workers(self) -> None:
         def engine_version() -> int:  # a local function travels by value, so a worker without the package can answer
@@ -87,11 +130,25 @@ class Cluster:
 
             return ENGINE_VERSION
 
-        for worker, answer in self._ask(partial(self._client.run, engine_version, on_error="return")).items():
+        pythons = self._answers(platform.python_version, list(self._workers()))
+        for worker, answer in pythons.items():
+            if isinstance(answer, str):
+                check_python(f"The worker at {worker}", answer, python_version())
+        checked = [worker for worker, answer in pythons.items() if isinstance(answer, str)]
+        for worker, answer in self._answers(engine_version, checked).items():
             if isinstance(answer, ImportError):
                 raise RunError(f"The worker at {worker} cannot import gorilla-sim ({answer}). Install it there.")
             if isinstance(answer, int):
-                _check_version(f"The worker at {worker}", answer, records.ENGINE_VERSION)
+                check_engine(f"The worker at {worker}", answer, records.ENGINE_VERSION)
+
+    def _answers(self, function: Callable[[], object], workers: list[str]) -> dict[str, Any]:
+        """What it returns or raises on each worker. If one is slow, nothing: every batch checks its worker anyway."""
+
+        def run() -> Any:
+            with suppress(TimeoutError):
+                return self._client.run(function, workers=workers, on_error="return", callback_timeout=SILENT_SECONDS)
+
+        return (self._ask(run) if workers else None) or {}
 
     def _ask(self, question: Callable[[], Any]) -> Any:
         if self._client.status != "running":
@@ -102,26 +159,6 @@ class Cluster:
             raise _lost(error) from error
 
 
-def play_batch(pickled: bytes, games: range, engine_version: int) -> EncodedBatch:
-    """Runs on a worker, which may have joined since the others were checked."""
-    _check_version("A worker", records.ENGINE_VERSION, engine_version)
-    return perform(_unpickled(pickled), games)
-
-
-@lru_cache(maxsize=8)
-def _unpickled(pickled: bytes) -> Task:
-    task: Task = cloudpickle.loads(pickled)
-    return task
-
-
-def _check_version(worker: str, its: int, ours: int) -> None:
-    if its != ours:
-        raise RunError(
-            f"{worker} has engine version {its} and this machine has {ours}, so they would play different games. "
-            "Install the same gorilla-sim on both."
-        )
-
-
 def _connect(address: object) -> object:
     from distributed import Client
 
@@ -129,13 +166,13 @@ def _connect(address: object) -> object:
     wanted = "a Dask scheduler's address, such as tcp://127.0.0.1:8786"
     port = re.fullmatch(r"(?:\w+://)?[^/\s]+:([0-9]{1,5})|inproc://.+", address) if isinstance(address, str) else None
     if not port or not 0 < int(port[1] or 1) < 2**16:
-        raise InputError(f"--cluster: expected {wanted}, not {quoted(address)}.")
+        raise InputError(f"{option('cluster')}: expected {wanted}, not {quoted(address)}.")
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (ValueError, TypeError) as error:
-        raise InputError(f"--cluster: expected {wanted}, not {quoted(address)} ({error}).") from None
+        raise InputError(f"{option('cluster')}: expected {wanted}, not {quoted(address)} ({error}).") from None
     except OSError:
-        raise RunError(f"--cluster: no Dask scheduler answers at {address}. Is one running there?") from None
+        raise RunError(f"{option('cluster')}: no Dask scheduler answers at {address}. Is one running there?") from None
 
 
 def _lost(error: BaseException) -> RunError:

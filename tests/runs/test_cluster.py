@@ -1,10 +1,15 @@
 """A real scheduler and two worker processes, on the loopback address."""
 
+import os
+import pickle
+import pickletools
+import signal
 import socket
 import subprocess
 import sys
 import threading
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -13,8 +18,9 @@ from distributed import Client, LocalCluster
 import gorilla_sim as gs
 from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.errors import RunError
-from gorilla_sim.runner.cluster import Cluster, play_batch
+from gorilla_sim.runner.cluster import Cluster
 from gorilla_sim.runner.runner import UNCOUNTED
+from gorilla_sim.runner.worker import pickled, play_batch, python_version
 from gorilla_sim.store.store import Store
 
 WORKER = """
@@ -96,9 +102,14 @@ def test_a_strategy_that_fails_on_a_worker_gets_the_usual_message(cluster, run):
     [
         ("records.ENGINE_VERSION += 1", "records.ENGINE_VERSION -= 1", "has engine version"),
         ("sys.modules[records.__name__] = None", "sys.modules[records.__name__] = records", "cannot import"),
+        (
+            "import platform; platform.real, platform.python_version = platform.python_version, lambda: '3.9.1'",
+            "import platform; platform.python_version = platform.real",
+            r"The worker at \S+ has Python 3.9.1 and this machine has 3.1",
+        ),
     ],
 )
-def test_a_worker_with_another_engine_or_none_is_refused(cluster, run, change, undo, message):
+def test_a_worker_with_another_engine_or_python_or_no_package_is_refused(cluster, run, change, undo, message):
     on_workers(cluster, change)
     try:
         with pytest.raises(RunError, match=message):
@@ -110,7 +121,38 @@ def test_a_worker_with_another_engine_or_none_is_refused(cluster, run, change, u
 
 def test_so_is_one_that_joins_later():
     with pytest.raises(RunError, match="has engine version"):
-        play_batch(b"", range(1), engine_version=0)
+        play_batch(b"", range(1), engine_version=0, python=python_version())
+    with pytest.raises(RunError, match=r"has Python 3.1\d and this machine has 3.9"):
+        play_batch(b"", range(1), engine_version=1, python="3.9")
+
+
+def test_no_path_is_pickled_as_one(patient):
+    home = Path.cwd()
+    task = PlayGames(gs.Experiment(["patient.py", "harvest"]).lineup(), [home])
+    words = {word for _, word, _ in pickletools.genops(pickled(task)) if isinstance(word, str)}
+    assert not words & {"PosixPath", "WindowsPath"}
+    assert pickle.loads(pickled(task)).names == [home]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signal")
+def test_a_silent_workers_games_are_played_elsewhere(cluster, run, assert_same, monkeypatch, capsys):
+    expected, batches, add = run(games=12_000), count(), Store.add
+    monkeypatch.setattr(PlayGames, "max_batch", 200)
+    monkeypatch.setattr("gorilla_sim.runner.cluster.SILENT_SECONDS", 2)
+
+    def silence(*args):
+        if next(batches) == 15:
+            cluster.processes[0].send_signal(signal.SIGSTOP)
+        add(*args)
+
+    monkeypatch.setattr(Store, "add", silence)
+    try:
+        assert_same(expected, run(games=12_000, cluster=cluster, progress=True))
+        assert "fallen silent" in capsys.readouterr().err
+        assert_same(expected, run(games=12_000, cluster=cluster))  # which finds it silent from the start
+    finally:
+        cluster.processes[0].send_signal(signal.SIGCONT)
+    assert len(cluster.run(os.getpid)) == 2
 
 
 def test_a_killed_worker_changes_nothing_and_work_in_flight_is_bounded(cluster, run, assert_same, monkeypatch):
