@@ -23,17 +23,17 @@ def words(terms: type[IntEnum]) -> list[str]:
 def games_table(played: Played, games: range, names: Sequence[str]) -> pa.Table:
     """A row for each game and player."""
     size, players = len(names), played.players.ravel()
-    return _table(
+    return table_of(
         game=np.arange(games.start, games.stop, dtype=np.int64).repeat(size),
         player=_each_player(names, len(games)),
         seat=players["seat"].astype(np.int8),
         score=players["score"],
-        win_share=players["win"] / WHOLE_WIN,
+        win_share=fractions(players["win"], WHOLE_WIN),
         **{source: players[source] for source in POINTS[1:]},
         rounds=played.games["rounds"].repeat(size),
         # Single precision tells milliseconds apart for four hours, and takes a sixth off the table's size on disk.
         seconds=(played.games["milliseconds"] / 1000).astype(np.float32).repeat(size),
-        ending=_category(played.games["ending"].repeat(size), words(Ending)),
+        ending=category(played.games["ending"].repeat(size), words(Ending)),
     )
 
 
@@ -41,45 +41,58 @@ def rounds_table(played: Played, names: Sequence[str]) -> pa.Table:
     """A row for each game, round and player."""
     size, rounds, parts = len(names), played.rounds, played.parts.ravel()
     hands = ("passed_cards", "passed_gorillas", "received_cards", "received_gorillas")
-    return _table(
+    return table_of(
         game=rounds["game"].repeat(size),
         round=rounds["round"].repeat(size),
         player=_each_player(names, len(rounds)),
         **{name: parts[name] for name in ("path", *hands, "points")},
         score=parts["opening_score"] + parts["points"],
-        fate=_category(parts["fate"], words(Fate)),
-        caller=_category(rounds["caller"].repeat(size), names),
-        seconds=(rounds["milliseconds"] / 1000).repeat(size),
+        fate=category(parts["fate"], words(Fate)),
+        caller=category(rounds["caller"].repeat(size), names),
+        seconds=fractions(rounds["milliseconds"], 1000, each=size),
     )
 
 
 def holds_table(played: Played, names: Sequence[str]) -> pa.Table:
     """A row for each hold, with the view at its ready moment."""
     holds, views = played.holds, played.views
-    return _table(
+    return table_of(
         game=holds["game"],
         round=holds["round"],
-        player=_category(holds["player"], names),
-        ready_seconds=holds["ready_milliseconds"] / 1000,
-        held_seconds=holds["held_milliseconds"] / 1000,
+        player=category(holds["player"], names),
+        ready_seconds=fractions(holds["ready_milliseconds"], 1000),
+        held_seconds=fractions(holds["held_milliseconds"], 1000),
         cards_laid=holds["laid_since_ready"],
-        fate=_category(holds["fate"], words(Fate)),
+        fate=category(holds["fate"], words(Fate)),
         **{name: views[name] for name in views.dtype.names or () if name not in _REDUNDANT_VIEW_FIELDS},
     )
 
 
-def _table(**columns: Any) -> pa.Table:
+def table_of(**columns: NDArray[Any] | pa.Array) -> pa.Table:
+    """Only a column that is given as an Arrow array may have missing values."""
     # Numpy unpicks a field of a record array much faster than Arrow does.
-    return pa.table(
-        {name: np.ascontiguousarray(data) if isinstance(data, np.ndarray) else data for name, data in columns.items()}
-    )
+    arrays = [data if isinstance(data, pa.Array) else pa.array(np.ascontiguousarray(data)) for data in columns.values()]
+    named = zip(columns.items(), arrays, strict=True)
+    schema = pa.schema(pa.field(name, array.type, nullable=data is array) for (name, data), array in named)
+    return pa.Table.from_arrays(arrays, schema=schema)
 
 
 def _each_player(names: Sequence[str], times: int) -> pa.DictionaryArray:
-    return _category(np.tile(np.arange(len(names), dtype=np.int8), times), names)
+    return category(np.tile(np.arange(len(names), dtype=np.int8), times), names)
 
 
-def _category(codes: NDArray[Any], names: Sequence[str]) -> pa.DictionaryArray:
+def fractions(counts: NDArray[Any], whole: int, each: int = 1) -> pa.DictionaryArray:
+    """`counts / whole`, each repeated so often. Listing every value once makes them smaller and quicker to store."""
+    counts = counts.astype(np.intp)
+    seen = np.zeros(counts.max(initial=0) + 1, bool)
+    seen[counts] = True
+    values, places = np.flatnonzero(seen), np.empty(len(seen), np.int32)
+    places[values] = np.arange(len(values))
+    places = places.take(counts)
+    return pa.DictionaryArray.from_arrays(places.repeat(each) if each > 1 else places, values / whole, safe=False)
+
+
+def category(codes: NDArray[Any], names: Sequence[str]) -> pa.DictionaryArray:
     """A negative code is a missing value."""
     codes = np.ascontiguousarray(codes)
     missing = codes < 0

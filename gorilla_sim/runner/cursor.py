@@ -24,6 +24,11 @@ def next_look(games: int) -> int:
     return look
 
 
+def _added(before: Tally, batch: Tally) -> Tally:
+    """A sum that an earlier release did not keep is left out, since it would count only some of the games."""
+    return {name: before[name] + sums for name, sums in batch.items() if name in before} if before else batch
+
+
 class Cursor:
     def __init__(self, job: Job, games: int, tally: Tally, enough: Callable[[Tally], bool] | None = None) -> None:
         self.job = job
@@ -72,8 +77,7 @@ class Cursor:
                 raise outcome  # in its turn, so that the same game is blamed whatever the threads
             yield games, outcome
             self._rate = len(games) / max(outcome.seconds, 1e-6)
-            before = self.reached[1]
-            self.reached = games.stop, {name: before.get(name, 0) + sums for name, sums in outcome.tally.items()}
+            self.reached = games.stop, _added(self.reached[1], outcome.tally)
             self._look()
 
     def _look(self) -> None:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.plugins.contract import Strategy
-from gorilla_sim.store.parts import encode
+from gorilla_sim.store.parquet import encode
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from gorilla_sim.errors import InputError
 
 RAW_TABLES = ("games", "rounds", "holds", "decisions")  # the only folders in which parts are written or removed
 MEMORY_LIMIT = 2 * 10**9  # bytes of raw tables that one call may hold
-_MANY_VALUES = re.compile(r"game|\w*seconds|chance")  # the other columns take a few bits a row from a dictionary
 _NAME = re.compile(r"(\d{12})-(\d{12})\.parquet")
 
 
@@ -54,24 +53,6 @@ def gaps(batches: Sequence[range], games: int) -> list[range]:
     """The stretches of the first `games` games that the batches, which are in order, do not cover just once."""
     stops, starts = [0, *(batch.stop for batch in batches)], [*(batch.start for batch in batches), games]
     return [range(*sorted(ends)) for ends in zip(stops, starts, strict=True) if ends[0] != ends[1]]
-
-
-def encode(table: pa.Table) -> bytes:
-    """Tuned for size and speed, within what pandas, DuckDB and Polars have long been able to read."""
-    # Only categories have missing values, and a column that can have none is quicker to write.
-    schema = pa.schema(field.with_nullable(pa.types.is_dictionary(field.type)) for field in table.schema)
-    sink = pa.BufferOutputStream()
-    pq.write_table(
-        pa.Table.from_arrays(table.columns, schema=schema),
-        sink,
-        compression="zstd",
-        compression_level=1,
-        use_dictionary=[name for name in schema.names if not _MANY_VALUES.fullmatch(name)],
-        column_encoding={"game": "DELTA_BINARY_PACKED"},
-        write_statistics=["game"],
-        write_batch_size=2**14,
-    )
-    return bytes(sink.getvalue())
 
 
 def holding(parts: Iterable[Part], games: range) -> list[Part]:
