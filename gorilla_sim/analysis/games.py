@@ -43,7 +43,7 @@ class PlayGames:
         played = play(self.lineup, games, _RECORDS[self.keep])
         tables = {}
         if self.keep != "summary":
-            tables["games"] = games_table(played, games, self.names)
+            tables["games"] = games_table(played, games, self.names, bonus=bool(self.lineup.rules.bonus))
         if self.keep == "all":
             tables["rounds"] = rounds_table(played, self.names)
             tables["holds"] = holds_table(played, self.names)

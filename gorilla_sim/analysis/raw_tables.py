@@ -20,7 +20,7 @@ def words(terms: type[IntEnum]) -> list[str]:
     return [term.name.lower() for term in terms]
 
 
-def games_table(played: Played, games: range, names: Sequence[str]) -> pa.Table:
+def games_table(played: Played, games: range, names: Sequence[str], *, bonus: bool) -> pa.Table:
     """A row for each game and player."""
     size, players = len(names), played.players.ravel()
     return table_of(
@@ -29,7 +29,7 @@ def games_table(played: Played, games: range, names: Sequence[str]) -> pa.Table:
         seat=players["seat"].astype(np.int8),
         score=players["score"],
         win_share=fractions(players["win"], WHOLE_WIN),
-        **{source: players[source] for source in POINTS[1:]},
+        **{source: players[source] for source in (*POINTS[1:], *["bonus_points"] * bonus)},
         rounds=played.games["rounds"].repeat(size),
         # Single precision tells milliseconds apart for four hours, and takes a sixth off the table's size on disk.
         seconds=(played.games["milliseconds"] / 1000).astype(np.float32).repeat(size),

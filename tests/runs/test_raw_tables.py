@@ -71,7 +71,7 @@ def test_a_large_table_is_read_only_when_asked_and_only_where_asked(run, small_b
     max(Path("a/games").iterdir()).write_bytes(b"scratched")
     results = gs.load("a")
     assert len(results.read("games", games=range(300))) == 1200
-    with pytest.raises(gs.InputError, match="games is damaged"):
+    with pytest.raises(gs.InputError, match=r"0999.parquet of games is damaged"):
         _ = results.games
 
 

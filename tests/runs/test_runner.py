@@ -18,6 +18,7 @@ from gorilla_sim.runner.progress import Silent
 from gorilla_sim.runner.runner import UNCOUNTED, Runner
 from gorilla_sim.runner.threads import Threads
 from gorilla_sim.store.checkpoints import Checkpoints
+from gorilla_sim.store.store import Store
 
 
 @dataclass
@@ -74,6 +75,18 @@ def test_only_missing_games_are_played_and_earlier_counts_stay_exact(pool):
     fewer, twice, again = runner.play([Job("a", task, 250), Job("b", task, 9), Job("b", task, 9)], "")
     assert [list(tally["sums"]) for tally in (fewer, twice, again)] == [right(250), right(9), right(9)]
     assert len(task.seen) == 4
+
+
+def test_a_sum_that_a_checkpoint_lacks_is_not_given_for_only_the_later_games(pool):
+    store = Store()
+    store.checkpoints.note("a", 100, {"sums": np.array(right(100))}, final=True)
+
+    class AddsMore(AddUp):
+        def __call__(self, games):
+            return Batch(super().__call__(games).tally | {"new": np.array(len(games))})
+
+    (tally,) = Runner(pool, store).play([Job("a", AddsMore(), 300)], "")
+    assert {name: list(sums) for name, sums in tally.items()} == {"sums": right(300)}
 
 
 def test_work_in_flight_is_bounded_while_one_batch_is_stuck(pool):

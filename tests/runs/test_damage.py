@@ -1,0 +1,119 @@
+"""A damaged file never gives other data in silence. It is named, and `--resume` plays again what it held."""
+
+import random
+import re
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import gorilla_sim as gs
+from gorilla_sim.analysis.games import PlayGames
+
+STORED = Path(__file__).parents[1] / "stored" / "1.0.0"
+MEND = r"gorilla-sim run --resume --out \S*a$"
+DAMAGE = {
+    "cut": lambda file: file.write_bytes(file.read_bytes()[:-40]),
+    "emptied": lambda file: file.write_bytes(b""),
+    "flipped": lambda file: flip(file, 8 * file.stat().st_size // 3),
+}
+
+
+def flip(file, bit):
+    content = bytearray(file.read_bytes())
+    content[bit // 8] ^= 1 << bit % 8
+    file.write_bytes(content)
+
+
+def parts(table, folder="a"):
+    return sorted(Path(folder, table).iterdir())
+
+
+@pytest.fixture
+def whole(run, monkeypatch):
+    """A run of three parts in `a`, and the same results in memory."""
+    monkeypatch.setattr(PlayGames, "max_batch", 40)
+    run(games=120, risk_games=20, keep="all", out="a")
+    return run(games=120, risk_games=20, keep="all")
+
+
+def test_every_flipped_bit_of_a_part_is_found(run):
+    results = run(games=2, risk_games=0, out="a")
+    (file,) = parts("games")
+    for byte in range(file.stat().st_size):
+        flip(file, bit := 8 * byte + byte % 8)
+        with pytest.raises(gs.InputError, match=file.name):
+            results.read("games")
+        flip(file, bit)
+    assert len(results.games) == 8
+
+
+@pytest.mark.parametrize("name", ["tallies.parquet", "telling_games.json"])
+def test_so_are_those_of_the_files_that_loading_reads(whole, name):
+    file = Path("a", name)
+    for bit in [0, -1, -40, *random.Random(1).sample(range(8 * file.stat().st_size), 10)]:
+        flip(file, bit)
+        with pytest.raises(gs.InputError, match=f"{name} is damaged.*{MEND}"):
+            gs.load("a")
+        flip(file, bit)
+
+
+def test_and_those_of_a_searchs_tables_which_resuming_makes_again():
+    expected = gs.sweep(players=["instant", "never"], vary={"rules.min_path": [1, 2]}, games=40, out="a", plots=False)
+    file = Path("a/tables/sweep.parquet")
+    for bit in random.Random(1).sample(range(8 * file.stat().st_size), 30):
+        flip(file, bit)
+        with pytest.raises(gs.InputError, match=r"sweep.parquet is damaged.*gorilla-sim sweep --resume --out a"):
+            gs.load("a")
+        flip(file, bit)
+    DAMAGE["flipped"](file)
+    gs.sweep(out="a", resume=True, plots=False)
+    assert gs.load("a").sweep.equals(expected.sweep)
+
+
+@pytest.mark.parametrize(("table", "damage"), [("games", "cut"), ("rounds", "emptied"), ("holds", "flipped")])
+def test_a_damaged_part_is_named_and_only_its_games_are_played_again(whole, assert_same, monkeypatch, table, damage):
+    DAMAGE[damage](file := parts(table)[1])
+    with pytest.raises(gs.InputError, match=f"{re.escape(str(file))} .*damaged.*{MEND}"):
+        gs.load("a").read(table)
+    played, play = [], PlayGames.__call__
+    monkeypatch.setattr(PlayGames, "__call__", lambda task, games: played.extend(games) or play(task, games))
+    gs.run(out="a", resume=True, plots=False)
+    assert played == list(range(40, 80))
+    assert_same(whole, gs.load("a"))
+    assert pd.read_parquet("a/games").equals(whole.games)
+
+
+def test_a_part_of_another_run_does_not_pass_for_this_ones(whole, run):
+    run(games=120, risk_games=0, seed=2, out="b")
+    shutil.copy(parts("games", "b")[0], parts("games")[0])
+    with pytest.raises(gs.InputError, match="does not match its checksum"):
+        gs.load("a").read("games")
+
+
+@pytest.mark.parametrize("name", ["tallies.parquet", "telling_games.json"])
+def test_resuming_mends_the_other_files_too(whole, cli, assert_same, name):
+    DAMAGE["flipped"](Path("a", name))
+    status, _, said = cli("run", "--resume", "--out", "a", "--no-plots")
+    assert (status, "every game is played again" in said) == (0, name == "tallies.parquet")
+    assert_same(whole, gs.load("a"))
+
+
+def test_a_damaged_run_of_a_batch_is_mended_by_resuming_the_batch(run, assert_same):
+    experiments = [gs.Experiment(["instant", "never"], name=name, games=30) for name in ("one", "two")]
+    expected = run(experiments)
+    run(experiments, out="a")
+    DAMAGE["cut"](parts("games", "a/two")[0])
+    gs.run(out="a", resume=True, plots=False)
+    assert_same(expected.runs["two"], gs.load("a").runs["two"])
+
+
+def test_a_folder_without_checksums_opens_and_a_cut_part_of_it_is_played_again():
+    shutil.copytree(STORED / "run-all", "a")
+    expected = gs.load("a").rounds
+    DAMAGE["cut"](file := parts("rounds")[0])
+    with pytest.raises(gs.InputError, match=f"{file.name}.*{MEND}"):
+        gs.load("a").read("rounds")
+    assert gs.run(out="a", resume=True, plots=False).rounds.equals(expected)
+    assert pd.read_parquet("a/rounds").equals(expected)  # old parts and new, side by side

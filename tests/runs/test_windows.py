@@ -1,0 +1,141 @@
+"""What Windows does otherwise: a file that is open can be neither replaced nor removed, and `cmd` has its own quotes.
+
+Elsewhere the first is imitated. `.ci/other-systems` runs these under Wine.
+"""
+
+import errno
+import os
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+import gorilla_sim as gs
+from gorilla_sim.analysis.games import PlayGames
+from gorilla_sim.store.store import FolderStore
+
+PROGRAM = "from gorilla_sim.cli.main import main; main()"
+
+
+@pytest.fixture
+def held_open(monkeypatch):
+    """Keeps a file open, as another program would."""
+    held = set()
+
+    def guarded(action):
+        def act(*paths, **options):
+            if held & set(paths):
+                raise PermissionError(errno.EACCES, "Access denied")
+            return action(*paths, **options)
+
+        return act
+
+    if sys.platform != "win32":
+        for name in ("replace", "rename", "unlink"):
+            monkeypatch.setattr(Path, name, guarded(getattr(Path, name)))
+
+    @contextmanager
+    def hold(name):
+        with Path(name).open("rb"):
+            held.add(Path(name))
+            yield
+            held.clear()
+
+    return hold
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr("gorilla_sim.store.sharing.PATIENCE_SECONDS", 0.05)
+
+
+@pytest.mark.parametrize("name", ["summary.csv", "run.json", "games/000000000000-000000000049.parquet"])
+def test_overwriting_keeps_the_old_run_whole_and_names_the_file_to_close(
+    run, cli, contents, held_open, impatient, name
+):
+    run(games=50, out="a")
+    before = contents("a")
+    command = ["run", "-n", 60, "--risk-games", 0, "--no-plots", "--out", "a", "--overwrite"]
+    with held_open(f"a/{name}"):
+        status, _, said = cli(*command)
+    assert (status, Path(name).name in said, "close it" in said) == (1, True, True), said
+    assert contents("a") == before
+    assert cli(*command).status == 0
+    assert gs.load("a").info["games"] == 60
+
+
+def test_so_does_extending(run, contents, held_open, impatient):
+    run(games=50, out="a")
+    before = contents("a")
+    with held_open("a/summary.csv"), pytest.raises(gs.RunError, match=r"summary\.csv.*close it"):
+        run(games=60, out="a", resume=True)
+    assert contents("a") == before
+
+
+def test_and_overwriting_a_batch(run, contents, held_open, impatient):
+    experiments = [gs.Experiment(["instant", "never"], name=name, games=30) for name in ("one", "two")]
+    run(experiments, out="a")
+    before = contents("a")
+    with held_open("a/two/summary.csv"), pytest.raises(gs.RunError, match=r"two.summary\.csv.*close it"):
+        run(experiments, out="a", overwrite=True)
+    assert contents("a") == before
+
+
+@pytest.fixture
+def saving_always(monkeypatch):
+    monkeypatch.setattr(PlayGames, "max_batch", 20)
+    monkeypatch.setattr("gorilla_sim.runner.runner.SAVE_SECONDS", 0)
+    monkeypatch.setattr("gorilla_sim.runner.runner.SAVE_SHARE", 1e9)
+
+
+def test_a_run_waits_for_a_program_that_reads_its_run_json(run, assert_same, held_open, monkeypatch):
+    finish = FolderStore.finish
+
+    def finish_while_it_is_read(*args, **options):
+        (reading := held_open("a/run.json")).__enter__()
+        threading.Timer(0.3, reading.__exit__, [None] * 3).start()
+        finish(*args, **options)
+
+    monkeypatch.setattr(FolderStore, "finish", finish_while_it_is_read)
+    run(games=50, out="a")
+    assert_same(run(games=50), gs.load("a"))
+
+
+def test_it_plays_on_while_one_keeps_the_file_for_long(
+    run, assert_same, held_open, impatient, saving_always, monkeypatch
+):
+    add, reading = FolderStore.add, held_open("a/run.json")
+
+    def add_while_it_is_read(store, job, games, parts):
+        add(store, job, games, parts)
+        if "games" in parts and games.start in (20, 80):
+            reading.__enter__() if games.start == 20 else reading.__exit__(None, None, None)
+
+    monkeypatch.setattr(FolderStore, "add", add_while_it_is_read)
+    run(games=120, out="a")
+    assert_same(run(games=120), gs.load("a"))
+
+
+def test_a_printed_command_works_in_this_systems_shell(run):
+    run(games=50, risk_games=0, out="Zoe's run & more")
+    (part,) = Path("Zoe's run & more/games").iterdir()
+    part.write_bytes(b"")
+    with pytest.raises(gs.InputError) as refused:
+        gs.load("Zoe's run & more").read("games")
+    words = str(refused.value).partition("gorilla-sim ")[2]
+    Path("main.py").write_text(PROGRAM)
+    subprocess.run(f'"{sys.executable}" main.py {words} --no-plots', shell=True, check=True, capture_output=True)
+    assert len(gs.load("Zoe's run & more").games) == 200
+
+
+def test_a_closed_pipe_costs_no_games():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-c", PROGRAM, "run", "-n", "50", "--risk-games", "0", "--no-plots", "--out", "a"]
+    ran = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert "Error" not in ran.stderr
+    assert gs.load("a").complete
