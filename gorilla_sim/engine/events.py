@@ -19,6 +19,7 @@ class Event:
     | `wait`    | a wait ended |
     | `ready`   | the player's ready moment |
     | `think`   | the player began to count, so that their next action lasts `pause` longer |
+    | `declined`| the player could lay, and began to draw instead |
     | `calling` | a call began |
     | `done`    | the player has nothing left to do in this round |
     | `call`    | a call ended the round; `slip` if the path was faulty |
@@ -27,7 +28,7 @@ class Event:
 
     round: int
     milliseconds: int  # since the round began
-    kind: Literal["draw", "lay", "blocked", "wait", "ready", "think", "calling", "done", "call", "uncalled"]
+    kind: Literal["draw", "lay", "blocked", "wait", "ready", "think", "declined", "calling", "done", "call", "uncalled"]
     player: int | None = None
     card: Card | None = None
     cell: Cell | None = None

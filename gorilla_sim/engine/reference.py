@@ -166,10 +166,11 @@ class Table:
             self.begin(player, Action.CALL)
         elif moves := self.moves(player):
             if self.stack and not self.ask(player, player.lay_question, luck.LAY_CHANCE):
+                self.events.append(Event(self.round, self.now, "declined", player.number))
                 self.begin(player, Action.DRAW)
-                return
-            player.move = moves[luck.move_number(self.luck_of(player, luck.ACTION), len(moves))]
-            self.begin(player, Action.LAY)
+            else:
+                player.move = moves[luck.move_number(self.luck_of(player, luck.ACTION), len(moves))]
+                self.begin(player, Action.LAY)
         elif self.stack:
             self.begin(player, Action.WAIT if self.waits(player) else Action.DRAW)
         elif may_call:

@@ -33,6 +33,7 @@ def record_of(strategy: Strategy) -> dict[str, Any]:
         "summary": strategy.summary,
         "origin": strategy.origin,
         "parameters": strategy.stored_parameters,
+        "may_count": strategy.may_count,
         "hash": strategy.source_hash,
         "source": None if strategy.origin == "built-in" else strategy.source,
     }
