@@ -1,5 +1,6 @@
 from . import plot as plot
 from .commands.compare.api import compare as compare
+from .commands.fit.api import fit as fit
 from .commands.handicap.api import handicap as handicap
 from .commands.init.api import init as init
 from .commands.load.api import load as load

@@ -1,6 +1,7 @@
 """The pictures. Each takes results and an optional matplotlib `ax`, and returns the axes that it drew on."""
 
 from gorilla_sim.commands.compare.plots import matrix, ranking, replies, speeds
+from gorilla_sim.commands.fit.plots import fitted_scores, fitted_speeds
 from gorilla_sim.commands.handicap.plots import handicap
 from gorilla_sim.commands.run.plots.games import comebacks, lengths, margins
 from gorilla_sim.commands.run.plots.holds import fates, risk, win_gain
@@ -13,6 +14,8 @@ __all__ = [
     "card",
     "comebacks",
     "fates",
+    "fitted_scores",
+    "fitted_speeds",
     "handicap",
     "lengths",
     "margins",

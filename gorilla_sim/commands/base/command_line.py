@@ -1,6 +1,7 @@
 """A request as the words of the command that makes its results again."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ def repeat_words(request: Request, info: Mapping[str, Any], folder: Path | None)
     from_folder: Arguments = {"experiment": folder and folder / "run.json", "trust": "file" in origins}
     arguments = from_folder if folder else request.arguments()
     players = [player for key in request.seats for player in arguments.get(key) or ()]
-    if not arguments or "python" in origins or not all(map(_has_spec, players)):
+    has_sheet = any(map(is_dataclass, arguments.values()))
+    if not arguments or has_sheet or "python" in origins or not all(map(_has_spec, players)):
         return []
     words = (word for key, value in arguments.items() for word in _words(key, value, key == request.positional))
     return ["gorilla-sim", request.command, *words]

@@ -26,9 +26,17 @@ def execute(kind: type[Request], arguments: Mapping[str, Any], *, in_new_folder:
     arguments = dict(arguments)
     shared = Shared(**{field.name: arguments.pop(field.name) for field in fields(Shared)})
     given = _given(kind, arguments)
+    resumed = _resumed(kind, given, shared)
     with each_file_once():
-        request = _read(kind, given, shared.trust, _resumed(kind, given, shared))
+        request = kind.prepared(
+            given,
+            read=lambda given: _read(kind, given, shared.trust, resumed),
+            play=lambda first: _play(first, replace(shared, out=None, resume=False), in_new_folder=False),
+        )
+    return _play(request, shared, in_new_folder)
 
+
+def _play(request: Request, shared: Shared, in_new_folder: bool) -> "Results":
     from gorilla_sim.commands.base.playing import play
     from gorilla_sim.store.folder import new_folder
 

@@ -87,6 +87,13 @@ class Request(Checked):
         return cls(**results.info["request"])
 
     @classmethod
+    def prepared(
+        cls, given: Arguments, read: Callable[[Arguments], "Request"], play: Callable[["Request"], "Results"]
+    ) -> "Request":
+        """The request that the given arguments make. One that rests on another's results may `play` that in memory."""
+        return read(given)
+
+    @classmethod
     def together(cls, sources: Sequence[object], read: Callable[[object], "Request"]) -> "Request":
         """The request for a list of experiments."""
         raise InputError(f"`{cls.kind}` takes one experiment, not a list.")

@@ -1,4 +1,4 @@
-"""Writes an example experiment and a strategy to start from."""
+"""Writes an example experiment and a strategy, or a score sheet, to start from."""
 
 import os
 from pathlib import Path
@@ -7,14 +7,16 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.plugins.loading import library_folder
 
 STARTERS = {"experiment.toml": "example.toml", "my_strategy.py": "template.py"}
+SHEET = {"scores.csv": "scores.csv"}
 
 
-def init(folder: str | os.PathLike[str] = ".") -> list[Path]:
+def init(folder: str | os.PathLike[str] = ".", *, scores: bool = False) -> list[Path]:
     """Writes `experiment.toml` and `my_strategy.py` into the folder, and gives their paths.
 
-    It never overwrites: if either is there already, it raises InputError and writes nothing.
+    With `scores` it writes only `scores.csv`, a sheet of simulated games. It never overwrites: if a file is there
+    already, it raises InputError and writes nothing.
     """
-    paths = {Path(folder) / name: source for name, source in STARTERS.items()}
+    paths = {Path(folder) / name: source for name, source in (SHEET if scores else STARTERS).items()}
     if taken := [str(path) for path in paths if os.path.lexists(path)]:
         raise InputError(
             f"{' and '.join(taken)} already {'exists' if len(taken) == 1 else 'exist'}, and nothing was written. "

@@ -1,0 +1,1 @@
+"""Score sheets and timings, read as people keep them."""
