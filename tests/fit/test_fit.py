@@ -127,3 +127,14 @@ def test_the_example_sheet_is_simulated_and_says_so(cli, tmp_path):
         pd.read_csv("scores.csv", skiprows=1, index_col=0).to_numpy().tolist()
         == sheet_of(EXAMPLE, 10).to_numpy().tolist()
     )
+
+
+def test_handicap_fits_a_sheet_first(cli, tmp_path):
+    gs.init(scores=True)
+    out = cli("handicap", "scores.csv", "-n", 2000, "--out", "fair", "--no-plots").out
+    assert "Read 10 games of Mum, Dad, Ann and Ben" in out
+    in_two_steps = gs.handicap(gs.fit("scores.csv").experiment, games=2000)
+    assert gs.load("fair").handicap.equals(in_two_steps.handicap)
+    (tmp_path / "scores.csv").unlink()
+    assert "Read 10 games" in cli("handicap", "--out", "fair", "--resume", "--no-plots").out
+    assert (tmp_path / "fair/experiment.toml").exists()

@@ -23,6 +23,8 @@ from gorilla_sim import strategy
 def patient(view, seconds=2.0):
     return view.lead > 0 or view.held_for >= seconds
 """,
+    "scores.csv": "Mum,Zoë,Ben\n24,17,12\n19,,15\n27,11,20\n",
+    "times.csv": "Player,Action,Seconds\nBen,lay,1.9\nBen,lay,1.6\nBen,draw,1.1\n",
     "plain.toml": 'players = ["Ann=instant", "Ben=hold_seconds:1"]\n',
     "longer.toml": 'players = ["Ann=instant", "Ben=hold_seconds:1"]\n\n[rules]\nmin_path = 2\n',
 }
@@ -40,6 +42,7 @@ COMMANDS = {
     "tune": ("tune hold_seconds --vary seconds=0..4 --table-size 2 --games 200", 3),
     "sweep": ("sweep plain.toml --vary rules.min_path=1,2 --games 60", 3),
     "sweep-solve": ("sweep plain.toml --vary rules.gorilla_points=1,5 --solve --games 200", 6),
+    "fit": ("fit scores.csv --times times.csv --games 1", 3),
     "handicap": ("handicap -p Mum=instant -p Ann=instant@child --games 200", 3),
 }
 # Runs this small end before a signal could arrive, so the program is made to press its own Ctrl-C.

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from gorilla_sim.commands.base.arguments import Count, Keys, Place
 from gorilla_sim.commands.base.execute import execute
+from gorilla_sim.commands.fit.sheets.cells import Spreadsheet
 from gorilla_sim.commands.handicap.request import HandicapRequest
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.reading import Source
@@ -11,7 +12,7 @@ from gorilla_sim.store.results import Results
 
 
 def handicap(
-    experiment: Source = None,
+    experiment: Source | Spreadsheet = None,
     *,
     players: Iterable[AnyPlayer] | None = None,
     games: Count = None,
@@ -33,6 +34,7 @@ def handicap(
 
     Args:
         experiment: an Experiment or the path of an experiment file. Any handicaps in it are set aside.
+            Or a score sheet, as `fit` takes it: the speeds are then fitted first.
         players: the table, in place of the experiment's.
         games: the fresh games on which each answer is measured.
 

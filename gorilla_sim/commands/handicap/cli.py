@@ -8,7 +8,7 @@ import typer
 from gorilla_sim.commands.base import options
 from gorilla_sim.commands.base.cli import plays_games
 
-File = Annotated[Path | None, typer.Argument(metavar="FILE", help="An experiment file with the players.")]
+File = Annotated[Path | None, typer.Argument(metavar="FILE", help="An experiment file, or a score sheet to fit first.")]
 
 
 @plays_games
@@ -26,4 +26,5 @@ def handicap(
 
         gorilla-sim handicap -p Mum=instant -p Ann=instant@expert -p Ben=instant@child
         gorilla-sim handicap family.toml
+        gorilla-sim handicap scores.csv
     """

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from gorilla_sim.commands.base.arguments import Count, Keys
-from gorilla_sim.commands.base.request import TableRequest
 from gorilla_sim.commands.base.session import Measured, Session
+from gorilla_sim.commands.fit.first import FitsFirst
 from gorilla_sim.commands.handicap.tables import handicap_tables
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer
@@ -12,7 +12,7 @@ from gorilla_sim.experiment.reading import Source, read_experiment
 from gorilla_sim.inputs.caller import either
 
 
-class HandicapRequest(TableRequest):
+class HandicapRequest(FitsFirst):
     kind, positional, seats, needs = "handicap", "experiment", ("players",), ("experiment", "players")
 
     @classmethod
