@@ -1,14 +1,13 @@
 """The command line: its commands, and one message and exit status for each way of ending."""
 
 import inspect
-import io
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from importlib import import_module
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
@@ -16,8 +15,9 @@ from typer.core import TyperCommand
 from gorilla_sim import commands
 from gorilla_sim.commands.base.options import EXPERIMENT_BY_FLAG
 from gorilla_sim.errors import InputError, RunError, suggest
-from gorilla_sim.inputs.caller import on_command_line
-from gorilla_sim.inputs.typed import printable
+from gorilla_sim.inputs.caller import notice, on_command_line
+from gorilla_sim.inputs.typed import printable, quoted
+from gorilla_sim.present.streams import forgiving_output
 
 PROGRAM = "gorilla-sim"
 FIRST, LAST = ("run", "compare", "solve", "tune", "sweep", "handicap"), ("replay", "report", "strategies", "init")
@@ -30,45 +30,49 @@ UsageError: Any = typer.BadParameter.__base__
 
 def main() -> None:
     """Runs the command that was typed, and exits with its status."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a name may hold letters that the console lacks
-    try:
-        with on_command_line(lambda text: print("Note:", printable(text), file=sys.stderr)):
-            status = _app()(sys.argv[1:] or ["--help"], prog_name=PROGRAM, standalone_mode=False) or 0
-        sys.stdout.flush()
-    except (KeyboardInterrupt, typer.Abort):
-        status = INTERRUPTED
-    except BrokenPipeError:
-        # The reader has what it wanted. Python would flush again on its way out, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = FAILED
-    except UsageError as error:
-        status = _fail(_usage_message(error), BAD_INPUT)
-    except InputError as error:
-        status = _fail(str(error), BAD_INPUT)
-    except (RunError, OSError) as error:
-        status = _fail(str(error), FAILED)
-    except MemoryError:
-        status = _fail("There is not enough memory. Try fewer --threads.", FAILED)
-    if status == INTERRUPTED:
-        print("Interrupted.", file=sys.stderr)
-    _exit(status)
-
-
-def _exit(status: int) -> NoReturn:
+    with forgiving_output() as output, on_command_line(lambda text: _say("Note:", text)):
+        status = _status_of(sys.argv[1:] or ["--help"])
+        output.flush()
+        if status == INTERRUPTED:
+            _say("Interrupted.")
+        elif output.failure and not status:
+            status = FAILED
+            if not output.reader_left:  # who has what they wanted
+                _say("Error:", f"The command's work is done and saved, but its output was lost: {output.failure}")
     # A thread that is still inside machine code or the compiler could crash an orderly exit.
     threads = sys.modules.get("gorilla_sim.runner.threads")
     owns_process = sys.stdout is sys.__stdout__
     if status and threads and threads.left_running() and owns_process:
-        with suppress(OSError):
-            sys.stderr.flush()
-            sys.stdout.flush()
         os._exit(status)
     sys.exit(status)
 
 
+def _status_of(words: list[str]) -> int:
+    try:
+        return _app()(words, prog_name=PROGRAM, standalone_mode=False) or 0
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except UsageError as error:
+        message, status = _usage_message(error), BAD_INPUT
+    except InputError as error:
+        message, status = str(error), BAD_INPUT
+    except (RunError, OSError) as error:
+        message, status = str(error), FAILED
+    except MemoryError:
+        message, status = "There is not enough memory. Try fewer --threads.", FAILED
+    _say("Error:", message)
+    return status
+
+
 class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """A flag that takes a list adds up. Any other keeps its last value, and says so."""
+        values, _, given = self.make_parser(ctx).parse_args(list(args))
+        for flag, times in Counter(given).items():
+            if times > 1 and not (flag.multiple or getattr(flag, "is_flag", False) or ctx.resilient_parsing):
+                notice(f"{flag.opts[0]} was given {times} times. Only the last, {quoted(values[flag.name])}, is used.")
+        return super().parse_args(ctx, args)
+
     def get_help(self, ctx: Any) -> str:
         """Without the Python type that newer Typers put after an argument, as in `FILE <list[Path]>`."""
         return re.sub(r"<[\w\[\]]+>", lambda found: " " * len(found[0]), super().get_help(ctx))
@@ -145,6 +149,5 @@ def _flags_of_commands(context: Any) -> list[str]:
     return [flag for option in run.params for flag in option.opts] if run else []
 
 
-def _fail(message: str, status: int) -> int:
-    print("Error:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
-    return status
+def _say(*texts: str) -> None:
+    print("\n".join(map(printable, " ".join(texts).split("\n"))), file=sys.stderr)

@@ -15,4 +15,6 @@ def _for_windows(word: str) -> str:
     """`cmd` knows only double quotes, and PowerShell takes those too. Backslashes are doubled before a quote."""
     if re.fullmatch(r"[\w\-+./:\\]+", word):
         return word
-    return '"' + re.sub(r'(\\+)("|$)', r"\1\1\2", word).replace('"', '""') + '"'
+    # It fills in a %NAME% even within quotes, so that one's last sign is escaped outside them.
+    pieces = re.sub(r"(?<=%)(\w+)(?=%)", "\\1\0", word).split("\0%")
+    return "^%".join('"' + re.sub(r'(\\+)("|$)', r"\1\1\2", piece).replace('"', '""') + '"' for piece in pieces)

@@ -1,10 +1,10 @@
 """What every command that plays games returns, and `load` opens."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 import pyarrow as pa
@@ -12,6 +12,13 @@ import pyarrow as pa
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.store.parts import RAW_TABLES, FindParts, Part, holding, read_parts
+
+Value = TypeVar("Value")
+Later = Value | Callable[[], Value]  # worked out on first use: a training loop reads one table of a dozen
+
+
+def now(value: Later[Value]) -> Value:
+    return value() if callable(value) else value
 
 
 class Results:
@@ -26,17 +33,28 @@ class Results:
 
     def __init__(
         self,
-        info: dict[str, Any],
-        tables: Mapping[str, pd.DataFrame],
+        info: Later[dict[str, Any]],
+        tables: Mapping[str, Later[pd.DataFrame]],
         path: Path | None = None,
         parts: FindParts | None = None,
         runs: Mapping[str, "Results"] | None = None,
     ) -> None:
-        self.info = info
-        self.tables = dict(tables)
+        self._info, self._tables = info, dict(tables)
         self.path = path
         self.runs = dict(runs or {})
         self._parts = parts
+
+    @cached_property
+    def info(self) -> dict[str, Any]:
+        return now(self._info)
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: self._table(name) for name in self._tables}
+
+    def _table(self, name: str) -> pd.DataFrame:
+        table = self._tables[name] = now(self._tables[name])
+        return table
 
     @property
     def kind(self) -> str:
@@ -99,14 +117,23 @@ class Results:
         return parts
 
     def __getattr__(self, name: str) -> pd.DataFrame:
-        tables: dict[str, pd.DataFrame] = vars(self).get("tables", {})
+        tables = self._known_tables()
         if name not in tables:
             hint = suggest(name, tables) if tables else f"The run is unfinished, and has none yet. {_finish_it()}"
             raise AttributeError(f"These results have no table {name!r}. {hint}")
-        return tables[name]
+        return now(tables[name]) if "tables" in vars(self) else self._table(name)
+
+    def _known_tables(self) -> Mapping[str, Later[pd.DataFrame]]:
+        """Without working any out. Once `tables` has been handed over, its owner may have changed it."""
+        known: Mapping[str, Later[pd.DataFrame]] = vars(self).get("tables", vars(self).get("_tables", {}))
+        return known
+
+    def __getstate__(self) -> dict[str, Any]:
+        worked_out = {"_info": self.info, "_tables": self.tables}
+        return vars(self) | worked_out
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.tables]
+        return [*super().__dir__(), *self._known_tables()]
 
     def __repr__(self) -> str:
         return f"<{self._caption()}>"

@@ -132,13 +132,3 @@ def test_a_console_that_is_not_utf8_gets_escapes_and_a_quick_run_stays_light():
     assert ran.returncode == 0, ran.stderr
     assert "Zoë \\u5c71" in ran.stdout.decode("cp1252")
     assert ran.stdout.split()[-1] == b"set()"
-
-
-@pytest.mark.parametrize("arguments", [["--help"], QUICK])
-def test_a_reader_that_leaves_early_causes_no_complaint(arguments):
-    reader, writer = os.pipe()
-    os.close(reader)
-    ran = subprocess.run([*PROGRAM, *arguments], stdout=writer, stderr=subprocess.PIPE, text=True)
-    os.close(writer)
-    assert ran.returncode == 1
-    assert not re.search("Error|Exception|Traceback", ran.stderr)

@@ -194,7 +194,7 @@ def test_odd_rules_still_get_an_answer(cli, keys):
         (["--table-size", "four"], "--table-size"),
         (["--budget", "10"], "--budget"),
         (["--games", "2e9"], "--games"),
-        (["--set", "seating=fixed"], "no part in `compare`"),
+        (["--set", "seating=fixed"], "no part in a command that seats"),
         (["--experiment", "missing.toml"], "missing.toml"),
     ],
 )

@@ -1,6 +1,7 @@
 """Whose folder it is, and what may be done to it."""
 
 import json
+from math import nan
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
-from gorilla_sim.commands.base.session import Session
+from gorilla_sim.runner.progress import Silent
 from gorilla_sim.store.folder import Folder, folder_name, new_folder
 
 FAULTY = "from gorilla_sim import strategy\n@strategy\ndef faulty(view):\n    return {}\n"
@@ -83,13 +84,13 @@ def test_a_faulty_strategy_costs_no_earlier_run_and_makes_no_folder(run, cli, co
         ({"out": "x" * 5000}, "^out x+: "),
         ({"out": "a", "resume": True}, "no run to resume"),
         ({"out": "a", "resume": True, "overwrite": True}, "one of them"),
-        ({"resume": True}, "needs --out"),
-        ({"out": "a", "threads": 0}, "--threads"),
+        ({"resume": True}, "needs out="),
+        ({"out": "a", "threads": 0}, "^threads"),
         ({"out": "a", "keep": "gmes"}, "Did you mean games"),
-        ({"out": "a", "precision": 0}, "--precision"),
-        ({"out": "a", "precision": "nan"}, "--precision"),
+        ({"out": "a", "precision": 0}, "^precision"),
+        ({"out": "a", "precision": "nan"}, "^precision"),
         ({"out": "a", "precision": 1}, "such as 0.001 or 0.1%"),
-        ({"out": "a", "risk_games": -1}, "^--risk-games"),
+        ({"out": "a", "risk_games": -1}, "^risk_games"),
     ],
 )
 def test_bad_options_write_nothing(run, options, message):
@@ -109,28 +110,32 @@ def test_a_folder_in_use_is_refused_and_is_free_afterwards(run):
 
 
 def test_of_two_runs_that_both_found_a_folder_empty_the_second_gives_way(run, contents):
-    with Session("sweep", {}, [], [], out="a") as slower:
-        run(games=10, out="a")
-        before = contents("a")
-        with pytest.raises(gs.InputError, match="Another run"):
-            slower.store.begin()
-    assert contents("a") == before
+    before = {}
+
+    class Overtaken(Silent):
+        def start(self, *_):
+            run(games=10, out="a")
+            before.update(contents("a"))
+
+    with pytest.raises(gs.InputError, match="Another run"):
+        run(games=20, out="a", progress=Overtaken())
+    assert contents("a") == before != {}
 
 
 def test_another_commands_tables_come_back_exactly_and_in_order(monkeypatch):
-    monkeypatch.setattr("gorilla_sim.commands.base.publish.publish", lambda *_: {})
+    monkeypatch.setattr("gorilla_sim.commands.base.playing.publish", lambda *_: {})
     tables = {
         "zebra": pd.DataFrame(
             {
                 "name": ["NA", "007"],
-                "rate": [0.1 + 0.2, float("nan")],
+                "rate": [0.1 + 0.2, nan],
                 "kind": pd.Categorical([1, 2]).rename_categories(["b", "a"]),
             }
         ),
         "apple": pd.DataFrame({"size": [2, 3]}),
     }
-    with Session("sweep", {"seed": 1}, [], [], out="a") as session:
-        session.finish(tables, {"best": float("nan")})
+    monkeypatch.setattr("gorilla_sim.commands.sweep.request.SweepRequest.play", lambda *_: (tables, {"best": nan}))
+    gs.sweep(vary="rules.min_path=1,2", out="a")
     loaded = gs.load("a/run.json")
     assert (list(loaded.tables), loaded.kind, loaded.info["best"]) == (["zebra", "apple"], "sweep", None)
     assert_frame_equal(loaded.zebra, tables["zebra"], check_exact=True)

@@ -12,7 +12,7 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.limits import MAX_THREADS
 from gorilla_sim.experiment.player import Player
-from gorilla_sim.inputs.caller import option
+from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.inputs.checking import check_range
 from gorilla_sim.inputs.typed import parse_count, quoted
 
@@ -37,13 +37,23 @@ class Shared:
     progress: Any  # true, false, or a Progress
 
     def __post_init__(self) -> None:
+        for name in "overwrite", "resume", "trust", "plots", "progress":
+            if isinstance(value := getattr(self, name), str):  # "no" would count as true
+                raise InputError(f"{name}: expected True or False, not {quoted(value)}.")
         if self.resume and self.overwrite:
             raise InputError(
-                f"{option('resume')} keeps the earlier run and {option('overwrite')} replaces it. Give one of them."
+                f"{option('resume', True)} keeps the earlier run and {option('overwrite', True)} replaces it. "
+                "Give one of them."
             )
         if self.resume and self.out is None:
-            raise InputError(f"{option('resume')} needs {option('out')}, the folder of the run to finish.")
+            raise InputError(f"{option('resume', True)} needs {option('out', 'DIR')}, the folder of the run to finish.")
         self.threads = thread_count(self.threads)
+
+    def tell_of_unused(self) -> None:
+        if self.overwrite and self.out is None:
+            notice(f"{option('overwrite', True)} has no effect without {option('out', 'DIR')}: nothing is replaced.")
+        if self.threads and self.cluster is not None:
+            notice(f"{option('threads')} is not used with {option('cluster')}, whose workers have their own threads.")
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from pathlib import Path
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.stored import StoredExperiment
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.model.tempo import TEMPOS
 from gorilla_sim.plugins.builtins import BUILT_INS
@@ -46,7 +47,7 @@ def _is_a_name(text: str) -> bool:
     near += [name for name in strategies if f"{key}_".startswith(f"{name}_") or name.startswith(f"{text}_")]
     if near:
         raise InputError(
-            f"--player: there is no strategy {quoted(text)}. Did you mean {near[0]}? "
+            f"{option('players')}: there is no strategy {quoted(text)}. Did you mean {near[0]}? "
             f"If it is someone's name, write {quoted(text + '=instant')}."
         )
     return True

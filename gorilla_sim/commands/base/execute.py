@@ -7,11 +7,10 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 from gorilla_sim.commands.base.arguments import Shared, as_path, listed_players
-from gorilla_sim.commands.base.registry import stored_request
+from gorilla_sim.commands.base.registry import how_to_finish, stored_request
 from gorilla_sim.commands.base.request import Arguments, Request
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import option
-from gorilla_sim.inputs.shell import command_line
 from gorilla_sim.plugins.files import each_file_once
 
 if TYPE_CHECKING:
@@ -33,6 +32,7 @@ def execute(kind: type[Request], arguments: Mapping[str, Any], *, in_new_folder:
             read=lambda given: _read(kind, given, shared.trust, resumed),
             play=lambda first: _play(first, replace(shared, out=None, resume=False), in_new_folder=False),
         )
+    shared.tell_of_unused()
     return _play(request, shared, in_new_folder)
 
 
@@ -61,7 +61,8 @@ def _resumed(kind: type[Request], given: Arguments, shared: Shared) -> object:
         return shared.out
     if not given.keys() & (kind.needs or given):  # most likely a mistyped path
         raise InputError(
-            f"There is no run to resume in {shared.out}. Check the path, or leave out {option('resume')} to start one."
+            f"There is no run to resume in {shared.out}. Check the path, "
+            f"or leave out {option('resume', True)} to start one."
         )
     return None
 
@@ -76,14 +77,12 @@ def _read(kind: type[Request], given: Arguments, trust: bool, resumed: object) -
         return kind.read(**given)
 
     from gorilla_sim.commands.base.stored import StoredRun
-    from gorilla_sim.store.reading import resume_command
 
     named = [player for key in kind.seats for player in given.get(key, ())]
     stored = StoredRun(source if repeats else resumed, named, trust, kind.seats[-1])
     earlier = stored_request(stored.path, stored.info)
     if earlier.command != kind.kind:
-        words = resume_command(stored.path, stored.info)
-        advice = "Its report gives the command." if repeats else f"Finish it with: {command_line(words)}"
+        advice = "Its report gives the command." if repeats else how_to_finish(stored.path, stored.info)
         raise InputError(f"{stored.path} was made by `{earlier.command}`, not `{kind.kind}`. {advice}")
     if repeats:
         stored.tell_of_changes(earlier.method)

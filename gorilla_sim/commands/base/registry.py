@@ -10,7 +10,9 @@ from gorilla_sim.commands import COMMANDS
 from gorilla_sim.commands.base.command_line import repeat_words
 from gorilla_sim.commands.base.request import KINDS, Request
 from gorilla_sim.errors import InputError
+from gorilla_sim.inputs.caller import either
 from gorilla_sim.inputs.mistakes import BadKeys
+from gorilla_sim.inputs.shell import command_line
 
 if TYPE_CHECKING:
     from gorilla_sim.present.document import Report
@@ -45,8 +47,21 @@ def open_run(path: Path) -> "Results":
 
 def report_of(results: "Results") -> "Report":
     """What the results have to say, with the commands that make them again and that finish them."""
+    request, info, path = stored_request(results.path, results.info), results.info, results.path
+    repeat, resume = repeat_words(request, info, path), _resume_words(path, info)
+    return replace(request.report(results), command=tuple(repeat), resume_command=tuple(resume))
+
+
+def how_to_finish(path: Path, info: dict[str, Any]) -> str:
+    """A sentence that ends in the very command, or the very call, that finishes the run."""
+    if not (words := _resume_words(path, info)):
+        return "To finish it, repeat the call in Python that made it, with resume=True."
+    call = f"gorilla_sim.{words[1]}(out={str(path)!r}, resume=True{', trust=True' * ('--trust' in words)})"
+    return f"To finish it: {either(command_line(words), call)}"
+
+
+def _resume_words(path: Path | None, info: dict[str, Any]) -> list[str]:
+    """Empty if only Python can, as a strategy has no file."""
     from gorilla_sim.store.reading import resume_command
 
-    request, info, path = stored_request(results.path, results.info), results.info, results.path
-    resume = resume_command(path, info) if path else ()
-    return replace(request.report(results), command=(*repeat_words(request, info, path),), resume_command=(*resume,))
+    return resume_command(path, info) if path and all(each["origin"] != "python" for each in info["strategies"]) else []

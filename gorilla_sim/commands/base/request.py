@@ -40,6 +40,7 @@ class Request(Checked):
     positional: ClassVar[str | None] = None  # the argument that is typed without a flag
     seats: ClassVar[tuple[str, ...]] = ()  # the arguments that name players. `read` gets each as a list
     needs: ClassVar[tuple[str, ...]] = ()  # with none of these (by default, of any), it asks for no new run
+    reported_by: ClassVar[str] = "report"  # the module in its folder that has `report_of(results)`
 
     # For tables that `open` works out from the checkpoints: the job that counts as its games, and any bulky facts.
     derived: ClassVar[bool] = False
@@ -121,7 +122,7 @@ class Request(Checked):
         return Results
 
     def report(self, results: "Results") -> "Report":
-        report: Report = import_module(f"gorilla_sim.commands.{self.command}.report").report_of(results)
+        report: Report = import_module(f"gorilla_sim.commands.{self.command}.{self.reported_by}").report_of(results)
         return report
 
 

@@ -1,34 +1,61 @@
 """For the commands that seat a table of their own: the rest of the experiment, and one player against a field."""
 
+import os
 from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 from typing import Any
 
-from gorilla_sim.commands.base.arguments import Count, Keys, count_for, under
+from gorilla_sim.commands.base.arguments import Count, Keys, as_path, count_for, under
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
+from gorilla_sim.experiment.files import read_toml
 from gorilla_sim.experiment.keys import data_of, split_key
 from gorilla_sim.experiment.player import OWN_KEYS, Player, label_of, player_table
 from gorilla_sim.experiment.reading import Source, read_experiment
 from gorilla_sim.experiment.stored import StoredExperiment
-from gorilla_sim.inputs.caller import option
+from gorilla_sim.inputs.caller import notice, option
+from gorilla_sim.inputs.checking import fold_table
 from gorilla_sim.inputs.mistakes import Mistakes
 from gorilla_sim.inputs.typed import quoted
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
+from gorilla_sim.present.wording import listed
 
 TABLE_SIZE = 4
 STAND_INS = ("instant", "instant")  # an Experiment needs players, though only its other keys are used
 
 
-def read_setting(source: Source, games: Count, seed: Count, keys: Keys, fixed: Sequence[str] = ()) -> Experiment:
-    """An experiment but for its players. Refuses keys that would have no effect, such as the `fixed` ones."""
+class Setting(Experiment):
+    """An experiment whose players are the stand-ins."""
+
+
+def read_setting(
+    source: Source, games: Count, seed: Count, keys: Keys, fixed: Sequence[str] = (), *, to_seat: str = ""
+) -> Experiment:
+    """An experiment but for its players, its risk and the `fixed` keys, which the command decides for itself.
+
+    In `keys` those are refused. In the `source` they are said to be unused, and `to_seat` tells how to seat players.
+    """
+    unused = ("players", "risk", "table_size", *fixed)
     for key in keys if isinstance(keys, Mapping) else ():
-        if split_key(str(key))[0] in ("players", "risk", "table_size", *fixed):
+        if split_key(str(key))[0] in unused:
             raise InputError(
                 f"{option('set')}: {quoted(key)} has no part in a command that seats its own tables. "
                 f"Set rules.KEY or tempos.NAME.KEY, or use {option('games')} or {option('table_size')}."
             )
-    return read_experiment(source, players=STAND_INS, games=games, seed=seed, set=keys)
+    setting = read_experiment(source, players=STAND_INS, games=games, seed=seed, set=keys)
+    if source is not None and not isinstance(source, Setting):
+        written = source.to_dict(defaults=False) if isinstance(source, Experiment) else _keys_in(source)
+        written = {key: value for key, value in written.items() if value and (key, value) != ("seating", "shuffled")}
+        if found := [key for key in unused if key in written]:
+            whose = "the experiment" if isinstance(source, Experiment) else source
+            advice = {"players": to_seat, "games": f"It plays as many games as {option('games')} says."}
+            said = f"The {listed(found)} of {whose} {'was' if found in (['risk'], ['seating']) else 'were'} not used."
+            notice(" ".join(filter(None, [said, *map(advice.get, found)])))
+    return setting
+
+
+def _keys_in(file: str | os.PathLike[str]) -> dict[str, Any]:
+    return fold_table(read_toml(as_path(file)), Mistakes())
 
 
 def setting_of(experiment: StoredExperiment, *fixed: str) -> dict[str, Any]:

@@ -13,10 +13,10 @@ import pandas as pd
 from gorilla_sim.runner.progress import Progress, Silent
 from gorilla_sim.runner.runner import Runner
 from gorilla_sim.runner.threads import Pool, Threads, usable_cores
-from gorilla_sim.store.results import Results
+from gorilla_sim.store.results import Later, Results
 from gorilla_sim.store.store import Store
 
-Measured = tuple[Mapping[str, pd.DataFrame], Mapping[str, Any]]  # tables by name, and facts
+Measured = tuple[Mapping[str, Later[pd.DataFrame]], Later[Mapping[str, Any]]]  # tables by name, and facts
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,15 @@ def progress_of(progress: bool | Progress) -> Progress:
 
 
 @contextmanager
-def sigterm_as_interrupt() -> Iterator[None]:
-    """Lets SIGTERM save and stop as Ctrl-C does, unless the program has its own plans."""
-    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+def signals_as_interrupt() -> Iterator[None]:
+    """Lets `kill` and a closing terminal save and stop as Ctrl-C does, unless the program has its own plans."""
+    is_main = threading.current_thread() is threading.main_thread()
+    ending = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+    taken = [each for each in ending if is_main and signal.getsignal(each) == signal.SIG_DFL]
+    for each in taken:
+        signal.signal(each, signal.default_int_handler)
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for each in taken:
+            signal.signal(each, signal.SIG_DFL)

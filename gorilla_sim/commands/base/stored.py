@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gorilla_sim.commands.base.arguments import as_path, listed_players
-from gorilla_sim.commands.base.rivals import STAND_INS
+from gorilla_sim.commands.base.rivals import STAND_INS, Setting
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
@@ -44,6 +44,13 @@ class StoredRun:
         elif self.info.get("method", 1) != method:
             notice(f"The method has changed since {self.path} was played, so the numbers will differ.")
 
+    def tell_of_unused(self) -> None:
+        """For a replay, in which the named players only lend their strategies."""
+        hashes = {record["hash"] for record in self.info["strategies"]}
+        for player in self._lent:
+            if player.strategy.source_hash not in hashes:
+                notice(f"{player.strategy.name} was not used, since nobody in {self.path} played it.")
+
     def is_only_lent(self, *tables: Sequence[StoredPlayer]) -> bool:
         """Whether the players, if any, just name the run's own strategies again, and ask for nothing new."""
         seated = [player for table in tables for player in table]
@@ -64,9 +71,9 @@ class StoredRun:
         return value
 
     def experiment(self, data: Mapping[str, Any]) -> Experiment:
-        players = self._players(data["players"]) if "players" in data else STAND_INS
+        players = self._players(data["players"]) if "players" in data else None
         try:
-            return Experiment(**{**data, "players": players})
+            return Setting(STAND_INS, **data) if players is None else Experiment(**{**data, "players": players})
         except BadKeys as error:
             raise InputError(f"{self.path} holds an experiment that cannot be played. {error}") from None
 
@@ -145,7 +152,9 @@ def stored_experiment(folder: object, players: Iterable[AnyPlayer] | None = (), 
             "plays other games. Use the gorilla-sim that its run.json names."
         )
     with reading(stored.path):
-        return stored.experiment(stored.info["experiment"])
+        experiment = stored.experiment(stored.info["experiment"])
+    stored.tell_of_unused()
+    return experiment
 
 
 def _is_named(record: Mapping[str, Any], strategy: Strategy) -> bool:

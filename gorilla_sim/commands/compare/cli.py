@@ -28,7 +28,7 @@ def compare(
         list[str] | None, typer.Option("--player", "-p", metavar="SPEC", help="Another way to give a SPEC.")
     ] = None,
     table_size: Annotated[
-        str | None,
+        list[str] | None,
         options.parsed(
             "--table-size", parse=_sizes, metavar="N,N...", help="Players at the table, 2 to 8.  [default: 4]"
         ),
@@ -60,4 +60,5 @@ def compare(
     """
     specs = [*(specs or ()), *(player or ())]
     options.check_specs(*specs)
-    return {"specs": specs, "table_size": table_size, "experiment": experiment, "games": games, "budget": budget}
+    sizes = ",".join(table_size) if table_size else None
+    return {"specs": specs, "table_size": sizes, "experiment": experiment, "games": games, "budget": budget}

@@ -17,7 +17,7 @@ from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.player import player_table
 from gorilla_sim.experiment.reading import Source
 from gorilla_sim.experiment.table import build_player, names_of
-from gorilla_sim.inputs.caller import option
+from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.inputs.mistakes import BadKeys, Mistakes
 from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
@@ -55,7 +55,9 @@ class CompareRequest(TableRequest):
         if len(specs) > MAX_LISTED:
             raise InputError(f"At most {MAX_LISTED} strategies can be compared at once, and there are more.")
         games = count_for("games", games, 1, MAX_GAMES)
-        setting = read_setting(experiment, games, seed, set, fixed=("seating", "games"))
+        example = either("`compare Mum=instant Ann=closer@child`", 'compare(["Mum=instant", "Ann=closer@child"])')
+        to_seat = f"To compare them, name each, as in {example}."
+        setting = read_setting(experiment, games, seed, set, fixed=("seating", "games"), to_seat=to_seat)
         table = _seat(specs or list(catalogue(installed=False)), setting)
         budget = count_for("budget", budget, FEWEST_FIELDS * len(table.players), MAX_BUDGET)
         return cls.about(table, table_sizes=_table_sizes(table_size), budget=budget)

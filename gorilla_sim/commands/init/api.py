@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from gorilla_sim.errors import InputError
+from gorilla_sim.inputs.caller import either
 from gorilla_sim.plugins.loading import library_folder
 
 STARTERS = {"experiment.toml": "example.toml", "my_strategy.py": "template.py"}
@@ -20,7 +21,7 @@ def init(folder: str | os.PathLike[str] = ".", *, scores: bool = False) -> list[
     if taken := [str(path) for path in paths if os.path.lexists(path)]:
         raise InputError(
             f"{' and '.join(taken)} already {'exists' if len(taken) == 1 else 'exist'}, and nothing was written. "
-            "Name another folder, as in `gorilla-sim init fresh`."
+            f"Name another folder, as in `{either('gorilla-sim init fresh', 'init(folder=...)')}`."
         )
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)

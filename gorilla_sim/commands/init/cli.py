@@ -25,7 +25,7 @@ def init(
     """
     from gorilla_sim.commands.init.api import init
 
-    paths = [command_line([path.as_posix()]) for path in init(folder, scores=scores)]
+    paths = [command_line([path]) for path in init(folder, scores=scores)]
     if scores:
         print(f"Wrote {paths[0]}. Its games are simulated: put your own in their place, and try:\n")
         print(*(f"    gorilla-sim {command} {paths[0]}" for command in ("handicap", "advise", "fit")), sep="\n")

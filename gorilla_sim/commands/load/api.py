@@ -3,9 +3,8 @@
 import warnings
 
 from gorilla_sim.commands.base.arguments import Place
-from gorilla_sim.commands.base.registry import open_run
+from gorilla_sim.commands.base.registry import how_to_finish, open_run
 from gorilla_sim.commands.base.stored import run_folder
-from gorilla_sim.inputs.caller import option
 from gorilla_sim.store.results import Results
 
 
@@ -14,8 +13,8 @@ def load(folder: Place) -> Results:
 
     A run that was stopped, or is still going, opens with a warning and the games saved so far.
     """
-    results = open_run(run_folder(folder))
+    results = open_run(path := run_folder(folder))
     if not results.complete:
         held = f"{results.path} is partial: it holds {results.info['games']:,} games so far."
-        warnings.warn(f"{held} Finish it with {option('resume', True)}.", stacklevel=2)
+        warnings.warn(f"{held} {how_to_finish(path, results.info)}", stacklevel=2)
     return results

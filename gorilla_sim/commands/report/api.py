@@ -4,10 +4,9 @@ from pathlib import Path
 
 from gorilla_sim.commands.base.arguments import Place
 from gorilla_sim.commands.base.publish import REPORT, publish_again
-from gorilla_sim.commands.base.registry import open_run
+from gorilla_sim.commands.base.registry import how_to_finish, open_run
 from gorilla_sim.commands.base.stored import run_folder
 from gorilla_sim.errors import InputError
-from gorilla_sim.inputs.caller import option
 from gorilla_sim.store.results import Results
 
 
@@ -19,6 +18,7 @@ def report(folder: Place | Results) -> Path:
     path = run_folder(folder)
     results = open_run(path)
     if not results.tables:
-        raise InputError(f"{path} has no results to report yet. Finish it with {option('resume', True)}.")
+        held = f"{path} has no results to report yet, with {results.info['games']:,} games played."
+        raise InputError(f"{held} {how_to_finish(path, results.info)}")
     publish_again(results)
     return path / REPORT

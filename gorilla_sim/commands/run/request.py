@@ -20,7 +20,6 @@ from gorilla_sim.plugins.contract import Strategy
 if TYPE_CHECKING:
     from gorilla_sim.commands.base.session import Measured, Session
     from gorilla_sim.commands.base.stored import StoredRun
-    from gorilla_sim.present.document import Report
     from gorilla_sim.store.results import Results
 
 
@@ -92,7 +91,7 @@ class RunRequest(TableRequest):
 
 
 class BatchRequest(Request):
-    kind, positional, derived = "batch", "experiment", True
+    kind, positional, derived, reported_by = "batch", "experiment", True, "batch_report"
 
     runs: dict[str, Annotated[RunRequest, table_of(RunRequest)]]  # by the names of their subfolders
 
@@ -123,11 +122,6 @@ class BatchRequest(Request):
         from gorilla_sim.commands.run.opening import open_batch
 
         return open_batch(path, info)
-
-    def report(self, results: "Results") -> "Report":
-        from gorilla_sim.commands.run.batch_report import report_of
-
-        return report_of(results)
 
 
 def _unused(name: str, taken: Mapping[str, object]) -> str:

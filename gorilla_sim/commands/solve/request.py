@@ -10,7 +10,7 @@ from gorilla_sim.commands.base.session import Measured, Session
 from gorilla_sim.commands.solve.tables import solve_tables
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.reading import Source
-from gorilla_sim.inputs.caller import option
+from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.plugins.loading import catalogue, load_strategy
@@ -23,7 +23,7 @@ class SolveRequest(TableRequest):
 
     kind, seats = "solve", ("against",)
 
-    experiment: Annotated[Stored, MayChange("name", "risk.*")]  # more games would lead to other cards
+    experiment: Annotated[Stored, MayChange("name", "risk.*", "players.*.name")]  # more games give other cards
     self_play: bool  # the rivals take up each answer in turn
     library: list[str]  # the ready-made strategies that the card is measured against
 
@@ -39,7 +39,9 @@ class SolveRequest(TableRequest):
         set: Keys = None,
     ) -> "SolveRequest":
         you = {"strategy": "instant", "tempo": tempo}
-        setting = read_setting(experiment, games, seed, set, fixed=("games",))
+        rivals = either("--against closer --against instant@adult", 'against=["closer", "instant@adult"]')
+        to_seat = f"To seat them, give your tempo and each rival, as in {option('tempo', 'child')} with {rivals}."
+        setting = read_setting(experiment, games, seed, set, fixed=("games",), to_seat=to_seat)
         table = seat_field(setting, you, option("tempo"), against or [you], table_size)
         library = [name for name in catalogue(installed=False) if name != "instant"]
         return cls.about(table, self_play=not against, library=library)

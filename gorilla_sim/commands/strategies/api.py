@@ -6,6 +6,7 @@ from contextlib import closing
 import pandas as pd
 
 from gorilla_sim.errors import InputError, StrategyError
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.model.terms import Fate
 from gorilla_sim.plugins.builtins import BUILT_INS, instant
 from gorilla_sim.plugins.contract import Strategy
@@ -37,7 +38,8 @@ def strategies(
     """
     if check is None:
         if (games, seed, threads) != (None, None, None):
-            raise InputError("games, seed and threads are for a check. Name the strategy with --check FILE.")
+            unused = f"{option('games')}, {option('seed')} and {option('threads')}"
+            raise InputError(f"{unused} are for a check. Name the strategy with {option('check', 'mine.py')}.")
         rows = [_listed(name) for name in (*BUILT_INS, *library(), *installed_entries())]
         return pd.DataFrame(rows, columns=["strategy", "origin", "parameters", "summary"])
     if not isinstance(check, str | os.PathLike | Strategy):

@@ -42,7 +42,9 @@ class TuneRequest(TableRequest):
             raise InputError(f"Name the strategy to tune, such as hold_seconds, with {option('vary', 'seconds=0..8')}.")
         if len(against) != 1:
             raise InputError(f"{option('against')}: give one player, who sits in every other seat.")
-        setting = read_setting(experiment, games, seed, set)
+        rival = option("against", "closer@child")
+        to_seat = f"To seat them, give {option('table_size')}, and who sits in every other seat, as in {rival}."
+        setting = read_setting(experiment, games, seed, set, to_seat=to_seat)
         table = seat_field(setting, spec[0], "The strategy to tune", against, table_size)
         dials = dials_of(table.players[0].strategy, varied)
         vary = {dial.name: list(dial.ticks) if dial.listed else {"low": dial.low, "high": dial.high} for dial in dials}
