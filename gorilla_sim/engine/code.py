@@ -8,6 +8,7 @@ from typing import Any
 from gorilla_sim.engine.machine import native
 from gorilla_sim.engine.machine.native import Draft, Native
 from gorilla_sim.plugins.contract import Question
+from gorilla_sim.plugins.expressions import Bonus
 
 Announce = Callable[[], None]
 
@@ -30,6 +31,10 @@ def fork(name: str, function: str) -> Native:
 def question(asked: Question, announce: Announce | None = None) -> Native:
     name = f"question {asked.fingerprint} {asked.value_types}"
     return _load(name, announce, lambda entries: entries.compile_question(asked))
+
+
+def bonus(rule: Bonus, players: int, announce: Announce | None = None) -> Native:
+    return _load(f"bonus {rule.fingerprint}", announce, lambda entries: entries.compile_bonus(rule), players)
 
 
 def _load(name: str, announce: Announce | None, compile_with: Callable[[Any], Draft], players: int = 0) -> Native:

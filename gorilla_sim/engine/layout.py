@@ -73,6 +73,7 @@ SETUP = _record(
     round_limit="i8",
     faulty_gorilla_scores="i8",
     faulty_gorilla_is_caught="i8",
+    bonus=QUESTION,  # asked about one lane; it writes `table.bonus`
     floor=FLOOR,
     lines=span(LINE),
 )
@@ -164,7 +165,8 @@ TABLE = _record(
     piled=ROW,  # copies that wait for the lane
     games=(GAME, GAMES),
     notes=(NOTES, GAMES),
-    bonus=SIGNED,  # of the round that is being settled
+    bonus=SIGNED,  # as last worked out
+    supposing="?",  # see kernel/bonus_fields.py
     floor=span("u1"),
     copies=span(COPY),
     copied_floors=span("u1"),

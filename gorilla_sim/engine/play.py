@@ -11,6 +11,7 @@ from gorilla_sim.engine.records import Keep, Played, Records, Tally
 from gorilla_sim.engine.workspace import Workspace
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.plugins.contract import Strategy
+from gorilla_sim.plugins.expressions import bonus
 
 
 def prepare(
@@ -29,6 +30,9 @@ def prepare(
             code.question(question, partial(tell, strategy.name))
     for size in sorted({len(lineup.players) for lineup in lineups}):  # last, so a faulty strategy is shown sooner
         code.kernel(size, partial(tell, f"the engine for {size} players"))
+    for lineup in lineups:
+        if lineup.rules.bonus:
+            code.bonus(bonus(lineup.rules.bonus), len(lineup.players), partial(tell, "the bonus"))
     if views:
         code.view_recorder(partial(tell, "the recorder of views"))
 

@@ -14,6 +14,7 @@ from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN
 from gorilla_sim.model.view import View
 from gorilla_sim.plugins.contract import Question, Strategy
+from gorilla_sim.plugins.expressions import bonus
 
 Span = tuple[int, int]
 
@@ -104,6 +105,8 @@ class Workspace:
         setup["round_limit"] = luck.milliseconds(rules.round_limit)
         setup["faulty_gorilla_scores"] = rules.faulty_gorilla == "kept"
         setup["faulty_gorilla_is_caught"] = rules.faulty_gorilla != "discarded"
+        if rules.bonus:
+            setup["bonus"]["address"] = code.bonus(bonus(rules.bonus), len(lineup.players)).address
 
     def _write_entrants(self) -> None:
         setup, entrants = self._setup, self.lineup.players

@@ -1,13 +1,30 @@
 """Holds the kernel against the reference."""
 
+import math
 from dataclasses import astuple
 from types import SimpleNamespace
+
+import numpy as np
 
 from gorilla_sim.engine import reference
 from gorilla_sim.engine.forks import branch_holds, play_candidates
 from gorilla_sim.engine.play import play
-from gorilla_sim.engine.records import NO_HOLD, NOBODY, POINTS, VIEW, Keep
+from gorilla_sim.engine.records import (
+    HOLD_STEP,
+    HOLD_STEPS,
+    LENGTH_STEP,
+    LENGTH_STEPS,
+    NO_HOLD,
+    NOBODY,
+    POINTS,
+    SQUARE_SPLIT,
+    VIEW,
+    Keep,
+)
+from gorilla_sim.model.terms import Fate
 from gorilla_sim.plugins.question import Question
+
+SOURCES = (*POINTS[1:], "bonus_points")
 
 
 def rows(records, *names):
@@ -15,19 +32,19 @@ def rows(records, *names):
 
 
 def sources(game, player):
-    return [sum(getattr(round.parts[player], source) for round in game.rounds) for source in POINTS[1:]]
+    return [sum(getattr(round.parts[player], source) for round in game.rounds) for source in SOURCES]
 
 
 def assert_kernel_equals_reference(lineup, games, guide=None):
     """Compares all that the kernel can record, and returns the reference's games."""
-    played = play(lineup, games, Keep.GAMES | Keep.VIEWS)
+    played = play(lineup, games, Keep.TOTALS | Keep.GAMES | Keep.VIEWS)
     told = [reference.play(lineup, game) for game in games]
     players = range(len(lineup.players))
 
     assert rows(played.games, "milliseconds", "rounds", "ending") == [
         (sum(round.milliseconds for round in game.rounds), len(game.rounds), game.ending) for game in told
     ]
-    assert rows(played.players, "seat", "win", *POINTS) == [
+    assert rows(played.players, "seat", "win", "score", *SOURCES) == [
         [(game.seats[p], game.wins[p], game.scores[p], *sources(game, p)) for p in players] for game in told
     ]
 
@@ -40,15 +57,48 @@ def assert_kernel_equals_reference(lineup, games, guide=None):
         for _, _, round in rounds
     ]
 
+    assert played.parts["bonus_points"].tolist() == [[p.bonus_points for p in round.parts] for *_, round in rounds]
+
     holds = [(g, r, p, round.parts[p].hold) for g, r, round in rounds for p in players if round.parts[p].hold]
     assert rows(played.holds, "game", "round", "player", "held_milliseconds", "laid_since_ready", "fate") == [
         (g, r, p, hold.held_milliseconds, hold.laid_since_ready, hold.fate) for g, r, p, hold in holds
     ]
     assert played.views.tolist() == [astuple(hold.view) for *_, hold in holds]
+    assert_totals_add_up(played.totals, lineup, told)
 
     if guide:
         assert_branches_equal_reference(lineup, games, guide)
     return told
+
+
+def assert_totals_add_up(totals, lineup, told):
+    """Against sums over the reference's games, made as records.TOTALS describes them."""
+    sums, size = {name: np.zeros_like(total) for name, total in totals.items()}, len(lineup.players)
+    for game in told:
+        length, (second, best) = sum(round.milliseconds for round in game.rounds), sorted(game.scores)[-2:]
+        sums["games"] += 1
+        sums["rounds"][len(game.rounds)] += 1
+        sums["endings"][game.ending] += 1
+        sums["lengths"][min(length // LENGTH_STEP, LENGTH_STEPS - 1)] += 1
+        sums["milliseconds"] += length, *reversed(divmod(length**2, 2**SQUARE_SPLIT))
+        sums["margins"][best - second] += 1
+        sums["close"] += 1, best == second or 10 * (best - second) <= best
+        before = [score - part.points for score, part in zip(game.scores, game.rounds[-1].parts, strict=True)]
+        if len(game.rounds) > 1 and before.count(max(before)) == 1:
+            sums["comebacks"] += 1, not game.wins[before.index(max(before))]
+        for p in range(size):
+            right = game.seats.index((game.seats[p] - 1) % size)
+            sums["wins"][p, right, game.scores.count(best) if game.wins[p] else 0] += 1
+            *points, bonus = ((x, x * x) for x in (game.scores[p], *sources(game, p)))
+            holds = [round.parts[p].hold for round in game.rounds if round.parts[p].hold]
+            met = np.zeros((len(Fate), HOLD_STEPS), np.int64)
+            for hold in holds:
+                met[hold.fate, min(math.ceil(hold.held_milliseconds / HOLD_STEP), HOLD_STEPS - 1) :] += 1
+            sums["points"][p] += points
+            sums["bonus"][p] += bonus
+            sums["holds"][p] += len(holds), len(holds) ** 2
+            sums["fates"][p] += np.diff(np.stack([met, met**2, met * len(holds)], axis=-1), axis=1, prepend=0)
+    assert [name for name in totals if not np.array_equal(totals[name], sums[name])] == []
 
 
 def answering(decision, guide):

@@ -73,10 +73,15 @@ def _(view):
     return view.chance < 0.4
 
 
-@pytest.mark.parametrize("questions", [[CALL], [DRAW], [CALL, DRAW]])
+@moody.lay
+def _(view):
+    return view.chance < 0.4
+
+
+@pytest.mark.parametrize("questions", [[CALL], [LAY], [DRAW], [CALL, DRAW], [CALL, LAY, DRAW]])
 @pytest.mark.parametrize("count", [3, 150])
 def test_stopped_games_go_on_as_the_same_answers_would_have_played_them(questions, count):
-    lineup, ended = table(rules={"spacing": 3}).playing(moody, 1), []
+    lineup, ended = table(rules={"spacing": 3, "bonus": "called * path"}).playing(moody, 1), []
     games = StoppedGames(lineup, 1, count, questions)
     for _ in range(120):
         assert set(games.questions) <= set(questions)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import gorilla_sim as gs
 from gorilla_sim.experiment.lineup import Entrant, Lineup
 from gorilla_sim.model.cards import Card
-from gorilla_sim.plugins.builtins import BUILT_INS, cautious, coin, hold_seconds, instant, never
+from gorilla_sim.plugins.builtins import BUILT_INS, cautious, closer, coin, hold_seconds, instant, never
 from tests.engine.checks import assert_candidates_play_their_own_games, assert_kernel_equals_reference
 
 SIZES = [int(size) for size in os.environ.get("TABLE_SIZES", "2345678")]
@@ -36,6 +36,28 @@ def _(view):
     return everything(view) < 70
 
 
+@nosy.lay
+def _(view):
+    return everything(view) % 5 > 0
+
+
+@gs.strategy
+def fitful(view):
+    """It counts at some decisions only."""
+    return view.stack % 3 > 0 if view.path % 2 else view.chance < 0.5
+
+
+@fitful.lay
+def _(view):
+    return view.hand > 1 or view.right_hand < 2
+
+
+# It changes with any field that a bonus may read, and often takes a bank below 0.
+EVERY_FIELD = """(3 * called + 5 * scooped + 7 * faulty + 11 * passed + 13 * received + 17 * left_passed + 19 * path
+    + 23 * longest_rival_path + 29.1 * held_for + 31 * laid_since_ready + 37.3 * time + 41 * lead + 43 * round
+    + 47 * players) % 53 - 33"""
+
+
 @st.composite
 def rules(draw):
     gorillas = draw(st.integers(1, 15))
@@ -49,6 +71,7 @@ def rules(draw):
         spacing=draw(st.sampled_from([2, 3, 4, 10, 30])),
         faulty_gorilla=draw(st.sampled_from(["discarded", "counted", "kept"])),
         round_limit=draw(st.sampled_from([40, 1, 4, 12.345, 90])),
+        bonus=draw(st.sampled_from([None, EVERY_FIELD])),
     )
 
 
@@ -61,8 +84,9 @@ tempos = st.builds(
     wait=seconds,
     cv=st.sampled_from([0, 0.3, 1]),
     slip=st.sampled_from([0, 0.1, 1]),
+    think=st.sampled_from([0, 0.5, 60]) | st.floats(0, 1),
 )
-strategies = st.sampled_from([nosy, nosy(5), *BUILT_INS.values(), cautious(0), hold_seconds(0.5)])
+strategies = st.sampled_from([nosy, nosy(5), fitful, *BUILT_INS.values(), cautious(0), hold_seconds(0.5)])
 entrants = st.builds(
     Entrant,
     strategy=strategies,
@@ -71,12 +95,15 @@ entrants = st.builds(
     head_start=st.sampled_from([0, 3, 100]),
     start_delay=st.sampled_from([0.0, 0.0, 0.5, 60.0]),
 )
-lineups = st.builds(
-    Lineup,
-    players=st.sampled_from(SIZES).flatmap(lambda size: st.tuples(*[entrants] * size)),
-    rules=rules(),
-    seed=st.integers(0, 2**63 - 1),
-    seating=st.sampled_from(["shuffled", "fixed"]),
+lineups = st.sampled_from(SIZES).flatmap(
+    lambda size: st.builds(
+        Lineup,
+        players=st.tuples(*[entrants] * size),
+        rules=rules(),
+        seed=st.integers(0, 2**63 - 1),
+        seating=st.sampled_from(["shuffled", "fixed"]),
+        on_right=st.none() | st.permutations(range(size)).map(lambda order: tuple(order[:2])),
+    )
 )
 
 
@@ -84,7 +111,7 @@ lineups = st.builds(
 @given(lineups, st.integers(0, 10**11 - 3), strategies)
 def test_generated_tables(lineup, first, guide):
     assert_kernel_equals_reference(lineup, range(first, first + 3), guide)
-    candidates = [guide, nosy, lineup.players[1].strategy, nosy(31), cautious(1), instant]
+    candidates = [guide, nosy, lineup.players[1].strategy, nosy(31), fitful, cautious(1), instant]
     assert_candidates_play_their_own_games(lineup, 1, candidates, range(first, first + 100))
 
 
@@ -94,6 +121,15 @@ def test_lanes_that_take_one_game_after_another_on_a_crowded_floor(size):
     lineup = Lineup(tuple(map(Entrant, players)), gs.Rules(spacing=2), seed=size)
     told = assert_kernel_equals_reference(lineup, range(150), nosy(10))
     assert any(event.kind == "blocked" for game in told for event in game.events)
+
+
+def test_thinkers_under_a_bonus():
+    thinking = gs.Tempo(think=0.4, slip=0.1)
+    players = [Entrant(each, thinking) for each in (fitful, closer, nosy, hold_seconds, *[fitful] * 4)][: SIZES[0]]
+    lineup = Lineup(tuple(players), gs.Rules(bonus=EVERY_FIELD), seed=1)
+    told = assert_kernel_equals_reference(lineup, range(100), fitful)
+    assert min(max(game.scores) for game in told) < 0
+    assert_candidates_play_their_own_games(lineup, 0, [instant, closer, fitful, nosy, coin], range(500))
 
 
 def corner(strategy, tempo, **options):
@@ -118,6 +154,17 @@ def test_the_biggest_hands_and_scores():
     told = assert_kernel_equals_reference(lineup, range(12), nosy)
     assert max(part.passed_cards for game in told for part in game.rounds[0].parts) > 127
     assert max(max(game.scores) for game in told) > 1500
+
+
+def test_the_widest_margin():
+    rules = {"deck": FULL, "gorillas_to_end": 15, "min_path": 0, "bonus": "100 if called else -100"}
+    (game,) = assert_kernel_equals_reference(alone(corner(instant, QUICKEST, **rules), QUICKEST), range(1))
+    assert game.scores[0] > 3100 and min(game.scores) == -1500
+
+
+def test_the_longest_thought():
+    slow = Entrant(fitful, gs.Tempo(draw=0.02, lay=0.02, call=0.02, wait=0.02, think=60), speed=0.001)
+    assert_kernel_equals_reference(Lineup((slow,) * SIZES[0], gs.Rules(round_limit=3600), seed=1), range(5), fitful)
 
 
 @pytest.mark.parametrize("kinds", ["left left_right", "right left_right", "up up_down", "down up_down"])

@@ -1,24 +1,27 @@
-"""Compiles the functions that Python and the kernel call: the kernel, a fork's, a question, the view's recorder."""
+"""Compiles the functions that Python and the kernel call: the kernel, a fork's, a question, a bonus and so on."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 from numba import types
 
 from gorilla_sim.engine import layout
-from gorilla_sim.engine.kernel import view_fields
+from gorilla_sim.engine.kernel import bonus_fields, view_fields
 from gorilla_sim.engine.machine.compiler import draft, inline
-from gorilla_sim.engine.machine.lanes import define
+from gorilla_sim.engine.machine.lanes import define, where
 from gorilla_sim.engine.machine.lazy import Lazy, call_with
 from gorilla_sim.engine.machine.memory import Record, Reference
 from gorilla_sim.engine.machine.native import Draft
 from gorilla_sim.engine.machine.sets import LaneSet, each
 from gorilla_sim.engine.machine.spans import span
 from gorilla_sim.engine.machine.values import unpacker
-from gorilla_sim.engine.translate import translate
+from gorilla_sim.engine.translate import translate, translate_bonus
+from gorilla_sim.model.round_end import RoundEnd
 from gorilla_sim.model.view import COUNTED_FIELDS, View
 from gorilla_sim.plugins.contract import Question
+from gorilla_sim.plugins.expressions import Bonus
 
 SETUP, TABLE, BATCH = Reference(layout.SETUP), Reference(layout.TABLE), Reference(layout.BATCH)
 
@@ -38,6 +41,9 @@ _READERS |= {name: _counting(_READERS[name]) for name in COUNTED_FIELDS}
 
 VIEW = Lazy(View, _READERS.__getitem__, SETUP, TABLE, types.int64)
 view_of = VIEW.maker()  # of the actor in a setup, table and lane
+
+ROUND_END = Lazy(RoundEnd, partial(getattr, bonus_fields), SETUP, TABLE, types.int64, types.int64)
+round_end_of = ROUND_END.maker()  # in a setup, table and lane, for a player
 
 
 def _record(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -83,6 +89,20 @@ def compile_question(question: Question) -> Draft:
         return yes
 
     return _compile(answer, Reference(layout.VALUES))
+
+
+def compile_bonus(bonus: Bonus) -> Draft:
+    """A function that works out every player's bonus in one lane."""
+    points = translate_bonus(bonus, ROUND_END)
+
+    def work_out(setup: Record, table: Record, _: Record, lane: int) -> int:
+        bonuses = setup.numbers[:] & 0
+        for player in range(setup.players):
+            bonuses = where(setup.numbers[:] == player, points(round_end_of((setup, table, lane, player))), bonuses)
+        table.bonus[:] = bonuses
+        return 0
+
+    return _compile(work_out, Reference(layout.VALUES))
 
 
 def compile_view_recorder() -> Draft:

@@ -6,6 +6,8 @@ These come seldom, so they go a game at a time. Here a vector is that game's pla
 from gorilla_sim.engine import luck
 from gorilla_sim.engine.kernel import actions, cards, dice, floor
 from gorilla_sim.engine.kernel.fields import ACTOR, FAULTY, GORILLAS, NOT_READY, PACE, PATH, PLAYER, get, placed
+from gorilla_sim.engine.layout import NO_SCORE
+from gorilla_sim.engine.machine.calls import call
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Lanes, Mask, greatest, where
 from gorilla_sim.engine.machine.memory import Record
@@ -101,6 +103,25 @@ def longest_path(setup: Record, table: Record, lane: int) -> int:
 
 
 @inline
+def by_player(setup: Record, table: Record, lane: int) -> tuple[Lanes, Lanes]:
+    """Everyone's `hand` and `counts`."""
+    hands = counts = setup.numbers[:] & 0
+    for place in range(setup.players):
+        player = table.players[place]
+        here = setup.numbers[:] == get(player.pose[lane], PLAYER)
+        hands, counts = where(here, player.hand[lane], hands), where(here, player.counts[lane], counts)
+    return hands, counts
+
+
+@inline
+def bonuses(setup: Record, table: Record, lane: int, supposing: bool) -> Lanes:
+    """By player, under a `bonus` rule: for the round as it ended, or supposing that the actor ends it now."""
+    table.supposing = supposing
+    call(setup.bonus.address, setup, table, setup.bonus.values, lane)
+    return table.bonus[:]
+
+
+@inline
 def holdings(setup: Record, table: Record, lane: int) -> tuple[Lanes, Lanes, Lanes]:
     """By player: their path, and the direction cards and the gorillas in the hand on their right."""
     numbers, rights = setup.numbers[:], table.games[lane].right[:]
@@ -118,6 +139,10 @@ def holdings(setup: Record, table: Record, lane: int) -> tuple[Lanes, Lanes, Lan
 def settle(setup: Record, table: Record, lane: int) -> None:
     """Paths are banked and hands go to the left. Only the caller's path is checked."""
     game, worth = table.games[lane], setup.gorilla_points
+    if setup.bonus.address:
+        bonus = bonuses(setup, table, lane, False)
+        game.bonus_points[:] += bonus
+        game.score[:] += bonus
     called = game.caller != NOBODY
     calls, faulty = setup.numbers[:] == game.caller, get(table.players[ACTOR].counts[lane], FAULTY)
     table.players[ACTOR].counts[lane] -= placed(int(called), GORILLAS)
@@ -155,6 +180,13 @@ def ending(setup: Record, table: Record, lane: int) -> int:
     if table.games[lane].caught >= setup.gorillas_to_end:
         return CAUGHT
     return GOES_ON if cards.gorillas_in_stack(table, lane) else NO_GORILLAS
+
+
+@inline
+def lead(setup: Record, scores: Lanes, player: int) -> int:
+    """The player's score less the best rival's."""
+    own = setup.numbers[:] == player
+    return int(greatest(where(own, scores, NO_SCORE)) - greatest(where(own, NO_SCORE, scores)))
 
 
 @inline

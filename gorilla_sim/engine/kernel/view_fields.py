@@ -3,9 +3,8 @@
 from gorilla_sim.engine import luck
 from gorilla_sim.engine.kernel import cards, dice, rounds
 from gorilla_sim.engine.kernel.fields import ACTION, ACTOR, GORILLAS, NOT_READY, PATH, PLAYER, READY_AT, READY_PATH, get
-from gorilla_sim.engine.layout import NO_SCORE
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.lanes import Lanes, greatest, where
+from gorilla_sim.engine.machine.lanes import where
 from gorilla_sim.engine.machine.memory import Record
 from gorilla_sim.model.terms import Action
 
@@ -127,14 +126,8 @@ def score(setup: Record, table: Record, lane: int) -> int:
 
 
 @inline
-def _ahead(setup: Record, table: Record, lane: int, scores: Lanes) -> int:
-    mine = setup.numbers[:] == me(table, lane)
-    return int(greatest(where(mine, scores, NO_SCORE)) - greatest(where(mine, NO_SCORE, scores)))
-
-
-@inline
 def lead(setup: Record, table: Record, lane: int) -> int:
-    return _ahead(setup, table, lane, table.games[lane].score[:])
+    return rounds.lead(setup, table.games[lane].score[:], me(table, lane))
 
 
 @inline
@@ -144,7 +137,10 @@ def lead_if_called(setup: Record, table: Record, lane: int) -> int:
     paths, passed_cards, passed_gorillas = rounds.holdings(setup, table, lane)
     passed = passed_cards + where(game.right[:] == caller, (passed_gorillas - played) * worth, passed_gorillas)
     gorilla = where(setup.numbers[:] == caller, played * worth, 0)
-    return _ahead(setup, table, lane, game.score[:] + paths + passed + gorilla)
+    scores = game.score[:] + paths + passed + gorilla
+    if setup.bonus.address:
+        scores += rounds.bonuses(setup, table, lane, True)
+    return rounds.lead(setup, scores, caller)
 
 
 @inline

@@ -142,6 +142,11 @@ def where(builder: Any, mask: Any, yes: Any, no: Any) -> Any:
     return builder.select(mask, yes, no)
 
 
+@primitive(types.int64, LANES, types.int64)
+def item(builder: Any, lanes: Any, index: Any) -> Any:
+    return builder.zext(builder.extract_element(lanes, index), I64)
+
+
 @primitive(types.int64, LANES)
 def greatest(builder: Any, lanes: Any) -> Any:
     """Of the lanes, taken as signed numbers."""
