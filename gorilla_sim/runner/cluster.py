@@ -14,7 +14,7 @@ from gorilla_sim.engine import records
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.typed import quoted
-from gorilla_sim.runner.jobs import EncodedBatch, Task
+from gorilla_sim.runner.jobs import PlayedBatch, Task
 from gorilla_sim.runner.threads import Deliver, Outcome
 from gorilla_sim.runner.worker import check_engine, check_python, pickled, play_batch, python_version
 
@@ -96,12 +96,12 @@ class Cluster:
             future.release()
             batch[-1](outcome)
 
-    def _result(self, future: Any) -> EncodedBatch:
+    def _result(self, future: Any) -> PlayedBatch:
         """Asks the scheduler itself where it can: `result` shares five requests, and one silent worker can hold all."""
         reply = (
             self._client.sync(self._client.scheduler.gather, keys=[future.key]) if future.status == "finished" else {}
         )
-        batch: EncodedBatch = reply["data"][future.key] if reply.get("status") == "OK" else future.result()
+        batch: PlayedBatch = reply["data"][future.key] if reply.get("status") == "OK" else future.result()
         return batch
 
     def _workers(self) -> dict[str, int]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from gorilla_sim.engine.records import Tally
-from gorilla_sim.runner.jobs import EncodedBatch, Job
+from gorilla_sim.runner.jobs import Job, PlayedBatch
 from gorilla_sim.runner.threads import Outcome
 
 FIRST_BATCH = 1000  # timed to size the next ones: one table's games can take a thousand times as long as another's
@@ -68,7 +68,7 @@ class Cursor:
         games, self.issued = range(self.issued, stop), stop
         return games
 
-    def receive(self, games: range, outcome: Outcome) -> Iterator[tuple[range, EncodedBatch]]:
+    def receive(self, games: range, outcome: Outcome) -> Iterator[tuple[range, PlayedBatch]]:
         """Yields each batch that is now next in order, and counts it once the caller has stored its tables."""
         self._early[games.start] = games, outcome
         while not self.done and self.reached[0] in self._early:

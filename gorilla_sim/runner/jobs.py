@@ -10,7 +10,7 @@ import pyarrow as pa
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.plugins.contract import Strategy
-from gorilla_sim.store.parquet import encode
+from gorilla_sim.store.parts import NewPart
 
 
 @dataclass(frozen=True)
@@ -53,17 +53,17 @@ class Job:
 
 
 @dataclass(frozen=True)
-class EncodedBatch:
+class PlayedBatch:
     """A batch as it comes back from a thread or a worker."""
 
     tally: Tally
-    parts: dict[str, bytes]  # each table as a Parquet file
+    parts: dict[str, NewPart]
     seconds: float
 
 
-def perform(task: Task, games: range) -> EncodedBatch:
-    """Plays a batch and encodes its tables on the spot, so that encoding is spread over the cores too."""
+def perform(task: Task, games: range) -> PlayedBatch:
+    """Plays a batch, and times it."""
     start = perf_counter()
     batch = task(games)
-    parts = {name: encode(table) for name, table in batch.tables.items()}
-    return EncodedBatch(batch.tally, parts, perf_counter() - start)
+    parts = {name: NewPart(table) for name, table in batch.tables.items()}
+    return PlayedBatch(batch.tally, parts, perf_counter() - start)

@@ -14,7 +14,7 @@ from gorilla_sim.runner.cursor import Cursor
 from gorilla_sim.runner.jobs import Job, Task
 from gorilla_sim.runner.progress import Progress, Silent
 from gorilla_sim.runner.threads import POLL_SECONDS, Outcome, Pool, interruptibly
-from gorilla_sim.store.sharing import FileInUse
+from gorilla_sim.store.in_use import FileInUse
 from gorilla_sim.store.store import Store
 
 SAVE_SECONDS = 1.0

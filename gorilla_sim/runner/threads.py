@@ -13,13 +13,13 @@ from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import Protocol
 
-from gorilla_sim.runner.jobs import EncodedBatch, Task, perform
+from gorilla_sim.runner.jobs import PlayedBatch, Task, perform
 
 THREAD_NAME = "gorilla-sim"
 GRACE_SECONDS = 0.4  # for batches under way to end, when the pool closes
 POLL_SECONDS = 0.1  # Windows sees Ctrl-C only between waits
 
-Outcome = EncodedBatch | BaseException
+Outcome = PlayedBatch | BaseException
 Deliver = Callable[[Outcome], None]
 
 

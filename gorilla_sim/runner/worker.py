@@ -10,7 +10,7 @@ import cloudpickle
 
 from gorilla_sim.engine import records
 from gorilla_sim.errors import RunError
-from gorilla_sim.runner.jobs import EncodedBatch, Task, perform
+from gorilla_sim.runner.jobs import PlayedBatch, Task, perform
 
 
 def pickled(task: Task) -> bytes:
@@ -18,7 +18,7 @@ def pickled(task: Task) -> bytes:
     return sink.getvalue()
 
 
-def play_batch(task: bytes, games: range, engine_version: int, python: str) -> EncodedBatch:
+def play_batch(task: bytes, games: range, engine_version: int, python: str) -> PlayedBatch:
     """Runs on a worker, which may have joined since the others were checked."""
     check_python("A worker", python_version(), python)
     check_engine("A worker", records.ENGINE_VERSION, engine_version)

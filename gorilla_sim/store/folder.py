@@ -13,11 +13,10 @@ from filelock import FileLock, Timeout
 
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import option
-from gorilla_sim.store.info import INFO, Info, info_to_json, read_info
+from gorilla_sim.store.in_use import FileInUse, retrying
+from gorilla_sim.store.info import CHECKPOINTS, INFO, Info, info_to_json, read_info
 from gorilla_sim.store.parts import RAW_TABLES, batches_in, part_name
-from gorilla_sim.store.sharing import FileInUse, patiently
 
-CHECKPOINTS = "tallies.parquet"
 TABLES, INPUTS = "tables", "inputs"
 _LOCK, _UNFINISHED, _DISCARDED = ".lock", ".unfinished", ".discarded"
 _SUBFOLDERS = (TABLES, INPUTS, *RAW_TABLES)
@@ -93,7 +92,7 @@ class Folder:
                     file.write(content)
                     file.flush()
                     os.fsync(file.fileno())
-                patiently(partial(unfinished.replace, target))
+                retrying(partial(unfinished.replace, target))
             finally:
                 _remove(unfinished)
 
@@ -151,13 +150,13 @@ class Folder:
     def _set_all_aside(self, info: Info, last: list[str], undo: ExitStack) -> None:
         replays = [file.name for file in self.path.glob("game-*.html") if _REPLAY.fullmatch(file.name)]
         parts = [part_name(table, games) for table in RAW_TABLES for games in batches_in(self.path / table)]
-        names = [CHECKPOINTS, *info["files"], *info.get("checksums", ()), *replays, *parts, *last]
+        names = [CHECKPOINTS, *info["files"], *info["checksums"], *replays, *parts, *last]
         self._set_aside(info, _UNDER_WAY | {"games": 0}, names, undo)
 
     def _set_aside(self, info: Info, changes: Mapping[str, object], names: Iterable[object], undo: ExitStack) -> None:
         """Renames files that are to go. That fails wherever removing them would, and unlike it can be undone."""
         with _writing(self.path / INFO):
-            before = patiently((self.path / INFO).read_bytes)
+            before = retrying((self.path / INFO).read_bytes)
         self.write_info({**info, **changes})
         undo.callback(self.write, INFO, before)
         places = self._places()
@@ -166,8 +165,8 @@ class Folder:
                 # `run.json` may have been edited, so a name that leads anywhere else is passed over.
                 if file.parent in places and file.is_file():
                     aside = file.with_name(f".{file.name}.{secrets.token_hex(2)}{_DISCARDED}")
-                    patiently(partial(file.rename, aside))
-                    undo.callback(patiently, partial(aside.rename, file))
+                    retrying(partial(file.rename, aside))
+                    undo.callback(retrying, partial(aside.rename, file))
 
     def _sweep(self) -> None:
         """Removes what has been set aside, by this run or by one that crashed."""
@@ -196,7 +195,7 @@ def _writing(target: Path) -> Iterator[None]:
 
 
 def _remove(file: Path) -> None:
-    patiently(partial(file.unlink, missing_ok=True))
+    retrying(partial(file.unlink, missing_ok=True))
 
 
 def inner_runs(path: Path, info: Info) -> dict[str, Path]:

@@ -10,10 +10,10 @@ from typing import Any, TypedDict
 import numpy as np
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.store.sharing import patiently
+from gorilla_sim.store.in_use import retrying
 
 FORMAT = 1
-INFO = "run.json"
+INFO, CHECKPOINTS = "run.json", "tallies.parquet"
 MAX_INFO_BYTES = 50 * 10**6
 
 Info = dict[str, Any]
@@ -27,21 +27,12 @@ _REQUIRED = {
     "strategies": list,
     "files": list,
 }
-_OPTIONAL = {"checksums": dict, "raw_tables": dict}
+_ADDED = {"made_by": str, "checksums": dict, "raw_tables": dict}  # since release 1.0.0
 
 
 class RawTable(TypedDict):
     job: str  # whose batches gave it, and whose checkpoint counts its parts
     checksums_from: int  # the first game from which its parts must have a checksum
-
-
-def raw_tables(info: Info) -> dict[str, RawTable]:
-    """The raw tables that a run has."""
-    if "raw_tables" in info:
-        return dict(info["raw_tables"])
-    # Release 1.0.0 wrote no such key, and no checksums.
-    kept = {"games": ["games"], "all": ["games", "rounds", "holds"]}.get(info["request"].get("keep"), [])
-    return {table: RawTable(job="games", checksums_from=sys.maxsize) for table in kept}
 
 
 def seal_label(info: Info, name: str) -> str:
@@ -86,7 +77,7 @@ def read_info(path: Path) -> Info:
             raise InputError(f"There is no run at {path}: a run's folder holds a {INFO}.{_run_nearby(path)}")
         if file.stat().st_size > MAX_INFO_BYTES:
             raise InputError(f"{file} is over {MAX_INFO_BYTES // 10**6} MB, so it is not a run's.")
-        content = patiently(file.read_bytes)
+        content = retrying(file.read_bytes)
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from None
     try:
@@ -100,12 +91,22 @@ def read_info(path: Path) -> Info:
             f"{file} is of format {info['format']}, and this gorilla-sim reads formats up to {FORMAT}. "
             "Upgrade gorilla-sim to open it."
         )
-    for key, kind in (_REQUIRED | _OPTIONAL).items():
-        if not isinstance(info.get(key, {} if key in _OPTIONAL else None), kind):
+    for key, kind in (_REQUIRED | _ADDED).items():
+        if not isinstance(info.get(key), kind) and (key in _REQUIRED or key in info):
             raise InputError(f"{file} is damaged, or is not a run's: {key} is missing or of the wrong type.")
     if "experiment" in info:
         info["request"]["experiment"] = info["experiment"]
-    return info
+    return info | {key: value for key, value in _left_unsaid(info).items() if key not in info}
+
+
+def _left_unsaid(info: Info) -> Info:
+    """What release 1.0.0 would have written for the keys that were added since. Its files have no checksums."""
+    kept = {"games": ["games"], "all": ["games", "rounds", "holds"]}.get(str(info["request"].get("keep")), [])
+    return {
+        "made_by": "run" if info["kind"] == "batch" else info["kind"],
+        "checksums": {} if info["kind"] == "batch" else {CHECKPOINTS: None},
+        "raw_tables": {table: RawTable(job="games", checksums_from=sys.maxsize) for table in kept},
+    }
 
 
 def _run_nearby(path: Path) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +11,26 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from gorilla_sim.errors import InputError
+from gorilla_sim.store.parquet import encode
 
 RAW_TABLES = ("games", "rounds", "holds", "decisions")  # the only folders in which parts are written or removed
 MEMORY_LIMIT = 2 * 10**9  # bytes of raw tables that one call may hold
+_FEW_ROWS = 2**13
 _NAME = re.compile(r"(\d{12})-(\d{12})\.parquet")
+
+
+class NewPart:
+    """A batch's rows as a file. A large one is encoded at once, by the thread that played it; a small one if needed."""
+
+    def __init__(self, rows: pa.Table) -> None:
+        self._held = encode(rows) if len(rows) > _FEW_ROWS else rows
+
+    def content(self) -> bytes:
+        self._held = content = self._held if isinstance(self._held, bytes) else encode(self._held)
+        return content
+
+    def open(self) -> AbstractContextManager[bytes]:
+        return nullcontext(self.content())
 
 
 @dataclass(frozen=True)
@@ -55,7 +71,7 @@ def gaps(batches: Sequence[range], games: int) -> list[range]:
     return [range(*sorted(ends)) for ends in zip(stops, starts, strict=True) if ends[0] != ends[1]]
 
 
-def holding(parts: Iterable[Part], games: range) -> list[Part]:
+def overlapping(parts: Iterable[Part], games: range) -> list[Part]:
     """The parts that hold some of the games."""
     return [part for part in parts if max(part.games.start, games.start) < min(part.games.stop, games.stop)]
 

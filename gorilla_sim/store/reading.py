@@ -12,11 +12,11 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.shell import command_line
 from gorilla_sim.store.checkpoints import Checkpoints
-from gorilla_sim.store.checksums import verify, verify_seal
-from gorilla_sim.store.folder import CHECKPOINTS, INPUTS, TABLES, inner_runs
-from gorilla_sim.store.info import Info, folder_of, raw_tables, read_info, seal_label
+from gorilla_sim.store.checksums import INSIDE, verify, verify_seal
+from gorilla_sim.store.folder import INPUTS, TABLES, inner_runs
+from gorilla_sim.store.in_use import retrying
+from gorilla_sim.store.info import CHECKPOINTS, Info, folder_of, read_info, seal_label
 from gorilla_sim.store.parts import FindParts, Part, batches_in, gaps, part_name
-from gorilla_sim.store.sharing import patiently
 from gorilla_sim.store.tables import from_parquet
 
 
@@ -37,8 +37,7 @@ def reading(what: Path | str, advice: str = "") -> Iterator[None]:
 def resume_command(path: Path, info: Info) -> list[str]:
     """The command that finishes a folder, and plays again whatever of it is damaged."""
     trust = ["--trust"] * any(record["origin"] == "file" for record in info["strategies"])
-    command = "run" if "runs" in info["request"] else info["kind"]
-    return ["gorilla-sim", command, "--resume", "--out", str(path), *trust]
+    return ["gorilla-sim", info["made_by"], "--resume", "--out", str(path), *trust]
 
 
 def read_file(path: Path, info: Info, name: str) -> bytes:
@@ -62,29 +61,23 @@ def read_tables(path: Path, info: Info) -> dict[str, pd.DataFrame]:
 
 
 def read_checkpoints(path: Path, info: Info) -> Checkpoints:
-    sealed = CHECKPOINTS in info.get("checksums", ())
-    listed = sealed if "checksums" in info else "runs" not in info["request"]  # as in release 1.0.0
-    if not (listed and info["games"]) and not (path / CHECKPOINTS).exists():
+    if not (CHECKPOINTS in info["checksums"] and info["games"]) and not (path / CHECKPOINTS).exists():
         return Checkpoints()
     with reading(path / CHECKPOINTS, _mending(path, info)):
-        content = patiently((path / CHECKPOINTS).read_bytes)
-        verify_seal(content, seal_label(info, CHECKPOINTS), required=sealed)
+        content = retrying((path / CHECKPOINTS).read_bytes)
+        verify_seal(content, seal_label(info, CHECKPOINTS), required=info["checksums"].get(CHECKPOINTS) == INSIDE)
         return Checkpoints.from_parquet(content)
-
-
-def kept_tables(info: Info) -> tuple[str, ...]:
-    return tuple(raw_tables(info))
 
 
 def parts_later(path: Path, info: Info, checkpoints: Checkpoints) -> FindParts:
     """A folder may hold thousands of parts, so they are looked for only when a raw table is read."""
-    games = {table: checkpoints.played(raw["job"]) for table, raw in raw_tables(info).items()}
+    games = {table: checkpoints.played(raw["job"]) for table, raw in info["raw_tables"].items()}
     return partial(_all_parts, path.absolute(), info, games)
 
 
 def whole_batches(path: Path, info: Info, table: str, games: int) -> list[range]:
     """The games of each part that is there and undamaged, among a raw table's first `games` games."""
-    whole, checksums_from = [], raw_tables(info)[table]["checksums_from"]
+    whole, checksums_from = [], info["raw_tables"][table]["checksums_from"]
     for part in _parts(path, info, table, games):
         try:
             part.rows() if part.games.start >= checksums_from else part.read()
@@ -99,12 +92,12 @@ def is_intact(path: Path, info: Info) -> bool:
     try:
         checkpoints = read_checkpoints(path, info)
         read_tables(path, info)
-        for name in info.get("checksums", {}).keys() - {CHECKPOINTS}:
+        for name in info["checksums"].keys() - {CHECKPOINTS}:
             read_file(path, info, name)
         inner = {folder: read_info(folder) for folder in inner_runs(path, info).values()}
     except InputError:
         return False
-    games = {table: checkpoints.played(raw["job"]) for table, raw in raw_tables(info).items()}
+    games = {table: checkpoints.played(raw["job"]) for table, raw in info["raw_tables"].items()}
     return (
         not any(gaps(whole_batches(path, info, table, count), count) for table, count in games.items())
         and len(inner) == len(info["request"].get("runs", ()))
@@ -116,8 +109,8 @@ def is_intact(path: Path, info: Info) -> bool:
 def _opened(path: Path, info: Info, name: str) -> Iterator[bytes]:
     given = name.startswith(f"{INPUTS}/")  # so no playing can bring it back
     with reading(path / name, "Put back a copy of it." if given else _mending(path, info)):
-        content = patiently((path / name).read_bytes)
-        if expected := info.get("checksums", {}).get(name):
+        content = retrying((path / name).read_bytes)
+        if expected := info["checksums"].get(name):
             verify(expected, content)
         yield content
 
@@ -126,8 +119,10 @@ def _opened(path: Path, info: Info, name: str) -> Iterator[bytes]:
 def _opened_part(path: Path, info: Info, table: str, games: range) -> Iterator[bytes]:
     name = part_name(table, games)
     with reading(f"The part {path / name} of {table}", _mending(path, info)):
-        content = patiently((path / name).read_bytes)
-        verify_seal(content, seal_label(info, name), required=games.start >= raw_tables(info)[table]["checksums_from"])
+        content = retrying((path / name).read_bytes)
+        verify_seal(
+            content, seal_label(info, name), required=games.start >= info["raw_tables"][table]["checksums_from"]
+        )
         yield content
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.inputs.caller import option
-from gorilla_sim.store.parts import RAW_TABLES, FindParts, Part, holding, read_parts
+from gorilla_sim.store.parts import RAW_TABLES, FindParts, Part, overlapping, read_parts
 
 Value = TypeVar("Value")
 Later = Value | Callable[[], Value]  # worked out on first use: a training loop reads one table of a dozen
@@ -92,7 +92,7 @@ class Results:
         games = range(parts[-1].games.stop) if games is None else games
         if not isinstance(games, range) or games.step != 1:
             raise InputError(f"games must be a range of game numbers, such as range(1000, 2000), not {games!r}.")
-        wanted = holding(parts, games)
+        wanted = overlapping(parts, games)
         schema = (wanted or parts)[0].schema()
         columns = schema.names if columns is None else [columns] if isinstance(columns, str) else list(columns)
         for column in columns:

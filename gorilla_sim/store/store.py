@@ -1,8 +1,6 @@
 """Where a run's games go as they are played: into memory, or into its folder."""
 
 from collections.abc import Collection, Mapping
-from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -11,9 +9,9 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.store.checkpoints import Checkpoints
 from gorilla_sim.store.checksums import INSIDE, checksum, sealed
-from gorilla_sim.store.folder import CHECKPOINTS, INPUTS, TABLES, Folder, find_run
-from gorilla_sim.store.info import Info, RawTable, raw_tables, seal_label, to_json
-from gorilla_sim.store.parts import RAW_TABLES, FindParts, Part, batches_in, gaps, part_name
+from gorilla_sim.store.folder import INPUTS, TABLES, Folder, find_run
+from gorilla_sim.store.info import CHECKPOINTS, Info, RawTable, seal_label, to_json
+from gorilla_sim.store.parts import RAW_TABLES, FindParts, NewPart, Part, batches_in, gaps, part_name
 from gorilla_sim.store.reading import parts_later, read_checkpoints, reading, whole_batches
 from gorilla_sim.store.tables import to_csv, to_parquet
 
@@ -32,10 +30,10 @@ class Store:
         """Readies a job's raw tables for its first `games` games. Gives the counted games whose parts are lost."""
         return []
 
-    def add(self, job: str, games: range, parts: Mapping[str, bytes]) -> None:
+    def add(self, job: str, games: range, parts: Mapping[str, NewPart]) -> None:
         """Takes the raw tables of a job's next batch."""
-        for table, content in parts.items():
-            self._parts.setdefault(table, []).append(Part(games, partial(nullcontext, content)))
+        for table, part in parts.items():
+            self._parts.setdefault(table, []).append(Part(games, part.open))
 
     def parts(self) -> FindParts:
         return self._parts.get
@@ -111,13 +109,13 @@ class FolderStore(Store):
                 self._folder.remove_parts(table, set(batches_in(self.path / table)) - whole)
         return lost
 
-    def add(self, job: str, games: range, parts: Mapping[str, bytes]) -> None:
+    def add(self, job: str, games: range, parts: Mapping[str, NewPart]) -> None:
         self.begin()
         if new := [table for table in parts if table not in self._raw_tables]:
             self._raw_tables |= {table: RawTable(job=job, checksums_from=0) for table in new}
             self._write_info()
-        for table, content in parts.items():
-            self._write_sealed(part_name(table, games), content)
+        for table, part in parts.items():
+            self._write_sealed(part_name(table, games), part.content())
 
     def parts(self) -> FindParts:
         return parts_later(self.path, self.info, self.checkpoints)
@@ -191,7 +189,7 @@ class FolderStore(Store):
             return
         self.checkpoints.changed = self.checkpoints.total() > 0  # saved again, they have a checksum if they had none
         with reading(self.path):
-            for table, raw in raw_tables(earlier).items():
+            for table, raw in earlier["raw_tables"].items():
                 if played := self.checkpoints.played(raw["job"]):
                     first = min(raw["checksums_from"], played)
                     self._raw_tables[table] = RawTable(job=raw["job"], checksums_from=first)

@@ -8,8 +8,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
-from gorilla_sim.store.reading import kept_tables
 
+KEPT = {"summary": [], "games": ["games"], "all": ["games", "rounds", "holds"]}
 PATIENT = """
 from gorilla_sim import strategy
 
@@ -38,7 +38,7 @@ def assert_same():
         assert list(one.tables) == list(other.tables) != []
         for name in one.tables:
             assert_frame_equal(one.tables[name], other.tables[name], check_exact=True, obj=name)
-        for name in kept_tables(one.info):
+        for name in KEPT[one.info["request"].get("keep", "summary")]:
             assert_frame_equal(one.read(name), other.read(name), check_exact=True, obj=name)
 
     return check

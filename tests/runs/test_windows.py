@@ -49,7 +49,7 @@ def held_open(monkeypatch):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr("gorilla_sim.store.sharing.PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("gorilla_sim.store.in_use.PATIENCE_SECONDS", 0.05)
 
 
 @pytest.mark.parametrize("name", ["summary.csv", "run.json", "games/000000000000-000000000049.parquet"])

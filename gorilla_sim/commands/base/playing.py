@@ -79,6 +79,7 @@ def _new_info(request: Request, path: Path | None, started: datetime) -> Info:
     info = {
         "format": FORMAT,
         "kind": request.kind,
+        "made_by": request.command,
         "status": "incomplete",
         "stopped": None,
         "games": 0,

@@ -15,7 +15,6 @@ from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.present.pages import replay_page
 from gorilla_sim.present.timeline import timeline
 from gorilla_sim.store.folder import add_files
-from gorilla_sim.store.reading import kept_tables
 from gorilla_sim.store.results import Results
 
 
@@ -67,7 +66,7 @@ def replay(
     number = _game_number(results, game)
     record = record_game(stored_experiment(path, players, trust), number)
     told = Replay(record, path / f"game-{number}.html" if html else None)
-    if "games" in kept_tables(results.info):
+    if "games" in results.info["raw_tables"]:
         _check(told.scores, results, number)
     if told.path:
         add_files(path, {told.path.name: replay_page(record).encode()})

@@ -17,7 +17,7 @@ class FileInUse(RunError):
     """Access to a file stayed denied."""
 
 
-def patiently(action: Callable[[], T]) -> T:
+def retrying(action: Callable[[], T]) -> T:
     """Tries again while access is denied."""
     deadline = monotonic() + PATIENCE_SECONDS
     while monotonic() < deadline:
