@@ -120,9 +120,8 @@ def _opened_part(path: Path, info: Info, table: str, games: range) -> Iterator[b
     name = part_name(table, games)
     with reading(f"The part {path / name} of {table}", _mending(path, info)):
         content = retrying((path / name).read_bytes)
-        verify_seal(
-            content, seal_label(info, name), required=games.start >= info["raw_tables"][table]["checksums_from"]
-        )
+        required = games.start >= info["raw_tables"][table]["checksums_from"]
+        verify_seal(content, seal_label(info, name), required=required)
         yield content
 
 

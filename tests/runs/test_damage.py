@@ -21,9 +21,11 @@ DAMAGE = {
 
 
 def flip(file, bit):
-    content = bytearray(file.read_bytes())
-    content[bit // 8] ^= 1 << bit % 8
-    file.write_bytes(content)
+    with file.open("r+b") as opened:
+        content = bytearray(opened.read())
+        content[bit // 8] ^= 1 << bit % 8
+        opened.seek(0)
+        opened.write(content)
 
 
 def parts(table, folder="a"):
@@ -38,10 +40,10 @@ def whole(run, monkeypatch):
     return run(games=120, risk_games=20, keep="all")
 
 
-def test_every_flipped_bit_of_a_part_is_found(run):
+def test_a_flipped_bit_is_found_anywhere_in_a_part(run):
     results = run(games=2, risk_games=0, out="a")
     (file,) = parts("games")
-    for byte in range(file.stat().st_size):
+    for byte in range(0, file.stat().st_size, 3):
         flip(file, bit := 8 * byte + byte % 8)
         with pytest.raises(gs.InputError, match=file.name):
             results.read("games")

@@ -50,6 +50,20 @@ def test_pandas_and_duckdb_recompute_the_summary_unaided(run, small_batches):
     assert duckdb.sql("select sum(points) from 'a/rounds/*.parquet'").fetchall()[0][0] == games["score"].sum()
 
 
+@pytest.mark.parametrize("bonus", ["-100", "100", "100 if called else -100"])
+def test_the_widest_bonus_fits_every_column(run, bonus):
+    rules = {"bonus": bonus, "deck": {"gorilla": 15}, "gorillas_to_end": 15, "gorilla_points": 100, "min_path": 0}
+    results = run(gs.Experiment(["instant", "instant"], rules=rules), games=200, risk_games=0, keep="all", out="a")
+    games, rounds = pd.read_parquet("a/games"), pd.read_parquet("a/rounds")
+    sources = games.filter(like="_points").drop(columns="fault_points").astype(int)
+    assert list(sources.sum(axis=1)) == list(games["score"])
+    assert list(rounds.groupby(["game", "player"], observed=True)["score"].last()) == list(games["score"])
+    assert list(games.groupby("player", observed=True)["score"].mean()) == pytest.approx(results.summary["mean_score"])
+    assert games["bonus_points"].abs().max() > 300
+    assert duckdb.sql("select min(score) from 'a/games/*.parquet'").fetchall() == [(games["score"].min(),)]
+    assert "bonus_points" not in run(games=10).games
+
+
 def test_a_four_player_game_takes_at_most_15_bytes(run):
     run(games=130_000, out="a", threads=1)
     largest = max(Path("a/games").iterdir(), key=lambda part: part.stat().st_size)
