@@ -3,16 +3,19 @@
 from gorilla_sim.commands.compare.plots import matrix, ranking, replies, speeds
 from gorilla_sim.commands.fit.plots import fitted_scores, fitted_speeds
 from gorilla_sim.commands.handicap.plots import handicap
+from gorilla_sim.commands.run.plots.batch import changes
 from gorilla_sim.commands.run.plots.games import comebacks, lengths, margins
-from gorilla_sim.commands.run.plots.holds import fates, risk, win_gain
-from gorilla_sim.commands.run.plots.wins import neighbours, points, win_rates
+from gorilla_sim.commands.run.plots.holds import fates, risk, situations, win_gain
+from gorilla_sim.commands.run.plots.wins import doubt, neighbours, points, win_rates
 from gorilla_sim.commands.solve.plots import card
 from gorilla_sim.commands.sweep.plots import sweep, sweep_games
 from gorilla_sim.commands.tune.plots import tune
 
 __all__ = [
     "card",
+    "changes",
     "comebacks",
+    "doubt",
     "fates",
     "fitted_scores",
     "fitted_speeds",
@@ -25,6 +28,7 @@ __all__ = [
     "ranking",
     "replies",
     "risk",
+    "situations",
     "speeds",
     "sweep",
     "sweep_games",

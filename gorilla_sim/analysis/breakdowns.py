@@ -20,7 +20,7 @@ SOURCES = {
     "passed_gorillas": "passed_gorilla_points",
     "faults": "fault_points",
 }
-_OVERALL = {"rounds": "mean_rounds", "seconds": "mean_seconds", "margin": "mean_margin", "comebacks": "comebacks"}
+OVERALL = {"rounds": "mean_rounds", "seconds": "mean_seconds", "margin": "mean_margin", "comebacks": "comebacks"}
 
 
 def points_table(experiment: StoredExperiment, totals: Tally) -> pd.DataFrame:
@@ -36,7 +36,8 @@ def points_table(experiment: StoredExperiment, totals: Tally) -> pd.DataFrame:
         for source, (jump, swing) in zip(SOURCES, moves, strict=True)
     }
     if most := most_bonus(rules):
-        points["bonus"] = mean(*totals["bonus"].T, games, jump=gorilla, swing=gorilla, limits=(-most, most))
+        total, squares = totals["bonus"].T
+        points["bonus"] = mean(total, squares, games, jump=gorilla, swing=gorilla, limits=(-most, most))
     rows = [(player, source) for player in experiment.names for source in points]
     by_player = Estimate(*np.stack([*points.values()], axis=-1))
     return pd.DataFrame(rows, columns=["player", "source"]).assign(**by_player.columns("points"))
@@ -65,7 +66,7 @@ def lengths_table(totals: Tally) -> pd.DataFrame:
 def overall_table(experiment: StoredExperiment, totals: Tally) -> pd.DataFrame:
     """A row for each figure that describes the games as a whole."""
     figures, endings = game_figures(experiment, totals), share(totals["endings"], totals["games"])
-    measures = {measure: figures[name] for measure, name in _OVERALL.items()}
+    measures = {measure: figures[name] for measure, name in OVERALL.items()}
     measures |= {f"ending_{word}": endings.at(at) for at, word in enumerate(words(Ending))}
     return pd.DataFrame({"measure": list(measures), **Estimate(*np.transpose([*measures.values()])).columns("value")})
 

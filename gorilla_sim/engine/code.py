@@ -37,6 +37,10 @@ def bonus(rule: Bonus, players: int, announce: Announce | None = None) -> Native
     return _load(f"bonus {rule.fingerprint}", announce, lambda entries: entries.compile_bonus(rule), players)
 
 
+def step_sums() -> Native:
+    return _load("step sums", None, lambda _: import_module("gorilla_sim.engine.step_sums").compile_sums())
+
+
 def _load(name: str, announce: Announce | None, compile_with: Callable[[Any], Draft], players: int = 0) -> Native:
     def build() -> Draft:
         return compile_with(import_module("gorilla_sim.engine.kernel.entries"))

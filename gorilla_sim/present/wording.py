@@ -13,6 +13,7 @@ POINT_SOURCES = {
     "passed_cards": "Passed cards",
     "passed_gorillas": "Passed gorillas",
     "faults": "Lost to faults",
+    "bonus": "Bonus",
 }
 
 # Unicode sets these two aside for a program's own use. They are not printable, so `code` escapes them in its text.

@@ -8,12 +8,8 @@ import gorilla_sim as gs
 from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.analysis.summary import summary_table
 from gorilla_sim.commands.run.curves import risk_table
-from gorilla_sim.commands.run.risk import ForceHolds
-from gorilla_sim.engine import reference
+from gorilla_sim.commands.run.holding import ForceHolds
 from gorilla_sim.engine.records import SQUARE_SPLIT
-from gorilla_sim.model.terms import Fate
-from gorilla_sim.plugins.builtins import hold_seconds
-from gorilla_sim.stats.intervals import mean_by_game, share_by_game
 from gorilla_sim.stats.paired import PlayPaired, paired_difference, paired_win_rates
 
 PLAYERS = ["Ann=instant", "Ben=hold_seconds:2", "Cy=coin@child"]
@@ -32,35 +28,6 @@ def test_holding_for_the_time_that_a_strategy_holds_anyway_gives_its_scooped_sha
         )
     assert (risk.xs(0, level="hold_seconds").filter(like="gain") == 0).all(axis=None)
     assert (risk["risk"].groupby("player").diff().dropna() > 0).all()
-
-
-def test_forced_curves_equal_the_reference_replayed_hold_by_hold():
-    seconds, games = [0, 0.5, 1.8, 4, 30], 12
-    experiment = gs.Experiment(players=PLAYERS, games=50, risk={"hold_seconds": seconds, "games": games})
-    lineup = experiment.lineup()
-    holds, outcomes = np.zeros((3, 1, games), int), np.zeros((3, 3, len(seconds), games), int)
-    for game in range(games):
-        for number, played in enumerate(reference.play(lineup, game).rounds, 1):
-            for player in (at for at, part in enumerate(played.parts) if part.hold):
-                holds[player, 0, game] += 1
-                forced = [reference.play(lineup, game, (player, number, hold_seconds(h))) for h in seconds]
-                outcomes[:, player, :, game] += [
-                    [told.rounds[number - 1].parts[player].hold.fate == Fate.SCOOPED for told in forced],
-                    [told.wins[player] - forced[0].wins[player] for told in forced],
-                    [told.scores[player] - forced[0].scores[player] for told in forced],
-                ]
-    scoops, wins, scores = (
-        [terms.sum(axis=-1) for terms in (x, x * x, x * holds, holds, holds * holds)] for x in outcomes
-    )
-    expected = pd.DataFrame(
-        share_by_game(*scoops).columns("risk")
-        | mean_by_game(*wins, unit=840, limits=(-1, 1)).columns("win_gain")
-        | mean_by_game(*scores, jump=5).columns("score_gain")
-    )
-    risk = gs.run(experiment, keep="summary").risk
-    held = risk["hold_seconds"] > 0
-    pd.testing.assert_frame_equal(risk.loc[held, expected.columns], expected[held])
-    assert risk["holds"].tolist() == holds.sum(axis=-1).repeat(len(seconds)).tolist()
 
 
 def test_a_players_curves_do_not_depend_on_who_else_is_forced():
@@ -93,6 +60,7 @@ def test_holds_of_over_a_minute_are_counted_at_the_round_limit():
 def test_every_interval_of_a_tiny_run_is_finite_and_has_width(games):
     for name, table in run(games=games).tables.items():
         table = table.query("hold_seconds > 0") if name == "risk" else table
+        table = table.query("hold > 0") if "hold" in table else table
         for column in (column[:-4] for column in table if column.endswith("_low")):
             value, low, high = table[[column, f"{column}_low", f"{column}_high"]].dropna(subset=column).to_numpy().T
             assert (np.isfinite(high - low) & (low <= value) & (value <= high) & (low < high)).all(), (name, column)
@@ -111,7 +79,7 @@ def test_the_largest_gains_do_not_overflow_in_a_hundred_billion_games():
 def test_short_runs_cover_what_a_long_one_finds(games, most):
     experiment = gs.Experiment(players=PLAYERS, risk={"hold_seconds": [0, 2]})
     lineup, stored, runs = experiment.lineup(), experiment.stored(), 200
-    tasks = {summary_table: PlayGames(lineup, "abc"), risk_table: ForceHolds(lineup, range(3), [0, 2])}
+    tasks = {summary_table: PlayGames(lineup, "abc"), risk_table: ForceHolds.of(experiment)}
     for table, task in tasks.items():
         truth = table(stored, task(range(10**6, 10**6 + 30_000)).tally)
         short = pd.concat(table(stored, task(range(at * games, (at + 1) * games)).tally) for at in range(runs))

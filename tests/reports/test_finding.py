@@ -45,7 +45,7 @@ def test_among_equals_a_winner_is_seldom_named():
 
 def test_a_loss_for_everyone_is_said_with_the_caveat():
     assert holding(curves(Ann=[-5, -8, -9], Ben=[-4, -6, -7])) == (
-        "Holding the gorilla for 1 to 4 s is worse than calling at once for every player: "
+        "Holding the gorilla for 1, 2 or 4 s is worse than calling at once for every player: "
         "one hold of 1 s cuts Ann's chance of winning by 5.0 (4.0 to 6.0) percentage points.",
         TEMPO_CAVEAT,
     )
@@ -55,7 +55,7 @@ def test_gains_and_losses_are_claimed_only_for_their_players_and_times():
     gain, loss, _ = holding(curves(Ann=[0, 3, 0.5, 3], Ben=[0, -0.5, -4, -6], Cy=[0, 0, 0, 0]))
     assert gain.startswith("Holding the gorilla for 2 s is better than calling at once for Ann: ")
     assert "raises Ann's chance of winning by 3.0 (2.0 to 4.0)" in gain
-    assert loss.startswith("Holding the gorilla for 4 to 8 s is worse than calling at once for Ben: ")
+    assert loss.startswith("Holding the gorilla for 4 or 8 s is worse than calling at once for Ben: ")
 
 
 @pytest.mark.parametrize("gain", [0.9, -0.9, 1.1, -1.1])

@@ -45,11 +45,11 @@ def test_bars_and_curves_are_the_tables_numbers(family):
     assert [bar.get_width() for bar in gs.plot.win_rates(family, blank()).patches] == family.summary[
         "win_rate"
     ].tolist()
-    ben = family.risk[family.risk["player"] == "Ben"]
+    ben = family.holding.query("player == 'Ben' and situation == 'all' and unit == 'seconds' and hold > 0")
     for name in ("risk", "win_gain"):
         ax = getattr(gs.plot, name)(family, blank())
-        assert ax.lines[-3].get_xydata().tolist() == ben[["hold_seconds", name]].to_numpy().tolist()
-        assert set(ax.collections[1].get_paths()[0].vertices[:, 1]) == {*ben[f"{name}_low"], *ben[f"{name}_high"]}
+        assert ax.lines[-6].get_xydata().tolist() == ben[["hold", name]].to_numpy().tolist()
+        assert set(ax.collections[2].get_paths()[0].vertices[:, 1]) == {*ben[f"{name}_low"], *ben[f"{name}_high"]}
     called = family.fates.query("player == 'Ann' and fate == 'called'")["share"].tolist()
     drawn = gs.plot.fates(family, blank(), fate="called").lines[0].get_ydata().tolist()
     assert drawn == called[: len(drawn)] and drawn[-1] == pytest.approx(called[-1], abs=0.002)
@@ -61,7 +61,7 @@ def test_a_player_keeps_their_colour_when_others_are_left_out():
     results = gs.run(players=["A=instant", "B=instant", "C=instant"], games=50, set={"risk.players": ["C"]})
     bars = [to_hex(bar.get_facecolor()) for bar in gs.plot.win_rates(results, blank()).patches]
     ax = gs.plot.risk(results, blank())
-    assert [line.get_color() for line in (*ax.lines, *ax.get_legend().legend_handles)] == [bars[2]] * 2
+    assert [line.get_color() for line in (*ax.lines, *ax.get_legend().legend_handles)] == [bars[2]] * 3
     assert len(set(bars)) == 3
 
 
@@ -116,7 +116,9 @@ def test_saved_pictures_ignore_the_users_settings_and_open_no_window(family, fam
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30, "axes.facecolor": "black"}):
         gs.report(family_copy)
     for name in ("win_rates.png", "risk.png", "report.html"):
-        assert (family_copy / name).read_bytes() == (family.path / name).read_bytes()
+        assert (family_copy / name).read_bytes().replace(bytes(family_copy), bytes(family.path)) == (
+            family.path / name
+        ).read_bytes()
     assert Image.open(io.BytesIO((family_copy / "risk.png").read_bytes())).width >= 1200
     assert pyplot.get_fignums() == []
 

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
 from gorilla_sim.analysis.games import PlayGames
-from gorilla_sim.commands.run.risk import ForceHolds
+from gorilla_sim.commands.run.holding import ForceHolds
 
 
 @pytest.fixture

@@ -77,7 +77,7 @@ def test_a_run_killed_again_and_again_ends_with_the_same_tables(start, wait_for,
 def test_a_run_killed_while_it_replays_holds_ends_with_the_same_curves(start, wait_for, run, assert_same):
     slowly = """
 import time
-from gorilla_sim.commands.run.risk import ForceHolds
+from gorilla_sim.commands.run.holding import ForceHolds
 ForceHolds.max_batch, play = 100, ForceHolds.__call__
 ForceHolds.__call__ = lambda work, games: time.sleep(games.start >= 1500 and 600) or play(work, games)
 """
@@ -85,7 +85,7 @@ ForceHolds.__call__ = lambda work, games: time.sleep(games.start >= 1500 and 600
     checkpoints = Path("a/tallies.parquet")
     # As bytes, since pyarrow opens a path twice, and a save may come between.
     wait_for(
-        lambda: checkpoints.exists() and "forced" in set(pd.read_parquet(BytesIO(checkpoints.read_bytes()))["key"]),
+        lambda: checkpoints.exists() and "holding" in set(pd.read_parquet(BytesIO(checkpoints.read_bytes()))["key"]),
         process,
     )
     process.kill()

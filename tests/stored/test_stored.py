@@ -111,7 +111,8 @@ def test_resuming_a_finished_one_plays_nothing_and_keeps_its_tables(case, folder
 def test_an_interrupted_one_uses_its_games_and_ends_as_if_never_stopped(case, folder, play):
     whole, _ = play(*COMMANDS[case], "--out", "fresh")
     rest, said = play(*resuming(case, "interrupted"))
-    assert_holds(gs.load("interrupted"), gs.load("fresh"))
+    assert_holds(gs.load("fresh"), gs.load("interrupted"))  # a finished part of a batch gains no tables
+    assert gs.load("fresh").tables.keys() == gs.load("interrupted").tables.keys()
     assert "again" in said if case in STARTS_AGAIN else rest < whole
     if COMMANDS[case][0] in ("run", "compare"):
         assert_exported(gs.load("interrupted"), HERE / case)

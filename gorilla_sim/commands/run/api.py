@@ -1,6 +1,6 @@
 """Plays an experiment, or a batch of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from gorilla_sim.commands.base.arguments import Count, Keys, Place
 from gorilla_sim.commands.base.execute import execute
@@ -18,6 +18,7 @@ def run(
     seed: Count = None,
     set: Keys = None,
     risk_games: Count = None,
+    situation: Mapping[str, str] | Sequence[str] | None = None,
     precision: float | str | None = None,
     keep: str | None = None,
     out: Place | None = None,
@@ -35,6 +36,7 @@ def run(
         experiment: an Experiment, the path of an experiment file or of a stored `run.json`, or a list of these for a
             batch. With neither this nor `players`, a default line-up plays.
         players, games, seed, set, risk_games: override the experiment. `set` maps dotted keys to values.
+        situation: situations for the forced curves, as `{"long": "path >= 5"}` or `["long=path >= 5"]`.
         precision: stop once every win rate is known to within this. `games` is then the most to play.
         keep: which raw tables to keep: "summary" (none), "games" (the default) or "all".
         out: the folder to write. Without it nothing is written.

@@ -19,7 +19,9 @@ Files = Annotated[
 Keep = Annotated[
     str | None,
     options.choice(
-        "--keep", choices=KEEPS, help="Raw tables to store: none, games, or rounds and holds too.  [default: games]"
+        "--keep",
+        choices=KEEPS,
+        help="Raw tables to store: none, games, or all four.  [default: games]",
     ),
 ]
 RiskGames = Annotated[
@@ -27,7 +29,15 @@ RiskGames = Annotated[
     options.count(
         "--risk-games",
         least=0,
-        help="Games whose holds are replayed for the risk of holding; 0 skips that.  [default: 100000]",
+        help="The most games whose holds are replayed for the risk of holding; 0 for none.  [default: 100000]",
+    ),
+]
+Situations = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--situation",
+        metavar="NAME=EXPRESSION",
+        help='Also draw the curves of the holds that begin so, such as "long=path >= 5". Once for each situation.',
     ),
 ]
 Precision = Annotated[
@@ -47,6 +57,7 @@ def run(
     players: options.Players = None,
     games: options.Games = None,
     risk_games: RiskGames = None,
+    situation: Situations = None,
     precision: Precision = None,
     keep: Keep = None,
 ) -> dict[str, Any]:

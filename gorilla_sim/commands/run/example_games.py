@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gorilla_sim.analysis.replay import record_game, without_waits
-from gorilla_sim.engine.play import play, replay
-from gorilla_sim.engine.records import Keep, Records
+from gorilla_sim.commands.run.holding import longest_hold
+from gorilla_sim.engine.forks import branch_holds
+from gorilla_sim.engine.records import Records
 from gorilla_sim.experiment.experiment import Experiment
 from gorilla_sim.model.terms import WHOLE_WIN, Fate
-from gorilla_sim.plugins.builtins import hold_seconds
 
 SEARCHED = 500  # games; plenty for an example, and over in a moment
 
@@ -18,10 +18,9 @@ SEARCHED = 500  # games; plenty for an example, and over in a moment
 def example_games(experiment: Experiment, games: int | None = None) -> list[dict[str, Any]]:
     """Examples from the first of the run's `games`, as JSON data. A kind that does not occur there is left out."""
     lineup, searched = experiment.lineup(), min(SEARCHED, experiment.games if games is None else games)
-    played = play(lineup, range(searched), Keep.GAMES | Keep.ROUNDS)
-    holds = played.holds
+    branches = branch_holds(lineup, range(searched), range(len(lineup.players)), longest_hold, most=1)
+    played, holds, at_once = branches.played, branches.holds, branches.decisions
     actual = played.players[holds["game"], holds["player"]]
-    at_once = replay(lineup, played, holds, hold_seconds(0))
     won, scored = (actual[field].astype(np.int64) - at_once[field] for field in ("win", "score"))
 
     # A hold is best shown by one that decided the game, and then by one that lasted long enough to be seen.

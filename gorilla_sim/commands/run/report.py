@@ -1,32 +1,36 @@
-"""The story of a run: who wins, what holding costs, and why."""
+"""The report of a run: who wins, what holding costs, and why."""
 
-from collections.abc import Callable, Iterator
-from importlib import import_module
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from types import ModuleType
 
 import pandas as pd
 
-from gorilla_sim.commands.run.answer import holding, who_wins
+from gorilla_sim.commands.run import answer, findings
+from gorilla_sim.commands.run.doubt import in_doubt
 from gorilla_sim.commands.run.example_captions import playbacks
-from gorilla_sim.commands.run.findings import figure_in
-from gorilla_sim.present.document import Column, Picture, Report, Table
-from gorilla_sim.present.numbers import estimate, number
-from gorilla_sim.present.wording import POINT_SOURCES, TEMPO_CAVEAT
+from gorilla_sim.commands.run.terms import EXAMPLE_GAMES
+from gorilla_sim.experiment.stored import StoredExperiment
+from gorilla_sim.present.document import Column, Link, Picture, Report, Section, Table
+from gorilla_sim.present.numbers import counted, estimate, number
+from gorilla_sim.present.wording import POINT_SOURCES, TEMPO_CAVEAT, code, free_counting, listed
+from gorilla_sim.store.folder import find_run, inner_runs
 from gorilla_sim.store.results import Results
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 PLAYER, WIN_RATE = Column("player", "Player"), Column("win_rate", "Win rate", "percent")
 SUMMARY = (
     PLAYER,
     WIN_RATE,
     Column("mean_score", "Mean score", "number"),
-    Column("scooped_share", "Holds scooped", "percent"),
-    Column("strategy", "Strategy"),
+    Column("scooped_share", "Holds scooped", "percent", best="low"),
+    Column("strategy", "Strategy", "code"),
     Column("tempo", "Tempo"),
 )
-_HELD = Column("hold_seconds", "Seconds held", "number")
+_GAINS = (
+    Column("win_gain", "Win chance gained", "points"),
+    Column("risk", "Scooped", "percent", best="low"),
+    Column("score_gain", "Score gained", "number"),
+)
+_GAINS_NOTE = "Gains are those of one hold over calling at once. Win chance is in percentage points."
 _MEANS = {"rounds": "Rounds", "seconds": "Seconds of play", "margin": "Winning margin, in points"}
 _SHARES = {
     "comebacks": "The leader before the last round loses, of games that had one",
@@ -37,15 +41,43 @@ _SHARES = {
 
 
 def report_of(results: Results) -> Report:
-    tables, name = results.tables, results.info["experiment"]["name"]
+    tables, experiment = results.tables, StoredExperiment(**results.info["experiment"])
     title = "Who wins, and does holding pay?"
     return Report(
-        title=title if name == "experiment" else f"{name}: {title[0].lower()}{title[1:]}",
-        answer=(who_wins(tables), *holding(tables)),
-        sections=(*_winning(results), *_forced(results), *_observed(results), *_why(results), *_games(results)),
-        players=tuple(tables["summary"]["player"]),
-        playbacks=playbacks(results.info.get("telling_games") or []),
+        title=title if experiment.name == "experiment" else f"{experiment.name}: {title[0].lower()}{title[1:]}",
+        answer=(
+            *answer.who_wins_in_doubt(experiment, tables),
+            *_free_counting(experiment, results),
+            *answer.holding(tables, experiment.risk.situations),
+        ),
+        sections=(
+            *_doubt(results),
+            *_winning(results),
+            *_forced(results),
+            *_situations(results, experiment),
+            *_observed(results),
+            *_why(results),
+            *_games(results),
+        ),
+        players=tuple(experiment.names),
+        playbacks=playbacks(results.info.get(EXAMPLE_GAMES) or []),
+        links=tuple(_link_to_batch(results)),
+        progress="" if results.complete else progress(results),
     )
+
+
+def progress(results: Results) -> str:
+    """How much of an unfinished run is done, and what is missing."""
+    experiment, games = StoredExperiment(**results.info["experiment"]), results.info["games"]
+    most = " at most" if results.info["request"].get("precision") else ""
+    said = f"It has played {games:,} of{most} {counted(experiment.games, 'game')}."
+    replayed, wanted = results.info.get("risk_games", 0), min(experiment.risk.games, experiment.games)
+    missing = ["the risk of holding"] * (wanted > 0 == replayed) + ["the example games"]
+    if "doubt" not in results.tables and in_doubt(experiment):
+        missing.insert(0, "the win rates with doubt")
+    if 0 < replayed < wanted:
+        said += f" The risk of holding rests on {replayed:,} of {counted(wanted, 'game')}."
+    return f"{said} It still lacks {listed(missing)}."
 
 
 def summary_columns(summary: pd.DataFrame) -> tuple[Column, ...]:
@@ -54,35 +86,64 @@ def summary_columns(summary: pd.DataFrame) -> tuple[Column, ...]:
     return tuple(column for column in SUMMARY if not (repeats and column.name == "strategy"))
 
 
-def win_rates_picture(results: Results, title: str, file: str | None = None) -> Picture:
-    summary = results.tables["summary"]
-    rates = (
-        f"{name} {number(rate, 'percent')}" for name, rate in zip(summary["player"], summary["win_rate"], strict=True)
+def pictures() -> ModuleType:
+    from gorilla_sim.commands.run import plots  # matplotlib is slow to import, and only a page needs it
+
+    return plots
+
+
+def _link_to_batch(results: Results) -> Iterator[Link]:
+    folder = results.path and results.path.absolute()
+    if (
+        folder
+        and (batch := find_run(folder.parent, among_files=True))
+        and folder.name in inner_runs(folder.parent, batch)
+    ):
+        yield Link("All experiments of this batch", "../report.html")
+
+
+def _free_counting(experiment: StoredExperiment, results: Results) -> Iterator[str]:
+    """Of those at the top, if anyone is surely behind them."""
+    best = findings.contenders(results.tables["summary"], results.tables["differences"])
+    counting = {record["spec"] for record in results.info["strategies"] if record.get("may_count")}
+    free = {
+        code(player.label): None
+        for player in experiment.players
+        if player.name in best and player.strategy in counting and not experiment.tempos[player.tempo].think
+    }
+    if free and len(best) < len(experiment.players):
+        yield free_counting(free)
+
+
+def _doubt(results: Results) -> Iterator[Section]:
+    if "doubt" not in results.tables:
+        return
+    yield Picture(
+        "Doubt and luck",
+        lambda: pictures().doubt(results),
+        "The wide bar is doubt: where a player's win rate lies, for all that is known of the speeds. The point is "
+        "their win rate if the speeds are as stated, and its whisker is luck: what the games played leave open. More "
+        "games shrink only the whisker.",
+        "A range of win rates for each player. The table that follows has the numbers.",
+        "doubt.png",
     )
-    return Picture(
-        title,
-        _drawing("wins", "win_rates", results),
+    note = "The mean, and the central 95%, as the speeds vary within their doubt."
+    yield Table("Win rates, with the doubt", results.tables["doubt"], (PLAYER, WIN_RATE), headline=True, note=note)
+
+
+def _winning(results: Results) -> Iterator[Section]:
+    summary = results.tables["summary"]
+    rates = zip(summary["player"], summary["win_rate"], strict=True)
+    yield Picture(
+        "Who wins",
+        lambda: pictures().win_rates(results),
         "A longer bar means more games won. The dashed line is what each would win if all were equally good, and the "
         "whisker on a bar is its interval.",
-        f"Bar chart of win rates: {'; '.join(rates)}.",
-        file,
+        f"Bar chart of win rates: {'; '.join(name + ' ' + number(rate, 'percent') for name, rate in rates)}.",
+        "win_rates.png",
     )
-
-
-def _drawing(module: str, function: str, results: Results) -> Callable[[], "Figure"]:
-    def draw() -> "Figure":
-        drawn = getattr(import_module(f"gorilla_sim.commands.run.plots.{module}"), function)(results)
-        whole: Figure = drawn.figure  # of axes, and of a figure too
-        return whole
-
-    return draw
-
-
-def _winning(results: Results) -> Iterator[Picture | Table]:
-    summary = results.tables["summary"]
-    yield win_rates_picture(results, "Who wins", "win_rates.png")
     yield Table(
-        "Win rates",
+        "Win rates at the stated speeds" if "doubt" in results.tables else "Win rates",
         summary,
         summary_columns(summary),
         headline=True,
@@ -90,101 +151,123 @@ def _winning(results: Results) -> Iterator[Picture | Table]:
     )
 
 
-def _forced(results: Results) -> Iterator[Picture | Table]:
+def _forced(results: Results) -> Iterator[Section]:
     risk = results.tables["risk"]
     if not risk["risk"].notna().any():
         return
+    jump = " The point at 0 is calling at once. Any hold at all lasts until the next action ends, hence the jump."
     yield Picture(
         "The risk of holding",
-        _drawing("holds", "risk_and_gain", results),
+        lambda: pictures().risk_and_gain(results),
         "Each time that a player could have called, the game was played again with them holding on for longer. The "
         "top shows how often a rival then called first. The bottom shows what that one hold did to their chance of "
-        f"winning: below zero, calling at once was better. {TEMPO_CAVEAT}",
-        "Two line charts against seconds held, with a line for each player: the chance of being scooped, and the "
-        "chance of winning gained or lost. The table that follows has the numbers.",
+        f"winning: where an interval is below zero, calling at once is better.{jump * ('holding' in results.tables)} "
+        f"{TEMPO_CAVEAT}",
+        "Charts against the length of a hold, for each player: the chance of being scooped, and the chance of winning "
+        "gained or lost. The table that follows has some of the numbers.",
         "risk.png",
     )
+    note = _GAINS_NOTE + " The whole curves are in holding.csv." * ("holding" in results.tables)
     yield Table(
-        "Forced holds",
-        risk,
-        (
-            PLAYER,
-            _HELD,
-            Column("risk", "Scooped", "percent"),
-            Column("win_gain", "Win chance gained", "points"),
-            Column("score_gain", "Score gained", "number"),
-        ),
-        note="Gains are those of one hold over calling at once. Win chance is in percentage points.",
+        "Forced holds", risk, (PLAYER, Column("hold_seconds", "Seconds held", "number"), *_GAINS), note=note, names=2
     )
+
+
+def _situations(results: Results, experiment: StoredExperiment) -> Iterator[Section]:
+    if "holding" not in results.tables or not (shown := findings.arose(results.tables["holding"])):
+        return
+    meanings = "; ".join(answer.situation_words(name, experiment.risk.situations[name]) for name in shown)
+    yield Picture(
+        "Holding, by situation",
+        lambda: pictures().situations(results),
+        "What one hold does to the chance of winning, taking only the holds that began in one situation. Holding pays "
+        f"where a band is above zero. The panels are for when {meanings}.",
+        "A chart for each situation, of the chance of winning gained or lost against seconds held. The numbers are in "
+        "holding.csv.",
+        "situations.png",
+    )
+    if len(best := results.tables.get("best_holds", pd.DataFrame())):
+        holds = zip(best["hold"], best["unit"], strict=True)
+        yield Table(
+            "The best holds, on fresh games",
+            best.assign(length=[answer.hold_words(hold, unit) for hold, unit in holds]),
+            (PLAYER, Column("situation", "Situation", "code"), _GAINS[0], Column("length", "Hold"), *_GAINS[1:]),
+            note="Where some hold seemed to gain, the one that gained most was measured again on other games, since "
+            f"the best of so many is partly luck. Holds near it may be as good. {_GAINS_NOTE}",
+            names=2,
+        )
 
 
 def _observed(results: Results) -> Iterator[Picture]:
     if results.tables["fates"]["share"].notna().any():
         yield Picture(
             "How holds ended",
-            _drawing("holds", "all_fates", results),
+            lambda: pictures().all_fates(results),
             "What really became of the gorillas that each player could have played, as the seconds passed. This "
             "describes what the strategies did. It is not the risk of holding longer, since they chose when to stop.",
-            "Line charts against seconds held, with a line for each player: the share of holds that had ended in a "
+            "Charts against seconds held, for each player: the share of holds that had ended in a "
             "call, a faulty call or a scoop. The numbers are in fates.csv.",
         )
 
 
-def _why(results: Results) -> Iterator[Picture | Table]:
+def _why(results: Results) -> Iterator[Section]:
     points, neighbours = results.tables["points"], results.tables["neighbours"]
     yield Picture(
         "Where points come from",
-        _drawing("wins", "points", results),
-        "The bars above zero add up to a player's mean score, apart from any head start. Passed cards and gorillas "
-        "are those left in the right neighbour's hand when a round ends. Below zero is what calling with a faulty "
-        "path cost.",
+        lambda: pictures().points(results),
+        "The bars add up to a player's mean score, apart from any head start, and from what calling with a faulty path "
+        "cost, which was never banked. Passed cards and gorillas are those left in the right neighbour's hand when a "
+        "round ends.",
         "Bar chart of each player's mean points from each source. The table that follows has the numbers.",
     )
     yield Table(
         "Points by source",
         points.assign(source=points["source"].map(POINT_SOURCES)),
         (PLAYER, Column("source", "Source"), Column("points", "Points a game", "number")),
+        names=2,
     )
     if neighbours["player"].duplicated().any():  # with two players or fixed seats there is nothing to compare
         yield Picture(
             "Who sits on your right",
-            _drawing("wins", "neighbours", results),
+            lambda: pictures().neighbours(results),
             "Your right neighbour's leftover cards become your points. Each row is a player, and each mark their win "
-            "rate with one rival on their right: the further apart the marks, the more the seating matters.",
+            "rate with one rival on their right: the seating matters where marks lie further apart than their whiskers "
+            "reach.",
             "Dot chart of each player's win rate by right neighbour. The table that follows has the numbers.",
         )
         yield Table(
             "Win rates by neighbour",
             neighbours,
-            (PLAYER, Column("right", "On their right"), Column("games", "Games", "count"), WIN_RATE),
+            (PLAYER, Column("right", "On their right"), WIN_RATE, Column("games", "Games", "count")),
+            names=2,
         )
 
 
-def _games(results: Results) -> Iterator[Picture | Table]:
+def _games(results: Results) -> Iterator[Section]:
     overall = results.tables["overall"].set_index("measure")
 
-    def told(measure: str, style: str = "number") -> str:
-        return estimate(*figure_in(results.tables["overall"], measure, "value"), style)
+    def in_words(measure: str, style: str = "number") -> str:
+        return estimate(*findings.figure_in(results.tables["overall"], measure, "value"), style)
 
     yield Picture(
         "How close games are",
-        _drawing("games", "margins", results),
+        lambda: pictures().margins(results),
         "The winner's lead over the runner-up. The more that is piled on the left, the more games are close; 0 is a "
         "tie.",
-        f"Histogram of winning margins. The mean is {told('margin')} points.",
+        f"Histogram of winning margins. The mean is {in_words('margin')} points.",
     )
     if pd.notna(overall["value"]["comebacks"]):
         yield Picture(
             "Comebacks",
-            _drawing("games", "comebacks", results),
+            lambda: pictures().comebacks(results),
             "Of the games with one leader before the last round, the share that this leader went on to lose.",
-            f"One bar: the leader loses {told('comebacks', 'percent')} of such games.",
+            f"One bar: the leader loses {in_words('comebacks', 'percent')} of such games.",
         )
     yield Picture(
         "How long games last",
-        _drawing("games", "lengths", results),
+        lambda: pictures().lengths(results),
         f"The clock counts play alone, and not the pauses between rounds. {TEMPO_CAVEAT}",
-        f"Histogram of game lengths. The mean is {told('seconds')} seconds.",
+        f"Histogram of game lengths. The mean is {in_words('seconds')} seconds.",
     )
     for title, names, column in (
         ("The average game", _MEANS, Column("value", "Mean", "number")),

@@ -1,5 +1,6 @@
 """What `run` was asked to play: one experiment, or a batch of them."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,8 +14,10 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.limits import KEEPS, MAX_GAMES, check_precision
 from gorilla_sim.experiment.reading import Source, read_experiment
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import pick, table_of
-from gorilla_sim.inputs.typed import fold_key
+from gorilla_sim.inputs.mistakes import BadKeys
+from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.plugins.contract import Strategy
 
 if TYPE_CHECKING:
@@ -42,13 +45,25 @@ class RunRequest(TableRequest):
         seed: Count = None,
         set: Keys = None,
         risk_games: Count = None,
+        situation: object = None,
         keep: object = None,
         precision: object = None,
     ) -> "RunRequest":
-        if risk_games is not None and isinstance(set, Mapping | None):
-            # Under a spelling of its own, so that it clashes with the same key in `set` and does not replace it.
-            set = {**(set or {}), "Risk.games": count_for("risk_games", risk_games, 0, MAX_GAMES)}
-        table = read_experiment(experiment, players=players, games=games, seed=seed, set=set)
+        # Under a spelling of their own, so that they clash with the same keys in `set` and do not replace them.
+        keys: dict[str, object] = {f"Risk.situations.{name}": text for name, text in _situations(situation).items()}
+        if risk_games is not None:
+            keys["Risk.games"] = count_for("risk_games", risk_games, 0, MAX_GAMES)
+        if keys and isinstance(set, Mapping | None):
+            set = {**(set or {}), **keys}
+        try:
+            table = read_experiment(experiment, players=players, games=games, seed=seed, set=set)
+        except BadKeys as error:
+            raise BadKeys(
+                each._replace(origin=option("situation"), key=each.key[2:])
+                if situation and each.key[:2] == ("risk", "situations") and each.origin in ("--set", option("set"))
+                else each
+                for each in error.mistakes
+            ) from None
         return cls.about(table, keep=keep, precision=precision)
 
     @classmethod
@@ -124,8 +139,22 @@ class BatchRequest(Request):
         return open_batch(path, info)
 
 
+def _situations(given: object) -> Mapping[str, object]:
+    """By name, from a dict or from texts such as "long=path >= 5"."""
+    if isinstance(given, Mapping | None):
+        return given or {}
+    situations: dict[str, str] = {}
+    for text in given if isinstance(given, list | tuple) else [given]:
+        if not (parts := re.fullmatch(r"([^=<>!]+)=([^=].*)", str(text).strip(), re.DOTALL)):
+            raise InputError(f'{option("situation")} {quoted(text)}: write NAME=EXPRESSION, such as "long=path >= 5".')
+        name, expression = map(str.strip, parts.groups())
+        if situations.setdefault(name, expression) != expression:
+            raise InputError(f"{option('situation')} {quoted(name)} is given twice. Give each situation its own name.")
+    return situations
+
+
 def _unused(name: str, taken: Mapping[str, object]) -> str:
     # Some file systems ignore letter case, and a batch's own folder must not seem to hold tables.
-    folded = {"tables", "games", "rounds", "holds", *map(fold_key, taken)}
+    folded = {"tables", "games", "rounds", "holds", "decisions", *map(fold_key, taken)}
     numbered = (f"{name[:45].rstrip('-')}-{number}" for number in range(2, len(folded) + 3))
     return next(new for new in (name, *numbered) if fold_key(new) not in folded)

@@ -37,7 +37,7 @@ def lengths(results: Results, ax: Axes | None = None) -> Axes:
 
 def comebacks(results: Results, ax: Axes | None = None) -> Axes:
     """How often the leader before the last round loses, with its 95% interval."""
-    value, low, high = figure_in(table(results, "overall"), "comebacks", "value")
+    value, low, high = map(float, figure_in(table(results, "overall"), "comebacks", "value"))
     if math.isnan(value):
         raise InputError("No game of this run had one leader before its last round, so there are no comebacks to draw.")
     ax = style.axes(ax, height=1.4, grid="")
@@ -69,7 +69,7 @@ def _histogram(ax: Axes, frame: pd.DataFrame, name: str, shift: float) -> Axes:
     ax.set_ylim(0, min(1.0, 1.15 * high.max()))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     ax.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
-    note = "Whiskers: 95% intervals" + ("; the top 0.1% is cut off" if counts[starts[-1] + step :].any() else "")
+    note = "Whiskers: 95% intervals" + ("; up to 0.1% is cut off" if counts[starts[-1] + step :].any() else "")
     ax.text(1, 1.06, note, transform=ax.transAxes, ha="right", color=MUTED, size=8.5)
     style.percent(ax.yaxis)
     return ax

@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 
 from gorilla_sim.commands.run.plots.players import key, places, table
+from gorilla_sim.errors import InputError
 from gorilla_sim.present.numbers import counted, decimals, number
 from gorilla_sim.present.palette import INK, MUTED, PAPER, colour, marker
 from gorilla_sim.present.plots import style
-from gorilla_sim.present.plots.marks import reach
+from gorilla_sim.present.plots.marks import DASHED, reach
 from gorilla_sim.present.wording import POINT_SOURCES
 from gorilla_sim.store.results import Results
 
@@ -36,19 +38,44 @@ def win_rates(results: Results, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def doubt(results: Results, ax: Axes | None = None) -> Axes:
+    """Each player's range of win rates as the speeds vary, beside their win rate at the stated speeds."""
+    summary, own = table(results, "summary"), ax is None
+    if (ranges := results.tables.get("doubt")) is None:
+        raise InputError("No player of this run has a doubt, so there is none to draw. Set players.NAME.doubt.")
+    ax = style.axes(ax, height=1.25 + style.rows_height(summary["player"]), grid="x")
+    rows, low, high = range(len(summary)), ranges["win_rate_low"], ranges["win_rate_high"]
+    ax.barh(rows, high - low, 0.62, low, color=[colour(row) for row in rows], alpha=0.4)
+    luck = ax.errorbar(summary["win_rate"], rows, xerr=reach(summary, "win_rate"), fmt="o", color=INK, ms=4, capsize=4)
+    ax.set_xlim(0, min(1.005, 1.04 * max(high.max(), summary["win_rate_high"].max())))
+    _even_share(ax, len(summary))
+    style.name_rows(ax, summary["player"])
+    style.percent(ax.xaxis)
+    style.title(ax, "Win rates, for all that is known of the speeds", x="Win rate (dashed: an even share)")
+    handles, names = (
+        [Patch(color=MUTED, alpha=0.4), luck[0]],
+        ["Doubt about speeds (95%)", "Stated speeds, with luck (95%)"],
+    )
+    if own:
+        style.legend_below(style.figure_of(ax), handles, names)
+    else:
+        style.legend(ax, handles, names)
+    return ax
+
+
 def points(results: Results, ax: Axes | None = None) -> Axes:
     """Each player's mean points a game from each source, and what their faulty calls lost, with 95% intervals."""
     frame, players, own = table(results, "points"), places(results), ax is None
     ax = style.axes(ax, height=3.3)
-    width = 0.8 / len(players)
-    x = frame["source"].map(list(POINT_SOURCES).index) + (frame["player"].map(players) + 0.5) * width - 0.4
+    width, sources = 0.8 / len(players), frame["source"].unique().tolist()
+    x = frame["source"].map(sources.index) + (frame["player"].map(players) + 0.5) * width - 0.4
     lost = (frame["source"] == "faults").to_numpy()
     heights, errors = np.where(lost, -frame["points"], frame["points"]), reach(frame, "points")
     ax.bar(x, heights, width * 0.9, color=[colour(players[name]) for name in frame["player"]])
     ax.errorbar(x, heights, np.where(lost, errors[::-1], errors), fmt="none", ecolor=INK, elinewidth=1, capsize=1.5)
     ax.axhline(0, color=MUTED, linewidth=0.8)
     ax.spines["bottom"].set_visible(False)
-    ax.set_xticks(range(len(POINT_SOURCES)), ["\n".join(name.rsplit(" ", 1)) for name in POINT_SOURCES.values()])
+    ax.set_xticks(range(len(sources)), ["\n".join(POINT_SOURCES[source].rsplit(" ", 1)) for source in sources])
     style.title(ax, "Points by source", y="Mean points a game,\nwith 95% interval")
     key(ax, results, players, below=own, bars=True)
     return ax
@@ -74,4 +101,4 @@ def neighbours(results: Results, ax: Axes | None = None) -> Axes:
 
 
 def _even_share(ax: Axes, players: int) -> None:
-    ax.axvline(1 / players, color=INK, linewidth=0.9, linestyle=(0, (4, 3)), zorder=1.5)
+    ax.axvline(1 / players, **DASHED)

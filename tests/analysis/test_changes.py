@@ -1,0 +1,118 @@
+"""Before and after: what changes from the first experiment of a batch."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import gorilla_sim as gs
+
+PLAYERS = ["Mum=instant", "Dad=hold_seconds:2", "Ann=instant@child"]
+OF_PLAYER = ["win_rate", "mean_score", "scooped_share"]
+OF_GAME = ["mean_rounds", "mean_seconds", "mean_margin", "comebacks", "win_gap", "close_games"]
+
+
+def batch(after, games=2000, seed=1, keep="summary", **options):
+    keys = {"players": PLAYERS, "games": games, "seed": seed}
+    experiments = [gs.Experiment(name="before", **keys), gs.Experiment(name="after", **keys | after)]
+    return gs.run(experiments, risk_games=0, keep=keep, **options)
+
+
+def by_figure(results):
+    return results.changes.fillna({"player": ""}).set_index(["measure", "player"])
+
+
+def said(cli, folder):
+    return cli("run", "--resume", "--no-plots", "-o", folder).out
+
+
+@pytest.fixture(scope="module")
+def longer(tmp_path_factory):
+    return batch({"rules": {"min_path": 3}}, keep="games", out=tmp_path_factory.mktemp("longer"))
+
+
+def test_it_has_a_row_for_each_figure_of_each_player_and_of_the_game(longer):
+    rows = [(measure, name) for name in ("Mum", "Dad", "Ann") for measure in OF_PLAYER] + [(m, "") for m in OF_GAME]
+    assert by_figure(longer).index.tolist() == rows
+    figures = [name + end for name in ("value", "change") for end in ("", "_low", "_high")]
+    assert list(longer.changes) == ["experiment", "measure", "player", *figures]
+    assert set(longer.changes["experiment"]) == {"after"}
+    assert_frame_equal(gs.load(longer.path).changes, longer.changes, check_exact=True)
+
+
+def test_changes_are_those_of_the_raw_games_paired(longer):
+    def per_game(games):
+        scores, wins = (games.pivot(index="game", columns="player", values=name) for name in ("score", "win_share"))
+        second, best = np.sort(scores).T[-2:]
+        whole = games.groupby("game")[["rounds", "seconds"]].first().astype(float).add_prefix("mean_")
+        whole = whole.assign(mean_margin=best - second, close_games=best - second <= best / 10).astype(float)
+        of_game = {name: column.to_frame("") for name, column in whole.items()}
+        return pd.concat({"win_rate": wins, "mean_score": scores} | of_game, axis=1)
+
+    before, after = (per_game(run.games) for run in longer.runs.values())
+    found = by_figure(longer).loc[after.columns]
+    assert found["value"].tolist() == pytest.approx(after.mean().tolist())
+    assert found["change"].tolist() == pytest.approx((after - before).mean().tolist(), rel=1e-5)
+    reach = (found["change_high"] - found["change_low"]) / 2
+    assert reach.tolist() == pytest.approx((1.96 * (after - before).sem()).tolist(), rel=0.02)
+    gaps = [np.ptp(run.summary["win_rate"]) for run in longer.runs.values()]
+    assert by_figure(longer).loc["win_gap", ""][["value", "change"]].tolist() == pytest.approx(
+        [gaps[1], *np.diff(gaps)]
+    )
+
+
+@pytest.mark.parametrize("after", [{"rules": {"min_path": 2}}, {"players": PLAYERS[:2], "games": 150}])
+def test_short_batches_cover_the_changes_that_a_long_one_finds(after):
+    truth = by_figure(batch(after | {"games": 100_000}, 100_000))["change"]
+    short = pd.concat(by_figure(batch(after, 100, seed)) for seed in range(2, 32))
+    covered = truth[short.index].between(short["change_low"], short["change_high"])
+    assert 0.92 < covered.mean() < 0.99
+
+
+def test_the_answer_names_the_rule_and_what_it_changes(longer, cli):
+    answer = said(cli, longer.path)
+    assert "From before to after: Cards to lay before calling goes from 1 to 3." in answer.replace("`", "")
+    assert "seconds of play up" in answer
+    assert all(f"{name}: " in answer for name in ("Mum", "Dad", "Ann", "The game"))
+    assert "are paired on the same games" in answer
+    assert "wins most often" not in answer
+
+
+@pytest.mark.parametrize(
+    ("after", "reason"),
+    [
+        ({"rules": {"deck": {"gorilla": 6}}}, "their decks differ"),
+        ({"players": [*PLAYERS, "Ben=never"]}, "their tables differ in size"),
+        ({"seed": 2}, "their seeds differ"),
+    ],
+)
+def test_it_says_when_games_cannot_be_paired(cli, after, reason):
+    changes = by_figure(batch(after, 200, out="a", plots=False))
+    assert f"not paired on the same games, since {reason}" in said(cli, "a")
+    assert changes["change"].isna().tolist() == [player == "Ben" for _, player in changes.index]
+
+
+def test_the_same_experiment_twice_changes_nothing(cli):
+    assert (batch({}, 200, out="a", plots=False).changes["change"] == 0).all()
+    assert "after is set up just as before is." in said(cli, "a")
+    assert said(cli, "a").count("no clear change") == 4
+
+
+def test_the_pages_link_to_each_other_and_one_picture_has_every_change(longer):
+    page = (longer.path / "report.html").read_text(encoding="utf-8")
+    assert page.count("<img") == 1
+    for name in longer.runs:
+        assert f'href="./{name}/report.html"' in page
+        assert 'href="./../report.html"' in (longer.path / name / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_stopped_batch_of_two_says_how_far_it_got(cli):
+    shutil.copytree(Path(__file__).parents[1] / "stored/1.0.0/batch-interrupted", "a")
+    assert cli("report", "a").status == 0
+    page = Path("a/report.html").read_text(encoding="utf-8")
+    assert "in 2 experiments" in page
+    assert "It has finished 1 of 2 experiments. It still lacks longer and the changes from the first." in page
+    assert gs.run(out="a", resume=True, plots=False).changes["change"].notna().all()

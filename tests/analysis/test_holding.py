@@ -1,0 +1,211 @@
+"""The whole curves: by seconds, by cards and by situation, the best holds on them, and the decisions behind them."""
+
+import shutil
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from pandas.testing import assert_frame_equal
+
+import gorilla_sim as gs
+from gorilla_sim.engine import reference
+from gorilla_sim.model.terms import Fate
+from gorilla_sim.plugins.builtins import hold_cards, hold_seconds
+from gorilla_sim.stats.intervals import mean_by_game, share_by_game
+from gorilla_sim.stats.seeds import fresh_seed
+
+PLAYERS = ["Ann=instant", "Ben=hold_seconds:2", "Cy=coin@child"]
+KEYS = ["player", "situation", "unit", "hold"]
+SITUATIONS = {
+    "all": lambda view: True,
+    "goes_on": lambda view: not view.ends_game,
+    "would_win": lambda view: view.ends_game and view.lead_if_called > 0,
+    "would_not_win": lambda view: view.ends_game and view.lead_if_called <= 0,
+}
+STORED = Path(__file__).parents[1] / "stored/1.0.0"
+
+
+@pytest.fixture(scope="module")
+def results():
+    return gs.run(players=PLAYERS, games=400, keep="all", set={"risk.hold_seconds": [0.33, 2, 12]})
+
+
+def test_it_has_a_row_for_every_player_situation_and_hold(results):
+    seconds = sorted([0.001, 0.33, 12, *(round(0.05 * step, 2) for step in range(161))])
+    holds = [*(("seconds", each) for each in seconds), *(("cards", each) for each in range(6))]
+    rows = [(player, situation, *hold) for player, situation, hold in product(["Ann", "Ben", "Cy"], SITUATIONS, holds)]
+    assert list(results.holding[KEYS].itertuples(index=False, name=None)) == rows
+    figures = [name + end for name in ("risk", "win_gain", "score_gain") for end in ("", "_low", "_high")]
+    assert list(results.holding) == [*KEYS, "holds", *figures]
+
+
+def test_risk_is_a_few_of_its_rows_to_the_last_digit(results):
+    rows = results.holding.query("situation == 'all' and unit == 'seconds' and hold in (0, 0.33, 2, 12)")
+    rows = rows.drop(columns=["situation", "unit"]).rename(columns={"hold": "hold_seconds"})
+    assert_frame_equal(results.risk, rows.reset_index(drop=True), check_exact=True)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {},
+        # Fixed times put decisions on the very holds that are tried. Ben thinks, but not in a hold that is forced.
+        {"players": ["Ann=instant", "Ben=closer", "Cy=never"], "tempos": {"adult": {"cv": 0, "think": 0.4}}},
+    ],
+    ids=["plain", "clockwork"],
+)
+def test_it_equals_the_reference_replayed_hold_by_hold(keys):
+    experiment, games = gs.Experiment(**{"players": PLAYERS} | keys, games=5), 5
+    tried = [("seconds", h) for h in (0, 0.001, 0.7, 0.75, 1.1, 1.8, 3.35, 8)] + [("cards", k) for k in (0, 1, 2, 5)]
+    stand_ins = [{"seconds": hold_seconds, "cards": hold_cards}[unit](hold) for unit, hold in tried]
+    lineup, shape = experiment.lineup(), (3, len(SITUATIONS), len(tried), games)
+    n, outcomes = np.zeros(shape, int), np.zeros((3, *shape), int)
+    for game, player in product(range(games), range(3)):
+        for number, played in enumerate(reference.play(lineup, game).rounds, 1):
+            if hold := played.parts[player].hold:
+                met = np.array([[is_met(hold.view)] for is_met in SITUATIONS.values()])
+                forced = [reference.play(lineup, game, (player, number, stand_in)) for stand_in in stand_ins]
+                n[player, ..., game] += met
+                outcomes[:, player, ..., game] += met * np.array(
+                    [
+                        [[told.rounds[number - 1].parts[player].hold.fate == Fate.SCOOPED for told in forced]],
+                        [[told.wins[player] - forced[0].wins[player] for told in forced]],
+                        [[told.scores[player] - forced[0].scores[player] for told in forced]],
+                    ]
+                )
+    scoops, wins, scores = ([terms.sum(axis=-1) for terms in (x, x * x, x * n, n, n * n)] for x in outcomes)
+    expected = pd.DataFrame(
+        {"holds": n.sum(axis=-1).ravel()}
+        | share_by_game(*scoops).columns("risk")
+        | mean_by_game(*wins, unit=840, limits=(-1, 1)).columns("win_gain")
+        | mean_by_game(*scores, jump=5, limits=(-85, 85)).columns("score_gain")
+    )
+    holding = gs.run(experiment, keep="summary").holding.set_index(KEYS)
+    found = holding.loc[[(*keys, *hold) for *keys, hold in product(["Ann", "Ben", "Cy"], SITUATIONS, tried)]]
+    held, found = found.index.get_level_values("hold") > 0, found.reset_index(drop=True)
+    assert_frame_equal(found[held], expected[held], check_exact=True)
+    assert_frame_equal(found.filter(regex="risk|gain$"), expected.filter(regex="risk|gain$"), check_exact=True)
+
+
+def test_pandas_alone_rebuilds_every_curve_from_the_decisions():
+    gs.run(players=PLAYERS, games=100, keep="all", situation=["long=path >= 3"], out="a", plots=False)
+    decisions, holding = pd.read_parquet("a/decisions"), pd.read_csv("a/holding.csv")
+    one_hold = ["game", "round", "player"]
+    at_once = decisions[decisions["decision"] == 0].set_index(one_hold)
+    for (unit, hold), rows in holding.groupby(["unit", "hold"]):
+        clock = decisions["held_for" if unit == "seconds" else "laid_since_ready"]
+        calls = (clock >= hold) | ~decisions.duplicated(one_hold, keep="last")
+        forced = decisions[calls].drop_duplicates(one_hold).set_index(one_hold)
+        gains = (forced[["win_share", "score"]] - at_once[["win_share", "score"]]).assign(
+            risk=forced["fate"] == "scooped"
+        )
+        for situation, own in (("all", gains), ("long", gains[at_once["path"] >= 3])):
+            expected = rows.loc[rows["situation"] == situation, ["win_gain", "score_gain", "risk"]]
+            assert own.groupby("player", observed=True).mean().to_numpy() == pytest.approx(expected.to_numpy())
+
+
+def test_decisions_stop_once_every_hold_has_called_or_close_with_no_view(results):
+    decisions = results.decisions
+    last = ~decisions.duplicated(["game", "round", "player"], keep="last")
+    closing, called = decisions["time"].isna(), (decisions["held_for"] >= 12) & (decisions["laid_since_ready"] >= 5)
+    cornered = (decisions["stack"] == 0) & decisions["can_lay"].eq(False)
+    assert last.equals(closing | called | cornered)
+    assert set(decisions["fate"][closing]) == {"scooped"}
+    assert decisions.loc[closing, "time":"chance"].isna().all(axis=None)
+    first = decisions[decisions["decision"] == 0].reset_index(drop=True)
+    same = ["game", "round", "player", "path", "stack", "lead_if_called", "chance"]
+    assert_frame_equal(first[same], results.holds[same], check_dtype=False)
+    assert first["bank"].tolist() == results.holds["score"].tolist()
+
+
+def test_the_shortest_hold_costs_a_whole_action_and_the_answer_says_so(cli):
+    ran = cli("run", *["-p", "instant"] * 4, "-n", 6000, "--no-plots", "-o", "a")
+    gain = gs.load("a").holding.query("situation == 'all' and unit == 'seconds'").groupby("hold")["win_gain"].mean()
+    assert gain[[0, 0.001, 0.25, 0.5, 1]].tolist() == pytest.approx([0, -0.083, -0.083, -0.09, -0.118], abs=0.008)
+    assert "the shortest hold lasts a whole action" in ran.out
+    assert "for any time up to 8 s is worse than calling at once for every player" in ran.out
+    assert "no situation in which holding surely pays" in ran.out
+
+
+def test_a_best_hold_is_measured_again_on_fresh_games(cli):
+    situation = {"lost": "ends_game and lead_if_called < -3"}
+    options = {"players": ["Ann=instant", "Ben=instant"], "games": 1000, "keep": "summary", "situation": situation}
+    options["set"] = {"rules.bonus": "3 * called * laid_since_ready"}
+    results = gs.run(**options, out="a", plots=False)
+    best, holding = results.best_holds.set_index(KEYS), results.holding.set_index(KEYS)
+    assert len(best)
+    assert set(best.index) <= set(holding["win_gain"].groupby(["player", "situation"]).idxmax())
+    fresh = gs.run(**options, seed=fresh_seed(1, "best holds")).holding.set_index(KEYS)
+    assert_frame_equal(best, fresh.loc[best.index], check_exact=True)
+    assert (best["win_gain"] != holding["win_gain"][best.index]).all()
+    said = cli("run", "--resume", "-o", "a", "--no-plots").out
+    assert "Holding pays for every player when" in said
+    assert "the counting was free" in said
+    assert "on fresh games it raises" in said
+
+
+def test_a_best_hold_that_was_only_lucky_is_not_claimed(cli):
+    situation = "last=unseen_gorillas == 0 and lead_if_called <= 0"
+    ran = cli("run", *["-p", "instant"] * 2, "--situation", situation, "-n", 20_000, "--no-plots", "-o", "a")
+    assert gs.load("a").holding["win_gain_low"].max() > 0
+    assert "Holding pays" not in ran.out
+    assert "fresh games did not bear that out" in ran.out
+
+
+def test_own_situations_come_from_the_file_and_from_flags(cli):
+    Path("a.toml").write_text('players = ["instant", "never"]\n[risk]\nsituations = { long = "path >= 5" }')
+    ran = cli("run", "a.toml", "--situation", "Huge stack=stack > 99", "-n", 300, "-o", "a")
+    holding = gs.load("a").holding
+    assert holding["situation"].unique().tolist() == ["all", "long", "Huge stack"]
+    never = holding["situation"] == "Huge stack"
+    assert (holding["holds"] == 0).equals(never)
+    assert holding.loc[:, "risk":].isna().all(axis=1).equals(never)
+    assert "Huge stack never arose" in ran.out.replace("`", "")
+    with pytest.raises(gs.InputError, match="never arose"):
+        gs.plot.risk(gs.load("a"), situation="Huge stack")
+    assert_frame_equal(gs.run("a.toml", situation={"Huge stack": "stack > 99"}, games=300).holding, holding)
+
+
+@pytest.mark.parametrize(
+    ("situations", "words"),
+    [
+        (["long=pth >= 5"], "Did you mean path"),
+        (["lucky=chance < 0.5"], "chance"),
+        (["evil=__import__('os')"], "--situation"),
+        (["path >= 5"], "NAME=EXPRESSION"),
+        (["path == 5"], "NAME=EXPRESSION"),
+        (["all=path > 1"], "every hold"),
+        (["a=path > 1", "a=path > 2"], "twice"),
+        (["a=path > 1", "A=path > 2"], "taken|twice|both"),
+        ([f"s{number}=path > {number}" for number in range(21)], "The most is 20"),
+    ],
+)
+def test_a_bad_situation_is_refused_before_play(cli, situations, words):
+    ran = cli("run", *(word for text in situations for word in ("--situation", text)))
+    assert ran.status == 2
+    assert any(each in ran.err for each in words.split("|")), ran.err
+    assert not list(Path().iterdir())
+
+
+def test_no_line_joins_calling_at_once_to_a_hold_nor_crosses_what_is_unknown(results):
+    ann = results.holding.query("player == 'Ann' and situation == 'would_win'")
+    for name, unit in product(("risk", "win_gain"), ("seconds", "cards")):
+        ax = getattr(gs.plot, name)(results, Figure().add_subplot(), unit=unit, situation="would_win")
+        own = [line for line in ax.lines if line.get_marker() == "o"]
+        joined = [x for line in own if line.get_linestyle() != "None" for x in line.get_xdata()]
+        rows = ann[ann["unit"] == unit]
+        assert joined == (rows["hold"][1:-1].tolist() if unit == "seconds" else [])
+        assert sorted(y for line in own for y in line.get_ydata()) == sorted(rows[name])
+
+
+def test_a_folder_of_the_first_release_reports_without_them_and_gains_them_when_it_grows(cli):
+    shutil.copytree(STORED / "run-all", "old")
+    assert cli("report", "old").status == 0
+    assert "holding" not in gs.load("old").tables
+    assert "The risk of holding" in Path("old/report.html").read_text(encoding="utf-8")
+    grown, new = (gs.run("old/run.json", games=80, out=out, resume=out == "old", plots=False) for out in ("old", "new"))
+    assert_frame_equal(grown.holding, new.holding, check_exact=True)
+    assert_frame_equal(gs.load("old").decisions, new.decisions, check_exact=True)
