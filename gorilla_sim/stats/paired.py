@@ -34,19 +34,21 @@ class PlayPaired:
         return min(2**16, max(1, 2**21 // len(self.lineups)))
 
     @cached_property
-    def _tables(self) -> dict[Lineup, list[int]]:
+    def _tables(self) -> list[tuple[Lineup, list[int]]]:
         """The places of the line-ups, by all that they have but the player's strategy."""
-        tables: dict[Lineup, list[int]] = {}
-        for place, lineup in enumerate(self.lineups):
-            tables.setdefault(lineup.playing(instant, self.player), []).append(place)
-        return tables
+        tables = [lineup.playing(instant, self.player) for lineup in self.lineups]
+        places: dict[int, list[int]] = {}
+        for place, table in enumerate(tables):
+            places.setdefault(tables.index(table), []).append(place)  # far quicker than hashing their strategies
+        return [(tables[first], alike) for first, alike in places.items()]
 
     def __call__(self, games: range) -> Batch:
-        wins = np.empty((len(self.lineups), len(games)), np.int64)
-        for table, places in self._tables.items():
+        wins = np.empty((len(self.lineups), len(games)))  # floats multiply faster, and hold a batch's sums exactly
+        for table, places in self._tables:
             candidates = [self.lineups[place].players[self.player].strategy for place in places]
             wins[places] = play_candidates(table, self.player, candidates, games)
-        return Batch({"games": np.array(len(games), np.int64), "wins": wins.sum(axis=1), "products": wins @ wins.T})
+        sums = {"games": len(games), "wins": wins.sum(axis=1), "products": np.einsum("ag,bg->ab", wins, wins)}
+        return Batch({name: np.array(each, np.int64) for name, each in sums.items()})
 
 
 def paired_win_rates(tally: Tally, *, comparisons: int = 1) -> Estimate:
