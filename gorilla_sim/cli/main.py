@@ -1,5 +1,7 @@
 """The command line: its commands, and one message and exit status for each way of ending."""
 
+import atexit
+import gc
 import inspect
 import os
 import re
@@ -30,6 +32,7 @@ UsageError: Any = typer.BadParameter.__base__
 
 def main() -> None:
     """Runs the command that was typed, and exits with its status."""
+    atexit.register(gc.freeze)  # or Python spends a third of a second on its way out, collecting the libraries
     with forgiving_output() as output, on_command_line(lambda text: _say("Note:", text)):
         status = _status_of(sys.argv[1:] or ["--help"])
         output.flush()

@@ -19,10 +19,9 @@ def publish(results: Results, plots: bool, say: Callable[[str], None] = lambda _
         return files
 
     from gorilla_sim.present.pages import report_page
-    from gorilla_sim.present.plots.style import png
+    from gorilla_sim.present.plots.files import pngs
 
-    undrawn: set[str] = set()
-    images = {part: png(part.draw, undrawn) for part in told.sections if isinstance(part, Picture)}
+    images, undrawn = pngs(part for part in told.sections if isinstance(part, Picture))
     if undrawn:
         say(
             f"The pictures show a box for {' '.join(sorted(undrawn)[:8])}{' and more' * (len(undrawn) > 8)}, which no "

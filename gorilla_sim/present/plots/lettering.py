@@ -41,19 +41,15 @@ def labels(texts: Iterable[object], width: int = 24, lines: int = 3) -> list[str
     return [short[name] + (f" ({n})" if cuts.count(short[name]) > 1 else "") for n, name in enumerate(names, 1)]
 
 
-def find_fonts(artist: Artist) -> None:
-    """Give every text under `artist` fallback fonts for the letters that the usual one lacks."""
+def find_fonts(artist: Artist) -> set[str]:
+    """Gives every text under `artist` fonts for the letters that the usual one lacks. Returns those that none has."""
+    undrawn = set()
     for text in artist.findobj(Text):
-        letters = (letter for letter in text.get_text() if not letter.isascii())
-        families = set(filter(None, map(_family_with, letters))) - {_USUAL_FONT}
-        if families:
+        found = {letter: _family_with(letter) for letter in text.get_text() if not letter.isascii()}
+        undrawn |= {letter for letter, family in found.items() if not family and letter.isprintable()}
+        if families := set(filter(None, found.values())) - {_USUAL_FONT}:
             text.set_fontfamily([_USUAL_FONT, *sorted(families)])
-
-
-def boxes(artist: Artist) -> set[str]:
-    """The letters under `artist` that no installed font has."""
-    letters = {letter for text in artist.findobj(Text) for letter in text.get_text() if letter.isprintable()}
-    return {letter for letter in letters if not letter.isascii() and not _family_with(letter)}
+    return undrawn
 
 
 def columns(text: str) -> float:

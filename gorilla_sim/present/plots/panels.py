@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from gorilla_sim.errors import InputError
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.present.palette import INK, MUTED, colour, marker
 from gorilla_sim.present.plots import style
 from gorilla_sim.present.plots.lettering import label
@@ -29,7 +30,8 @@ def finished_table(results: Results, kind: str, name: str) -> pd.DataFrame:
     if results.kind != kind:
         raise InputError(f"{wanted}, not the results of `{results.kind}`.")
     if not results.tables:
-        raise InputError(f"This `{kind}` is not finished, so there is nothing to draw. Finish it with --resume.")
+        finish = f"Finish it with {option('resume', True)}."
+        raise InputError(f"This `{kind}` is not finished, so there is nothing to draw. {finish}")
     return results.tables[name]
 
 
@@ -58,7 +60,8 @@ def panels(
 
 def small_title(ax: Axes, text: str, count: int) -> None:
     """The title of one of `count` panels."""
-    ax.set_title(label(text, 36 if count in (2, 4) else 23, lines=4), loc="left", fontsize=style.TEXT - 1, color=INK)
+    text = label(text, 36 if count in (2, 4) else 23, lines=4)
+    ax.set_title(text, loc="left", y=1.0, fontsize=style.TEXT - 1, color=INK)
 
 
 def legend_for(ax: Axes, names: Sequence[str], below: bool, title: str | None = None, bars: bool = False) -> None:

@@ -1,39 +1,34 @@
 """One look for every picture. Nothing here changes matplotlib's global settings."""
 
 import math
-import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
-from io import BytesIO
 from typing import Any
 
 import numpy as np
-from matplotlib import style as sheets
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
-from numpy.typing import ArrayLike, NDArray
-from PIL import Image
+from numpy.typing import ArrayLike
 
 from gorilla_sim.present.palette import GRID, INK, MUTED, PAPER, colour, marker
-from gorilla_sim.present.plots.lettering import boxes, columns, find_fonts, labels
+from gorilla_sim.present.plots.lettering import columns, find_fonts, labels
 
 WIDTH = 7.0  # inches; any wider and the text is too small on a phone
 DPI = 180
 TEXT = 11  # points
 
-_for_file: ContextVar[bool] = ContextVar("for_file", default=False)
+for_file: ContextVar[bool] = ContextVar("for_file", default=False)
 
 
 def figure(height: float = 4.0, width: float = WIDTH) -> Figure:
-    """A new figure: pyplot's, so that a notebook or `plt.show()` shows it, unless `png` is drawing it."""
+    """A new figure: pyplot's, so that a notebook or `plt.show()` shows it, unless it is `for_file`."""
     layout = ConstrainedLayoutEngine(w_pad=0.09, h_pad=0.07)
-    if _for_file.get():
+    if for_file.get():
         return Figure((width, height), dpi=DPI, facecolor=PAPER, layout=layout)
     from matplotlib import pyplot
 
@@ -126,27 +121,3 @@ def _legend(owner: Axes | Figure, handles: Sequence[Artist], texts: list[str], o
     for entry, text in zip(box.get_texts(), texts, strict=True):
         entry.set(text=text, color=INK)
     find_fonts(box)
-
-
-def png(draw: Callable[[], Figure | Axes | NDArray[Any]], undrawn: set[str]) -> bytes:
-    """What `draw` makes, as a PNG file. It is drawn once, without pyplot, whatever the user's matplotlib settings.
-
-    Letters that no font has are added to `undrawn`.
-    """
-    token = _for_file.set(True)
-    try:
-        with sheets.context("default"), warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "Glyph .* missing|Matplotlib currently does not support"
-            )  # drawn as a box
-            made = draw()
-            drawn = figure_of(made.flat[0] if isinstance(made, np.ndarray) else made)
-            find_fonts(drawn)
-            canvas = FigureCanvasAgg(drawn)
-            canvas.draw()  # type: ignore[no-untyped-call]
-            undrawn |= boxes(drawn)
-    finally:
-        _for_file.reset(token)
-    file = BytesIO()
-    Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").save(file, "png", dpi=(DPI, DPI), compress_level=3)  # type: ignore[no-untyped-call]
-    return file.getvalue()
