@@ -14,13 +14,14 @@ from gorilla_sim.model.terms import WHOLE_WIN
 
 Record = Mapping[str, Any]  # plain JSON data: all that is needed to show a game, with no strategy at hand
 
-SOURCES = ("path_points", "gorilla_points", "passed_card_points", "passed_gorilla_points")
+_POINTS = ("path_points", "gorilla_points", "passed_card_points", "passed_gorilla_points", "fault_points")
 
 
 def record_game(experiment: Experiment, number: int) -> Record:
-    """Game `number`. Players are numbered in the line-up's order."""
+    """Game `number`. Players are numbered in the line-up's order. It has `bonus` and `thinking` if they apply."""
     lineup = experiment.lineup()
     game = reference.play(lineup, number)
+    options = {"bonus": lineup.rules.bonus, "thinking": any(entrant.tempo.think for entrant in lineup.players)}
     return {
         "game": number,
         "players": [
@@ -33,6 +34,7 @@ def record_game(experiment: Experiment, number: int) -> Record:
         "cards": sum(lineup.rules.deck.counts),
         "floor": lineup.rules.floor,
         "gorillas_to_end": lineup.rules.gorillas_to_end,
+        **{key: value for key, value in options.items() if value},
         "ending": game.ending.name.lower(),
         "rounds": [
             {"milliseconds": played.milliseconds, "caught": played.caught, "parts": [_part(p) for p in played.parts]}
@@ -72,6 +74,7 @@ def events_table(record: Record) -> pd.DataFrame:
             "card": event.get("card"),
             **dict(zip("xy", event.get("cell", (None, None)), strict=True)),
             "slip": event.get("slip", False),
+            **({"pause": event.get("pause", 0) / 1000} if "thinking" in record else {}),
         }
         for event in record["events"]
     ]
@@ -80,16 +83,13 @@ def events_table(record: Record) -> pd.DataFrame:
 
 def scores_table(record: Record) -> pd.DataFrame:
     """The game's rows as a run's `games` table has them."""
-    rounds = record["rounds"]
+    rounds, sources = record["rounds"], (*_POINTS, "bonus_points") if "bonus" in record else _POINTS
     return pd.DataFrame(
         {
             "game": record["game"],
             "player": player["name"],
             **{key: player[key] for key in ("seat", "score", "win_share")},
-            **{
-                source: sum(played["parts"][index][source] for played in rounds)
-                for source in (*SOURCES, "fault_points")
-            },
+            **{source: sum(played["parts"][index].get(source, 0) for played in rounds) for source in sources},
             "rounds": len(rounds),
             "seconds": round_starts(record)[-1] / 1000,
             "ending": record["ending"],
@@ -110,7 +110,8 @@ def disagreement(told: pd.DataFrame, stored: pd.DataFrame) -> str | None:
 
 
 def _part(part: Part) -> dict[str, int]:
-    return {key: value for key, value in asdict(part).items() if key != "hold"} | {"points": part.points}
+    left_out = ("hold",) if part.bonus_points else ("hold", "bonus_points")
+    return {key: value for key, value in asdict(part).items() if key not in left_out} | {"points": part.points}
 
 
 def _event(event: Event) -> dict[str, Any]:
@@ -120,6 +121,7 @@ def _event(event: Event) -> dict[str, Any]:
         "card": None if event.card is None else event.card.name.lower(),
         "cell": None if event.cell is None else list(event.cell),
         "slip": event.slip or None,
+        "pause": event.pause or None,
     }
     known = {key: value for key, value in details.items() if value is not None}
     return {"round": event.round, "milliseconds": event.milliseconds, "kind": event.kind, **known}

@@ -1,6 +1,6 @@
 """What a result takes for granted: the rules, the tempos and the seats. Every report lists them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -10,12 +10,13 @@ from gorilla_sim.inputs.checking import Checked, Option
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
 from gorilla_sim.present.document import Column, Table
-from gorilla_sim.present.wording import code, from_backticks
+from gorilla_sim.present.wording import code, counting_was_free, from_backticks, listed
+from gorilla_sim.store.results import Results
 
 _ALWAYS = (
     "The tempos, which say how long each action takes and how often a card is laid wrongly, are assumptions. They are "
     "not measurements of people playing this game, so every figure in seconds is only as good as they are.",
-    "Players lay any card that fits, and do not plan around dead ends.",
+    "A player who lays picks any card that fits, and does not plan around dead ends.",
     "Only the caller's path is checked, and a slip in it is always found.",
     "Players who tie for the highest score share the win equally.",
 )
@@ -31,16 +32,32 @@ def assumptions(experiment: StoredExperiment | None, varied: bool) -> tuple[str,
         return _ALWAYS
     changed = "; ".join(f"{rule.words.lower()}: {code(rule.value)}" for rule, usual in _rules(experiment) if usual)
     rules = f"These rules differ from the usual ones: {changed}." if changed else "The rules are the printed game's."
-    setup = f"{_SEATS[experiment.seating]} {rules}"
-    return (*_ALWAYS, f"Apart from what is varied, every point is set up alike. {setup}" if varied else setup)
+    setup = (f"{_SEATS[experiment.seating]} {rules}", _thinking(experiment))
+    if varied:
+        return (*_ALWAYS, " ".join(("Apart from what is varied, every point is set up alike.", *setup)))
+    return (*_ALWAYS, *setup)
+
+
+def free_counting(results: Results, favoured: Container[str]) -> tuple[str, ...]:
+    """A sentence if any of the players so named has a strategy that counts, and was charged no time for it."""
+    experiment = StoredExperiment(**results.info["experiment"])
+    counting = {record["spec"] for record in results.info["strategies"] if record.get("may_count")}
+    free = [
+        player
+        for player in experiment.players
+        if player.name in favoured and player.strategy in counting and not experiment.tempos[player.tempo].think
+    ]
+    labels, tempos = dict.fromkeys(player.label for player in free), dict.fromkeys(player.tempo for player in free)
+    return (counting_was_free(map(code, labels), tempos),) if free else ()
 
 
 def strategies(records: Iterable[Mapping[str, Any]]) -> Iterator[Table]:
-    """What each strategy does, in its author's words."""
-    rows = {(record["name"], from_backticks(record["summary"])): None for record in records if record.get("summary")}
-    if rows:
-        columns = (Column("strategy", "Strategy", "code"), Column("summary", "What it does"))
-        yield Table("Strategies", pd.DataFrame(list(rows), columns=["strategy", "summary"]), columns)
+    """What each strategy does, in its author's words, and the shapes of its arrays."""
+    rows = ((each["name"], from_backticks(each.get("summary") or ""), _shapes(each["parameters"])) for each in records)
+    columns = (Column("strategy", "Strategy", "code"), Column("summary", "What it does"), Column("arrays", "Arrays"))
+    frame = pd.DataFrame(dict.fromkeys(row for row in rows if any(row[1:])).keys(), columns=[c.name for c in columns])
+    if len(frame):
+        yield Table("Strategies", frame, tuple(column for column in columns if any(frame[column.name])))
 
 
 def settings(experiment: StoredExperiment | None, players: tuple[str, ...]) -> Iterator[Table]:
@@ -55,11 +72,26 @@ def settings(experiment: StoredExperiment | None, players: tuple[str, ...]) -> I
     note = f"A player with no tempo named has the {DEFAULT_TEMPO}'s."
     yield _side_by_side("Tempos", Column("tempo", "Tempo"), tempos, Tempo, note=note)
     rules = pd.DataFrame(
-        [(rule.words, rule.value, usual) for rule, usual in _rules(experiment) if rule.value != "none"],
-        columns=["rule", "value", "usual"],
+        {"rule": rule.words, "value": code(rule.value) if rule.key == "bonus" else rule.value, "usual": usual}
+        for rule, usual in _rules(experiment)
+        if rule.value != "none"
     )
     columns = (Column("rule", "Rule"), Column("value", "Here"), Column("usual", "Usually"))
     yield Table("Rules", rules, columns if any(rules["usual"]) else columns[:2])
+
+
+def _thinking(experiment: StoredExperiment) -> str:
+    seconds = {player.tempo: experiment.tempos[player.tempo].think for player in experiment.players}
+    if not any(seconds.values()):
+        return f"The tempos allow no time for thinking ({code('think')} is 0), so counting in mid-race is free."
+    each = listed(f"{think:g} s at the tempo {code(tempo)}" for tempo, think in seconds.items())
+    return f"When a strategy counts cards or points for a decision, the next action takes longer: by {each}."
+
+
+def _shapes(parameters: Mapping[str, object]) -> str:
+    """An array is the only parameter that is stored as text: the name of its file, which starts with its shape."""
+    shapes = {name: file.partition("-")[0] for name, file in parameters.items() if isinstance(file, str)}
+    return ", ".join(f"{code(name)}: {shape.replace('x', ' by ')}" for name, shape in shapes.items())
 
 
 def _side_by_side(

@@ -111,7 +111,8 @@ def _cells(table: Table, column: Column, players: tuple[str, ...]) -> list[_Cell
     exact = frame[figures].astype(float).tolist() if figures else nothing
     shades = frame[column.shade].tolist() if column.shade else nothing
     # A strategy is often spelt as its player is. Beside a column of players it needs no second dot.
-    dotted = column.style == "text" and column.name not in ("strategy", "label")
+    named = column.style == "text" and column.name not in ("strategy", "label")
+    dotted = named and set(frame[column.name].dropna()) <= {*players, ""}
     colours = {name: place % len(COLOURS) for place, name in enumerate(players) if dotted}
     return [
         _Cell(code(text) if text and column.style == "code" else text, interval, value, colours.get(text), shade)

@@ -21,6 +21,7 @@ def playback_context(playback: Playback) -> dict[str, Any]:
         "caption": playback.caption,
         "seats": [{"index": index, "name": player["name"]} for index, player in seats],
         "gorillas_to_end": record["gorillas_to_end"],
+        "bonus": record.get("bonus"),
         "data": {
             "seats": [player["seat"] for player in players],
             "homes": [player["home"] for player in players],

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gorilla_sim.analysis.replay import SOURCES, Record, banks, without_waits
+from gorilla_sim.analysis.replay import Record, banks, without_waits
 from gorilla_sim.present.numbers import counted
 from gorilla_sim.present.wording import TEMPO_CAVEAT, listed
 
@@ -12,11 +12,19 @@ _SAYINGS = {
     "lay": "lays {card}",
     "blocked": "is blocked by a rival, and keeps {card}",
     "ready": "has a gorilla and may call",
+    "think": "stops to count, so their next action takes {pause:g} s longer",
+    "declined": "could lay a card, but draws instead",
     "calling": "starts to call",
     "done": "can do no more in this round",
     "call": "calls, and the round ends",
 }
-_SOURCE_NAMES = ("own path", "own gorilla", "passed cards", "passed gorillas")
+_SOURCES = {
+    "path_points": "own path",
+    "gorilla_points": "own gorilla",
+    "passed_card_points": "passed cards",
+    "passed_gorilla_points": "passed gorillas",
+    "bonus_points": "bonus",
+}
 _ENDINGS = {
     "caught": "Enough gorillas are caught, so the game is over.",
     "no_gorillas": "No gorilla is left in the stack, so the game is over.",
@@ -29,6 +37,8 @@ def timeline(record: Record) -> Iterator[str]:
     players = record["players"]
     seated = [player["name"] for player in sorted(players, key=lambda player: player["seat"])]
     yield f"Game {record['game']}. Seats, each passing to the next: {', '.join(seated)}."
+    if "bonus" in record:
+        yield f"Bonus at the end of each round: {record['bonus']}"
     events, scores = without_waits(record)["events"], banks(record)
     for number, played in enumerate(record["rounds"], 1):
         yield ""
@@ -54,15 +64,16 @@ def saying(record: Record, event: dict[str, Any]) -> str:
     if kind == "call" and event.get("slip"):
         return f"{name} calls, but the path has a slip in it. The round ends."
     slip = ", and slips without noticing" if event.get("slip") else ""
-    return f"{name} {_SAYINGS[kind].format(card=_card(card or ''))}{slip}."
+    return f"{name} {_SAYINGS[kind].format(card=_card(card or ''), pause=event.get('pause', 0) / 1000)}{slip}."
 
 
 def banking(part: dict[str, int]) -> str:
     """What a player got from a round: 'banks 7 (own path 2, own gorilla 5)'."""
-    details = [f"{name} {part[source]}" for source, name in zip(SOURCES, _SOURCE_NAMES, strict=True) if part[source]]
+    details = [f"{name} {part[source]}" for source, name in _SOURCES.items() if part.get(source)]
     if part["fault_points"]:
         details.append(f"{part['fault_points']} lost to the slip")
-    return f"banks {part['points']} ({', '.join(details)})" if details else "banks nothing"
+    total = f"banks {part['points']}" if part["points"] >= 0 else f"loses {-part['points']}"
+    return f"{total} ({', '.join(details)})" if details else "banks nothing"
 
 
 def outcome(record: Record) -> str:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from gorilla_sim.inputs.shell import command_line
 from gorilla_sim.inputs.typed import printable
+from gorilla_sim.model.tempo import DEFAULT_TEMPO
 
 TEMPO_CAVEAT = "Seconds rest on assumed tempos, not on measurements of people playing."
 
@@ -40,13 +42,14 @@ def from_backticks(docstring: str) -> str:
     return re.sub("`+([^`]+)`+", lambda found: code(found[1]), docstring)
 
 
-def free_counting(strategies: Iterable[str]) -> str:
+def counting_was_free(strategies: Iterable[str], tempos: Iterable[str] = (DEFAULT_TEMPO,)) -> str:
     """The caveat for a report that favours strategies that count, played with `think` at 0. Mark names with `code`."""
     names = list(strategies)
     counts, its = ("counts", "its") if len(names) == 1 else ("count", "their")
+    flags = command_line([word for tempo in tempos for word in ("--set", f"tempos.{tempo}.think=0.5")])
     return (
         f"Here {listed(names)} {counts} cards or points in mid-race, and {its} counting was free. A person needs time "
-        f"for that: charge it with {code('--set tempos.adult.think=0.5')} to see what is left."
+        f"for that: charge it with {code(flags)} to see what is left."
     )
 
 

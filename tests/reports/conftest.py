@@ -33,6 +33,14 @@ def crowd(tmp_path_factory):
     return gs.run(experiment, out=tmp_path_factory.mktemp("crowd"))
 
 
+@pytest.fixture(scope="session")
+def house_rules(tmp_path_factory):
+    """Ann counts for half a second before she calls, Ben draws ahead, and whoever calls pays 20."""
+    players = ["Ann=when:stack >= 0", "Ben=when:true; lay:hand >= 2"]
+    experiment = gs.Experiment(players, games=20, rules={"bonus": "-20 * called"}, tempos={"adult": {"think": 0.5}})
+    return gs.run(experiment, keep="games", risk_games=0, plots=False, out=tmp_path_factory.mktemp("house"))
+
+
 @pytest.fixture
 def family_copy(family, tmp_path):
     return shutil.copytree(family.path, tmp_path / "family")

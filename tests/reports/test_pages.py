@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pypdfium2
@@ -334,3 +335,33 @@ def test_a_long_table_is_printed_only_if_unfolded_and_repeats_its_headings(visit
     page.locator("#each-strategy-at-a-table-of-each-other summary").click()
     continued = [sheet for sheet in sheets(page, paper) if row.search(sheet)]
     assert len(continued) > 1 and all("Strategy At a table of Win rate Gain" in sheet for sheet in continued)
+
+
+def test_the_playback_shows_thinking_a_declined_lay_and_the_bonus(visit, house_rules):
+    told = gs.replay(house_rules, game=0, html=True)
+    page, seen = visit(told.path), set()
+    for _ in range(told.events["game_seconds"].nunique() + told.events["round"].max()):
+        page.get_by_role("slider").press("ArrowRight")
+        seen |= set(page.locator(".status").all_inner_texts())
+    assert {"Stops to count…", "Draws, though a card could be laid"} <= seen
+    assert any(re.match(r"Loses \d+ \(.*bonus -20", status) for status in seen)
+    assert page.locator(".playback code").inner_text() == "-20 * called"
+    for index, score in enumerate(told.scores["score"]):
+        assert page.locator(f".scores [data-row='{index}'] .total").inner_text() == str(score)
+
+
+def test_the_assumptions_give_the_bonus_and_the_time_to_think(visit, family, house_rules):
+    said = visit(gs.report(house_rules.path)).locator("#assumptions ul").inner_text()
+    assert "bonus at the end of each round: -20 * called" in said and "by 0.5 s at the tempo adult" in said
+    said = visit(family.path / "report.html").locator("#assumptions").text_content()
+    assert "counting in mid-race is free" in said and "bonus" not in said.lower()
+
+
+def test_joiners_stay_in_names_in_the_terminal_and_on_the_pages(visit, cli):
+    joined = ["\u0639\u0644\u06cc\u200c\u0631\u0636\u0627", "\U0001f469\u200d\U0001f467"]
+    ran = cli("compare", f"{joined[0]}=instant", f"{joined[1]}=never", "--table-size", 2, "-n", 100, "-o", "compared")
+    run = gs.run(players=[f"{name}=instant" for name in joined], games=1, risk_games=0, plots=False, out="run")
+    told = gs.replay(run, game=0, html=True)
+    pages = (visit(path).locator("main").inner_text() for path in (Path("compared/report.html"), told.path))
+    for text in (ran.out, str(told), *pages):
+        assert all(name in text for name in joined) and "u200" not in text

@@ -113,3 +113,18 @@ def test_the_telling_games_are_what_they_claim_to_be(family):
 def test_where_nobody_holds_no_hold_is_said_to_have_paid():
     results = gs.run(players=["instant"] * 3, games=200, plots=False, out="run")
     assert [example["kind"] for example in results.info["telling_games"]] == ["scooped", "closest"]
+
+
+def test_thinking_a_declined_lay_and_the_bonus_are_told(family, house_rules):
+    told = gs.replay(house_rules, game=0)
+    events, text = told.events, str(told)
+    thoughts, declined = events[events["event"] == "think"], events[events["event"] == "declined"]
+    assert set(zip(thoughts["player"], thoughts["pause"], strict=True)) == {("Ann", 0.5)}
+    assert text.count("Ann stops to count, so their next action takes 0.5 s longer.") == len(thoughts)
+    assert text.count("Ben could lay a card, but draws instead.") == len(declined) > 0
+    calls = (events["event"] == "call").sum()
+    assert told.scores["bonus_points"].sum() == -20 * calls
+    assert "Bonus at the end of each round: -20 * called" in text and text.count("bonus -20") == calls
+    assert " loses " in text and all(f"and has {score}." in text for score in told.scores["score"])
+    plain = gs.replay(family, game=0)
+    assert "pause" not in plain.events and "bonus_points" not in plain.scores

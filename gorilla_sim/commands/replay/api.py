@@ -8,7 +8,7 @@ import pandas as pd
 
 from gorilla_sim.analysis.replay import Record, disagreement, events_table, record_game, scores_table
 from gorilla_sim.commands.base.arguments import Place, count_for
-from gorilla_sim.commands.base.registry import open_run
+from gorilla_sim.commands.base.registry import how_to_finish, open_run
 from gorilla_sim.commands.base.stored import run_folder, stored_experiment
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.experiment.experiment import AnyPlayer
@@ -63,7 +63,7 @@ def replay(
     """
     path = run_folder(folder)
     results = open_run(path)
-    number = _game_number(results, game)
+    number = _game_number(results, path, game)
     record = record_game(stored_experiment(path, players, trust), number)
     told = Replay(record, path / f"game-{number}.html" if html else None)
     if "games" in results.info["raw_tables"]:
@@ -73,14 +73,14 @@ def replay(
     return told
 
 
-def _game_number(results: Results, game: object) -> int:
+def _game_number(results: Results, path: Path, game: object) -> int:
     if results.runs:
         first = next(iter(results.runs.values())).path
-        raise InputError(f"{results.path} is a batch. Name the folder of one of its runs, such as {first}.")
+        raise InputError(f"{path} is a batch. Name the folder of one of its runs, such as {first}.")
     if results.kind != "run":
-        raise InputError(f"{results.path} was written by `{results.kind}`. Only a game of a `run` can be replayed.")
+        raise InputError(f"{path} was written by `{results.kind}`. Only a game of a `run` can be replayed.")
     if not results.info["games"]:
-        raise InputError(f"{results.path} holds no games yet. Finish it with --resume.")
+        raise InputError(f"{path} holds no games yet. {how_to_finish(path, results.info)}")
     return count_for("game", game, 0, results.info["games"] - 1)
 
 

@@ -19,11 +19,13 @@ function tableAt(game, time) {
   const clock = time - round.start;
   const players = game.homes.map(() => ({ hand: [], path: [] }));
   const table = { round, clock, players, stack: round.stack, over: time >= round.end };
-  table.saying = "Everyone reaches for a card.";
-  for (const event of round.events.filter((event) => event.milliseconds <= clock)) {
+  const past = round.events.filter((event) => event.milliseconds <= clock);
+  const latest = past.filter((event) => event.milliseconds === past.at(-1).milliseconds);
+  table.saying = latest.map((event) => event.saying).join(" ") || "Everyone reaches for a card.";
+  for (const event of past) {
     const player = players[event.player];
     const take = (card) => player.hand.splice(player.hand.indexOf(card), 1);
-    table.saying = event.saying;
+    if (event.kind === "draw") player.declined = undefined;
     if (event.kind === "draw" && event.card) {
       player.hand.push(event.card);
       table.stack -= 1;
@@ -33,7 +35,7 @@ function tableAt(game, time) {
     } else if (event.kind === "call") {
       take("gorilla");
       player.call = event;
-    } else if (["ready", "calling", "done"].includes(event.kind)) {
+    } else if (["ready", "think", "declined", "calling", "done"].includes(event.kind)) {
       player[event.kind] = event;
     }
   }
@@ -43,7 +45,9 @@ function tableAt(game, time) {
 function status(table, index) {
   const player = table.players[index];
   if (table.over) return table.round.scoring[index];
+  if (player.think && table.clock < player.think.milliseconds + player.think.pause) return "Stops to count…";
   if (player.calling) return "Calling!";
+  if (player.declined) return "Draws, though a card could be laid";
   if (player.ready) return `Holding a gorilla for ${seconds(table.clock - player.ready.milliseconds)}`;
   if (player.done) return "Done for this round";
   return player.hand.includes("gorilla") ? "Has a gorilla, but may not call yet" : "";

@@ -1,7 +1,7 @@
 "use strict";
 
 const alphabet = new Intl.Collator();
-const NUMBER = /((?<![\p{L}\d])-\d+(?:\.\d+)?|\d+(?:\.\d+)?)/u;
+const NUMBER = /((?:(?<![\p{L}\d])-)?(?:\d*\.)?\d+(?:e[-+]\d+)?)/u;
 
 // Words sort by the alphabet, and the numbers in them by their values: 0.1, 0.25, 0.5.
 function orderOfTexts(a, b) {
