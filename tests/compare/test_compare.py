@@ -222,3 +222,26 @@ def test_the_heat_map_is_centred_on_an_even_share_and_follows_the_ranking(result
     assert [label.get_text() for label in ax.get_yticklabels()] == order
     with pytest.raises(gs.InputError, match="Give 4"):
         gs.plot.ranking(results, table_size=3)
+
+
+def test_thinking_is_charged_and_free_counting_is_owned_up_to(cli):
+    specs, tempo = ["never@child", "when:stack >= 0@child", "instant@child"], {"tempos.child.think": 1}
+    free = " ".join(cli("compare", *specs, "--table-size", 2, *QUICK).out.split())
+    assert "Here when:stack >= 0 counts" in free and "--set tempos.child.think=0.5" in free
+    assert "was free" not in cli("compare", *specs, "--table-size", 2, "--set", "tempos.child.think=1", *QUICK).out
+    matrix = gs.compare(specs, table_size=2, games=1000, set=tempo).matrix.set_index(["strategy", "field"])
+    cell = matrix.loc[specs[1], specs[2]]
+    assert cell["gain_high"] < 0
+    assert cell["win_rate"] == gs.run(players=specs[1:], games=1000, risk_games=0, set=tempo).summary["win_rate"][0]
+
+
+def test_counting_that_loses_anyway_gets_no_caveat(cli):
+    ran = cli("compare", "instant", "when:stack < 0", "--table-size", 2, *QUICK)
+    assert "instant is the best" in ran.out and "was free" not in ran.out
+
+
+def test_strategies_named_like_columns_or_missing_values_keep_their_rows():
+    names = ["strategy", "win_rate", "NA", "1"]
+    found = gs.compare([f"{name}=hold_cards:{at}" for at, name in enumerate(names)], table_size=2, games=50, out="out")
+    assert found.mix["strategy"].tolist() == names
+    assert_same(gs.load("out"), found)

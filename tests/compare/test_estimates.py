@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 
 from gorilla_sim.commands.compare.answer import the_best, the_mix, worth
-from gorilla_sim.commands.compare.contest import Contest
 from gorilla_sim.commands.compare.matrix import play_matrix, replies_table
 from gorilla_sim.commands.compare.mixed import WinRates, against_mix, mix_tables, rank
-from gorilla_sim.commands.compare.plan import LOG_SPEEDS, Plan
+from gorilla_sim.commands.compare.schedule import LOG_SPEEDS, Schedule
 from gorilla_sim.commands.compare.speed import equal_speed
+from gorilla_sim.commands.compare.tournament import Tournament
 from gorilla_sim.present.wording import unmarked
 from gorilla_sim.stats.intervals import Estimate
 
 LOGS = np.array(LOG_SPEEDS)
 
 
-def contest(chance, strategies, seed, games=500, budget=30_000, size=3):
+def tournament(chance, strategies, seed, games=500, budget=30_000, size=3):
     """Strategies are numbers, and `own` wins with `chance(own, rivals)`. Half the luck is common to all line-ups."""
 
     def tally(job):
@@ -29,7 +29,7 @@ def contest(chance, strategies, seed, games=500, budget=30_000, size=3):
 
     runner = SimpleNamespace(play=lambda jobs, label: [tally(job) for job in jobs])
     names = [f"s{number}" for number in range(strategies)]
-    return Contest(names, range(strategies), None, seed, Plan(strategies, size, games, budget), runner)
+    return Tournament(names, range(strategies), None, seed, Schedule(strategies, size, games, budget), runner)
 
 
 @pytest.mark.parametrize("budget", [30_000, 140], ids=["every field", "a sample"])
@@ -39,7 +39,7 @@ def test_intervals_cover_the_true_difference_when_it_depends_on_the_rivals(budge
 
     truth, covered = 0.5 * (1 - (6 / 7) ** 2), 0
     for seed in range(200):
-        rates = against_mix(contest(chance, 7, seed, budget=budget), np.full(7, 1 / 7), 5600, "ranking")
+        rates = against_mix(tournament(chance, 7, seed, budget=budget), np.full(7, 1 / 7), 5600, "ranking")
         lead = rates.sums(np.eye(7)[0] - np.eye(7)[1])
         covered += lead.low <= truth <= lead.high
     assert rates.freedom == (19 if budget == 140 else rates.games - 28)
@@ -49,7 +49,7 @@ def test_intervals_cover_the_true_difference_when_it_depends_on_the_rivals(budge
 def test_equal_strategies_are_all_tied_despite_the_many_comparisons():
     split = 0
     for seed in range(60):
-        equals = contest(lambda own, rivals: 0.5, 10, seed, size=2)
+        equals = tournament(lambda own, rivals: 0.5, 10, seed, size=2)
         split += rank(equals.names, against_mix(equals, np.full(10, 0.1), 2000, "ranking"))["ranking"]["rank"].max() > 1
     assert split <= 5  # each pair at 95% by itself would split more than half of them
 
@@ -68,7 +68,7 @@ def test_ties_do_not_chain():
 def test_the_best_of_many_equal_replies_gains_nothing_when_measured_again():
     gains, beaten = [], 0
     for seed in range(10):
-        equals = contest(lambda own, rivals: 1 / 3, 8, seed)
+        equals = tournament(lambda own, rivals: 1 / 3, 8, seed)
         replies = replies_table(equals, play_matrix(equals))
         gains += list(replies["gain"])
         beaten += replies["beaten"].any()
@@ -78,7 +78,7 @@ def test_the_best_of_many_equal_replies_gains_nothing_when_measured_again():
 
 def test_a_play_off_finds_an_edge_too_small_for_the_matrix():
     strength = [0.5, 0.535, 0.1, 0.1, 0.1, 0.1]
-    close = contest(lambda own, rivals: strength[own], 6, seed=1)
+    close = tournament(lambda own, rivals: strength[own], 6, seed=1)
     replies = replies_table(close, play_matrix(close))
     assert replies["reply"][:2].tolist() == ["s1", "s0"]
     assert replies["beaten"].tolist() == [True, False, True, True, True, True]
@@ -90,7 +90,7 @@ def cycle(own, rivals):
 
 
 def test_noisy_rock_paper_scissors_gives_thirds_and_little_regret():
-    tables = mix_tables(contest(cycle, 5, seed=1, games=20_000), first=0)
+    tables = mix_tables(tournament(cycle, 5, seed=1, games=20_000), first=0)
     assert tables["mix"]["share"].tolist() == pytest.approx([1 / 3] * 3 + [0, 0], abs=0.03)
     shares = tables["mix"]["share"].to_numpy()[:3]
     true_regret = 0.2 * (np.roll(shares, 1) - np.roll(shares, -1)).max()
@@ -98,7 +98,7 @@ def test_noisy_rock_paper_scissors_gives_thirds_and_little_regret():
 
 
 def test_a_mix_that_the_budget_left_unstable_shows_its_regret():
-    tables = mix_tables(contest(cycle, 5, seed=1, games=2000, budget=15), first=0)
+    tables = mix_tables(tournament(cycle, 5, seed=1, games=2000, budget=15), first=0)
     assert tables["regret"]["regret_low"][0] < 0.2 < tables["regret"]["regret_high"][0]
     assert "not quite stable" in the_mix(tables["mix"], tables["regret"])
 

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
@@ -9,6 +10,13 @@ import gorilla_sim as gs
 from gorilla_sim.commands.base.registry import report_of
 
 HOLD = ["hold_seconds", "--vary", "seconds=0..8", "--table-size", 2, "-n", 1000]
+COUNTER = """
+from gorilla_sim import strategy
+
+@strategy
+def mine(view, count=True):
+    return not count or view.stack >= 0
+"""
 
 
 @gs.strategy
@@ -161,3 +169,26 @@ def test_a_parameter_named_like_a_column_keeps_a_column():
         -6,
     ]
     assert 0 < row["win_rate_low"] < row["win_rate"] < 1
+
+
+def test_thinking_is_charged_and_free_counting_is_owned_up_to(cli):
+    Path("mine.py").write_text(COUNTER)
+    flags = ["mine.py", "--vary", "count=true,false", "--table-size", 2, "-n", 1000, "--no-plots"]
+    assert "its counting was free" in " ".join(cli("tune", *flags, "-o", "free").out.split())
+    assert "was free" not in cli("tune", *flags, "--set", "tempos.adult.think=1", "-o", "paid").out
+    assert gs.load("free").gain["gain"][0] == 0
+    paid = gs.load("paid")
+    assert not paid.tuned["count"][0] and paid.gain["gain_low"][0] > 0
+
+
+def test_an_array_is_kept_and_shown_by_its_shape_but_not_tuned():
+    @gs.strategy
+    def learnt(view, least=0, table=np.full((2, 8), 0.8125)):  # noqa: B008
+        return table[int(view.ends_game), min(view.path, 7)] >= least
+
+    results = gs.tune(learnt, vary={"least": [0, 1]}, table_size=2, games=200, out="t")
+    page = Path("t/report.html").read_text(encoding="utf-8")
+    assert results.tuned["least"][0] == 0
+    assert "<code>table</code>: 2 by 8" in page and "0.8125" not in page
+    with pytest.raises(gs.InputError, match="vary table: it is an array"):
+        gs.tune(learnt, vary={"table": [0, 1]})

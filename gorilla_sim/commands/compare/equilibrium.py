@@ -1,41 +1,21 @@
 """Stable mixes of a game in which every player has the same strategies to choose from. No cards are played here.
 
-A field is the strategies of a player's rivals, as a sorted tuple of their numbers. A mix gives each strategy a share,
-and is stable (a symmetric Nash equilibrium) when no strategy does better than the mix against rivals drawn from it.
+A mix gives each strategy a share, and is stable (a symmetric Nash equilibrium) when no strategy does better than the
+mix against rivals drawn from it.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import combinations, combinations_with_replacement
-from math import comb, factorial
+from collections.abc import Callable, Iterator
+from itertools import combinations
 
 import numpy as np
 from scipy.optimize import least_squares
 from scipy.special import softmax
 
+from gorilla_sim.commands.compare.fields import Rivals, field_chances, fields_of
 from gorilla_sim.stats.intervals import Floats
-
-Field = tuple[int, ...]
 
 SOLVED = 1e-9  # a regret or a share this small is rounding
 DRIFT_STEPS = 500
-
-
-def fields_of(strategies: Iterable[int], rivals: int) -> list[Field]:
-    """Every field that these strategies can make."""
-    return list(combinations_with_replacement(sorted(strategies), rivals))
-
-
-def count_fields(strategies: int, rivals: int) -> int:
-    return comb(strategies + rivals - 1, rivals)
-
-
-def field_chances(fields: Sequence[Field]) -> Callable[[Floats], Floats]:
-    """A function from a mix to the chance of each field, when each rival is drawn from that mix."""
-    members = np.array(fields)
-    orders = np.array(
-        [factorial(len(field)) / np.prod([factorial(field.count(s)) for s in {*field}]) for field in fields]
-    )
-    return lambda mix: orders * mix[members].prod(axis=1)
 
 
 def stable_mix(payoffs: Floats, rivals: int) -> Floats:
@@ -63,14 +43,14 @@ def stable_mix(payoffs: Floats, rivals: int) -> Floats:
     return min(tried, key=regret)
 
 
-def search_mix(measure: Callable[[list[Field]], Floats], first: int, rivals: int, most: int) -> Floats:
+def search_mix(measure: Callable[[list[Rivals]], Floats], first: int, rivals: int, most: int) -> Floats:
     """A stable mix of many strategies, found without measuring every field.
 
     `measure` gives every strategy's payoff against each of some fields. The search starts with strategy `first` alone,
     and lets in whichever does best against the mix so far, until none gains or `most` are in. If they run out, the
     least exploitable of the mixes on the way is the answer.
     """
-    known: dict[Field, Floats] = {}
+    known: dict[Rivals, Floats] = {}
     pool, found = [first], []
     while True:
         fields = fields_of(pool, rivals)

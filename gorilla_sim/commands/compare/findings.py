@@ -38,8 +38,6 @@ def off_the_scale(speeds: pd.DataFrame) -> "pd.Series[bool]":
     return speeds["speed"].isna() | (speeds["speed_low"] == 0) | (speeds["speed_high"] == math.inf)
 
 
-def favoured(ranking: pd.DataFrame, replies: pd.DataFrame, mix: pd.DataFrame) -> list[str]:
-    """The strategies that the answer speaks well of, in the ranking's order."""
-    unbeaten, played = replies["strategy"][~replies["beaten"]], mix["strategy"][mix["share"] > 0]
-    praised = {*tied_for_best(ranking), *unbeaten, *played}
-    return [name for name in ranking["strategy"] if name in praised]
+def favoured(ranking: pd.DataFrame, replies: pd.DataFrame, mix: pd.DataFrame) -> set[str]:
+    """The strategies that the answer speaks well of."""
+    return {*tied_for_best(ranking), *replies["strategy"][~replies["beaten"]], *mix["strategy"][mix["share"] > 0]}

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from gorilla_sim.commands.compare.contest import Contest
-from gorilla_sim.commands.compare.equilibrium import Field, count_fields, field_chances, fields_of, search_mix
-from gorilla_sim.commands.compare.plan import RANKING, REGRET, SEARCH_STEP
+from gorilla_sim.commands.compare.equilibrium import search_mix
+from gorilla_sim.commands.compare.fields import Rivals, count_fields, field_chances, fields_of
+from gorilla_sim.commands.compare.schedule import RANKING, REGRET, SEARCH_STEP
+from gorilla_sim.commands.compare.tournament import Tournament
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.model.terms import WHOLE_WIN
 from gorilla_sim.stats.intervals import MISS, UNSEEN_GAMES, Estimate, Floats
@@ -58,27 +59,32 @@ class WinRates:
         return Estimate(value, (value - reach).clip(-1), (value + reach).clip(max=1))
 
 
-def against_mix(contest: Contest, mix: Floats, games: int, stage: str) -> WinRates:
-    """Plays about `games` games for each strategy: at every field if the plan allows so many, else at a sample."""
-    members, rivals, most = np.flatnonzero(mix), contest.plan.rivals, contest.plan.most_fields(games)
+def against_mix(tournament: Tournament, mix: Floats, games: int, stage: str) -> WinRates:
+    """Plays about `games` games for each strategy: at every field if the schedule allows so many, else at a sample."""
+    members, rivals, most = np.flatnonzero(mix), tournament.schedule.rivals, tournament.schedule.most_fields(games)
     if count_fields(len(members), rivals) <= most:
         fields = fields_of(members.tolist(), rivals)
         chances = field_chances(fields)(mix)
         jobs = [
-            contest.job(field, max(2, round(games * chance)), f"{stage} {number}")
+            tournament.job(field, max(2, round(games * chance)), f"{stage} {number}")
             for number, (field, chance) in enumerate(zip(fields, chances, strict=True))
         ]
-        return WinRates.of_every_field(contest.play(jobs, stage), chances)
+        return WinRates.of_every_field(tournament.play(jobs, stage), chances)
     # PCG64's raw stream is the one that NumPy promises never to change.
-    luck = np.random.PCG64(fresh_seed(contest.seed, f"{stage} fields")).random_raw((most, rivals)) / 2.0**64
+    luck = np.random.PCG64(fresh_seed(tournament.seed, f"{stage} fields")).random_raw((most, rivals)) / 2.0**64
     drawn = np.sort(members[np.searchsorted(mix[members].cumsum()[:-1], luck)]).tolist()
-    jobs = [contest.job(tuple(field), max(1, games // most), f"{stage} {number}") for number, field in enumerate(drawn)]
-    return WinRates.of_sample(contest.play(jobs, stage))
+    jobs = [
+        tournament.job(tuple(field), max(1, games // most), f"{stage} {number}") for number, field in enumerate(drawn)
+    ]
+    return WinRates.of_sample(tournament.play(jobs, stage))
 
 
-def ranking_tables(contest: Contest) -> Tables:
-    count = len(contest.names)
-    return rank(contest.names, against_mix(contest, np.full(count, 1 / count), RANKING * contest.plan.games, "ranking"))
+def ranking_tables(tournament: Tournament) -> Tables:
+    count = len(tournament.names)
+    return rank(
+        tournament.names,
+        against_mix(tournament, np.full(count, 1 / count), RANKING * tournament.schedule.games, "ranking"),
+    )
 
 
 def rank(names: Sequence[str], rates: WinRates) -> Tables:
@@ -106,25 +112,25 @@ def rank(names: Sequence[str], rates: WinRates) -> Tables:
     return {"ranking": ranking, "differences": pairs[unit.ravel() == 0]}
 
 
-def mix_tables(contest: Contest, first: int) -> Tables:
+def mix_tables(tournament: Tournament, first: int) -> Tables:
     """Searches for a stable `mix`, starting from strategy `first`, and measures its `regret` in fresh games."""
-    plan, count = contest.plan, len(contest.names)
+    schedule, count = tournament.schedule, len(tournament.names)
 
-    def measure(fields: list[Field]) -> Floats:
-        share = max(1, SEARCH_STEP * plan.games // len(fields))
+    def measure(fields: list[Rivals]) -> Floats:
+        share = max(1, SEARCH_STEP * schedule.games // len(fields))
         # A table of one strategy carries on from the matrix, whose games come free.
-        jobs = [contest.job(field, share if len({*field}) > 1 else max(share, plan.games)) for field in fields]
-        return np.array([_rates(tally) for tally in contest.play(jobs, "stable mix")])
+        jobs = [tournament.job(field, share if len({*field}) > 1 else max(share, schedule.games)) for field in fields]
+        return np.array([_rates(tally) for tally in tournament.play(jobs, "stable mix")])
 
     # Rounding keeps the last bits of the solver's arithmetic, which vary with the CPU, from choosing other games.
-    mix = search_mix(measure, first, plan.rivals, plan.most_mixed).round(6)
+    mix = search_mix(measure, first, schedule.rivals, schedule.most_mixed).round(6)
     mix[mix < SMALLEST_SHARE] = 0
     mix /= mix.sum()
-    rates = against_mix(contest, mix, REGRET * plan.games, "regret")
+    rates = against_mix(tournament, mix, REGRET * schedule.games, "regret")
     switches = np.eye(count) - mix
     most = Estimate(*(part.max().clip(0) for part in rates.sums(switches, comparisons=count)))
     return {
-        "mix": pd.DataFrame({"strategy": contest.names, "share": mix} | rates.sums(switches).columns("gain")),
+        "mix": pd.DataFrame({"strategy": tournament.names, "share": mix} | rates.sums(switches).columns("gain")),
         "regret": pd.DataFrame({"games": rates.games} | most.columns("regret")),
     }
 

@@ -7,6 +7,8 @@ from types import ModuleType
 import pandas as pd
 
 from gorilla_sim.commands.compare.answer import the_best, the_best_by_size, the_mix, the_unbeaten, the_worth, worth
+from gorilla_sim.commands.compare.findings import favoured
+from gorilla_sim.present.assumptions import free_counting
 from gorilla_sim.present.document import Column, Picture, Report, Section, Table
 from gorilla_sim.present.numbers import number
 from gorilla_sim.present.wording import code
@@ -23,6 +25,7 @@ def report_of(results: Results) -> Report:
     sizes = results.tables["ranking"]["table_size"].unique().tolist()
     answer = [the_best_by_size(results.tables["ranking"])] if len(sizes) > 1 else []
     sections: list[Section] = []
+    praised: list[str] = []
     for size in sizes:
         tables = {name: frame[frame["table_size"] == size] for name, frame in results.tables.items()}
         sentences = [
@@ -32,8 +35,9 @@ def report_of(results: Results) -> Report:
             the_worth(tables["speeds"], list(tables["ranking"]["strategy"]), results.info["yardstick"]),
         ]
         answer += filter(None, sentences) if len(sizes) == 1 else [" ".join(sentences).strip()]
+        praised += favoured(tables["ranking"], tables["replies"], tables["mix"])
         sections += _Sections(results, tables, size, alone=len(sizes) == 1)
-    return Report(TITLE, tuple(answer), tuple(sections), assumptions=tuple(_assumptions(results)))
+    return Report(TITLE, (*answer, *free_counting(results, praised)), tuple(sections), tuple(_assumptions(results)))
 
 
 def _assumptions(results: Results) -> Iterator[str]:

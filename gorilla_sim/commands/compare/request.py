@@ -1,17 +1,14 @@
 """What `compare` was asked: its strategies, rules and sizes."""
 
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import PlainSerializer
 
 from gorilla_sim.commands.base.arguments import MAX_LISTED, Count, Keys, count_for
 from gorilla_sim.commands.base.request import Arguments, MayChange, Stored, TableRequest
 from gorilla_sim.commands.base.rivals import TABLE_SIZE, read_setting, setting_of
-from gorilla_sim.commands.base.session import Measured, Session
-from gorilla_sim.commands.compare.contest import Contest
-from gorilla_sim.commands.compare.plan import FEWEST_FIELDS, Plan
-from gorilla_sim.commands.compare.tables import compare_tables
+from gorilla_sim.commands.compare.schedule import FEWEST_FIELDS
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.player import player_table
@@ -23,6 +20,9 @@ from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.plugins.loading import catalogue
+
+if TYPE_CHECKING:
+    from gorilla_sim.commands.base.session import Measured, Session
 
 GAMES, MAX_GAMES = 40_000, 10**9
 BUDGET, MAX_BUDGET = 30_000, 200_000
@@ -77,20 +77,10 @@ class CompareRequest(TableRequest):
         tempo, *others = {player.tempo for player in self.experiment.players}
         return "instant" if others or tempo == DEFAULT_TEMPO else f"instant@{tempo}"
 
-    def play(self, session: Session) -> Measured:
-        names, lineup = self.experiment.names, self.playable.lineup()
-        plans = [Plan(len(names), size, self.experiment.games, self.budget) for size in self.table_sizes]
-        session.runner.say("\n".join([f"Comparing {len(names)} strategies.", *map(str, plans)]))
-        contests = [Contest(names, lineup.players, lineup.rules, lineup.seed, plan, session.runner) for plan in plans]
-        tables = compare_tables(contests, self.playable.entrant(self.yardstick)[1])
-        return tables, {
-            "games": sum(sum(contest.played.values()) for contest in contests),
-            "yardstick": self.yardstick,
-            "mixed_tables": [
-                {"table_size": plan.table_size, "played": plan.ranking_fields, "possible": plan.all_fields}
-                for plan in plans
-            ],
-        }
+    def play(self, session: "Session") -> "Measured":
+        from gorilla_sim.commands.compare.tables import compare_tables  # SciPy is slow to import
+
+        return compare_tables(session.runner, self.playable, self.table_sizes, self.budget, self.yardstick)
 
 
 def _seat(specs: Sequence[AnyPlayer], setting: Experiment) -> Experiment:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import PchipInterpolator
 
-from gorilla_sim.commands.compare.contest import Contest
-from gorilla_sim.commands.compare.plan import LOG_SPEEDS, SPEED
+from gorilla_sim.commands.compare.schedule import LOG_SPEEDS, SPEED
+from gorilla_sim.commands.compare.tournament import Tournament
 from gorilla_sim.experiment.lineup import Entrant
 from gorilla_sim.experiment.tempos import check_pace
 from gorilla_sim.runner.jobs import Job
@@ -17,19 +17,19 @@ from gorilla_sim.stats.paired import paired_difference, paired_win_rates
 STEPS = 400  # into which the span between two measured speeds is cut
 
 
-def speeds_table(contest: Contest, yardstick: Entrant) -> pd.DataFrame:
+def speeds_table(tournament: Tournament, yardstick: Entrant) -> pd.DataFrame:
     """Every strategy, and the yardstick at each speed, takes the same seat at a table of the yardstick."""
-    count, plan = len(contest.names), contest.plan
+    count, schedule = len(tournament.names), tournament.schedule
     logs = np.array([log for log in LOG_SPEEDS if not check_pace("", yardstick.tempo, float(np.exp(log)))])
     hurried = [replace(yardstick, speed=round(float(np.exp(log)), 9)) for log in logs]
-    task = contest.task([*contest.entrants, *hurried], [yardstick] * plan.rivals, "speeds")
-    [tally] = contest.play([Job(f"speeds/{plan.table_size}", task, SPEED * plan.games)], "hand speeds")
-    rungs = count + np.arange(len(logs))
-    speeds = np.array([equal_speed(logs, paired_difference(tally, rungs, strategy)) for strategy in range(count)])
-    speeds[[entrant == yardstick for entrant in contest.entrants]] = 1
+    task = tournament.task([*tournament.entrants, *hurried], [yardstick] * schedule.rivals, "speeds")
+    [tally] = tournament.play([Job(f"speeds/{schedule.table_size}", task, SPEED * schedule.games)], "hand speeds")
+    at_speeds = count + np.arange(len(logs))
+    speeds = np.array([equal_speed(logs, paired_difference(tally, at_speeds, strategy)) for strategy in range(count)])
+    speeds[[entrant == yardstick for entrant in tournament.entrants]] = 1
     win_rates = paired_win_rates(tally).at(np.s_[:count])
     return pd.DataFrame(
-        {"strategy": contest.names, "games": SPEED * plan.games}
+        {"strategy": tournament.names, "games": SPEED * schedule.games}
         | win_rates.columns("win_rate")
         | Estimate(*speeds.T).columns("speed")
     )

@@ -8,7 +8,11 @@ from typing import Any
 import pandas as pd
 
 from gorilla_sim.commands.tune.findings import as_typed, better_than_the_best, over_the_given
+from gorilla_sim.commands.tune.request import TuneRequest
+from gorilla_sim.experiment.settings import Bounds
+from gorilla_sim.experiment.stored import StoredPlayer
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
+from gorilla_sim.present.assumptions import free_counting
 from gorilla_sim.present.document import Column, Picture, Report, Table
 from gorilla_sim.present.numbers import at_most, counted, estimate_in, even_share
 from gorilla_sim.present.wording import TEMPO_CAVEAT, code, listed
@@ -27,17 +31,18 @@ _VERDICTS = {Verdict.ABOVE: "better than", Verdict.BELOW: "worse than", Verdict.
 
 
 def report_of(results: Results) -> Report:
-    experiment, tables = results.info["experiment"], results.tables
-    hero, *rivals = experiment["players"]
+    experiment, tables = TuneRequest.of(results).experiment, results.tables
+    player, *rivals = experiment.players
     ranges = _spelt(results, tables["ranges"], "best", "as_good_from", "as_good_to")
     curves = _spelt(results, tables["curves"], "value")
     answer = (
-        f"For {_named(hero)} against {counted(len(rivals), 'rival')} playing {_named(rivals[0])}, the best found is "
+        f"For {_named(player)} against {counted(len(rivals), 'rival')} playing {_named(rivals[0])}, the best found is "
         f"{_values(results, results.info['parameters'])}. It wins "
         f"{estimate_in(tables['tuned'].iloc[0], 'win_rate', 'percent')} of "
-        f"{counted(experiment['games'], 'fresh game')}, where an even share is {even_share(len(rivals) + 1)}.",
+        f"{counted(experiment.games, 'fresh game')}, where an even share is {even_share(len(rivals) + 1)}.",
         _gain(results),
         *(sentence for row in ranges.to_dict("records") for sentence in _range(results, row, curves)),
+        *free_counting(results, [player.name]),
         TEMPO_CAVEAT,
     )
     sections = (
@@ -64,7 +69,7 @@ def report_of(results: Results) -> Report:
         f"The search tried {counted(results.info['settings_tried'], 'candidate')}, and may have missed a narrow peak. "
         "None of its games count towards the figures here.",
     )
-    return Report(f"Tuning {_named(hero)}", answer, sections, assumptions)
+    return Report(f"Tuning {_named(player)}", answer, sections, assumptions)
 
 
 def _plots() -> ModuleType:
@@ -78,8 +83,8 @@ def _spelt(results: Results, frame: pd.DataFrame, *columns: str) -> pd.DataFrame
     return frame.assign(**spelt)
 
 
-def _named(player: Mapping[str, Any]) -> str:
-    return code(player["label"] if player["tempo"] == DEFAULT_TEMPO else f"{player['label']}@{player['tempo']}")
+def _named(player: StoredPlayer) -> str:
+    return code(player.label if player.tempo == DEFAULT_TEMPO else f"{player.label}@{player.tempo}")
 
 
 def _values(results: Results, parameters: Mapping[str, float]) -> str:
@@ -109,7 +114,5 @@ def _range(results: Results, row: Mapping[Any, Any], curves: pd.DataFrame) -> It
         yield f"For {code(name)}, even the nearest value tried is clearly worse than {low}."
     if better := [code(f"{name}={value}") for value in better_than_the_best(curve)]:
         yield f"The fresh games favour {listed(better, 'or')}, which the search missed. Try more {code('--games')}."
-    elif (
-        isinstance(results.info["request"]["vary"][name], dict) and row["best"] in curve["value"].iloc[[0, -1]].tolist()
-    ):
+    elif isinstance(TuneRequest.of(results).varied[name], Bounds) and curve["best"].iloc[[0, -1]].any():
         yield f"The best {code(name)} is at an end of the range that was searched."

@@ -1,20 +1,21 @@
 """What `tune` was asked: which parameters of whose strategy, against which field."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from gorilla_sim.commands.base.arguments import Count, Keys
 from gorilla_sim.commands.base.request import Arguments, MayChange, Stored, TableRequest
 from gorilla_sim.commands.base.rivals import read_setting, seat_field, setting_of
-from gorilla_sim.commands.base.session import Measured, Session
-from gorilla_sim.commands.tune.space import dials_of
-from gorilla_sim.commands.tune.tables import tune_tables
+from gorilla_sim.commands.tune.space import search_space
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.reading import Source
 from gorilla_sim.experiment.settings import Bounds
 from gorilla_sim.experiment.vary import Varied, Vary, read_vary
 from gorilla_sim.inputs.caller import option
+
+if TYPE_CHECKING:
+    from gorilla_sim.commands.base.session import Measured, Session
 
 
 class TuneRequest(TableRequest):
@@ -46,8 +47,8 @@ class TuneRequest(TableRequest):
         to_seat = f"To seat them, give {option('table_size')}, and who sits in every other seat, as in {rival}."
         setting = read_setting(experiment, games, seed, set, to_seat=to_seat)
         table = seat_field(setting, spec[0], "The strategy to tune", against, table_size)
-        dials = dials_of(table.players[0].strategy, varied)
-        vary = {dial.name: list(dial.ticks) if dial.listed else {"low": dial.low, "high": dial.high} for dial in dials}
+        space = search_space(table.players[0].strategy, varied)
+        vary = {each.name: list(each.steps) if each.listed else {"low": each.low, "high": each.high} for each in space}
         return cls.about(table, vary=vary)
 
     @property
@@ -64,7 +65,9 @@ class TuneRequest(TableRequest):
             "experiment": setting_of(self.experiment),
         }
 
-    def play(self, session: Session) -> Measured:
+    def play(self, session: "Session") -> "Measured":
+        from gorilla_sim.commands.tune.tables import tune_tables  # SciPy is slow to import
+
         lineup = self.playable.lineup()
-        dials = dials_of(lineup.players[0].strategy, self.varied)
-        return tune_tables(session.runner, lineup, dials, self.experiment.games)
+        space = search_space(lineup.players[0].strategy, self.varied)
+        return tune_tables(session.runner, lineup, space, self.experiment.games)

@@ -1,6 +1,6 @@
 """Searches a strategy's parameters: a wide first look, SciPy's differential evolution, and a play-off.
 
-Rival settings always play the same games, and one that is clearly behind stops playing.
+Rival candidates always play the same games, and one that is clearly behind stops playing.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,7 +14,7 @@ import numpy as np
 from scipy.optimize import Bounds, differential_evolution
 from scipy.stats import qmc
 
-from gorilla_sim.commands.tune.space import MAX_LISTED, Dial
+from gorilla_sim.commands.tune.space import MOST_LISTED, Dimension
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.runner.jobs import Job
@@ -23,49 +23,48 @@ from gorilla_sim.stats.intervals import Floats
 from gorilla_sim.stats.paired import PlayPaired, paired_difference
 from gorilla_sim.stats.seeds import fresh_seed
 
-Setting = tuple[int, ...]  # a place on each dial
+Point = tuple[int, ...]  # a place in each dimension of the search space
 
-LAP_GROWTH, FIRST_LAP = 4, 1000  # a race's first lap has at least this many games, and each next one four times as many
-SEARCH_SHARE, SEARCH_GAMES = 16, 20_000  # a trial plays one in so many of the games, but this many if there are as many
+GROWTH, FIRST_STAGE = 4, 1000  # a race's first stage has at least this many games, and each next one four times as many
+SEARCH_SHARE, SEARCH_GAMES = 16, 20_000  # a point plays one in so many of the games, but this many if there are as many
 FINALISTS = 6
 OVERSHOOT = 0.05  # the evolution may roam this far beyond each end, so that it often lands right on one
 
 
 @dataclass(frozen=True)
-class Trials:
-    """The first player of the line-up, with the dials turned."""
+class Candidates:
+    """The first player of the line-up, with the parameters of any point in the search space."""
 
     runner: Runner
     lineup: Lineup
-    dials: Sequence[Dial]
+    space: Sequence[Dimension]
 
     @property
     def given(self) -> Strategy:
         return self.lineup.players[0].strategy
 
-    def strategy(self, setting: Setting) -> Strategy:
-        return self.given(**{dial.name: dial.value(place) for dial, place in zip(self.dials, setting, strict=True)})
+    def strategy(self, point: Point) -> Strategy:
+        return self.given(**{each.name: each.value(place) for each, place in zip(self.space, point, strict=True)})
 
     def job(self, strategies: Sequence[Strategy], purpose: str, games: int) -> Job:
         """All of them on the same games, which are other games for each purpose."""
-        hero, *rivals = self.lineup.players
-        seed = fresh_seed(self.lineup.seed, f"tune {purpose}")
-        lineups = [replace(self.lineup, players=(replace(hero, strategy=s), *rivals), seed=seed) for s in strategies]
-        values = repr([dict(each.parameters) for each in strategies])
+        table = replace(self.lineup, seed=fresh_seed(self.lineup.seed, f"tune {purpose}"))
+        lineups = [table.playing(strategy, 0) for strategy in strategies]
+        values = repr([each.stored_parameters for each in strategies])
         return Job(f"{purpose} {sha256(values.encode()).hexdigest()[:16]}", PlayPaired(lineups), games)
 
-    def race(self, settings: Iterable[Setting], purpose: str, label: str, games: int) -> dict[Setting, float]:
-        """Each setting's win rate less the leader's, in the last lap that it played. The winner comes first."""
-        running, laps = list(dict.fromkeys(settings)), [games]
-        while laps[0] // LAP_GROWTH >= FIRST_LAP:
-            laps.insert(0, laps[0] // LAP_GROWTH)
+    def race(self, points: Iterable[Point], purpose: str, label: str, games: int) -> dict[Point, float]:
+        """Each point's win rate less the leader's, in the last stage that it played. The winner comes first."""
+        running, stages = list(dict.fromkeys(points)), [games]
+        while stages[0] // GROWTH >= FIRST_STAGE:
+            stages.insert(0, stages[0] // GROWTH)
         behind = dict.fromkeys(running, 0.0)
-        for lap in laps:
-            (tally,) = self.runner.play([self.job([*map(self.strategy, running)], purpose, lap)], label)
+        for stage in stages:
+            (tally,) = self.runner.play([self.job([*map(self.strategy, running)], purpose, stage)], label)
             leader, others = int(tally["wins"].argmax()), np.arange(len(running))
-            trail = paired_difference(tally, others, leader, comparisons=len(running) * len(laps))
+            trail = paired_difference(tally, others, leader, comparisons=len(running) * len(stages))
             behind |= dict(zip(running, trail.value.tolist(), strict=True))
-            running = [setting for setting, high in zip(running, trail.high, strict=True) if high >= 0]
+            running = [point for point, high in zip(running, trail.high, strict=True) if high >= 0]
             if len(running) == 1:
                 break
         return dict(sorted(behind.items(), key=lambda entry: (entry[0] not in running, -entry[1])))
@@ -73,51 +72,51 @@ class Trials:
 
 @dataclass
 class Search:
-    trials: Trials
+    candidates: Candidates
     games: int
-    scores: dict[Setting, float] = field(default_factory=dict)  # win rates, counted from the first race's winner
+    scores: dict[Point, float] = field(default_factory=dict)  # win rates, counted from the first race's winner
 
-    def best(self) -> tuple[Setting, int]:
-        """The best setting, and how many were tried. Of several that play exactly alike, the first tried wins."""
-        dials = self.trials.dials
-        given = tuple(dial.nearest(self.trials.given.parameters[dial.name]) for dial in dials)
-        places = [range(dial.last + 1) for dial in dials]
-        if prod(map(len, places)) <= MAX_LISTED:
+    def best(self) -> tuple[Point, int]:
+        """The best point, and how many were tried. Of several that play exactly alike, the first tried wins."""
+        space = self.candidates.space
+        given = tuple(dimension.nearest(self.candidates.given.parameters[dimension.name]) for dimension in space)
+        places = [range(dimension.last + 1) for dimension in space]
+        if prod(map(len, places)) <= MOST_LISTED:
             finalists = [given, *product(*places)]
         else:
-            spread = qmc.Halton(len(dials), scramble=False).random(16 * (len(dials) + 1))
-            self._score([given, *product(*((0, dial.last) for dial in dials)), *map(self._setting, spread)])
+            spread = qmc.Halton(len(space), scramble=False).random(16 * (len(space) + 1))
+            self._score([given, *product(*((0, dimension.last) for dimension in space)), *map(self._point, spread)])
             self._evolve()
             leaders = self._ranked()[:FINALISTS]
             finalists = [*leaders, *self._ends_of(leaders[0]), *self._next_to(leaders[0])]
-        ranked = list(self.trials.race(finalists, "play-off", "Playing off", self.games))
+        ranked = list(self.candidates.race(finalists, "play-off", "Playing off", self.games))
         return ranked[0], len({*ranked, *self.scores})
 
-    def _setting(self, shares: Floats) -> Setting:
-        """The places that lie these shares of the way along each dial."""
+    def _point(self, shares: Floats) -> Point:
+        """The places that lie these shares of the way along each dimension."""
         return tuple(
-            min(max(int(share * (dial.last + 1)), 0), dial.last)
-            for share, dial in zip(shares, self.trials.dials, strict=True)
+            min(max(int(share * (dimension.last + 1)), 0), dimension.last)
+            for share, dimension in zip(shares, self.candidates.space, strict=True)
         )
 
-    def _ranked(self) -> list[Setting]:
-        return sorted(self.scores, key=lambda setting: -self.scores[setting])
+    def _ranked(self) -> list[Point]:
+        return sorted(self.scores, key=lambda point: -self.scores[point])
 
-    def _score(self, settings: Sequence[Setting]) -> Floats:
-        """The best so far runs in every race, so that a clear loser is known as one from the first lap."""
-        if new := [setting for setting in settings if setting not in self.scores]:
+    def _score(self, points: Sequence[Point]) -> Floats:
+        """The best so far runs in every race, so that a clear loser is known as one from the first stage."""
+        if new := [point for point in points if point not in self.scores]:
             games = max(self.games // SEARCH_SHARE, min(self.games, SEARCH_GAMES))
             known = self._ranked()[:1]
-            gaps = self.trials.race([*known, *new], "search", "Searching", games)
+            gaps = self.candidates.race([*known, *new], "search", "Searching", games)
             level = sum(self.scores[best] - gaps[best] for best in known)
-            self.scores |= {setting: level + gaps[setting] for setting in new}
-        return np.array([self.scores[setting] for setting in settings])
+            self.scores |= {point: level + gaps[point] for point in new}
+        return np.array([self.scores[point] for point in points])
 
     def _evolve(self) -> None:
-        sizes = np.array([dial.last + 1 for dial in self.trials.dials])
+        sizes = np.array([dimension.last + 1 for dimension in self.candidates.space])
 
         def losses(shares: Floats) -> Any:
-            return -self._score([self._setting(column) for column in shares.T])
+            return -self._score([self._point(column) for column in shares.T])
 
         differential_evolution(
             losses,
@@ -128,21 +127,23 @@ class Search:
             polish=False,
             updating="deferred",
             vectorized=True,
-            seed=self.trials.lineup.seed % 2**32,
+            seed=self.candidates.lineup.seed % 2**32,
         )
 
-    def _ends_of(self, setting: Setting) -> list[Setting]:
-        return [turned(setting, at, end) for at, dial in enumerate(self.trials.dials) for end in (0, dial.last)]
-
-    def _next_to(self, setting: Setting) -> list[Setting]:
-        """One step either way, on each dial whose steps are whole."""
+    def _ends_of(self, point: Point) -> list[Point]:
         return [
-            turned(setting, at, place)
-            for at, dial in enumerate(self.trials.dials)
-            for place in (setting[at] - 1, setting[at] + 1)
-            if dial.decimals is None and 0 <= place <= dial.last
+            moved(point, at, end) for at, dimension in enumerate(self.candidates.space) for end in (0, dimension.last)
+        ]
+
+    def _next_to(self, point: Point) -> list[Point]:
+        """One step either way, in each dimension whose steps are whole."""
+        return [
+            moved(point, at, place)
+            for at, dimension in enumerate(self.candidates.space)
+            for place in (point[at] - 1, point[at] + 1)
+            if dimension.decimals is None and 0 <= place <= dimension.last
         ]
 
 
-def turned(setting: Setting, dial: int, place: int) -> Setting:
-    return (*setting[:dial], place, *setting[dial + 1 :])
+def moved(point: Point, dimension: int, place: int) -> Point:
+    return (*point[:dimension], place, *point[dimension + 1 :])

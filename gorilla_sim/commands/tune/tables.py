@@ -6,39 +6,40 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gorilla_sim.commands.tune.search import Search, Trials, turned
-from gorilla_sim.commands.tune.space import Dial
+from gorilla_sim.commands.tune.search import Candidates, Search, moved
+from gorilla_sim.commands.tune.space import Dimension
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.runner.runner import Runner
 from gorilla_sim.stats.paired import paired_difference, paired_win_rates
 
-CURVE_POINTS = 9  # spread evenly over a range; a dial with up to twice as many values shows them all
+CURVE_POINTS = 9  # spread evenly over a range; a dimension with up to twice as many values shows them all
 CLOSE_BY = (0.02, 0.06)  # and these shares of the range to either side of the best
 
 
 def tune_tables(
-    runner: Runner, lineup: Lineup, dials: Sequence[Dial], games: int
+    runner: Runner, lineup: Lineup, space: Sequence[Dimension], games: int
 ) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     """Tunes the first player. The tables are `tuned`, `ranges`, `curves` and `gain`."""
-    trials = Trials(runner, lineup, dials)
-    best, tried = Search(trials, games).best()
-    tuned = trials.strategy(best)
-    places = [_curve_places(dial, place) for dial, place in zip(dials, best, strict=True)]
-    groups = [[trials.strategy(turned(best, at, place)) for place in along] for at, along in enumerate(places)]
-    jobs = [trials.job(strategies, "measure", games) for strategies in ([tuned, trials.given], *groups)]
-    against_given, *tallies = runner.play(jobs, "Measuring")
-    curves = [_curve(*each) for each in zip(dials, places, best, tallies, strict=True)]
+    candidates = Candidates(runner, lineup, space)
+    best, tried = Search(candidates, games).best()
+    tuned = candidates.strategy(best)
+    places = [_curve_places(dimension, place) for dimension, place in zip(space, best, strict=True)]
+    groups = [[candidates.strategy(moved(best, at, place)) for place in along] for at, along in enumerate(places)]
+    groups[0].append(candidates.given)  # where it costs least: it shares most of its games with that curve
+    tallies = runner.play([candidates.job(strategies, "measure", games) for strategies in groups], "Measuring")
+    curves = [_curve(*each) for each in zip(space, places, best, tallies, strict=True)]
 
-    rate = paired_win_rates(against_given).at(0).columns("win_rate")
-    gain = paired_difference(against_given, 0, 1).columns("gain")
+    rate = paired_win_rates(tallies[0]).at(places[0].index(best[0])).columns("win_rate")
+    gain = paired_difference(tallies[0], places[0].index(best[0]), len(places[0])).columns("gain")
+    values = {dimension.name: tuned.parameters[dimension.name] for dimension in space}
     tables = {
-        "tuned": pd.DataFrame(_value_columns({dial.name: tuned.parameters[dial.name] for dial in dials}, rate) | rate),
+        "tuned": pd.DataFrame(_value_columns(values, rate) | rate),
         "ranges": pd.DataFrame(map(_as_good, curves)),
         "curves": pd.concat(curves, ignore_index=True),
-        "gain": pd.DataFrame({"strategy": tuned.spec, "over": trials.given.spec, **gain}),
+        "gain": pd.DataFrame({"strategy": tuned.spec, "over": candidates.given.spec, **gain}),
     }
-    return tables, {"settings_tried": tried, "parameters": dict(tuned.parameters)}
+    return tables, {"settings_tried": tried, "parameters": tuned.stored_parameters}
 
 
 def _value_columns(values: Mapping[str, object], taken: Container[str]) -> dict[str, Any]:
@@ -52,23 +53,23 @@ def _value_columns(values: Mapping[str, object], taken: Container[str]) -> dict[
     return columns
 
 
-def _curve_places(dial: Dial, best: int) -> list[int]:
-    if dial.listed or dial.last < 2 * CURVE_POINTS:
-        return list(range(dial.last + 1))
-    spread = np.linspace(0, dial.last, CURVE_POINTS).round().astype(np.int64).tolist()
-    near = [best + side * max(1, round(share * dial.last)) for share in CLOSE_BY for side in (-1, 1)]
-    return sorted({*spread, best, *(place for place in near if 0 <= place <= dial.last)})
+def _curve_places(dimension: Dimension, best: int) -> list[int]:
+    if dimension.listed or dimension.last < 2 * CURVE_POINTS:
+        return list(range(dimension.last + 1))
+    spread = np.linspace(0, dimension.last, CURVE_POINTS).round().astype(np.int64).tolist()
+    near = [best + side * max(1, round(share * dimension.last)) for share in CLOSE_BY for side in (-1, 1)]
+    return sorted({*spread, best, *(place for place in near if 0 <= place <= dimension.last)})
 
 
-def _curve(dial: Dial, places: list[int], best: int, tally: Tally) -> pd.DataFrame:
-    """Win rates along one dial, with the others at their best. The differences' intervals hold all together."""
+def _curve(dimension: Dimension, places: list[int], best: int, tally: Tally) -> pd.DataFrame:
+    """Win rates along one dimension, with the others at their best. The differences' intervals hold all together."""
     rows = np.arange(len(places))
     difference = paired_difference(tally, rows, places.index(best), comparisons=max(1, len(places) - 1))
     return pd.DataFrame(
         {
-            "parameter": dial.name,
-            "value": [float(dial.value(place)) for place in places],
-            **paired_win_rates(tally).columns("win_rate"),
+            "parameter": dimension.name,
+            "value": [float(dimension.value(place)) for place in places],
+            **paired_win_rates(tally).at(rows).columns("win_rate"),
             **difference.columns("difference"),
             "best": rows == places.index(best),
             "as_good": difference.high >= 0,

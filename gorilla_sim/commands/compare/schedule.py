@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gorilla_sim.commands.compare.equilibrium import count_fields
+from gorilla_sim.commands.compare.fields import count_fields
 
 RANKING = 20  # for each strategy, over all its mixed tables
 REPLY = 2  # for each best reply, on the fresh seed
@@ -20,7 +20,7 @@ LOG_SPEEDS = (-1.1, -0.7, -0.45, -0.28, -0.16, -0.08, -0.03, 0.0, 0.03, 0.08, 0.
 
 
 @dataclass(frozen=True)
-class Plan:
+class Schedule:
     strategies: int
     table_size: int
     games: int  # for each cell of the matrix

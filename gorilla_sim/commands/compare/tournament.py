@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from gorilla_sim.commands.compare.equilibrium import Field
-from gorilla_sim.commands.compare.plan import Plan
+from gorilla_sim.commands.compare.fields import Rivals
+from gorilla_sim.commands.compare.schedule import Schedule
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.lineup import Entrant, Lineup
 from gorilla_sim.model.rules import Rules
@@ -15,19 +15,19 @@ from gorilla_sim.stats.seeds import fresh_seed
 
 
 @dataclass(frozen=True)
-class Contest:
+class Tournament:
     names: Sequence[str]
     entrants: Sequence[Entrant]
     rules: Rules
     seed: int
-    plan: Plan
+    schedule: Schedule
     runner: Runner
     played: dict[str, int] = field(default_factory=dict)  # games over all line-ups, by the job's key
 
-    def table_of(self, strategy: int) -> Field:
-        return (strategy,) * self.plan.rivals
+    def table_of(self, strategy: int) -> Rivals:
+        return (strategy,) * self.schedule.rivals
 
-    def job(self, field: Field, games: int, stream: str = "", visitors: Sequence[int] | None = None) -> Job:
+    def job(self, field: Rivals, games: int, stream: str = "", visitors: Sequence[int] | None = None) -> Job:
         """Each visitor, by default every strategy, takes the one free seat at a table of `field`, in the same games.
 
         Jobs of one stream share decks and seats, and those of different streams are independent.
@@ -43,7 +43,7 @@ class Contest:
     def play(self, jobs: Sequence[Job], stage: str) -> list[Tally]:
         for job in jobs:
             self.played[job.key] = max(self.played.get(job.key, 0), job.games * len(job.task.lineups))
-        return self.runner.play(jobs, f"Tables of {self.plan.table_size}: {stage}")
+        return self.runner.play(jobs, f"Tables of {self.schedule.table_size}: {stage}")
 
 
 def _dotted(numbers: Iterable[int]) -> str:
