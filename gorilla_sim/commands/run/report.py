@@ -10,9 +10,10 @@ from gorilla_sim.commands.run.doubt import in_doubt
 from gorilla_sim.commands.run.example_captions import playbacks
 from gorilla_sim.commands.run.terms import EXAMPLE_GAMES
 from gorilla_sim.experiment.stored import StoredExperiment
+from gorilla_sim.present.assumptions import free_counting
 from gorilla_sim.present.document import Column, Link, Picture, Report, Section, Table
 from gorilla_sim.present.numbers import counted, estimate, number
-from gorilla_sim.present.wording import POINT_SOURCES, TEMPO_CAVEAT, code, free_counting, listed
+from gorilla_sim.present.wording import POINT_SOURCES, TEMPO_CAVEAT, listed
 from gorilla_sim.store.folder import find_run, inner_runs
 from gorilla_sim.store.results import Results
 
@@ -102,17 +103,10 @@ def _link_to_batch(results: Results) -> Iterator[Link]:
         yield Link("All experiments of this batch", "../report.html")
 
 
-def _free_counting(experiment: StoredExperiment, results: Results) -> Iterator[str]:
+def _free_counting(experiment: StoredExperiment, results: Results) -> tuple[str, ...]:
     """Of those at the top, if anyone is surely behind them."""
     best = findings.contenders(results.tables["summary"], results.tables["differences"])
-    counting = {record["spec"] for record in results.info["strategies"] if record.get("may_count")}
-    free = {
-        code(player.label): None
-        for player in experiment.players
-        if player.name in best and player.strategy in counting and not experiment.tempos[player.tempo].think
-    }
-    if free and len(best) < len(experiment.players):
-        yield free_counting(free)
+    return free_counting(results, best) if len(best) < len(experiment.players) else ()
 
 
 def _doubt(results: Results) -> Iterator[Section]:

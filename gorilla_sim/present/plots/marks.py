@@ -21,14 +21,14 @@ DASHED: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": (0, (4, 3
 
 def points(ax: Axes, x: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, **look: Any) -> Line2D:
     """A point with a whisker at each `x`, in the colour and marker of player number `index` unless `look` says."""
-    look = {"color": colour(index), "marker": marker(index), "markersize": 5} | look
+    look = dict[str, Any](color=colour(index), marker=marker(index), markersize=5) | look
     ax.vlines(x, frame[f"{name}_low"], frame[f"{name}_high"], color=look["color"], linewidth=1.3)
     return ax.plot(np.asarray(x), frame[name].to_numpy(), linestyle="", **look)[0]
 
 
 def steps(ax: Axes, x: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, **look: Any) -> Line2D:
     """For a close grid of `x`: a level step for each estimate, with its interval as a band."""
-    look = {"color": colour(index), "linewidth": 1.6} | look
+    look = dict[str, Any](color=colour(index), linewidth=1.6) | look
     at, low, high = np.asarray(x), frame[f"{name}_low"].to_numpy(), frame[f"{name}_high"].to_numpy()
     ax.fill_between(at, low, high, step="mid", color=look["color"], alpha=0.18, linewidth=0)
     return ax.plot(at, frame[name].to_numpy(), drawstyle="steps-mid", **look)[0]
