@@ -53,11 +53,11 @@ def workbook(*tabs):
         "Game;Date;Mum;Zoë;Ben;Winner\n1;1.2.2026;24;17;12;Mum\n2;2.2.2026;19;22;15;Zoë\n3;3.2.2026;27;11;20;Mum\n"
         "Total;;70;50;47;\n",
         CLEAN + "70,50,47\n",
+        CLEAN.replace("Ben\n", "Ben\npoints,points,points\n") + "Mum won twice,,\n",
         CLEAN.replace(",", "\t").replace("Ben", " Ben "),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.encode("cp1252"),
-        (CLEAN + "\n").encode("cp1252"),  # an even length, as UTF-16 would have
         CLEAN.replace("ë", "e\N{COMBINING DIAERESIS}"),
         pd.DataFrame(GAMES, columns=["Mum", "Zoë", "Ben"]),
         pd.DataFrame(GAMES, columns=["Mum", "Zoë", "Ben"]).T,
@@ -72,6 +72,10 @@ def test_every_layout_gives_the_clean_sheets_games(content):
 def test_a_workbook_gives_the_clean_sheets_speeds():
     rows = [["Thataway!"], [], [None, "Mum", "Zoë", "Ben"], *([None, *game] for game in GAMES)]
     assert fit(workbook(rows, [["notes"]]), "scores.xlsx").speeds.equals(fit(CLEAN).speeds)
+
+
+def test_a_short_sheet_from_excel_is_not_taken_for_utf_16():
+    assert list(fit("Åsa,Mum\n10,18\n".encode("cp1252")).speeds["player"]) == ["Åsa", "Mum"]
 
 
 def test_a_blank_is_a_game_sat_out():

@@ -19,13 +19,15 @@ from zlib import error as BadCompression
 import pandas as pd
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.inputs.text import UNICODE, decode
+from gorilla_sim.inputs.text import decode
 from gorilla_sim.inputs.typed import quoted
 
 MAX_BYTES = 2 * 10**6
 MAX_UNPACKED_BYTES = 10 * 10**6  # of a workbook, which is a zip archive
 MAX_CELLS = 200_000  # rows times columns, empty ones too
 EXCELS_ENCODING = "cp1252"
+# UTF-16 only with its byte order mark, since a short sheet in Excel's encoding can pass for UTF-16 without one.
+ENCODINGS = ("utf_8", "utf_16", "utf_32", EXCELS_ENCODING)
 WORKBOOKS, UNREADABLE = (".xlsx", ".xlsm"), (".xls", ".ods", ".numbers")
 SUFFIXES = (".csv", ".tsv", *WORKBOOKS, *UNREADABLE)
 DELIMITERS = "\t;,"  # the comma is last, since it is also a decimal mark and a part of sentences
@@ -90,7 +92,7 @@ def read_cells(source: Spreadsheet) -> Cells:
 
 
 def _csv(name: str, content: bytes) -> Cells:
-    decoded = decode(content, (*UNICODE, EXCELS_ENCODING))
+    decoded = decode(content, ENCODINGS)
     if decoded is None or "\0" in decoded.text:
         raise InputError(f"{name} is not text. Save it as CSV in UTF-8, or give a workbook a name that ends in .xlsx.")
 

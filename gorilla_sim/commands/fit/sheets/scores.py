@@ -128,8 +128,13 @@ def _top(rows: Rows) -> int:
     first = next(at for at, count in enumerate(numbers) if count >= enough)
     if _numbers_games(rows[first]):
         return first
-    headings = [at for at in range(first) if not numbers[at] and sum(bool(cell.text) for cell in rows[at]) > 1]
+    headings = [at for at in range(first) if not numbers[at] and not _says_one_thing(rows[at])]
     return headings[-1] if headings else first
+
+
+def _says_one_thing(cells: Sequence[Cell]) -> bool:
+    """As a title does, or a row of units."""
+    return len({cell.words for cell in cells if cell.text}) <= 1
 
 
 # From here on a line is a column or a row, whichever a player has. Its first cell is its heading.
@@ -162,10 +167,10 @@ def _read_lines(lines: Rows) -> ScoreSheet:
     games: list[Game] = []
     for at, (whole, scores) in enumerate(zip(transposed(lines)[1:], crossing, strict=True)):
         given = {name: cell for name, cell in zip(names, scores, strict=True) if not cell.is_blank}
-        is_footnote = at > last and len(given) == 1
+        is_note = not _numbers(scores) and _says_one_thing(scores) and (not games or at > last)
         if label := _label_of_no_game(whole, scores):
             left_out.append(called(whole, label))
-        elif not given or is_footnote or _repeats(scores, headings):
+        elif not given or is_note or _repeats(scores, headings):
             left_out.append(called(whole))
         elif at == last and _adds_up(given, games):
             left_out.append(f"the totals in {called(whole)}")
