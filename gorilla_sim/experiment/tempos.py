@@ -42,7 +42,7 @@ def resolve_tempos(given: object, mistakes: Mistakes) -> dict[str, Tempo]:
                     raise InputError(f"a tempo cannot be like itself ({circle}). Name another, or leave `like` out.")
                 tempo = resolve(like, waiting)
         with own.under():
-            tempo = Tempo(**dict(tempo) | fields)
+            tempo = Tempo(**dict(tempo) | fields) if fields else Tempo.model_construct(**dict(tempo))
         own.raise_any()
         return tempo
 

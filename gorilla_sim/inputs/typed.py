@@ -54,6 +54,8 @@ def parse_fraction(value: object) -> float:
 
 def fold_key(text: str) -> str:
     """One spelling for "Min-Path", "min path" and "min_path"."""
+    if text.isascii() and text.isidentifier():  # as nearly all keys are, and reading an experiment folds a hundred
+        return text.lower()
     return re.sub(r"[\s\-\u2010-\u2015]+", "_", unicodedata.normalize("NFKC", text).strip().casefold())
 
 
@@ -72,6 +74,8 @@ def quoted(value: object, longest: int = 60) -> str:
 
 def printable(text: str) -> str:
     """The text with escapes in place of whatever a terminal would obey or hide."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() or _PART_OF_NAMES.match(c) else ascii(c)[1:-1] for c in text)
 
 

@@ -45,13 +45,16 @@ class Threads:
 
     def __init__(self, count: int) -> None:
         self._queue: SimpleQueue[tuple[Task, range, Deliver] | None] = SimpleQueue()
-        self._threads = [_start(self._serve) for _ in range(count)]
+        self._count = count
+        self._threads: list[threading.Thread] = []
 
     def width(self) -> int:
-        return len(self._threads)
+        return self._count
 
     def submit(self, task: Task, games: range, deliver: Deliver) -> None:
         self._queue.put((task, games, deliver))
+        if len(self._threads) < self._count:  # one at a time, since a short run is over sooner than many can start
+            self._threads.append(_start(self._serve))
 
     def cancel(self) -> None:
         with suppress(Empty):
