@@ -1,5 +1,6 @@
 """`solve` as people use it."""
 
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import gorilla_sim as gs
+from gorilla_sim.commands.solve.report import report_of
 from gorilla_sim.model.tempo import TEMPOS
 from gorilla_sim.runner.runner import Runner
 
@@ -14,13 +16,13 @@ SMALL = {"table_size": 2, "against": "instant", "games": 3000}
 
 
 def assert_same(first, second):
-    for name in ("card", "gains"):
+    for name in ("card", "gains", "rule"):
         pd.testing.assert_frame_equal(first.tables[name], second.tables[name])
 
 
 def test_the_folder_has_the_card_in_every_form_and_loads_again(duel):
     names = {path.name for path in duel.path.iterdir()}
-    assert {"card.csv", "gains.csv", "card.png", "strategy.py", "report.html"} <= names
+    assert {"card.csv", "gains.csv", "rule.csv", "card.png", "strategy.py", "report.html"} <= names
     assert "the card beats calling at once" in (duel.path / "report.html").read_text(encoding="utf-8")
     assert_same(gs.load(duel.path), duel)
 
@@ -34,6 +36,19 @@ def test_the_picture_marks_each_case_as_the_table_does(duel):
     ]
     assert [text.get_text() for text in ax.texts[: len(expected)]] == expected
     assert {"H", "C", "c?"} <= set(expected)
+
+
+def test_a_choice_that_the_fresh_games_dispute_says_why(duel):
+    copy = gs.load(shutil.copytree(duel.path, "copy"))
+    case = copy.card.query("choice == 'call' and decisions > 0").index[0]
+    copy.card.loc[case, ["gain", "gain_low", "gain_high"]] = (
+        0.5,
+        0.4,
+        0.6,
+    )
+    advice = report_of(copy).sections[-1].frame
+    disputed = advice.query("choice == 'call' and gain_low > 0 or choice == 'hold' and gain_high < 0")
+    assert len(disputed) and advice[advice["advice"].str.contains("all the same: ")].equals(disputed)
 
 
 def test_the_stored_command_gives_the_same_answer_on_other_threads(cli):
@@ -95,7 +110,7 @@ def test_a_rival_from_a_file_is_not_run_again_without_trust(cli):
 @pytest.mark.parametrize("flags", [("-n", 1), ("-n", 50, "--set", "rules.round_limit=1")], ids=["one game", "no call"])
 def test_with_no_evidence_the_answer_is_to_just_call(cli, flags):
     ran = cli("solve", "--table-size", 2, *flags, "-o", "out", "--no-plots")
-    assert ran.status == 0 and "Just call." in ran.out
+    assert ran.status == 0 and "Always call at once." in ran.out
     card = gs.load("out").card
     assert (card["choice"] == "call").all() and card["too_close"].all()
 

@@ -20,7 +20,7 @@ COMMANDS = {
 RUNS = [case for case, words in COMMANDS.items() if words[0] == "run"]
 CAN_GROW = [case for case, words in COMMANDS.items() if words[0] != "solve"]
 # Searches whose method has changed since, so that their saved games are of no use.
-STARTS_AGAIN = ()
+STARTS_AGAIN = ("1.0.0/solve", "1.0.0/solve-against", "1.0.0/sweep-solve")
 QUICKLY = ("--no-plots", "--threads", "1")
 
 

@@ -1,14 +1,15 @@
 """Finds when to hold the gorilla and when to call."""
 
 from collections.abc import Iterable
+from typing import cast
 
 from gorilla_sim.commands.base.arguments import Count, Keys, Place
 from gorilla_sim.commands.base.execute import execute
 from gorilla_sim.commands.solve.request import SolveRequest
+from gorilla_sim.commands.solve.results import SolveResults
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.reading import Source
 from gorilla_sim.model.tempo import Tempo
-from gorilla_sim.store.results import Results
 
 
 def solve(
@@ -28,11 +29,11 @@ def solve(
     cluster: object = None,
     plots: bool = True,
     progress: bool = False,
-) -> Results:
-    """Finds the hold-or-play card: for each case that a player can see, whether to hold the gorilla or to call.
+) -> SolveResults:
+    """Finds when to hold the gorilla and when to call: as a rule of one sentence, and as a card for every case.
 
-    `results.card` has a row for each case, and `results.gains` what the card is worth. `out` also gets the card as a
-    picture to print, and as a `strategy.py` to play.
+    `results.rule` has the short rules, `results.card` a row for each case, and `results.gains` what the card is worth.
+    `results.strategy` plays the card. `out` also gets it as a picture to print, and as a `strategy.py`.
 
     Args:
         table_size: 2 to 8 players. The default is 4, or a seat for each rival if there are several.
@@ -44,4 +45,4 @@ def solve(
 
     The other options are those of `run`.
     """
-    return execute(SolveRequest, locals())
+    return cast(SolveResults, execute(SolveRequest, locals()))

@@ -37,13 +37,13 @@ def solve(
 ) -> None:
     """Find when to hold the gorilla and when to call.
 
-    The answer is a card to print, and a strategy.py that plays it. Without --against, the rivals take up each answer
-    in turn, until no reply to it shows a gain.
+    The answer is a rule of one sentence, a card to print, and a strategy.py that plays the card. Without --against, the
+    rivals take up each card in turn, until no reply to it shows a gain.
 
     Examples:
 
         gorilla-sim solve
         gorilla-sim solve --table-size 2 --against instant
         gorilla-sim solve --tempo expert --against instant --against closer@child
-        gorilla-sim solve --set rules.gorilla_points=1
+        gorilla-sim solve --set tempos.adult.think=0.5
     """

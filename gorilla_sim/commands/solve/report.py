@@ -1,165 +1,150 @@
-"""When to hold and when to call: the card, and what it is worth."""
+"""When to hold and when to call: the short rule, the card, and what they are worth."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from gorilla_sim.commands.solve.card_text import Place, mark, place, setting_words, strategy_source
-from gorilla_sim.present.document import Column, Picture, Report, Table
-from gorilla_sim.present.numbers import counted, estimate
-from gorilla_sim.present.wording import listed
+from gorilla_sim.commands.solve import findings
+from gorilla_sim.commands.solve.answer import answer
+from gorilla_sim.commands.solve.card import STACK, band_of
+from gorilla_sim.commands.solve.card_source import strategy_source
+from gorilla_sim.commands.solve.card_text import (
+    STAGES,
+    Case,
+    Line,
+    lead_words,
+    lines,
+    moment_words,
+    setting_words,
+    span,
+)
+from gorilla_sim.commands.solve.request import SolveRequest
+from gorilla_sim.commands.solve.rule import CALL_AT_ONCE
+from gorilla_sim.inputs.shell import command_line
+from gorilla_sim.present.document import Column, Picture, Prose, Report, Section, Table
+from gorilla_sim.present.numbers import counted
+from gorilla_sim.present.wording import code, unmarked
 from gorilla_sim.store.results import Results
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes
 
+_RULES = (
+    Column("kind", "Rule"),
+    Column("gain", "Gain", "points"),
+    Column("break_even_think", "Seconds to count, at most", "number"),
+    Column("call_when", "Calls when", "code"),
+)
+_LINES = (Column("moment", "At the table"), Column("stack", "Stack"), Column("choice", "What to do"))
 _GAINS = (
     Column("what", "Who"),
-    Column("win_rate", "Win rate", "percent"),
-    Column("over", "Compared with"),
     Column("gain", "Gain", "points"),
+    Column("over", "Compared with"),
+    Column("win_rate", "Win rate", "percent"),
 )
-_WHO = {"best_reply": "Best reply to the card", "among_instant": "The card, among instant"}
+_WHO = {"best_reply": "Best reply to the card", "among_instant": f"The card, among {code('instant')}"}
 _CASES = (
-    Column("standing", "If you called now"),
-    Column("situation", "At the table"),
+    Column("case", "Case"),
     Column("advice", "Choice"),
     Column("gain", "Gain from holding", "points"),
     Column("per_thousand", "Times in 1,000 games", "number"),
 )
-_HOW_TO_READ = (
-    "Look at it each time that you could call. Find your row by counting the score as if you called now, and your "
-    "column by what you see. To hold is to lay a card if you can, or else to draw one, and then to look again."
-)
-_KEY = (
-    "H is hold and C is call; h? and c? are too close to tell, and a dot never came up. The three marks of a "
-    "column are for {} cards in the stack for each unseen gorilla. The two of the last are for: can lay, cannot."
+_WHY = {
+    "costly": "to spot this case you would have to count, which cost more time than it gained",
+    "simpler": "counting to spot this case gained nothing in the search's games",
+    "unseen": "the search's own games did not show this, and the fresh ones only measure",
+}
+_HOLDING = "To hold the gorilla is to play on: lay a card if you can, or else draw one. Then ask yourself again."
+_CARD = (
+    "The card is for a player who can watch more than a short rule asks. Look at it each time that you could call.",
+    "Behind, level and ahead say how you would stand against the best rival if you called now, with each card in a "
+    "rival's hand as 1 point. The stack is the cards left to draw, for each gorilla that is still hidden. The cards on "
+    "your right are those in that neighbour's hand.",
 )
 _ASSUMPTIONS = (
-    "The card assumes that you can count the score, the stack and the gorillas exactly, and that looking at it takes "
-    "no time. It always draws when there is nothing to lay.",
-    "It is the best that the search found among cards with these rows and columns. A player who watches more can do "
-    "better. None of the search's games count towards the figures here.",
+    "Whoever follows a rule or the card counts the score and the stack without a mistake, and always draws when there "
+    "is nothing to lay.",
+    "They are the best that the search found among their kind. A player who watches more can do better. None of the "
+    "search's games count towards the figures here.",
 )
 
 
 def report_of(results: Results) -> Report:
-    card, gains = results.tables["card"], results.tables["gains"]
-    setting = setting_words(results.info)
-    by_measure = {row["measure"]: row for row in gains.to_dict("records")}
-    answer = (
-        _verdict(by_measure["over_instant"], setting),
-        *_advice(card),
-        _library(by_measure["over_library"]),
-        *(_settling(results.info, by_measure) if "best_reply" in by_measure else ()),
-    )
-    alt = "A grid that says whether to hold or call. The next table has the same in letters."
+    request = SolveRequest.of(results)
+    experiment, card = request.experiment, results.card
+    setting = setting_words(experiment, request.self_play)
     sections = (
-        Picture("The card", partial(_draw, results), _HOW_TO_READ, alt, "card.png"),
-        _letters(card),
-        Table(
-            "What the card is worth",
-            gains.assign(
-                what=[_WHO.get(measure, "The card") for measure in gains["measure"]],
-                over=gains["over"].replace("card", "the card"),
-            ),
-            _GAINS,
-            headline=True,
-            note=f"Each gain is in percentage points, from {counted(gains['games'].iloc[0], 'paired game')}.",
+        *_rules(results),
+        *_card_in_words(card),
+        Picture(
+            "The card to print",
+            partial(_draw, results),
+            "Find your row by what you see, and your column by how you would stand if you called now.",
+            "A grid that says whether to hold or call. The tables above have the same in words.",
+            "card.png",
         ),
-        _every_case(card),
+        _worth(results.gains),
+        _every_case(card, thinks=experiment.tempos[experiment.players[0].tempo].think > 0),
     )
-    files = {"strategy.py": strategy_source(card, f"For {setting}.")}
-    return Report("Hold the gorilla, or call?", answer, sections, _ASSUMPTIONS, files)
+    files = {"strategy.py": strategy_source(card, f"For {unmarked(setting)}.")}
+    return Report("Hold the gorilla, or call?", answer(results, experiment, setting), sections, _ASSUMPTIONS, files)
 
 
-def _points(row: Mapping[Any, Any]) -> str:
-    return f"{estimate(row['gain'], row['gain_low'], row['gain_high'], 'points')} percentage points"
-
-
-def _verdict(row: Mapping[Any, Any], setting: str) -> str:
-    if row["gain_low"] > 0:
-        return f"For {setting}, the card beats calling at once by {_points(row)} of win rate."
-    return f"Just call. For {setting}, the best card found shows no gain over calling at once: {_points(row)}."
-
-
-def _advice(card: pd.DataFrame) -> Iterator[str]:
-    held = card[(card["choice"] == "hold") & (card["decisions"] > 0)]
-    if held.empty:
-        yield "The card says to call in every case that came up."
+def _rules(results: Results) -> Iterator[Section]:
+    if "rule" not in results.tables or (best := results.rule["call_when"].iloc[-1]) == CALL_AT_ONCE.call_when:
         return
-    clear = held[~held["too_close"]]
-    yield (
-        f"It says to hold in {len(held)} of the {counted(int((card['decisions'] > 0).sum()), 'case')} that came up, "
-        f"and {len(clear)} of those are clear."
+    flag = command_line(["-p", f"when:{best}"])
+    yield Prose("Following the rule", (_HOLDING, "To simulate a player who follows it:"), to_copy=flag)
+    rules = results.rule.assign(kind=["Counts nothing", "May count"])[::-1]
+    note = "Each gain is in percentage points of win rate, over calling at once. Slower counting takes it all away."
+    yield Table("The short rules", rules, _RULES, headline=True, note=note)
+
+
+def _card_in_words(card: pd.DataFrame) -> Iterator[Section]:
+    stages = {words: pd.DataFrame(lines(card, last), columns=list(Line._fields)) for last, words in STAGES.items()}
+    uniform = {words: frame["choice"][0] for words, frame in stages.items() if set(frame["choice"]) < {"hold", "call"}}
+    items = tuple(f"{words}: always {choice}." for words, choice in uniform.items())
+    yield Prose("The card", (_HOLDING,) if len(uniform) == len(stages) else _CARD, items, headline=True)
+    for words, frame in stages.items():
+        if words not in uniform:
+            yield Table(f"The card: {words.lower()}", frame, _LINES, headline=True, note="Otherwise call.", grid=True)
+
+
+def _worth(gains: pd.DataFrame) -> Table:
+    frame = gains.assign(
+        what=[_WHO.get(measure, "The card") for measure in gains["measure"]],
+        over=["the card" if name == "card" else code(name) for name in gains["over"]],
     )
-    if clear.empty:
-        return
-    if not clear["ends_game"].all():
-        yield "Holding can pay even when a call may not end the game."
-    elif (below := clear["lead_if_called_below"]).isna().any():
-        yield "Holding clearly pays only when your call would end the game."
-    else:
-        most = int(below.max()) - 1
-        standing = (
-            "behind" if most < 0 else f"no more than {counted(most, 'point')} ahead" if most else "level or behind"
-        )
-        yield f"Holding clearly pays only when your call would end the game, and leave you {standing}."
+    note = f"Each gain is in percentage points, from {counted(gains['games'].iloc[0], 'paired game')}."
+    return Table("What the card is worth", frame, _GAINS, headline=True, note=note)
 
 
-def _library(row: Mapping[Any, Any]) -> str:
-    verdict = "better" if row["gain_low"] > 0 else "worse" if row["gain_high"] < 0 else "not clearly better"
-    best = f"Of the other built-in and library strategies, {row['over']} does best."
-    return f"{best} The card is {verdict}: {_points(row)}."
-
-
-def _settling(info: Mapping[str, Any], rows: Mapping[str, Mapping[Any, Any]]) -> Iterator[str]:
-    ending = "settled after" if info["settled"] else "had not settled when it stopped, after"
-    yield (
-        f"The search {ending} {info['replies']} rounds of replies. "
-        f"The best reply found to the card gains {_points(rows['best_reply'])}."
-    )
-    yield f"Among rivals who call at once, the same card gains {_points(rows['among_instant'])}."
-
-
-def _placed(card: pd.DataFrame) -> pd.DataFrame:
+def _every_case(card: pd.DataFrame, thinks: bool) -> Table:
     cases = card.to_dict("records")
-    places = pd.DataFrame(map(place, cases), columns=list(Place._fields), index=card.index)
-    return card.join(places).assign(mark=[mark(case).ljust(2) for case in cases])
-
-
-def _letters(card: pd.DataFrame) -> Table:
-    placed = _placed(card)
-    placed["standing"] = placed["ends_game"].map({False: "Goes on, ", True: "Ends, "}) + placed["lead"]
-    moments = list(placed["moment"].unique())
-    marks = placed.groupby(["standing", "moment"], sort=False)["mark"].agg(" ".join).unstack()
-    frame = marks.loc[placed["standing"].unique(), moments].reset_index()
-    columns = (Column("standing", "If you called now"), *(Column(moment, moment) for moment in moments))
-    stacks = listed(placed.loc[~placed["rival_calling"], "detail"].unique())
-    return Table("The card in letters", frame, columns, headline=True, note=_KEY.format(stacks))
-
-
-def _every_case(card: pd.DataFrame) -> Table:
-    met = _placed(card)[card["decisions"] > 0]
-    detail = met["detail"].where(met["rival_calling"], "stack " + met["detail"])
-    frame = met.assign(
-        standing=met["stage"] + ", " + met["lead"],
-        situation=met["moment"] + ", " + detail.replace("cannot", "nothing to lay"),
-        advice=met["choice"] + met["too_close"].map({False: "", True: " (close)"}),
-        **{f"per_thousand{end}": 1000 * met[f"per_game{end}"] for end in ("", "_low", "_high")},
-    )
+    frame = card.assign(
+        case=list(map(_case_words, cases)),
+        advice=[
+            f"{case['choice']} (all the same: {_WHY[why]})" if why else case["choice"] + " (close)" * case["too_close"]
+            for case, why in zip(cases, findings.disputes(card, thinks), strict=True)
+        ],
+        **{f"per_thousand{end}": 1000 * card[f"per_game{end}"] for end in ("", "_low", "_high")},
+    )[card["decisions"] > 0]
     note = (
         "The gain is the percentage points that one decision to hold adds to your chance of winning, if you follow the "
-        f"card afterwards. The stack is counted for each unseen gorilla. The table has {len(met)} intervals, so "
-        "expect one in twenty to miss."
+        f"card afterwards. The table has {len(frame)} intervals, so expect one in twenty to miss."
     )
     return Table("Every case that came up", frame, _CASES, note=note)
 
 
-def _draw(results: Results) -> "Figure":
-    from gorilla_sim.commands.solve import plots as solve
-    from gorilla_sim.present.plots import style
+def _case_words(case: Case) -> str:
+    lead, stack = lead_words(band_of(case, "lead_if_called")), span(band_of(case, STACK))
+    moment = moment_words(case) + f", stack {stack}" * (not case["rival_calling"])
+    return f"{'Ends the game' if case['ends_game'] else 'May go on'}, {lead}. {moment}"
 
-    return style.figure_of(solve.card(results))
+
+def _draw(results: Results) -> "Axes":
+    from gorilla_sim.commands.solve.plots import card
+
+    return card(results)

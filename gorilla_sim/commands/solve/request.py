@@ -7,7 +7,9 @@ from gorilla_sim.commands.base.arguments import Count, Keys
 from gorilla_sim.commands.base.request import Arguments, MayChange, Stored, TableRequest
 from gorilla_sim.commands.base.rivals import read_setting, seat_field, setting_of
 from gorilla_sim.commands.base.session import Measured, Session
+from gorilla_sim.commands.solve.results import SolveResults
 from gorilla_sim.commands.solve.tables import solve_tables
+from gorilla_sim.commands.solve.trials import METHOD
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.reading import Source
 from gorilla_sim.inputs.caller import either, option
@@ -55,6 +57,13 @@ class SolveRequest(TableRequest):
             "games": self.experiment.games,
             "experiment": setting_of(self.experiment, "games"),
         }
+
+    @property
+    def method(self) -> int:
+        return METHOD
+
+    def results_type(self) -> type[SolveResults]:
+        return SolveResults
 
     def strategies(self) -> Sequence[Strategy]:
         return [*super().strategies(), *map(load_strategy, self.library)]

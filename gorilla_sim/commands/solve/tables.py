@@ -1,14 +1,18 @@
-"""The tables of `solve`. Every figure in them comes from games that the search never saw."""
+"""The tables of `solve`. Every figure in them comes from games that the searches never saw."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gorilla_sim.commands.solve.card import Card, cases
+from gorilla_sim.commands.solve.card import Policy, cases
 from gorilla_sim.commands.solve.rollouts import DECISIONS, case_frequencies, case_gains
-from gorilla_sim.commands.solve.search import Solver, everyone_on
+from gorilla_sim.commands.solve.rule import CALL_AT_ONCE, Rule
+from gorilla_sim.commands.solve.rule_search import ShortRules, break_even_think, short_rules
+from gorilla_sim.commands.solve.search import best_reply, everyone_on, settle, weigh
+from gorilla_sim.commands.solve.trials import Trials
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.plugins.builtins import instant
@@ -16,54 +20,86 @@ from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.runner.runner import Runner
 from gorilla_sim.stats.paired import paired_difference, paired_win_rates
 
-HEATS = ((16, 3), (2, 1))  # for the library: one in how many of the games to play, and how many strategies go on
+HEATS = ((32, 3), (8, 1))  # for the library: one in how many of the games to play, and how many strategies go on
+INSTANT, CARD, LIBRARY, PLAIN_RULE, BEST_RULE, REPLY = range(6)  # their places in the last measurement
 
 
 def solve_tables(
     runner: Runner, lineup: Lineup, games: int, library: Mapping[str, Strategy], *, self_play: bool
 ) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     """The tables and facts for the first player: against the others as they are, or against the card itself."""
-    solver, facts, reply = Solver(runner, 0, games), {}, []
+    trials, reply = Trials(runner, 0, games), []
+    facts: dict[str, Any] = {}
     if self_play:
-        found = solver.settle(lineup)
-        card, table, reply = found.card, everyone_on(found.card, lineup), [found.reply.strategy]
+        found = settle(trials, lineup)
+        policy, table, reply = found.policy, everyone_on(found.policy, lineup), [found.reply.strategy]
         facts = {"settled": found.settled, "replies": found.replies}
     else:
-        card, table = solver.best_reply(lineup, Card(), "reply 1", "Solving"), lineup
-    best = _best_of(library, solver, table)
+        policy, table = best_reply(trials, lineup), lineup
+    best, rules = _best_of(library, trials, table), short_rules(trials, table)
 
-    tally = solver.try_out(table, [card.strategy, instant, library[best], *reply], "gain", "Measuring the card")
-    gains = [_gain("over_instant", tally, 0, 1, "instant"), _gain("over_library", tally, 0, 2, best)]
+    measured = [instant, policy.strategy, library[best], rules.plain.strategy, rules.best.strategy, *reply]
+    tally = trials.try_out(table, measured, "gain", "Measuring the card and the rules")
+    gains = [_gain("over_instant", tally, CARD, INSTANT, "instant"), _gain("over_library", tally, CARD, LIBRARY, best)]
     if self_play:
-        callers = everyone_on(Card(), lineup)
-        among = solver.try_out(callers, [card.strategy, instant], "among instant", "Measuring it among instant")
-        gains += [_gain("best_reply", tally, 3, 0, "card"), _gain("among_instant", among, 0, 1, "instant")]
-    weighed = solver.weigh(table, card, "cases", "Measuring each case")
-    return {"card": _card_table(card, weighed), "gains": pd.concat(gains, ignore_index=True)}, facts
+        callers = everyone_on(Policy(), lineup)
+        among = trials.try_out(callers, [instant, policy.strategy], "among instant", "Measuring it among instant")
+        gains += [_gain("best_reply", tally, REPLY, CARD, "card"), _gain("among_instant", among, 1, 0, "instant")]
+
+    kept = _rules_that_gain(rules, tally)
+    facts["sentences"] = {rule.call_when: rule.sentence for rule, _ in kept}
+    lead = paired_difference(tally, LIBRARY, kept[-1][1]).columns("library_over_rule")
+    facts |= {name: float(value[0]) for name, value in lead.items()}
+    tables = {
+        "card": _card_table(policy, weigh(trials, table, policy, "cases", "Measuring each case")),
+        "gains": pd.concat(gains, ignore_index=True),
+        "rule": _rule_table(trials, table, kept, tally),
+    }
+    return tables, facts
 
 
-def _best_of(library: Mapping[str, Strategy], solver: Solver, table: Lineup) -> str:
+def _best_of(library: Mapping[str, Strategy], trials: Trials, table: Lineup) -> str:
     names = list(library)
     for heat, (part, kept) in enumerate(HEATS, 1):
         stage = f"library {heat}", f"Trying the library, heat {heat} of {len(HEATS)}"
-        wins = solver.try_out(table, [library[name] for name in names], *stage, part)["wins"]
+        wins = trials.try_out(table, [library[name] for name in names], *stage, part)["wins"]
         names = [names[place] for place in np.argsort(-wins, kind="stable")[:kept]]
     return names[0]
 
 
 def _gain(measure: str, tally: Tally, first: int, second: int, over: str) -> pd.DataFrame:
-    win_rate = {name: values[first] for name, values in paired_win_rates(tally).columns("win_rate").items()}
+    win_rate = paired_win_rates(tally).at(first).columns("win_rate")
     gain = paired_difference(tally, first, second).columns("gain")
     return pd.DataFrame({"measure": measure, "over": over, "games": int(tally["games"])} | win_rate | gain)
 
 
-def _card_table(card: Card, tally: Tally) -> pd.DataFrame:
+def _rules_that_gain(rules: ShortRules, tally: Tally) -> list[tuple[Rule, int]]:
+    """Each rule with its place in the tally. One that does not surely gain gives way to the next plainer."""
+    kept = [(CALL_AT_ONCE, INSTANT)]
+    for rule, place in ((rules.plain, PLAIN_RULE), (rules.best, BEST_RULE)):
+        gains = paired_difference(tally, place, [INSTANT, kept[-1][1]])
+        kept.append((rule, place) if gains.at(0).surely_above() and gains.value[1] > 0 else kept[-1])
+    return kept[1:]
+
+
+def _rule_table(trials: Trials, table: Lineup, kept: Sequence[tuple[Rule, int]], tally: Tally) -> pd.DataFrame:
+    rules, places = zip(*kept, strict=True)
+    gains = paired_difference(tally, places, INSTANT)
+    break_even = [
+        round(break_even_think(trials, table, rule, gain), 3) if rule.counts else math.nan
+        for rule, gain in zip(rules, gains.value, strict=True)
+    ]
+    columns = {"counts": [False, True], "call_when": [rule.call_when for rule in rules]} | gains.columns("gain")
+    return pd.DataFrame(columns | {"break_even_think": break_even})
+
+
+def _card_table(policy: Policy, tally: Tally) -> pd.DataFrame:
     sums = tally["sums"][0]
     gains = case_gains(sums)
     return cases().assign(
-        choice=np.where(card.holds, "hold", "call"),
+        choice=np.where(policy.holds, "hold", "call"),
         # Also true where these games lean against the search's choice, or never met the case.
-        too_close=~np.where(card.holds, gains.low > 0, gains.high < 0),
+        too_close=~np.where(policy.holds, gains.surely_above(), gains.surely_below()),
         **gains.columns("gain"),
         decisions=sums[DECISIONS],
         **case_frequencies(sums, int(tally["games"])).columns("per_game"),

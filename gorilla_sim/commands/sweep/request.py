@@ -8,6 +8,7 @@ from pydantic import PrivateAttr
 from gorilla_sim.commands.base.arguments import Count, Keys
 from gorilla_sim.commands.base.request import Arguments, MayChange, TableRequest
 from gorilla_sim.commands.base.session import Measured, Session
+from gorilla_sim.commands.solve.trials import METHOD
 from gorilla_sim.commands.sweep.grid import Point, as_data, grid, grid_values
 from gorilla_sim.commands.sweep.tables import sweep_tables
 from gorilla_sim.experiment.experiment import AnyPlayer
@@ -54,6 +55,10 @@ class SweepRequest(TableRequest):
 
     def arguments(self) -> Arguments:
         return {"experiment": self.as_given, "vary": self.vary, "solve": self.solve}
+
+    @property
+    def method(self) -> int:
+        return METHOD if self.solve else 1
 
     def strategies(self) -> Sequence[Strategy]:
         """The experiment's come first and in order, which is how a stored run finds them again."""

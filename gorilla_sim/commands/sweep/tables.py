@@ -9,14 +9,13 @@ import pandas as pd
 from gorilla_sim.analysis.breakdowns import overall_table
 from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.analysis.summary import summary_table
-from gorilla_sim.commands.solve.search import Solver, holding_gain
+from gorilla_sim.commands.solve.search import holding_gain
+from gorilla_sim.commands.solve.trials import Trials
 from gorilla_sim.commands.sweep.grid import Point
 from gorilla_sim.engine.records import Tally
-from gorilla_sim.plugins.builtins import instant
 from gorilla_sim.runner.jobs import Batch, Job
 from gorilla_sim.runner.runner import Runner
 from gorilla_sim.stats.intervals import Estimate
-from gorilla_sim.stats.paired import paired_difference
 
 # The sweep's column for each of a run's overall measures.
 MEASURES = {"rounds": "mean_rounds", "seconds": "mean_seconds", "margin": "mean_margin", "comebacks": "comebacks"}
@@ -75,13 +74,13 @@ def _solve(runner: Runner, points: Sequence[Point], keys: Sequence[str]) -> tupl
     solved = []
     for number, ((_, experiment), key) in enumerate(zip(points, keys, strict=True), 1):
         runner.say(f"Solving point {number} of {len(points)}")
-        solved.append(holding_gain(runner, experiment.lineup(), 0, experiment.games, key))
+        solved.append(holding_gain(Trials(runner, 0, experiment.games, key), experiment.lineup()))
     best = int(np.argmax([gain.value for _, gain in solved]))
     shown, experiment = points[best]
-    again = Solver(runner, 0, experiment.games, keys[best]).try_out(
-        experiment.lineup(), [solved[best][0].strategy, instant], "best point", "Measuring the best point again"
+    again = Trials(runner, 0, experiment.games, keys[best]).gain(
+        experiment.lineup(), solved[best][0].strategy, "best point", "Measuring the best point again"
     )
-    row = shown | {"player": experiment.players[0].name} | _columns(paired_difference(again, 0, 1), "holding_gain")
+    row = shown | {"player": experiment.players[0].name} | _columns(again, "holding_gain")
     return [gain for _, gain in solved], pd.DataFrame([row])
 
 
