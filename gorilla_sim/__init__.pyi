@@ -12,6 +12,7 @@ from .commands.solve.api import solve as solve
 from .commands.strategies.api import strategies as strategies
 from .commands.sweep.api import sweep as sweep
 from .commands.tune.api import tune as tune
+from .env.api import make_env as make_env
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .experiment.experiment import Experiment as Experiment

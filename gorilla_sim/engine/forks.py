@@ -116,8 +116,9 @@ class StoppedGames:
         fork["slots"], fork["ended"], fork["views"] = map(space.refer, (self._slots, self._ended, self.views))
         self._play()
 
-    def go_on(self, answers: ArrayLike) -> Records:
-        """Plays every slot to its next question. Returns an ENDED for each, of the game that ended on the way."""
+    def go_on(self, answers: ArrayLike, resting: ArrayLike = False) -> Records:
+        """Plays every slot but those `resting` to its next question. Gives an ENDED for each, of a game that ended."""
+        self._slots["rests"] = resting
         self._slots["answer"], self._fork["waiting"] = answers, len(self._slots)
         self._ended.view(np.uint8).fill(0)
         self._play()

@@ -193,7 +193,7 @@ TABLE = _record(
 MOST_CANDIDATES = 64  # so that a set of them is one integer
 
 # A slot of the stopped games. `unasked` counts the games that it has begun since its player was last asked.
-SLOT = _record(number="i8", unasked="i4", question="i1", answer="?")
+SLOT = _record(number="i8", unasked="i4", question="i1", answer="?", rests="?")
 
 # What each of kernel/forks/ is given, and where it writes.
 FORKS = {

@@ -43,7 +43,9 @@ def go_on(setup: Record, table: Record, forks: Record, over: LaneSet) -> int:
     table.vacant &= ~table.game_over
 
     for lane in each(over & table.vacant):
-        if fork.waiting:
+        while fork.waiting:
             fork.waiting -= 1
-            seam.resume(setup, table, lane, fork.waiting)
+            if not fork.slots[fork.waiting].rests:
+                seam.resume(setup, table, lane, fork.waiting)
+                break
     return 0

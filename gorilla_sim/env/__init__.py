@@ -1,0 +1,1 @@
+"""A Gymnasium environment, in which a learner answers one player's questions."""
