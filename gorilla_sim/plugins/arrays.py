@@ -1,5 +1,6 @@
 """Arrays as a strategy sees them: copied, read-only, and named by what they hold."""
 
+import io
 import os
 from collections.abc import Iterator
 from functools import cached_property
@@ -31,6 +32,10 @@ class Array:
         """Its shape and a hash, as in 2x8-0f3a9c51be72.npy. A spec names it so, and a run stores it so."""
         digest = sha256(self.numbers.dtype.str.encode() + self.numbers.tobytes()).hexdigest()
         return f"{'x'.join(map(str, self.shape))}-{digest[:12]}.npy"
+
+    def file_content(self) -> bytes:
+        np.save(file := io.BytesIO(), self.numbers, allow_pickle=False)
+        return file.getvalue()
 
     def __getitem__(self, index: Any) -> Any:
         parts = index if isinstance(index, tuple) else (index,)

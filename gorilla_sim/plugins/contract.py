@@ -2,14 +2,12 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from types import FunctionType, MappingProxyType
 from typing import Any, Literal, cast
-
-from numpy.typing import NDArray
 
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.plugins.arrays import Array
@@ -63,13 +61,8 @@ class Strategy:
 
     @property
     def stored_parameters(self) -> dict[str, float | int | bool | str]:
-        """The parameters as JSON can hold them, with each array as its name in `arrays`."""
+        """The parameters as JSON can hold them, with each array as the name of its file."""
         return {name: v.file_name if isinstance(v, Array) else v for name, v in self._values.items()}
-
-    @property
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        """The array parameters, under the file names that `spec` gives them."""
-        return {v.file_name: v.numbers for v in self._values.values() if isinstance(v, Array)}
 
     @property
     def spec(self) -> str:
@@ -201,6 +194,13 @@ def with_values(
     except InputError as error:
         raise InputError(f"{made.name}: {error}") from None
     return made._with(_values=made._values | values, _given=made._given | values)
+
+
+def array_files(strategies: Iterable[Strategy]) -> dict[str, bytes]:
+    """Their array parameters as .npy files, under the names that their specs give."""
+    values = (value for made in strategies for value in made._values.values())
+    arrays = {value.file_name: value for value in values if isinstance(value, Array)}
+    return {name: array.file_content() for name, array in arrays.items()}
 
 
 def publish(

@@ -65,10 +65,12 @@ def test_an_address_on_the_command_line_gives_the_local_tables(cluster, cli, run
     assert_same(run(precision=0.02), run(precision=0.02, cluster=cluster))
 
 
-def test_file_notebook_and_expression_strategies_travel(cluster, run, assert_same, patient):
+def test_file_notebook_array_and_expression_strategies_travel(cluster, run, assert_same, patient):
     cell = {"__name__": "__main__"}
     exec("import gorilla_sim\nLIMIT = 3\n@gorilla_sim.strategy\ndef typed(view): return view.path >= LIMIT", cell)
-    experiment = gs.Experiment(["patient.py:1", cell["typed"], "when:path > 2; draw:hand < 4"], games=2000)
+    exec("@gorilla_sim.strategy\ndef learnt(view, table=(0, 0)): return view.path >= table[view.ends_game]", cell)
+    players = ["patient.py:1", cell["typed"], cell["learnt"]([2, 4]), "when:path > 2; draw:hand < 4"]
+    experiment = gs.Experiment(players, games=2000)
     patient.unlink()
     assert_same(run(experiment), run(experiment, cluster=cluster))
     assert cluster.status == "running"

@@ -81,15 +81,39 @@ def test_an_array_counts_in_a_strategys_identity():
     assert re.fullmatch(r"learnt:table=2x8-[0-9a-f]{12}\.npy", learnt.spec)
 
 
-def test_an_array_from_a_file(file, scores, tmp_path):
+def test_an_array_from_a_file(file, scores):
     made = load_strategy(f"{file}:table=weights.npy")
     assert scores(made) == scores("path_target:3")
     assert made == load_strategy(file)(Path("weights.npy"))
     assert load_strategy(load_strategy(file).spec) == load_strategy(file)  # a default needs no file
-    (tmp_path / "stored").mkdir()
-    for name, numbers in made.arrays.items():
-        np.save(tmp_path / "stored" / name, numbers)
-    assert load_strategy(made.spec, tmp_path / "stored") == made
+
+
+QUICK = {"risk_games": 0, "threads": 1, "plots": False}
+
+
+def test_a_folder_resumes_and_replays_with_the_array_that_it_stored(file):
+    players = [f"A={file}:table=weights.npy", "instant"]
+    whole = gs.run(players=players, games=200, **QUICK)
+    gs.run(players=players, games=100, out="run", **QUICK)
+    game = gs.replay("run", trust=True, game=3)
+    np.save("weights.npy", from_length(1))
+    with pytest.raises(gs.InputError, match="Cannot resume"):
+        gs.run(players=players, games=200, out="run", resume=True, **QUICK)
+
+    assert gs.run(games=200, out="run", resume=True, trust=True, **QUICK).summary.equals(whole.summary)
+    assert str(gs.replay("run", players=[file], game=3)) == str(game)
+    (stored,) = Path("run/inputs").iterdir()
+    assert np.array_equal(np.load(stored, allow_pickle=False), from_length(3))
+    stored.write_bytes(stored.read_bytes()[:-1] + b"!")
+    with pytest.raises(gs.InputError, match=f"{stored.name} is damaged"):
+        gs.replay("run", trust=True, game=3)
+
+
+def test_a_strategy_from_python_gets_its_stored_array_back():
+    gs.run(players=[learnt(from_length(3)), "instant"], games=100, out="run", **QUICK)
+    resumed = gs.run(players=[learnt], games=200, out="run", resume=True, **QUICK)
+    plain = gs.run(players=["path_target:3", "instant"], games=200, **QUICK)
+    assert resumed.summary.win_rate.equals(plain.summary.win_rate)
 
 
 @pytest.mark.parametrize("body", [LEARNT, "return table[0][-view.path - 2] > 0", "return table[0, 2] > view.path"])

@@ -16,6 +16,7 @@ from gorilla_sim.commands.base.session import Session, new_pool, progress_of, si
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import notice, option
+from gorilla_sim.plugins.contract import array_files
 from gorilla_sim.runner.progress import Progress
 from gorilla_sim.runner.runner import Runner
 from gorilla_sim.runner.threads import Pool
@@ -51,7 +52,8 @@ def play(request: Request, shared: Shared, outer_pool: Pool | None = None) -> Re
             f"{path} already holds a run. Pass {option('overwrite', True)} to replace it, {option('resume', True)} to "
             f"finish or extend it, or name another folder."
         )
-    store = FolderStore(path, info, earlier, resume=resume, main_job=request.main_job)
+    inputs = array_files(request.strategies())
+    store = FolderStore(path, info, earlier, resume=resume, main_job=request.main_job, inputs=inputs)
     with _saving(store, None if outer_pool else shared.progress):
         results = _play(request, replace(shared, resume=resume, overwrite=False), store, info, outer_pool)
         files = publish(results, shared.plots, shared.progress.say)

@@ -15,11 +15,12 @@ from gorilla_sim.experiment.stored import StoredPlayer
 from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.inputs.mistakes import BadKeys, Mistakes
 from gorilla_sim.inputs.typed import quoted
-from gorilla_sim.plugins.contract import Strategy
+from gorilla_sim.plugins.contract import Strategy, with_values
 from gorilla_sim.plugins.loading import is_file_spec, load_strategy
+from gorilla_sim.store.folder import INPUTS
 from gorilla_sim.store.info import folder_of, read_info
 from gorilla_sim.store.provenance import OWN_CODE, record_of, same_code
-from gorilla_sim.store.reading import reading
+from gorilla_sim.store.reading import read_input, reading
 from gorilla_sim.store.results import Results
 
 
@@ -105,12 +106,19 @@ class StoredRun:
         if record["origin"] in OWN_CODE or is_file_spec(spec):
             for lent in (player.strategy for player in self._lent):
                 if lent.source_hash == record["hash"]:
-                    return lent(**record["parameters"])
+                    return with_values(lent, record["parameters"], self._arrays_folder(record))
             self._check_may_load(spec, record)
-        loaded = load_strategy(spec)
+        loaded = load_strategy(spec, self._arrays_folder(record))
         if not same_code(record, record_of(loaded)):
             raise self._edited(spec)
         return loaded
+
+    def _arrays_folder(self, record: Mapping[str, Any]) -> Path:
+        """Where the strategy's array parameters are stored, once they are known to be undamaged."""
+        for value in record["parameters"].values():
+            if isinstance(value, str):
+                read_input(self.path, self.info, value)
+        return folder_of(self.path) / INPUTS
 
     def _check_may_load(self, spec: str, record: Mapping[str, Any]) -> None:
         if edited := [player.strategy for player in self._lent if _is_named(record, player.strategy)]:
