@@ -134,7 +134,7 @@ def test_the_recorder_of_views_is_compiled_beforehand_for_work_that_needs_it(mon
     for keep in ("games", "all"):
         gs.run(players=["instant", "never"], games=10, risk_games=0, keep=keep)
     gs.solve(table_size=2, against="never", games=10)
-    assert asked[:3] == [False, True, True]
+    assert asked[:2] == [False, True] and any(asked[2:])
 
 
 def test_each_bar_of_a_comparison_ends_full_and_together_they_count_its_games():

@@ -86,3 +86,38 @@ def test_text_is_not_taken_for_true():
     with pytest.raises(gs.InputError, match="overwrite: expected True or False"):
         gs.run(games=6, out="out", overwrite="no")
     assert gs.load("out").info["games"] == 5
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("run --risk-games 500", "--risk-games is cut to 20,"),
+        ("run --risk-games 0 --situation long=path>4", "--situation is not used with --risk-games 0"),
+        ("run --risk-games 0 --set tempos.child.lay=1", '--set "tempos.child.lay" changes no game'),
+        ("solve --table-size 2 --tempo child --set Tempos.Adult.think=1", '--set "Tempos.Adult.think" changes no game'),
+        ("tune Ann=hold_cards --vary cards=1,2 --table-size 2", 'The name "Ann" is not used'),
+    ],
+)
+def test_a_flag_that_another_leaves_without_effect_is_noted(cli, words, said):
+    (note,) = notes(cli(*words.split(), *QUICK))
+    assert note.startswith(said)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "run --risk-games 0 -p instant -p never@gran --set tempos.gran.like=child",
+        "sweep -p A=instant -p never --vary players.A.tempo=adult,child",
+    ],
+)
+def test_a_tempo_that_is_played_at_one_remove_is_not(cli, words):
+    ran = cli(*words.split(), "--set", "tempos.child.lay=1", *QUICK)
+    assert (ran.status, notes(ran)) == (0, [])
+
+
+@pytest.mark.parametrize(("tempo", "noted"), [("adult", 1), ("child", 0)])
+def test_a_batch_notes_once_what_none_of_its_experiments_uses(cli, tempo, noted):
+    Path("a.toml").write_text('players = ["instant", "never"]')
+    Path("b.toml").write_text(f'players = ["instant", "never@{tempo}"]')
+    ran = cli("run", "a.toml", "b.toml", "--risk-games", 0, "--set", "tempos.child.lay=1", *QUICK)
+    assert (ran.status, len(notes(ran))) == (0, noted)

@@ -12,7 +12,7 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.limits import MAX_THREADS
 from gorilla_sim.experiment.player import Player
-from gorilla_sim.inputs.caller import notice, option
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import check_range
 from gorilla_sim.inputs.typed import parse_count, quoted
 
@@ -49,11 +49,11 @@ class Shared:
             raise InputError(f"{option('resume', True)} needs {option('out', 'DIR')}, the folder of the run to finish.")
         self.threads = thread_count(self.threads)
 
-    def tell_of_unused(self) -> None:
+    def unused(self) -> Iterator[str]:
         if self.overwrite and self.out is None:
-            notice(f"{option('overwrite', True)} has no effect without {option('out', 'DIR')}: nothing is replaced.")
+            yield f"{option('overwrite', True)} has no effect without {option('out', 'DIR')}: nothing is replaced."
         if self.threads and self.cluster is not None:
-            notice(f"{option('threads')} is not used with {option('cluster')}, whose workers have their own threads.")
+            yield f"{option('threads')} is not used with {option('cluster')}, whose workers have their own threads."
 
 
 @contextmanager

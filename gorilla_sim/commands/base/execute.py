@@ -10,7 +10,7 @@ from gorilla_sim.commands.base.arguments import Shared, as_path, listed_players
 from gorilla_sim.commands.base.registry import how_to_finish, stored_request
 from gorilla_sim.commands.base.request import Arguments, Request
 from gorilla_sim.errors import InputError
-from gorilla_sim.inputs.caller import option
+from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.plugins.files import each_file_once
 
 if TYPE_CHECKING:
@@ -32,7 +32,8 @@ def execute(kind: type[Request], arguments: Mapping[str, Any], *, in_new_folder:
             read=lambda given: _read(kind, given, shared.trust, resumed),
             play=lambda first: _play(first, replace(shared, out=None, resume=False), in_new_folder=False),
         )
-    shared.tell_of_unused()
+    for sentence in (*shared.unused(), *request.unused(given)):
+        notice(sentence)
     return _play(request, shared, in_new_folder)
 
 
@@ -82,7 +83,12 @@ def _read(kind: type[Request], given: Arguments, trust: bool, resumed: object) -
     stored = StoredRun(source if repeats else resumed, named, trust, kind.seats[-1])
     earlier = stored_request(stored.path, stored.info)
     if earlier.command != kind.kind:
-        advice = "Its report gives the command." if repeats else how_to_finish(stored.path, stored.info)
+        advice = f"Use `{earlier.command}` for it."
+        if repeats:
+            written = stored.path / "experiment.toml"
+            advice = f"Give an experiment file{f', such as {written}' * (written.name in stored.info['files'])}."
+        elif stored.info["status"] != "complete":
+            advice = how_to_finish(stored.path, stored.info)
         raise InputError(f"{stored.path} was made by `{earlier.command}`, not `{kind.kind}`. {advice}")
     if repeats:
         stored.tell_of_changes(earlier.method)

@@ -49,7 +49,8 @@ def read_setting(
         if found := [key for key in unused if key in written]:
             whose = "the experiment" if isinstance(source, Experiment) else source
             advice = {"players": to_seat, "games": f"It plays as many games as {option('games')} says."}
-            said = f"The {listed(found)} of {whose} {'was' if found in (['risk'], ['seating']) else 'were'} not used."
+            words = listed("[risk] keys" if key == "risk" else key for key in found)
+            said = f"The {words} of {whose} {'was' if found == ['seating'] else 'were'} not used."
             notice(" ".join(filter(None, [said, *map(advice.get, found)])))
     return setting
 
@@ -83,6 +84,8 @@ def seat_field(
 def _nameless(setting: Experiment, player: AnyPlayer) -> dict[str, Any]:
     _, entrant = setting.entrant(player)
     table, usual = player_table(player, Mistakes()), Player.model_fields
+    if isinstance(player, str) and "name" in table:
+        notice(f"The name {quoted(table['name'])} is not used: here players are called after their strategies.")
     # A default that is spelt out, as a stored run's are, must not change what the player is called.
     own = {key: table[key] for key in ("tempo", *OWN_KEYS) if key in table and table[key] != usual[key].default}
     return own | {"strategy": entrant.strategy, "label": label_of(table)}

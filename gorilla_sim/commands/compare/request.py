@@ -56,7 +56,7 @@ class CompareRequest(TableRequest):
             raise InputError(f"At most {MAX_LISTED} strategies can be compared at once, and there are more.")
         games = count_for("games", games, 1, MAX_GAMES)
         example = either("`compare Mum=instant Ann=closer@child`", 'compare(["Mum=instant", "Ann=closer@child"])')
-        to_seat = f"To compare them, name each, as in {example}."
+        to_seat = f"To compare its players, name each, as in {example}."
         setting = read_setting(experiment, games, seed, set, fixed=("seating", "games"), to_seat=to_seat)
         table = _seat(specs or list(catalogue(installed=False)), setting)
         budget = count_for("budget", budget, FEWEST_FIELDS * len(table.players), MAX_BUDGET)

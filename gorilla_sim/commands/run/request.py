@@ -1,7 +1,7 @@
 """What `run` was asked to play: one experiment, or a batch of them."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -94,6 +94,14 @@ class RunRequest(TableRequest):
     def arguments(self) -> Arguments:
         return super().arguments() | {"keep": self.keep, "precision": self.precision}
 
+    def unused(self, given: Arguments) -> Iterator[str]:
+        yield from super().unused(given)
+        games, replayed = self.experiment.games, self.experiment.risk.games
+        if "risk_games" in given and replayed > games:
+            yield f"{option('risk_games')} is cut to {games:,}, since only the games that are played can be replayed."
+        if "situation" in given and not replayed:
+            yield f"{option('situation')} is not used with {option('risk_games', 0)}, which skips the curves."
+
     def play(self, session: "Session") -> "Measured":
         from gorilla_sim.commands.run.play import play_run
 
@@ -124,6 +132,10 @@ class BatchRequest(Request):
 
     def arguments(self) -> Arguments:
         return {}  # no flags can say several experiments
+
+    def unused(self, given: Arguments) -> list[str]:
+        first, *others = (list(run.unused(given)) for run in self.runs.values())
+        return [text for text in first if all(text in texts for texts in others)]
 
     def strategies(self) -> Sequence[Strategy]:
         return [strategy for run in self.runs.values() for strategy in run.strategies()]

@@ -42,7 +42,9 @@ class SolveRequest(TableRequest):
     ) -> "SolveRequest":
         you = {"strategy": "instant", "tempo": tempo}
         rivals = either("--against closer --against instant@adult", 'against=["closer", "instant@adult"]')
-        to_seat = f"To seat them, give your tempo and each rival, as in {option('tempo', 'child')} with {rivals}."
+        to_seat = (
+            f"To seat its players, give your tempo and each rival, as in {option('tempo', 'child')} with {rivals}."
+        )
         setting = read_setting(experiment, games, seed, set, fixed=("games",), to_seat=to_seat)
         table = seat_field(setting, you, option("tempo"), against or [you], table_size)
         library = [name for name in catalogue(installed=False) if name != "instant"]

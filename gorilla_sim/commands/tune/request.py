@@ -44,7 +44,7 @@ class TuneRequest(TableRequest):
         if len(against) != 1:
             raise InputError(f"{option('against')}: give one player, who sits in every other seat.")
         rival = option("against", "closer@child")
-        to_seat = f"To seat them, give {option('table_size')}, and who sits in every other seat, as in {rival}."
+        to_seat = f"To seat its players, give {option('table_size')}, and who sits in every other seat, as in {rival}."
         setting = read_setting(experiment, games, seed, set, to_seat=to_seat)
         table = seat_field(setting, spec[0], "The strategy to tune", against, table_size)
         space = search_space(table.players[0].strategy, varied)
