@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gorilla_sim.analysis.bounds import best_card, deck_points, most_bonus
+from gorilla_sim.analysis.bounds import best_card, bonus_jump, deck_points, most_bonus
 from gorilla_sim.analysis.raw_tables import words
 from gorilla_sim.analysis.summary import rate_of
 from gorilla_sim.analysis.whole_game import ROUND_SWING, game_figures, per_round
@@ -37,7 +37,8 @@ def points_table(experiment: StoredExperiment, totals: Tally) -> pd.DataFrame:
     }
     if most := most_bonus(rules):
         total, squares = totals["bonus"].T
-        points["bonus"] = mean(total, squares, games, jump=gorilla, swing=gorilla, limits=(-most, most))
+        jump = max(bonus_jump(rules), 1)
+        points["bonus"] = mean(total, squares, games, jump=jump, swing=jump, limits=(-most, most))
     rows = [(player, source) for player in experiment.names for source in points]
     by_player = Estimate(*np.stack([*points.values()], axis=-1))
     return pd.DataFrame(rows, columns=["player", "source"]).assign(**by_player.columns("points"))

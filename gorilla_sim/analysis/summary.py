@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gorilla_sim.analysis.bounds import best_card, score_limits
+from gorilla_sim.analysis.bounds import score_jump, score_limits
 from gorilla_sim.engine.records import POINTS, Tally
 from gorilla_sim.experiment.stored import StoredExperiment
 from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN, Fate
@@ -40,7 +40,7 @@ def widest_half_width(totals: Tally) -> float:
 def summary_table(experiment: StoredExperiment, totals: Tally) -> pd.DataFrame:
     """A row a player."""
     total, squares = totals["points"][:, POINTS.index("score")].T
-    jump = best_card(experiment.rules)
+    jump = score_jump(experiment.rules)
     scores = mean(total, squares, totals["games"], jump=jump, swing=jump, limits=score_limits(experiment))
     return pd.DataFrame(
         {

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gorilla_sim.analysis.bounds import most_rounds, score_limits
+from gorilla_sim.analysis.bounds import bonus_jump, most_rounds, score_limits
 from gorilla_sim.analysis.summary import win_gap
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.stored import StoredExperiment
@@ -41,7 +41,7 @@ def game_figures(experiment: StoredExperiment, totals: Tally) -> dict[str, Estim
     return {
         "mean_rounds": _mean_index(totals["rounds"], (1, most_rounds(rules))),
         "mean_seconds": mean(milliseconds, whole_squares(*squares), games, unit=1000, swing=swing, limits=(0, longest)),
-        "mean_margin": _mean_index(totals["margins"], (0, most.max() - min(least.min(), 0))),
+        "mean_margin": _mean_index(totals["margins"], (0, most.max() - min(least.min(), 0)), bonus_jump(rules)),
         "comebacks": share(lost, led),
         "win_gap": win_gap(totals),
         "close_games": share(close, counted),
@@ -53,8 +53,8 @@ def per_round(total: NDArray[np.int64] | float, totals: Tally) -> NDArray[np.flo
     return np.asarray(total / max(totals["rounds"] @ np.arange(len(totals["rounds"])), 1))
 
 
-def _mean_index(counts: NDArray[np.int64], limits: tuple[float, float]) -> Estimate:
+def _mean_index(counts: NDArray[np.int64], limits: tuple[float, float], swing: int = 0) -> Estimate:
     """The mean of a number, from the count of games for each of its values."""
     (values,) = np.nonzero(counts)
     games = exact(counts[values])
-    return mean(games @ exact(values), games @ exact(values**2), counts.sum(), swing=1, limits=limits)
+    return mean(games @ exact(values), games @ exact(values**2), counts.sum(), swing=max(swing, 1), limits=limits)

@@ -5,11 +5,14 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
+from gorilla_sim.analysis.breakdowns import points_table
 from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.analysis.summary import summary_table
+from gorilla_sim.analysis.whole_game import game_figures
 from gorilla_sim.commands.run.curves import risk_table
 from gorilla_sim.commands.run.holding import ForceHolds
 from gorilla_sim.engine.records import SQUARE_SPLIT
+from gorilla_sim.stats.intervals import Estimate
 from gorilla_sim.stats.paired import PlayPaired, paired_difference, paired_win_rates
 
 PLAYERS = ["Ann=instant", "Ben=hold_seconds:2", "Cy=coin@child"]
@@ -88,6 +91,26 @@ def test_short_runs_cover_what_a_long_one_finds(games, most):
             known = truth.loc[short.index, column].to_numpy()
             coverage = ((short[f"{column}_low"] <= known) & (known <= short[f"{column}_high"])).mean()
             assert 0.925 < coverage < most or (coverage == 1 and games == 10), (column, coverage)
+
+
+@pytest.mark.parametrize(("games", "bonus"), [(4, None), (10, "-50 * faulty")])
+def test_the_means_of_a_few_real_games_cover_what_a_long_run_finds(games, bonus):
+    experiment = gs.Experiment(players=PLAYERS, rules={"bonus": bonus})
+    play, stored = PlayGames(experiment.lineup(), ()), experiment.stored()
+
+    def means(first, games):
+        totals = play(range(first, first + games)).tally
+        whole, scores, points = (make(stored, totals) for make in (game_figures, summary_table, points_table))
+        whole = {name: figure for name, figure in whole.items() if name.startswith("mean_")}
+        names = [*whole, *["score"] * len(scores), *points["source"]]
+        parts = [*whole.values(), Estimate.of(scores, "mean_score"), Estimate.of(points, "points")]
+        return names, np.column_stack(parts)
+
+    names, (truth, *_) = means(0, 100_000)
+    _, low, high = np.stack([means(first, games)[1] for first in range(0, 600 * games, games)], axis=1)
+    coverage = pd.Series(((low <= truth) & (truth <= high)).mean(axis=0)).groupby(names).mean()
+    assert coverage.min() > 0.93, coverage
+    assert bonus or coverage[["mean_seconds", "mean_margin", "path"]].max() < 0.985, coverage
 
 
 def test_paired_games_give_each_win_rate_and_tighter_differences():

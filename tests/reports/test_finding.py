@@ -66,3 +66,11 @@ def test_one_interval_in_eight_that_just_misses_zero_is_no_finding(gain):
 
 def test_without_forced_curves_nothing_is_said_of_holding():
     assert holding(gs.run(games=100, risk_games=0).tables) == ()
+
+
+@pytest.mark.parametrize("think", [0, 0.1])
+def test_a_winner_who_counted_for_free_is_said_to_have(cli, think):
+    players = ("-p", "Ann=closer", "-p", "Ben=never")
+    ran = cli("run", *players, "--set", f"tempos.adult.think={think}", "-n", 200, "--risk-games", 0, "--no-plots")
+    assert "Ann wins most often" in ran.out
+    assert ("counting was free" in ran.out) == (think == 0)

@@ -8,6 +8,7 @@ from gorilla_sim.commands.run.answer import size_of, who_wins
 from gorilla_sim.commands.run.differences import MEASURES, differing_keys, figure_words, judged_changes, why_unpaired
 from gorilla_sim.commands.run.report import pictures, summary_columns
 from gorilla_sim.experiment.stored import StoredExperiment
+from gorilla_sim.present.assumptions import free_counting
 from gorilla_sim.present.document import Column, Link, Picture, Prose, Report, Section, Table
 from gorilla_sim.present.numbers import counted, decimals, number
 from gorilla_sim.present.wording import TEMPO_CAVEAT, code, listed
@@ -35,7 +36,7 @@ def report_of(results: Results) -> Report:
         title = (
             f"What changes from {first} to {listed(later) if len(later) < 4 else f'{len(later)} other experiments'}?"
         )
-        answer = (*_answer(asked, changes), TEMPO_CAVEAT)
+        answer = (*_answer(results, asked, changes), TEMPO_CAVEAT)
         sections = [*_changes(results, changes), Prose("Who wins", items=winners), *sections]
     return Report(
         title=title,
@@ -56,13 +57,15 @@ def progress(results: Results) -> str:
     return f"{done} It still lacks {listed(missing)}." if missing else done
 
 
-def _answer(experiments: Mapping[str, StoredExperiment], changes: pd.DataFrame) -> Iterator[str]:
+def _answer(results: Results, experiments: Mapping[str, StoredExperiment], changes: pd.DataFrame) -> Iterator[str]:
     (first, *later), judged = experiments, judged_changes(changes)
     for name in later:
         rows = judged[judged["experiment"] == name]
         yield _what_differs(name, first, experiments)
         lines = [_line(str(player), own) for player, own in rows.groupby("player", sort=False)]
         yield "\n".join([*lines, _line("The game", rows[rows["player"].isna()])])
+        gaining = rows["player"][(rows["measure"] == "win_rate") & (rows["verdict"] == Verdict.ABOVE)]
+        yield from free_counting(results.runs[name], set(gaining))
         if reasons := why_unpaired(experiments[first], experiments[name]):
             yield f"{first} and {name} are not paired on the same games, since {listed(reasons)}."
         else:

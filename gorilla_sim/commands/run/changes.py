@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gorilla_sim.analysis.bounds import best_card
+from gorilla_sim.analysis.bounds import score_jump
 from gorilla_sim.analysis.breakdowns import OVERALL
 from gorilla_sim.analysis.summary import ordered_pairs
 from gorilla_sim.commands.run.findings import figure_in
@@ -101,7 +101,7 @@ def _figures(run: Results, counts: Floats, sums: Floats) -> dict[tuple[str, str 
     game, rounds, seconds, milliseconds, margin, led, lost, close = counts[: len(_OF_GAME)]
     wins, scores, holds, scoops = counts[len(_OF_GAME) :].reshape(len(_OF_PLAYER), len(experiment.players), -1)
     whole = {name: figure_in(run.overall, measure, "value") for measure, name in OVERALL.items()}
-    card = best_card(experiment.rules)
+    points = score_jump(experiment.rules)
 
     @np.errstate(divide="ignore", invalid="ignore")
     def ratio(estimate: Estimate, above: Floats, below: Floats = game, jump: float = 1) -> _Figure:
@@ -112,12 +112,12 @@ def _figures(run: Results, counts: Floats, sums: Floats) -> dict[tuple[str, str 
     for at, name in enumerate(experiment.names):
         rate, score, scooped = (Estimate.of(run.summary, measure).at(at) for measure in PLAYER_MEASURES)
         figures["win_rate", name] = ratio(rate, wins[at] / WHOLE_WIN)
-        figures["mean_score", name] = ratio(score, scores[at], jump=card)
+        figures["mean_score", name] = ratio(score, scores[at], jump=points)
         figures["scooped_share", name] = ratio(scooped, scoops[at], holds[at])
     a_round = float(whole["mean_seconds"].value / whole["mean_rounds"].value)
     figures["mean_rounds", None] = ratio(whole["mean_rounds"], rounds)
     figures["mean_seconds", None] = ratio(whole["mean_seconds"], seconds + milliseconds / 1000, jump=a_round)
-    figures["mean_margin", None] = ratio(whole["mean_margin"], margin, jump=card)
+    figures["mean_margin", None] = ratio(whole["mean_margin"], margin, jump=points)
     figures["comebacks", None] = ratio(whole["comebacks"], lost, led)
     gap, close_games = (Estimate(*np.array(run.info[name], float)) for name in ("win_gap", "close_games"))
     figures["win_gap", None], figures["close_games", None] = ratio(gap, game), ratio(close_games, close)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gorilla_sim.analysis.bounds import best_card, score_range
+from gorilla_sim.analysis.bounds import score_jump, score_range
 from gorilla_sim.analysis.raw_tables import words
 from gorilla_sim.commands.run.holding import ALL, holds_tried, seconds_tried
 from gorilla_sim.engine.records import HOLD_STEP, HOLD_STEPS, Tally
@@ -78,7 +78,7 @@ def _figures(experiment: StoredExperiment, forced: Tally, holds: NDArray[np.floa
     )
     most = score_range(experiment.rules)
     win_gain = mean_by_game(*wins, unit=WHOLE_WIN, jump=1, limits=(-1, 1))
-    score_gain = mean_by_game(*scores, jump=best_card(experiment.rules), limits=(-most, most))
+    score_gain = mean_by_game(*scores, jump=score_jump(experiment.rules), limits=(-most, most))
 
     def exact_at_once(gain: Estimate) -> Estimate:
         return Estimate(*(np.where(holds == 0, gain.value, part) for part in gain))
