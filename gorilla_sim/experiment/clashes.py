@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.keys import Path, find_player, split_key
+from gorilla_sim.experiment.keys import KeyPath, find_player, split_key
 from gorilla_sim.experiment.player import EXPRESSIONS, OWN_KEYS, keys_in_spec
 from gorilla_sim.experiment.settings import number_or_text
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import Checked, fold_table
 from gorilla_sim.inputs.mistakes import Mistakes
 from gorilla_sim.inputs.typed import fold_key, parse_count, printable
@@ -15,9 +16,8 @@ from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
 
 def check_flags(keys: Mapping[str, object], flags: Mapping[str, object], names: Sequence[str]) -> None:
     """No two of the --set `keys` and of the `flags`, such as --games, may give one setting different values."""
-    given = [(f"--set {key}", _plain_path(key, names), value) for key, value in keys.items()]
-    given += [("--player" if key == "players" else f"--{key}", (key,), value) for key, value in flags.items()]
-    first: dict[Path, tuple[str, object]] = {}
+    given = _given(keys, flags, names)
+    first: dict[KeyPath, tuple[str, object]] = {}
     for typed, own, value in given:
         for path, entry in _settings(own, value):
             other, earlier = first.setdefault(path, (typed, entry))
@@ -30,19 +30,33 @@ def check_flags(keys: Mapping[str, object], flags: Mapping[str, object], names: 
             raise _clash(typed, resized, ": at that size this player has no seat")
 
 
-def check_vary(varied: Mapping[str, Iterable[object]], fixed: Mapping[str, object], names: Sequence[str]) -> None:
-    """No two varied keys may reach one setting, and none may undo a key of `fixed`, which is applied before them."""
-    kept = {path: key for key, value in fixed.items() for path, _ in _settings(_plain_path(key, names), value)}
-    first: dict[Path, str] = {}
+def check_vary(
+    varied: Mapping[str, Iterable[object]],
+    keys: Mapping[str, object],
+    flags: Mapping[str, object],
+    names: Sequence[str],
+) -> None:
+    """No two varied keys may reach one setting, and none may undo at every point a key or flag, which comes first."""
+    kept = [(typed, *each) for typed, own, value in _given(keys, flags, names) for each in _settings(own, value)]
+    first: dict[KeyPath, str] = {}
     for key, values in varied.items():
-        own = _plain_path(key, names)
-        for path in {path for value in values for path, _ in _settings(own, value)}:
-            if (other := first.setdefault(path, key)) != key:
-                raise _clash(f"--vary {other}", f"--vary {key}")
-        for path, other in kept.items():
-            if path in first or _replaces(own, path):
-                also = f", or give both to --vary, as in --vary {other}=VALUE" * (path not in first)
-                raise _clash(f"--set {other}", f"--vary {key}", also)
+        own, typed = _plain_path(key, names), f"{option('vary')} {key}"
+        reached = [each for value in values for each in _settings(own, value)]
+        for path, _ in reached:
+            if (other := first.setdefault(path, typed)) != typed:
+                raise _clash(other, typed)
+        for other, path, value in kept:
+            instead = [entry for at, entry in reached if at == path]
+            if all(_differ(value, entry) for entry in instead) if instead else _replaces(own, path):
+                raise _clash(other, typed, f", or give both to {option('vary')}" * (not instead))
+
+
+def _given(
+    keys: Mapping[str, object], flags: Mapping[str, object], names: Sequence[str]
+) -> list[tuple[str, KeyPath, object]]:
+    """Each as it was typed, as a path, and its value. A flag that is None was not given."""
+    given = [(f"{option('set')} {key}", _plain_path(key, names), value) for key, value in keys.items()]
+    return given + [(option(key), (key,), value) for key, value in flags.items() if value is not None]
 
 
 def _count(value: object) -> int:
@@ -60,7 +74,7 @@ def _clash(first: str, second: str, also: str = "") -> InputError:
     return InputError(printable(f"{first[:200]} and {second[:200]} cannot both take effect. Keep one{also[:200]}."))
 
 
-def _plain_path(key: str, names: Sequence[str]) -> Path:
+def _plain_path(key: str, names: Sequence[str]) -> KeyPath:
     path = split_key(str(key))
     if path[0] == "players" and len(path) > 1:
         with suppress(InputError):  # reported when the key is applied
@@ -68,7 +82,7 @@ def _plain_path(key: str, names: Sequence[str]) -> Path:
     return tuple(map(fold_key, path))
 
 
-def _settings(path: Path, value: object) -> Iterator[tuple[Path, object]]:
+def _settings(path: KeyPath, value: object) -> Iterator[tuple[KeyPath, object]]:
     """Each single value that a key gives: those in a table, and those that a strategy's spec holds."""
     if isinstance(value, Mapping | Checked) and len(path) < 4:
         for key, entry in fold_table(value, Mistakes()).items():
@@ -81,7 +95,7 @@ def _settings(path: Path, value: object) -> Iterator[tuple[Path, object]]:
         yield path, value
 
 
-def _replaces(varied: Path, setting: Path) -> bool:
+def _replaces(varied: KeyPath, setting: KeyPath) -> bool:
     """A table replaces all that is in it, and a strategy all that went with the one before."""
     if varied[0] == "players" and varied[2:] in (("strategy",), ("call_when",)) and setting[:2] == varied[:2]:
         return setting[-1] not in ("name", "tempo", *OWN_KEYS, *(EXPRESSIONS if varied[2] == "call_when" else ()))

@@ -8,8 +8,8 @@ from pydantic import PrivateAttr
 from gorilla_sim.experiment.lineup import Entrant, Lineup
 from gorilla_sim.experiment.player import OWN_KEYS, Player, player_table
 from gorilla_sim.experiment.risk import chosen_players
+from gorilla_sim.experiment.roster import build_player, seat_players, typed_name
 from gorilla_sim.experiment.stored import ExperimentSettings, StoredExperiment, StoredPlayer
-from gorilla_sim.experiment.table import build_player, seat_players, typed_name
 from gorilla_sim.experiment.tempos import check_pace, resolve_tempos
 from gorilla_sim.inputs.checking import fold_table
 from gorilla_sim.inputs.mistakes import Mistakes

@@ -8,6 +8,7 @@ from typing import Any
 import tomli
 
 from gorilla_sim.errors import InputError
+from gorilla_sim.inputs.caller import either
 from gorilla_sim.inputs.mistakes import BadKeys, Mistakes
 from gorilla_sim.inputs.text import decode
 from gorilla_sim.inputs.typed import fold_key, printable
@@ -33,12 +34,14 @@ def _read(path: Path) -> bytes:
         if path.is_dir():
             raise InputError("this is a folder. Name an experiment file, or the run.json of a stored run.")
         if path.suffix.lower() == ".py":
-            raise InputError("this is Python, not an experiment file. Name a strategy file with --player.")
+            raise InputError("this is Python, not an experiment file. Give a strategy file as one of the players.")
+        if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+            raise InputError("this is a score sheet, not an experiment file. Give it to fit, handicap or advise.")
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
     except FileNotFoundError:
         if fold_key(re.sub(r"^[^=:]*=|[:@].*", "", path.name)) in (*BUILT_INS, *library(), "when"):
-            advice = "Put --player before each player, or from Python pass players=."
+            advice = either("Put --player before each player.", "Pass the players as players=[...].")
             raise InputError(f"this is a player, not an experiment file. {advice}") from None
         near = get_close_matches(path.name, [other.name for other in path.parent.glob("*.toml*")], n=1)
         advice = f"Did you mean {path.with_name(near[0])}?" if near else "`gorilla-sim init` writes one to start from."

@@ -5,17 +5,19 @@ from typing import Any
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import Experiment
-from gorilla_sim.experiment.player import EXPRESSIONS, label_of, parameters_in, player_table, split_expressions
+from gorilla_sim.experiment.player import EXPRESSIONS, label_of, parameters_in, player_table
 from gorilla_sim.experiment.risk import listed
-from gorilla_sim.experiment.table import names_of, player_tables, unused
+from gorilla_sim.experiment.roster import names_of, player_tables, unused
+from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.inputs.checking import check_range, fold_table, pick
 from gorilla_sim.inputs.mistakes import Mistakes
-from gorilla_sim.inputs.typed import fold_key, parse_count
+from gorilla_sim.inputs.typed import fold_key, parse_count, printable
 from gorilla_sim.model.tempo import TEMPOS
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
+from gorilla_sim.plugins.expressions import split_expressions
 
 Data = dict[str, Any]
-Path = tuple[str, ...]
+KeyPath = tuple[str, ...]
 
 
 def with_keys(experiment: Experiment, keys: Mapping[str, object]) -> Experiment:
@@ -34,7 +36,7 @@ def data_of(experiment: Experiment) -> Data:
     return experiment.to_dict(defaults=False) | {"players": experiment.players}
 
 
-def set_keys(data: Data, keys: Mapping[str, object], mistakes: Mistakes) -> list[Path]:
+def set_keys(data: Data, keys: Mapping[str, object], mistakes: Mistakes) -> list[KeyPath]:
     """Changes an experiment's data before it is checked. Returns the keys changed, as a mistake would name them."""
     changes = {split_key(str(key)): value for key, value in keys.items()}
     size = changes.pop(("table_size",), None)
@@ -55,7 +57,7 @@ def set_keys(data: Data, keys: Mapping[str, object], mistakes: Mistakes) -> list
     return [*changed, *of_players, ("table_size",)]
 
 
-def split_key(key: str) -> Path:
+def split_key(key: str) -> KeyPath:
     """A key's parts. The name of a player, a tempo or a situation keeps its spelling, and may hold dots."""
     first, dot, rest = key.partition(".")
     first = fold_key(first)
@@ -73,7 +75,7 @@ def _unquoted(name: str) -> str:
     return name[1:-1] if len(name) > 2 and name[0] == name[-1] == '"' else name
 
 
-def _put(data: Data, path: Path, value: object, mistakes: Mistakes) -> None:
+def _put(data: Data, path: KeyPath, value: object, mistakes: Mistakes) -> None:
     """Sets one value, copying the tables on the way to it and keeping their keys as they are spelt."""
     key = next((key for key in data if fold_key(str(key)) == fold_key(path[0])), path[0])
     if len(path) == 1:
@@ -84,7 +86,7 @@ def _put(data: Data, path: Path, value: object, mistakes: Mistakes) -> None:
     _put(data[key], path[1:], value, mistakes)
 
 
-def _check_tempo_exists(data: Data, name: str, changes: Mapping[Path, object]) -> None:
+def _check_tempo_exists(data: Data, name: str, changes: Mapping[KeyPath, object]) -> None:
     """A misspelt name must not quietly make a new tempo that nobody plays."""
     tempos, players = data.get("tempos"), player_tables(data.get("players"), Mistakes())
     known = [*TEMPOS, *(map(str, tempos) if isinstance(tempos, Mapping) else ())]
@@ -97,14 +99,14 @@ def _check_tempo_exists(data: Data, name: str, changes: Mapping[Path, object]) -
             raise InputError(f"{error} To make a new one, set its `like` too.") from None
 
 
-def _change_players(data: Data, changes: Mapping[Path, object], size: object, mistakes: Mistakes) -> list[Path]:
+def _change_players(data: Data, changes: Mapping[KeyPath, object], size: object, mistakes: Mistakes) -> list[KeyPath]:
     unread = Mistakes()
     with unread.under("players"):
         read = player_tables(data.get("players"), unread)
     unread.raise_any()
     tables = [table for table in read if table is not None]
     names = names_of(tables)
-    changed: list[Path] = []
+    changed: list[KeyPath] = []
     for path, value in changes.items():
         with mistakes.under(*path):
             if len(path) == 2:
@@ -164,3 +166,10 @@ def follow_players(data: Data, staying: Mapping[str, str], before: list[str]) ->
         return  # there is no such list, or it has a mistake that the Experiment will report
     if not doubled:
         data["risk"] = risk | {"players": [staying[name] for name in chosen if name in staying] or None}
+
+
+def tell_of_unused_risk(keys: Mapping[str, object] | None) -> None:
+    """For the commands that measure no curves. A file's [risk] is passed over, since one file serves them all."""
+    for key in keys or ():
+        if split_key(str(key))[0] == "risk":
+            notice(f"{option('set')} {printable(str(key))} is not used: only `run` measures the risk of holding.")

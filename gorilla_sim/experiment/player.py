@@ -1,6 +1,5 @@
 """One player: a strategy, a tempo and handicaps."""
 
-import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, ClassVar
@@ -22,11 +21,12 @@ from gorilla_sim.inputs.typed import (
 )
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
 from gorilla_sim.plugins.contract import Strategy
-from gorilla_sim.plugins.expressions import from_expressions
+from gorilla_sim.plugins.expressions import from_expressions, join_expressions, split_expressions
 from gorilla_sim.plugins.loading import load_strategy
 from gorilla_sim.plugins.parameters import spell
 
-EXPRESSIONS = ("call_when", "draw_when")
+MAX_HEAD_START, MAX_START_DELAY = 100, 60
+EXPRESSIONS = ("call_when", "lay_when", "draw_when")
 # A strategy's parameter of one of these names keeps its key, as strategies had such parameters before players did.
 YIELDING_KEYS = ("doubt", "lay_when")
 
@@ -39,13 +39,15 @@ class PlayerSettings(Checked):
     """The keys of a player, but for the strategy and the tempo."""
 
     name: Annotated[str, BeforeValidator(check_name)] = ""  # an Experiment names those who have none
-    label: str = Field("", title="Strategy")  # as it was typed, which is how results show it
-    speed: Annotated[float, above_zero(parse_number)] = Field(1.0, title="Speed")
-    head_start: Annotated[int, within(0, 100, parse_count, " points")] = Field(0, title="Head start, in points")
-    start_delay: Annotated[float, within(0, 60, parse_seconds, " seconds")] = Field(
-        0.0, title="Start delay, in seconds"
+    label: str = Field(default="", title="Strategy")  # as it was typed, which is how results show it
+    speed: Annotated[float, above_zero(parse_number)] = Field(default=1.0, title="Speed")
+    head_start: Annotated[int, within(0, MAX_HEAD_START, parse_count, " points")] = Field(
+        default=0, title="Head start, in points"
     )
-    doubt: Annotated[float | None, within(0, 1, parse_fraction)] = Field(None, title="Doubt about the speed")
+    start_delay: Annotated[float, within(0, MAX_START_DELAY, parse_seconds, " seconds")] = Field(
+        default=0.0, title="Start delay, in seconds"
+    )
+    doubt: Annotated[float | None, within(0, 1, parse_fraction)] = Field(default=None, title="Doubt about the speed")
 
 
 OWN_KEYS = tuple(key for key in PlayerSettings.model_fields if key not in ("name", "label"))  # no spec can say these
@@ -54,7 +56,7 @@ OWN_KEYS = tuple(key for key in PlayerSettings.model_fields if key not in ("name
 class Player(PlayerSettings):
     """A player, such as `Player("Ann=hold_seconds:2@child")` or `Player(patient(seconds=1), name="Ann", speed=1.1)`.
 
-    `strategy` is a spec or a Strategy; `call_when`, with `draw_when` or without, can stand in its place.
+    `strategy` is a spec or a Strategy; `call_when`, with any `lay_when` and `draw_when`, can stand in its place.
     `tempo` is a name or a Tempo. `head_start` is in points, `start_delay` in seconds.
     `doubt` says how unsure `speed` is, as the standard deviation of its logarithm.
     """
@@ -63,6 +65,7 @@ class Player(PlayerSettings):
     tempo: Annotated[str | Tempo, BeforeValidator(_tempo)] = DEFAULT_TEMPO
     call_when: str | None = None
     draw_when: str | None = None
+    lay_when: str | None = None
 
     misplaced: ClassVar[dict[str, str]] = {
         **dict.fromkeys(("games", "seed", "seating"), "It belongs at the top of the file, above every [table]."),
@@ -130,11 +133,6 @@ def keys_in_spec(spec: object) -> dict[str, object]:
     return {key: value for key, value in keys.items() if value is not None}
 
 
-def split_expressions(text: str) -> dict[str, str] | None:
-    both = re.fullmatch(r"when ?:(.*?)(?:; ?draw ?:(.*))?", text, re.IGNORECASE)
-    return {key: part for key, part in zip(EXPRESSIONS, both.groups(), strict=True) if part} if both else None
-
-
 def _parameter_names(strategy: object) -> list[str]:
     with suppress(InputError):  # reported when the player is made
         if loaded := _load({"strategy": strategy}, Mistakes()):
@@ -152,8 +150,7 @@ def label_of(table: Mapping[str, Any]) -> str:
     elif isinstance(strategy, Strategy):
         label = strategy.spec if strategy.origin == "expression" else _with_arguments(strategy.name, strategy)
     else:
-        call, draw = (_expression(table.get(key)) for key in EXPRESSIONS)
-        label = f"when:{call}" + (f"; draw:{draw}" if draw else "")
+        label = join_expressions({key: _expression(table.get(key)) for key in EXPRESSIONS})
     return printable(" ".join(label.split()))
 
 
@@ -183,8 +180,8 @@ def _load(given: dict[str, Any], mistakes: Mistakes) -> Strategy | None:
     strategy = given.get("strategy")
     if strategy is None:
         return _from_expressions(given, mistakes)
-    if any(key in given for key in EXPRESSIONS):
-        raise InputError("call_when and draw_when stand in place of a strategy. Give one or the other.")
+    if (given.keys() & EXPRESSIONS) - {*parameters_in(given)}:
+        raise InputError("call_when, lay_when and draw_when stand in place of a strategy. Give one or the other.")
     if isinstance(strategy, Strategy):
         return strategy
     if isinstance(strategy, Written):
@@ -203,6 +200,8 @@ def _from_expressions(given: dict[str, Any], mistakes: Mistakes) -> Strategy | N
             with mistakes.under(key):
                 if (text := _expression(value)) is None:
                     raise InputError(f'expected an expression in quotes, such as "path >= 3", not {quoted(value)}.')
-                from_expressions(*(("true", text) if key == "draw_when" else (text,)))
+                from_expressions(**{"call_when": "true", key: text})
                 given[key] = text
-    return from_expressions(given["call_when"], given.get("draw_when")) if len(mistakes) == found else None
+    return (
+        from_expressions(**{key: given[key] for key in given.keys() & EXPRESSIONS}) if len(mistakes) == found else None
+    )

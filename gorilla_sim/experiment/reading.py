@@ -11,12 +11,14 @@ from gorilla_sim.experiment.clashes import check_flags
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.files import read_toml
 from gorilla_sim.experiment.keys import data_of, follow_players, set_keys
+from gorilla_sim.experiment.roster import names_of, player_tables
 from gorilla_sim.experiment.spec import Written
-from gorilla_sim.experiment.table import names_of, player_tables
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import check_name, fold_table
 from gorilla_sim.inputs.mistakes import BadKeys, Mistake, Mistakes
 from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.plugins.files import reloaded
+from gorilla_sim.plugins.parameters import locate
 
 DEFAULT_LINEUP = ("instant", "hold_seconds:2", "hold_cards:1", "hold_cards:3")
 
@@ -43,16 +45,16 @@ def read_experiment(
     flagged: list[AnyPlayer] = [players] if isinstance(players, str) else list(() if players is None else players)
     if flagged:
         _replace_players(data, flagged)
-        flags["players",] = "--player"
+        flags["players",] = "players"
     elif "players" not in data and (default_players or source is None):
         data["players"] = default_players or DEFAULT_LINEUP
     if not isinstance(set, Mapping | None):
         raise InputError(f'set: expected a dict such as {{"rules.min_path": 2}}, not {quoted(set)}.')
     own_flags = {key: value for key, value in (("games", games), ("seed", seed)) if value is not None}
     check_flags(set or {}, own_flags | ({"players": flagged} if flagged else {}), _names(data.get("players")))
-    flags |= dict.fromkeys(set_keys(data, set or {}, mistakes), "--set")
+    flags |= dict.fromkeys(set_keys(data, set or {}, mistakes), "set")
     data |= own_flags
-    flags |= {(key,): f"--{key}" for key in own_flags}
+    flags |= {(key,): key for key in own_flags}
     with mistakes.under():
         experiment = Experiment(**data)
     if mistakes:
@@ -80,11 +82,17 @@ def _data_in(source: Source, mistakes: Mistakes) -> dict[str, Any]:
 
 def _written_in(folder: Path, player: object) -> object:
     if isinstance(player, dict):
-        return {
-            key: Written(value, folder) if fold_key(key) == "strategy" and isinstance(value, str) else value
-            for key, value in player.items()
-        }
-    return Written(player, folder) if isinstance(player, str) else player
+        return {key: _value_in(folder, fold_key(key), value) for key, value in player.items()}
+    return _value_in(folder, "strategy", player)
+
+
+def _value_in(folder: Path, key: str, value: object) -> object:
+    """The path of a strategy, or of a parameter's array, starts at the folder of the file that names it."""
+    if not isinstance(value, str):
+        return value
+    if key == "strategy":
+        return Written(value, folder)
+    return locate(value, folder) if value.lower().endswith(".npy") and key not in ("name", "label", "tempo") else value
 
 
 def _replace_players(data: dict[str, Any], players: list[AnyPlayer]) -> None:
@@ -105,6 +113,8 @@ def _with_origin(mistake: Mistake, flags: Mapping[tuple[str, ...], str], file: s
         # A flag such as rulez.min_path makes a mistake above its own key, but never in the number of players.
         shared = len(path) if key in [(), ("players",)] else min(len(path), len(key))
         if key[:shared] == tuple(map(fold_key, path[:shared])):
-            flag = flags[path]
-            return mistake._replace(origin=flag, key=mistake.key if flag == "--set" or len(key) > 1 else ())
+            origin = option(flags[path])
+            if flags[path] != "set" and len(key) <= 1:
+                return mistake._replace(origin=origin, key=())
+            return mistake._replace(origin="" if key[:1] == (origin,) else origin)
     return mistake._replace(origin=file)

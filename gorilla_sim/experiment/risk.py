@@ -73,7 +73,7 @@ class Risk(Checked):
     hold_seconds: Annotated[tuple[float, ...], BeforeValidator(_hold_times)] = (0.0, 1.0, 2.0, 4.0, 8.0)
     players: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()  # an Experiment fills in everyone
     games: Annotated[int, within(0, MAX_GAMES, parse_count)] = 100_000
-    situations: Annotated[dict[str, str], BeforeValidator(_situations)] = Field(DEFAULT_SITUATIONS)
+    situations: Annotated[dict[str, str], BeforeValidator(_situations)] = Field(default=DEFAULT_SITUATIONS)
 
 
 def chosen_players(given: object, names: list[str]) -> Risk:

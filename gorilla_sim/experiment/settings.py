@@ -10,6 +10,7 @@ import tomlkit
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.spec import names_a_file
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.typed import parse_count, parse_fraction, parse_seconds, quoted
 
 MAX_STEPS = 10_000
@@ -27,7 +28,9 @@ class Bounds(NamedTuple):
     def steps(self) -> list[float]:
         """From `low` upward in steps of 1."""
         if self.high - self.low >= MAX_STEPS:
-            raise InputError(f"--vary: {self.low:g}..{self.high:g} has over {MAX_STEPS:,} steps. List the values.")
+            raise InputError(
+                f"{option('vary')}: {self.low:g}..{self.high:g} has over {MAX_STEPS:,} steps. List the values."
+            )
         return [round(self.low + step, 9) for step in range(int(round(self.high - self.low, 9)) + 1)]
 
 
@@ -44,21 +47,23 @@ def parse_set(settings: Iterable[str]) -> dict[str, Any]:
 def parse_vary(text: str) -> tuple[str, list[Any] | Bounds]:
     """The key, and the values of "KEY=1,2,4" or the bounds of "KEY=0..8". Numbers come as numbers."""
     form = "KEY=1,2,4 or KEY=0..8"
-    key, values = _split(text, "--vary", form)
+    key, values = _split(text, option("vary"), form)
+    typed = f"{option('vary')} {quoted(text)}"
     if other_form := re.fullmatch(r"(\d[\d.]*) ?(?:[-:\N{EN DASH}]|to) ?(\d[\d.]*)", values):
-        raise InputError(f"--vary {quoted(text)}: a range has two dots. Write {other_form[1]}..{other_form[2]}.")
+        raise InputError(f"{typed}: a range has two dots. Write {other_form[1]}..{other_form[2]}.")
     ends = [number_or_text(end) for end in re.split(r"\.{2,}|\N{HORIZONTAL ELLIPSIS}", values)]
     if len(ends) > 1 and not names_a_file(values):
         low, high = ends[0], ends[-1]
         if len(ends) > 2 or isinstance(low, str) or isinstance(high, str) or low > high:
-            raise InputError(f"--vary {quoted(text)}: a range is two numbers, the lower first, such as 0..8.")
+            raise InputError(f"{typed}: a range is two numbers, the lower first, such as 0..8.")
         return key, Bounds(low, high)
     listed = values[1:-1] if values[0] + values[-1] == "[]" else values
     entries = _toml_value(f"[{listed}]") if values[0] in "[{\"'" else None
     if not isinstance(entries, list):
         entries = [number_or_text(entry) for entry in _split_at_commas(listed)]
-    if not entries or "" in entries:
-        raise InputError(f"--vary {quoted(text)}: a value is missing. Write {form}.")
+        entries = [] if "" in entries else entries  # in quotes, an empty value is meant
+    if not entries:
+        raise InputError(f"{typed}: a value is missing. Write {form}.")
     return key, entries
 
 

@@ -20,8 +20,8 @@ class ExperimentSettings(Checked):
 
     name: Annotated[str, BeforeValidator(check_name)] = "experiment"
     games: Annotated[int, within(1, MAX_GAMES, parse_count)] = 1_000_000
-    seed: Annotated[int, within(0, MAX_SEED, parse_count)] = Field(1, title="Seed")
-    seating: Annotated[Seating, one_of(Seating)] = Field("shuffled", title="Seating")
+    seed: Annotated[int, within(0, MAX_SEED, parse_count)] = Field(default=1, title="Seed")
+    seating: Annotated[Seating, one_of(Seating)] = Field(default="shuffled", title="Seating")
     rules: Annotated[Rules, table_of(Rules)] = Field(default_factory=Rules)
     risk: Annotated[Risk, table_of(Risk)] = Field(default_factory=Risk)
     tempos: dict[str, Annotated[Tempo, table_of(Tempo)]]

@@ -7,6 +7,7 @@ from typing import Any
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.keys import split_key
 from gorilla_sim.experiment.settings import MAX_STEPS, Bounds, parse_vary
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.typed import fold_key, printable, quoted
 
 Vary = str | Iterable[str] | Mapping[str, Any] | None
@@ -25,7 +26,7 @@ def read_vary(vary: Vary, *, pairs_are_bounds: bool = False) -> Varied:
     seen = set()
     for key, _ in entries:
         if (path := tuple(map(fold_key, split_key(key)))) in seen:
-            raise InputError(f"--vary {printable(key)} is given twice. Give all its values in one --vary.")
+            raise InputError(f"{option('vary')} {printable(key)} is given twice. Give all its values at once.")
         seen.add(path)
     return dict(entries)
 
@@ -39,7 +40,14 @@ def _values(key: str, given: object, pairs_are_bounds: bool) -> list[Any] | Boun
         return parse_vary(f"{key}={given}")[1]
     if isinstance(given, Mapping) or not isinstance(given, Iterable):
         raise InputError(f'vary: {printable(key)} needs a list of values or text such as "0..8", not {quoted(given)}.')
-    values = [getattr(value, "tolist", lambda value=value: value)() for value in islice(given, MAX_STEPS + 1)]
+    values = [_plain(key, value) for value in islice(given, MAX_STEPS + 1)]
     if not 0 < len(values) <= MAX_STEPS or any(value is None for value in values):
         raise InputError(f"vary: {printable(key)} needs 1 to {MAX_STEPS:,} values, and None is not one.")
     return values
+
+
+def _plain(key: str, value: Any) -> Any:
+    """numpy's numbers as Python's, and no bonus as it is typed."""
+    if value is None and split_key(key) == ("rules", "bonus"):
+        return "none"
+    return value.item() if getattr(value, "ndim", None) == 0 else value

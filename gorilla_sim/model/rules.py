@@ -26,13 +26,13 @@ def _bonus(value: object) -> str | None:
 class Deck(Checked):
     """The copies of each kind of card."""
 
-    left: Copies = Field(11, title="Left cards")
-    right: Copies = Field(11, title="Right cards")
-    up: Copies = Field(11, title="Up cards")
-    down: Copies = Field(11, title="Down cards")
-    left_right: Copies = Field(8, title="Left-right cards")
-    up_down: Copies = Field(8, title="Up-down cards")
-    gorilla: Gorillas = Field(5, title="Gorilla cards")
+    left: Copies = Field(default=11, title="Left cards")
+    right: Copies = Field(default=11, title="Right cards")
+    up: Copies = Field(default=11, title="Up cards")
+    down: Copies = Field(default=11, title="Down cards")
+    left_right: Copies = Field(default=8, title="Left-right cards")
+    up_down: Copies = Field(default=8, title="Up-down cards")
+    gorilla: Gorillas = Field(default=5, title="Gorilla cards")
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -50,18 +50,18 @@ class Rules(Checked):
     }
 
     deck: Annotated[Deck, table_of(Deck)] = Field(default_factory=Deck)
-    gorillas_to_end: Gorillas = Field(4, title="Gorillas caught to end the game")  # or all, if there are fewer
-    gorilla_points: Annotated[int, within(0, 100, parse_count)] = Field(5, title="Points for a gorilla")
-    min_path: Annotated[int, within(0, 30, parse_count)] = Field(1, title="Cards to lay before calling")
-    floor: Annotated[Floor, one_of(Floor)] = Field("shared", title="Floor")
-    spacing: Annotated[int, within(2, 30, parse_count)] = Field(10, title="Cells between neighbours")
+    gorillas_to_end: Gorillas = Field(default=4, title="Gorillas caught to end the game")  # or all, if there are fewer
+    gorilla_points: Annotated[int, within(0, 100, parse_count)] = Field(default=5, title="Points for a gorilla")
+    min_path: Annotated[int, within(0, 30, parse_count)] = Field(default=1, title="Cards to lay before calling")
+    floor: Annotated[Floor, one_of(Floor)] = Field(default="shared", title="Floor")
+    spacing: Annotated[int, within(2, 30, parse_count)] = Field(default=10, title="Cells between neighbours")
     faulty_gorilla: Annotated[FaultyGorilla, one_of(FaultyGorilla)] = Field(
-        "discarded", title="Gorilla on a faulty path"
+        default="discarded", title="Gorilla on a faulty path"
     )
     round_limit: Annotated[float, within(1, LONGEST_ROUND, parse_seconds, " seconds")] = Field(
-        600.0, title="Longest round, in seconds"
+        default=600.0, title="Longest round, in seconds"
     )
-    bonus: Annotated[str | None, BeforeValidator(_bonus)] = Field(None, title="Bonus at the end of each round")
+    bonus: Annotated[str | None, BeforeValidator(_bonus)] = Field(default=None, title="Bonus at the end of each round")
 
     @field_validator("gorillas_to_end")
     @classmethod

@@ -22,13 +22,13 @@ class Tempo(Checked):
     Fields left out are the adult's, or another built-in tempo's: `Tempo(like="child", slip=0.01)`.
     """
 
-    draw: Mean = Field(0.70, title="Seconds to draw")
-    lay: Mean = Field(1.10, title="Seconds to lay")
-    call: Mean = Field(0.95, title="Seconds to call")
-    wait: Mean = Field(0.3, title="Seconds to wait")
-    cv: Fraction = Field(0.3, title="Spread of times")
-    slip: Fraction = Field(0.01, title="Cards laid wrongly")
-    think: Annotated[float, within(0, 60, parse_seconds, " seconds")] = Field(0.0, title="Seconds to think")
+    draw: Mean = Field(default=0.70, title="Seconds to draw")
+    lay: Mean = Field(default=1.10, title="Seconds to lay")
+    call: Mean = Field(default=0.95, title="Seconds to call")
+    wait: Mean = Field(default=0.3, title="Seconds to wait")
+    cv: Fraction = Field(default=0.3, title="Spread of times")
+    slip: Fraction = Field(default=0.01, title="Cards laid wrongly")
+    think: Annotated[float, within(0, 60, parse_seconds, " seconds")] = Field(default=0.0, title="Seconds to think")
 
     @classmethod
     def _resolve(cls, given: dict[str, Any], mistakes: Mistakes) -> Iterable[str]:

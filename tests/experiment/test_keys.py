@@ -1,10 +1,12 @@
 """Dotted keys, as --set and --vary use them."""
 
 from itertools import permutations
+from pathlib import Path
 
+import numpy as np
 import pytest
 
-from gorilla_sim import Experiment, InputError, Player, Rules, strategy
+from gorilla_sim import Experiment, InputError, Player, Rules, strategy, sweep
 from gorilla_sim.experiment.keys import with_keys
 from gorilla_sim.experiment.reading import read_experiment
 from gorilla_sim.experiment.settings import Bounds, parse_set, parse_vary, set_text, vary_text
@@ -40,6 +42,7 @@ def changed(experiment, *settings):
         ("players.Ann.name=[red]", lambda e: e.risk.players, ("[red]", "coin:p=0.5")),
         ("players.Dr. B. Jones.head-start=3", lambda e: e.players[1].head_start, 3),
         ("players.2.call_when=path == 1", lambda e: e.players[1].label, "when:path == 1; draw:hand < 4"),
+        ("players.2.lay_when=hand >= 2", lambda e: e.players[1].label, "when:path > 2; lay:hand >= 2; draw:hand < 4"),
         ("players.2.draw_when=true", lambda e: e.players[1].label, "when:path > 2; draw:true"),
         ("players.coin:p=0.5.p=0.25", lambda e: e.players[2].strategy.parameters["p"], 0.25),
         ("tempos.child.think=300ms", lambda e: [p.tempo.think for p in e.lineup().players], [0.3, 0, 0]),
@@ -68,6 +71,10 @@ def test_a_key_reaches_its_value(family, setting, read, value):
         ("tempos.adult.think=61", "0 to 60 seconds"),
         ("players.Ann.doubt=1.5", "0 to 1"),
         ("risk.situations.All=true", "this name is taken"),
+        ("players.Ann.lay_when=true", "Give one or the other"),
+        ("players.2.lay_when=hnd > 1", "lay_when: "),
+        ("rules.bonus=caled", "Did you mean called?"),
+        ("risk.situations.long=chance < 1", "chance"),
         ("table_size=9", "2 to 8"),
         ("rules.min_path", "KEY=VALUE"),
     ],
@@ -133,7 +140,7 @@ def test_values_to_vary(text, values):
 
 @pytest.mark.parametrize("text", ["k", "k=", "=1", "k=1,,2", "k=8..0", "k=a..b", "k=1..2..3", "k=0..inf", "k=[]"])
 def test_values_that_cannot_be_varied(text):
-    with pytest.raises(InputError, match="--vary"):
+    with pytest.raises(InputError, match=r"^vary"):
         parse_vary(text)
 
 
@@ -170,6 +177,7 @@ def test_keys_take_effect_in_any_order(settings, label):
         ["players.A.strategy=hold_seconds:2", "players.A.seconds=8"],
         ["players.A.strategy=hold_seconds:seconds=2", "players.A.seconds=8"],
         ["players.A.strategy=when:true; draw:true", "players.A.draw_when=false"],
+        ["players.A.strategy=when:true; lay:true", "players.A.lay_when=false"],
         ["players.C.speed=2", "table_size=2"],
         ["risk.players=C", "table_size=2"],
         ["seed=6"],
@@ -195,6 +203,57 @@ def test_a_parameter_called_doubt_keeps_its_key():
     assert [(p.name, p.doubt) for p in experiment.players] == [("unsure:doubt=3", None), ("instant", 0.1)]
     first = with_keys(experiment, {"players.1.doubt": 0.5}).players[0]
     assert (first.strategy.parameters["doubt"], first.doubt) == (0.5, None)
+
+
+def test_a_parameter_called_lay_when_keeps_its_key():
+    @strategy
+    def early(view, lay_when=2):
+        return view.path >= lay_when
+
+    experiment = Experiment([{"strategy": early, "lay_when": 3}, "instant"])
+    for each, value in ((experiment, 3), (with_keys(experiment, {"players.1.lay_when": 5}), 5)):
+        assert (each.players[0].strategy, each.players[0].lay_when) == (early(lay_when=value), None)
+
+
+def test_expressions_as_keys_and_in_one_line_are_one_strategy():
+    keys = Player(call_when="path > 2", draw_when="hand < 4", lay_when="hand >= 2")
+    for line in ("when:path > 2; lay:hand >= 2; draw:hand < 4", "when:path > 2;DRAW: hand < 4 ; lay :hand >= 2"):
+        assert Player(line).strategy == keys.strategy
+    experiment = Experiment([keys, "instant"])
+    assert Experiment(**experiment.to_dict()) == experiment and keys.strategy.lay_question
+
+
+LEARNT = """import numpy as np
+from gorilla_sim import strategy
+@strategy
+def learnt(view, table=np.zeros(8)):
+    return table[min(view.path, 7)] >= 0
+"""
+
+
+def test_an_array_is_found_from_the_file_or_the_folder_that_names_it():
+    Path("home").mkdir()
+    Path("home/learnt.py").write_text(LEARNT)
+    np.save("home/w.npy", np.ones(8))
+    np.save("w.npy", -np.ones(8))
+    Path("home/e.toml").write_text('players = [{ strategy = "learnt.py", table = "w.npy" }, "B=learnt.py:w.npy"]')
+
+    def signs(experiment):
+        return [player.strategy.parameters["table"][0] for player in experiment.players]
+
+    assert signs(read_experiment("home/e.toml")) == [1, 1]
+    assert read_experiment("home/e.toml").players[0].name == "learnt.py:table=w.npy"
+    assert signs(read_experiment("home/e.toml", set=parse_set(["players.B.table=w.npy"]))) == [1, -1]
+    for tables in ("w.npy,home/w.npy", [-np.ones(8), np.ones(8)]):
+        rows = sweep("home/e.toml", vary={"players.B.table": tables}, games=200).sweep.query("player == 'B'")
+        assert rows["win_rate"].is_monotonic_increasing and rows["win_rate"].is_unique
+        assert rows["players.B.table"].str.endswith(".npy").all()
+
+
+@pytest.mark.parametrize("command", [("handicap",), ("sweep", "--vary", "seed=1")])
+def test_a_risk_key_is_said_to_be_unused_where_no_curves_are_measured(cli, command):
+    ran = cli(*command, "-p", "never", "-p", "never", "--set", "risk.games=5", "-n", 20, "--no-plots")
+    assert (ran.status, "--set risk.games is not used" in ran.err) == (0, True)
 
 
 def test_a_range_steps_by_1():

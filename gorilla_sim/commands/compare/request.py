@@ -13,7 +13,7 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.player import player_table
 from gorilla_sim.experiment.reading import Source
-from gorilla_sim.experiment.table import build_player, names_of
+from gorilla_sim.experiment.roster import build_player, names_of
 from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.inputs.mistakes import BadKeys, Mistakes
 from gorilla_sim.inputs.typed import fold_key, quoted

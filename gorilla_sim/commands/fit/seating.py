@@ -6,7 +6,7 @@ from gorilla_sim.commands.base.arguments import Count, Keys
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.reading import Source, read_experiment
-from gorilla_sim.experiment.table import names_of, player_tables
+from gorilla_sim.experiment.roster import names_of, player_tables
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.mistakes import Mistakes
 from gorilla_sim.inputs.typed import fold_key

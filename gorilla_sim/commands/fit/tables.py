@@ -17,7 +17,7 @@ from gorilla_sim.commands.fit.sheets.timings import ACTIONS, TimeSheet
 from gorilla_sim.commands.fit.speeds import PRIOR_DOUBT, Belief, ScoresBySeats, Seats, independent_doubts, infer_speeds
 from gorilla_sim.commands.fit.tempos import Timed, timed_tempo
 from gorilla_sim.experiment.experiment import Experiment
-from gorilla_sim.experiment.table import unused
+from gorilla_sim.experiment.roster import unused
 from gorilla_sim.runner.runner import Runner
 from gorilla_sim.stats.intervals import MISS, Estimate, Floats
 

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, count, islice
+from pathlib import Path
 from typing import Any
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.player import Player, label_of, parameters_in, player_table
 from gorilla_sim.experiment.spec import without_arguments
 from gorilla_sim.experiment.tempos import check_pace
+from gorilla_sim.inputs.caller import either
 from gorilla_sim.inputs.checking import MAX_NAME_LENGTH, check_name, pick
 from gorilla_sim.inputs.mistakes import Mistakes
 from gorilla_sim.inputs.typed import fold_key, printable, quoted
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
+from gorilla_sim.plugins.parameters import spell
 
 _SIZES = f"a table has {MIN_PLAYERS} to {MAX_PLAYERS} players"
 
@@ -21,7 +24,8 @@ _SIZES = f"a table has {MIN_PLAYERS} to {MAX_PLAYERS} players"
 def player_tables(players: object, mistakes: Mistakes) -> list[dict[str, Any] | None]:
     """Each player as a table of keys, or None for one who cannot be read."""
     if players is None:
-        raise InputError(f"missing: {_SIZES}. Give each a [[players]] table or a --player flag.")
+        otherwise = either("a --player flag", "a place in players=[...]")
+        raise InputError(f"missing: {_SIZES}. Give each a [[players]] table or {otherwise}.")
     if isinstance(players, int | str) and str(players).isdecimal():
         raise InputError('expected a list such as ["instant", "never"]. To change how many play, set table_size.')
     if isinstance(players, str | Mapping | Player) or not isinstance(players, Iterable):
@@ -54,7 +58,7 @@ def names_of(tables: Sequence[Mapping[str, Any] | None]) -> list[str]:
 def typed_name(table: Mapping[str, Any]) -> str:
     name, tempo = label_of(table) or "player", table.get("tempo")
     if parameters := [(key, table[key]) for key in parameters_in(table)]:
-        arguments = (f"{key}={value if isinstance(value, str) else quoted(value)}" for key, value in parameters)
+        arguments = (f"{key}={_as_typed(value)}" for key, value in parameters)
         name = f"{without_arguments(name)}:{','.join(arguments)}"
     return printable(f"{name}@{tempo.strip()}" if isinstance(tempo, str) else name)
 
@@ -101,6 +105,12 @@ def build_player(
         return None
     mistakes.extend(check_pace(name, tempos[name], player.speed, key))
     return player.model_copy(update={"tempo": name})
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, Path):
+        return value.name
+    return value if isinstance(value, str) else spell(value) if getattr(value, "ndim", 0) else quoted(value)
 
 
 def _given_name(table: Mapping[str, Any]) -> str:
