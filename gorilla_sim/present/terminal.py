@@ -29,12 +29,15 @@ Cells = list[tuple[str, str]]  # values and their intervals
 def show(results: "Results", report: Report) -> None:
     """Prints what any kind of result has to say."""
     console = plain_console()
+    before, after = (report.answer, ()) if report.answer_first else ((), report.answer)
+    for sentence in before:
+        _say(console, sentence)
     for section in report.sections:
         if isinstance(section, Table) and section.headline:
             show_table(section)
         elif isinstance(section, Prose) and section.headline:
             _show_prose(console, section)
-    for sentence in report.answer:
+    for sentence in after:
         _say(console, sentence)
     if results.path is not None:
         show_files(results.path)

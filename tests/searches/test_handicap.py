@@ -1,4 +1,6 @@
 import json
+import math
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +10,7 @@ from matplotlib.figure import Figure
 import gorilla_sim as gs
 from gorilla_sim.commands.base.registry import report_of
 from gorilla_sim.commands.handicap.plots import handicap
+from gorilla_sim.present.wording import unmarked
 
 FAMILY = ["Mum=instant", "Ann=instant@expert", "Ben=instant@child"]
 PAIR = ["-p", "Mum=instant", "-p", "Ben=instant@child"]
@@ -16,6 +19,10 @@ PAIR = ["-p", "Mum=instant", "-p", "Ben=instant@child"]
 @pytest.fixture(scope="module")
 def family():
     return gs.handicap(players=FAMILY, games=100_000)
+
+
+def answer_of(results):
+    return list(map(unmarked, report_of(results).answer))
 
 
 def played_with(results, kind, **options):
@@ -44,9 +51,71 @@ def test_the_slow_get_points_and_the_quick_wait(family):
 
 
 def test_it_is_said_as_at_the_table(family):
-    answer = " ".join(report_of(family).answer)
-    assert "Ann counts to seven before each round" in answer
-    assert f"Ben starts the game with {family.handicap['head_start'].max()} points" in answer
+    choose, points, counts = answer_of(family)[0].split("\n")
+    assert choose == "Choose one of these, not both."
+    assert f"Ben starts the game with {family.handicap['head_start'].max()} points" in points
+    assert counts == "Or count: Ann counts to seven before each round. Mum counts to four. Ben starts at once."
+
+
+def test_it_claims_for_the_counts_only_what_they_give(family):
+    counts = family.comparison.query("kind == 'counted'")
+    assert counts["start_delay"].tolist() == [4, 7, 0]
+    keys = {f"players.{row.player}.start_delay": row.start_delay for row in counts.itertuples()}
+    rates = gs.run(players=FAMILY, set=keys, games=100_000, risk_games=0, keep="summary").summary["win_rate"]
+    said = next(line for line in answer_of(family) if line.startswith("With the counts"))
+    assert float(re.search(r"off by ([\d.]+)", said)[1]) == pytest.approx(100 * (rates - 1 / 3).abs().max(), abs=0.05)
+
+
+def test_the_counts_are_searched_for_and_not_rounded():
+    # Rounded, the fair delays of about 0.4 and 0.6 s would leave these two a whole second apart.
+    players = ["Slow=instant", gs.Player("instant", name="A", speed=1.07), gs.Player("instant", name="B", speed=1.1)]
+    results = gs.handicap(players=players, games=4000)
+    assert results.handicap.query("kind == 'start_delay'")["start_delay"].round().tolist() == [0, 0, 1]
+    _, first, second = results.comparison.query("kind == 'counted'")["start_delay"]
+    assert first == second
+
+
+def test_a_search_that_was_too_short_says_just_that():
+    answer = answer_of(gs.handicap(players=["A=instant", "B=instant@child"], games=100, seed=15))
+    assert answer[0].startswith("The search was too short") and "is enough" not in " ".join(answer)
+
+
+def test_a_name_alone_calls_at_once_and_is_said_to(cli):
+    bare = ("handicap", "-p", "Mum", "-p", "Ben@child", "--no-plots", "-o", "h")
+    said = "No strategy was given for Mum and Ben, so instant is assumed"
+    assert said in " ".join(cli(*bare, "-n", 200).out.split())
+    assert said in " ".join(cli(*bare, "-n", 300, "--resume").out.split())
+    assert said in " ".join(cli("handicap", "--resume", "--no-plots", "-n", 400, "-o", "h").out.split())
+    assert gs.load("h").handicap.equals(gs.handicap(players=PAIR[1::2], games=400).handicap)
+
+
+def pair(doubt, speed=1):
+    return [gs.Player("Mum=instant", doubt=0), gs.Player("Ben=instant@child", doubt=doubt, speed=speed)]
+
+
+@pytest.mark.parametrize(("kind", "player", "slack"), [("head_start", 1, 1), ("start_delay", 0, 0.7)])
+def test_a_range_runs_between_the_handicaps_for_the_least_and_the_most_likely_speed(kind, player, slack):
+    def row(*how):
+        return gs.handicap(players=pair(*how), games=4000).handicap.set_index("kind").loc[kind].iloc[player]
+
+    doubtful, quick, slow = row(0.1), row(0, math.exp(0.196)), row(0, math.exp(-0.196))
+    assert quick[f"{kind}_low"] == quick[kind] == quick[f"{kind}_high"]
+    assert doubtful[f"{kind}_low"] == pytest.approx(quick[kind], abs=slack)
+    assert doubtful[f"{kind}_high"] == pytest.approx(slow[kind], abs=slack)
+
+
+def test_an_unstated_doubt_is_taken_as_usual_and_said(cli):
+    out = " ".join(
+        cli("handicap", *PAIR, "--set", "players.Mum.doubt=0", "-n", 500, "--no-plots", "-o", "h").out.split()
+    )
+    assert out.startswith("Choose one") and "No doubt was stated for Ben, so the ranges take it as 0.15" in out
+    assert "To adjust, play" in out
+    assert gs.load("h").handicap.equals(gs.handicap(players=pair(0.15), games=500).handicap)
+
+
+def test_speeds_that_are_well_known_need_no_adjusting():
+    after = report_of(gs.handicap(players=pair(0.01), games=10_000)).sections[0]
+    assert "keep the handicaps as they are" in after.paragraphs[1] and not after.items
 
 
 def test_equal_players_get_equal_handicaps():
@@ -64,33 +133,34 @@ def test_a_fair_table_needs_none_and_sets_aside_what_it_had():
 
 
 def test_too_few_games_do_not_show_that_a_table_is_fair():
-    (answer,) = report_of(gs.handicap(players=["instant", "instant"], games=200, seed=2)).answer
+    answer = " ".join(answer_of(gs.handicap(players=["instant", "instant"], games=200, seed=2)))
     assert "needs no handicap" not in answer and "It takes more --games" in answer
 
 
 def test_it_says_when_no_delay_is_enough():
     results = gs.handicap(players=[gs.Player("instant", speed=3), gs.Player("instant", speed=0.02)], games=500)
     assert results.fairness.set_index("kind").loc["start_delay", "fair"] == "no"
-    assert "much better than going without" in report_of(results).answer[1]
-    assert report_of(results).answer[1].startswith("No start delay is enough")
+    (said,) = (line for line in answer_of(results) if line.startswith("No start delay is enough"))
+    assert "much better than going without" in said
 
 
 def test_it_says_when_no_head_start_is_enough():
     results = gs.handicap(players=["instant@expert", "instant@child"], set={"rules.gorilla_points": 100}, games=1000)
     assert results.handicap["head_start"].max() == 100
-    assert report_of(results).answer[0].startswith("No head start is enough")
+    assert any(line.startswith("No head start is enough") for line in answer_of(results))
 
 
 def test_too_few_games_promise_nothing():
     results = gs.handicap(players=FAMILY, games=300)
     assert "yes" not in results.fairness["fair"].tolist()
-    assert "It takes more --games" in report_of(results).answer[1]
+    assert "It takes more --games" in answer_of(results)[1]
 
 
 def test_the_command_writes_its_table_and_resumes_without_playing(cli):
     assert cli("handicap", *PAIR, "-n", 500, "-o", "h").status == 0
     table = pd.read_csv("h/handicap.csv")
-    assert list(table) == ["kind", "player", "head_start", "start_delay", "win_rate", "win_rate_low", "win_rate_high"]
+    ranges = [f"{kind}_{end}" for kind in ("win_rate", "head_start", "start_delay") for end in ("low", "high")]
+    assert list(table) == ["kind", "player", "head_start", "start_delay", "win_rate", *ranges]
     assert table["kind"].tolist() == ["head_start"] * 2 + ["start_delay"] * 2
     assert Path("h/handicap.png").exists() and "counts to" in Path("h/report.html").read_text()
     again = cli("handicap", "--resume", "--no-plots", "-o", "h")
@@ -101,7 +171,13 @@ def test_the_command_writes_its_table_and_resumes_without_playing(cli):
 
 
 @pytest.mark.parametrize(
-    ("flags", "words"), [([], "Say who plays"), (PAIR[:2], "2 to 8 players"), (["--resume"], "no run to resume")]
+    ("flags", "words"),
+    [
+        ([], "Say who plays"),
+        (PAIR[:2], "2 to 8 players"),
+        (["--resume"], "no run to resume"),
+        (["-p", "Mum", "-p", "instnat"], "Did you mean instant?"),
+    ],
 )
 def test_bad_input_is_refused(cli, flags, words):
     ran = cli("handicap", *flags, "-o", "h")
@@ -111,7 +187,9 @@ def test_bad_input_is_refused(cli, flags, words):
 def test_the_picture_has_a_bar_for_each_win_rate(family):
     ax = Figure().add_subplot()
     assert handicap(family, ax) is ax
-    assert [bar.get_width() for bar in ax.patches][3:] == family.handicap["win_rate"].tolist()
+    widths = [bar.get_width() for bar in ax.patches]
+    assert widths[3:6] + widths[9:] == family.handicap["win_rate"].tolist()
+    assert widths[:3] + widths[6:9] == family.comparison["win_rate"].tolist()
 
 
 def test_the_search_gets_off_a_plateau_that_is_nearly_fair():

@@ -34,8 +34,9 @@ def said_of_assumed(assumed: Iterable[str], experiment: StoredExperiment) -> lis
     """The sentence that an answer owes its reader, unless nothing was assumed in the end."""
     bare = set(map(fold_key, assumed))
     names = [each.name for each in experiment.players if fold_key(each.name) in bare and each.strategy == "instant"]
-    said = f"No strategy was given for {listed(names)}, so {code('instant')} is assumed: calling at once."
-    return [said] if names else []
+    if not names:
+        return []
+    return [f"No strategy was given for {listed(names)}, so {code('instant')} is assumed: calling at once."]
 
 
 def _is_a_name(text: str) -> bool:

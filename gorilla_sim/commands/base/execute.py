@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 from gorilla_sim.commands.base.arguments import Shared, as_path, listed_players
+from gorilla_sim.commands.base.bare_names import assume_instant
 from gorilla_sim.commands.base.registry import how_to_finish, stored_request
 from gorilla_sim.commands.base.request import Arguments, Request
 from gorilla_sim.errors import InputError
@@ -80,6 +81,7 @@ def _read(kind: type[Request], given: Arguments, trust: bool, resumed: object) -
     from gorilla_sim.commands.base.stored import StoredRun
 
     named = [player for key in kind.seats for player in given.get(key, ())]
+    named = assume_instant(named)[0] if kind.bare_names else named
     stored = StoredRun(source if repeats else resumed, named, trust, kind.seats[-1])
     earlier = stored_request(stored.path, stored.info)
     if earlier.command != kind.kind:

@@ -42,6 +42,7 @@ class Request(Checked):
     kind: ClassVar[str]  # in `run.json`; unless it says otherwise, the name of its command
     positional: ClassVar[str | None] = None  # the argument that is typed without a flag
     seats: ClassVar[tuple[str, ...]] = ()  # the arguments that name players. `read` gets each as a list
+    bare_names: ClassVar[bool] = False  # whether a name alone is a player, as in `-p Mum`
     needs: ClassVar[tuple[str, ...]] = ()  # with none of these (by default, of any), it asks for no new run
     reported_by: ClassVar[str] = "report"  # the module in its folder that has `report_of(results)`
 

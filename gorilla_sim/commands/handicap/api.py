@@ -29,13 +29,14 @@ def handicap(
 ) -> Results:
     """Finds the head starts, and the start delays, that bring everyone closest to an even share of the wins.
 
-    `results.handicap` has a row for each player and kind of handicap. `results.fairness` says whether each kind is
-    enough: within 3 percentage points of an even share for head starts, and within 1 for start delays.
+    `results.handicap` has a row for each player and kind of handicap, with its range as the speeds vary within their
+    `doubt`. `results.comparison` has the delays in whole counts. `results.fairness` says whether each kind is enough:
+    within 3 percentage points of an even share for head starts and whole counts, and within 1 for exact delays.
 
     Args:
         experiment: an Experiment or the path of an experiment file. Any handicaps in it are set aside.
             Or a score sheet, as `fit` takes it: the speeds are then fitted first.
-        players: the table, in place of the experiment's.
+        players: the table, in place of the experiment's. A name alone, as in "Ann@child", plays `instant`.
         games: the fresh games on which each answer is measured.
 
     The other options are those of `run`.

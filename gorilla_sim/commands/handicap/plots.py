@@ -3,41 +3,40 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gorilla_sim.commands.handicap.report import KINDS, by_kind
+from gorilla_sim.commands.handicap.findings import HEADINGS, Findings
+from gorilla_sim.commands.handicap.kinds import NONE
 from gorilla_sim.present.palette import INK, MUTED, PAPER, colour
 from gorilla_sim.present.plots import style
-from gorilla_sim.present.plots.marks import reach
+from gorilla_sim.present.plots.marks import DASHED, reach
 from gorilla_sim.present.plots.panels import finished_table, legend_for
 from gorilla_sim.store.results import Results
 
-SHOWN = ("none", "head_start", "start_delay")
-
 
 def handicap(results: Results, ax: Axes | None = None) -> Axes:
-    """Each player's win rate with no handicap, with head starts and with start delays, with 95% intervals."""
+    """Each player's win rate with no handicap, head starts, whole counts and exact delays, with 95% intervals."""
     tolerances = finished_table(results, "handicap", "fairness").set_index("kind")["tolerance"]
-    rows, own = by_kind(results), ax is None
-    names, size = list(rows["none"]["player"]), len(rows["none"])
-    ax = style.axes(ax, height=1.2 + len(SHOWN) * (0.25 + 0.24 * size), grid="x")
-    for place, kind in enumerate(SHOWN):
+    rows, own = Findings(results).rows, ax is None
+    names, size = list(rows[NONE]["player"]), len(rows[NONE])
+    ax = style.axes(ax, height=1.2 + len(rows) * (0.25 + 0.24 * size), grid="x")
+    for place, kind in enumerate(rows):
         frame, height = rows[kind], 0.82 / size
         y = [place + (seat + 0.5) * height - 0.41 for seat in range(size)]
         ax.barh(y, frame["win_rate"], 0.85 * height, color=[colour(seat) for seat in range(size)])
         ax.errorbar(frame["win_rate"], y, xerr=reach(frame, "win_rate"), fmt="none", ecolor=INK, elinewidth=1)
         edge = 1 / size + tolerances[kind]
-        if kind != "none":
+        if kind != NONE:
             ax.fill_betweenx(
                 [place - 0.46, place + 0.46], 2 / size - edge, edge, color=MUTED, alpha=0.2, lw=0, zorder=0.9
             )
         for at, text, high in zip(y, _notes(frame), frame["win_rate_high"], strict=True):
-            anchor, backing = high if kind == "none" else max(high, edge), {"facecolor": PAPER, "lw": 0, "pad": 0.5}
+            anchor, backing = high if kind == NONE else max(high, edge), {"facecolor": PAPER, "lw": 0, "pad": 0.5}
             ax.annotate(text, (anchor, at), (6, 0), textcoords="offset points", va="center", color=INK, bbox=backing)
-    ax.axvline(1 / size, color=INK, linewidth=0.9, linestyle=(0, (4, 3)))
-    widest = max(rows[kind]["win_rate_high"].max() * (1.15 if kind == "none" else 1.7) for kind in SHOWN)
+    ax.axvline(1 / size, **DASHED)
+    widest = max(rows[kind]["win_rate_high"].max() * (1.15 if kind == NONE else 1.7) for kind in rows)
     ax.set_xlim(0, widest)
     ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(widest, 1)])
-    style.name_rows(ax, [KINDS[kind] for kind in SHOWN])
-    ax.set_ylim(len(SHOWN) - 0.5, -0.5)
+    style.name_rows(ax, HEADINGS.values())
+    ax.set_ylim(len(rows) - 0.5, -0.5)
     style.percent(ax.xaxis)
     style.title(ax, "Win rates with and without handicaps", x="Win rate, with 95% interval")
     legend_for(ax, names, below=own, bars=True)

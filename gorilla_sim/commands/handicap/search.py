@@ -6,7 +6,6 @@ From there, win rates are close to linear in the handicaps, and an integer progr
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +13,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.analysis.summary import win_rates
+from gorilla_sim.commands.handicap.kinds import HEAD_START, Kind
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.runner.jobs import Batch, Job
 from gorilla_sim.runner.runner import Runner
@@ -28,20 +28,6 @@ SETTLED = 0.3  # of the tolerance; the rest is left for the luck of the search's
 REACH = 4  # the probes that one fine step may move a handicap
 
 
-class Kind(NamedTuple):
-    """A kind of handicap. The search counts it in whole ticks: points, or milliseconds."""
-
-    name: str
-    tolerance: float  # how far from an even share is still fair
-    helps: int  # 1 if more of it wins more, else -1
-    most: int
-    units: tuple[int, ...]  # the ticks that an answer is rounded to, the simplest first
-
-
-HEAD_START = Kind("head_start", 0.03, 1, 100, (1,))
-START_DELAY = Kind("start_delay", 0.01, -1, 60_000, (1000, 500, 100, 50, 10, 1))
-
-
 class PlayWins(PlayGames):
     """Tallies nothing but the wins."""
 
@@ -54,7 +40,7 @@ def handicapped(lineup: Lineup, kind: Kind, ticks: Sequence[int] | Ticks) -> Lin
     players = (
         replace(each, head_start=int(amount), start_delay=0.0)
         if kind is HEAD_START
-        else replace(each, head_start=0, start_delay=int(amount) / 1000)
+        else replace(each, head_start=0, start_delay=int(amount) / kind.ticks)
         for each, amount in zip(lineup.players, ticks, strict=True)
     )
     return replace(lineup, players=tuple(players))
@@ -85,13 +71,20 @@ class Search:
                 ticks = min(ticks, self._refine(again), key=self._rank)
         return ticks[self._groups]
 
+    def in_whole_counts(self, delays: Ticks) -> Ticks:
+        """The whole seconds near these delays that come closest to fair. They need not be the nearest ones."""
+        counting = replace(self, kind=self.kind._replace(roundings=(self.kind.ticks,)))
+        ticks = np.zeros(self._groups.max() + 1, np.int64)
+        ticks[self._groups] = (delays + self.kind.ticks // 2) // self.kind.ticks * self.kind.ticks
+        return (counting._refine(ticks) if delays.any() else ticks)[self._groups]
+
     @property
     def _groups(self) -> Ticks:
         players = self.lineup.players
         firsts = range(len(players)) if self.lineup.seating == "fixed" else map(players.index, players)
         return np.unique(list(firsts), return_inverse=True)[1].astype(np.int64)
 
-    def _probe(self, ticks: Ticks) -> int:
+    def probe(self, ticks: Ticks) -> int:
         """Ticks that move a win rate by a few percentage points. Where it takes a long delay, each tick does less."""
         if self.kind is HEAD_START:
             return max(1, self.lineup.rules.gorilla_points // 5)
@@ -102,18 +95,15 @@ class Search:
         """For each trial, each group's win rate less an even share."""
         groups, games = self._groups, max(1, self.games // share)
         jobs = [wins_job(handicapped(self.lineup, self.kind, ticks[groups]), games) for ticks in trials]
-        tallies = self.runner.play(jobs, f"Searching {self.kind.name.replace('_', ' ')}s")
+        tallies = self.runner.play(jobs, f"Searching {self.kind.noun}s")
         rates = [np.bincount(groups, win_rates(tally).value) / np.bincount(groups) for tally in tallies]
         return np.array(rates) - 1 / len(groups)
-
-    def _allowed(self, amounts: NDArray[Any]) -> NDArray[Any]:
-        return np.asarray(np.minimum(amounts - amounts.min(), self.kind.most))
 
     def _rough(self, ticks: Ticks, share: int, near_enough: float, most_steps: int) -> Ticks:
         """Each handicap's step grows while it keeps its direction, and halves when it turns."""
         amounts, steps, before = (
             ticks.astype(float),
-            np.full(len(ticks), 2.0 * self._probe(ticks)),
+            np.full(len(ticks), 2.0 * self.probe(ticks)),
             np.zeros(len(ticks)),
         )
         growth, best, least = np.full(len(ticks), 1.5), ticks, np.inf
@@ -128,18 +118,18 @@ class Search:
             turned = directions * before < 0
             growth[turned] = 1.15
             steps = np.minimum(steps * np.where(turned, 0.5, growth), self.kind.most / 8)
-            amounts, before = self._allowed(amounts + directions * steps), directions
+            amounts, before = self.kind.allowed(amounts + directions * steps), directions
         return best
 
     def _refine(self, ticks: Ticks) -> Ticks:
         tried = {tuple(ticks): self._rank(ticks)}
         for _ in range(FINE_STEPS):
             (errors,), slopes = self._errors([ticks]), self._slopes(ticks)
-            for unit in self.kind.units:
+            for unit in self.kind.roundings:
                 proposed = self._propose(ticks, errors, slopes, unit)
                 if _gap(errors + slopes @ (proposed - ticks)) <= SETTLED * self.kind.tolerance:
                     break
-            ticks = self._allowed(proposed)
+            ticks = self.kind.allowed(proposed)
             if tuple(ticks) in tried:
                 break
             tried[tuple(ticks)] = self._rank(ticks)
@@ -149,19 +139,19 @@ class Search:
 
     def _rank(self, ticks: Ticks) -> tuple[float, int]:
         """Fairer is better, until it is fair with room to spare. Then rounder is better."""
-        roundness = next(place for place, unit in enumerate(self.kind.units) if not (ticks % unit).any())
+        roundness = next(place for place, unit in enumerate(self.kind.roundings) if not (ticks % unit).any())
         return max(_gap(self._errors([ticks])[0]), SETTLED * self.kind.tolerance), roundness
 
     def _slopes(self, ticks: Ticks) -> Floats:
         """How each group's win rate (a row) moves with a tick of each group's handicap (a column)."""
-        probe = self._probe(ticks)
+        probe = self.probe(ticks)
         probes = np.where(ticks + probe > self.kind.most, -probe, probe)
         here, *probed = self._errors([ticks, *(ticks + np.diag(probes))], SLOPE_SHARE)
         return np.asarray((np.array(probed) - here).T / probes)
 
     def _propose(self, ticks: Ticks, errors: Floats, slopes: Floats, unit: int) -> Ticks:
         """The multiples of `unit` nearby with the least predicted gap, and then the least sum of errors."""
-        size, reach = len(ticks), REACH * self._probe(ticks)
+        size, reach = len(ticks), REACH * self.probe(ticks)
         low, high = (ticks - reach) // unit, np.minimum(-(-(ticks + reach) // unit), self.kind.most // unit)
         low[ticks.argmin()] = high[ticks.argmin()] = 0
         # The unknowns are the handicaps, a bound on each error's size, and a bound on those. All are in percent.

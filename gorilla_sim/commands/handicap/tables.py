@@ -7,18 +7,22 @@ import numpy as np
 import pandas as pd
 
 from gorilla_sim.analysis.summary import win_rates
-from gorilla_sim.commands.handicap.search import HEAD_START, START_DELAY, Search, handicapped, wins_job
+from gorilla_sim.commands.handicap.kinds import (
+    COUNTED,
+    HEAD_START,
+    NONE,
+    SEARCH_FACTOR,
+    SEARCH_GAMES,
+    START_DELAY,
+    TOLERANCES,
+)
+from gorilla_sim.commands.handicap.ranges import adjusting, central_range, fair_at_other_speeds
+from gorilla_sim.commands.handicap.search import Search, handicapped, wins_job
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.experiment import Experiment
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.runner.runner import Runner
-from gorilla_sim.stats.bonferroni import bonferroni
 from gorilla_sim.stats.seeds import fresh_seed
-
-SEARCH_GAMES = 100_000  # for each close trial: enough to know a win rate to a third of a percentage point
-SEARCH_FACTOR = 10  # but no more than this many times the games that were asked for
-NONE, COUNTED = "none", "counted"
-TOLERANCES = {kind.name: kind.tolerance for kind in (HEAD_START, START_DELAY)}
 
 
 def handicap_tables(runner: Runner, experiment: Experiment) -> dict[str, pd.DataFrame]:
@@ -27,19 +31,33 @@ def handicap_tables(runner: Runner, experiment: Experiment) -> dict[str, pd.Data
     plain = handicapped(experiment.lineup(), HEAD_START, [0] * len(names))
     searched = replace(plain, seed=fresh_seed(plain.seed, "handicap search"))
     games = min(SEARCH_GAMES, SEARCH_FACTOR * experiment.games)
-    points, delays = (Search(runner, searched, kind, games).best() for kind in (HEAD_START, START_DELAY))
+    of_points, of_delays = (Search(runner, searched, kind, games) for kind in (HEAD_START, START_DELAY))
+    points, delays = of_points.best(), of_delays.best()
     lineups = {
         NONE: plain,
         HEAD_START.name: handicapped(plain, HEAD_START, points),
         START_DELAY.name: handicapped(plain, START_DELAY, delays),
-        COUNTED: handicapped(plain, START_DELAY, (delays + 500) // 1000 * 1000),
+        COUNTED: handicapped(plain, START_DELAY, of_delays.in_whole_counts(delays)),
     }
     tallies = runner.play([wins_job(lineup, experiment.games) for lineup in lineups.values()], "Measuring")
     rows = {kind: _rows(kind, names, lineups[kind], tally) for kind, tally in zip(lineups, tallies, strict=True)}
+
+    other_points, other_delays = fair_at_other_speeds(of_points, points), fair_at_other_speeds(of_delays, delays)
+    fewest, most = central_range(other_points, points, 1)
+    shortest, longest = (ticks / START_DELAY.ticks for ticks in central_range(other_delays, delays, 100))
+    answers = [
+        rows[HEAD_START.name].assign(
+            head_start_low=fewest, head_start_high=most, start_delay_low=0.0, start_delay_high=0.0
+        ),
+        rows[START_DELAY.name].assign(
+            head_start_low=0, head_start_high=0, start_delay_low=shortest, start_delay_high=longest
+        ),
+    ]
     return {
-        "handicap": pd.concat([rows[kind] for kind in TOLERANCES], ignore_index=True),
+        "handicap": pd.concat(answers, ignore_index=True),
         "fairness": pd.DataFrame(map(_fairness, lineups, tallies)),
         "comparison": pd.concat([rows[NONE], rows[COUNTED]], ignore_index=True),
+        "adjusting": pd.DataFrame([adjusting(of_points, points, other_points, other_delays / START_DELAY.ticks)]),
     }
 
 
@@ -57,10 +75,9 @@ def _rows(kind: str, names: Sequence[str], lineup: Lineup, tally: Tally) -> pd.D
 
 def _fairness(kind: str, tally: Tally) -> dict[str, object]:
     """The gap is the farthest that anyone is from an even share. Its interval allows for not knowing who that is."""
-    size = len(tally["wins"])
-    value, low, high = (part - 1 / size for part in bonferroni(win_rates(tally), size))
+    size, tolerance = len(tally["wins"]), TOLERANCES[kind]
+    value, low, high = (part - 1 / size for part in win_rates(tally).bonferroni(size))
     least, most = max(np.maximum(low, -high).max(), 0.0), np.maximum(high, -low).max()
-    tolerance = TOLERANCES.get(kind, START_DELAY.tolerance)
     fair = "yes" if most <= tolerance else "no" if least > tolerance else "unsure"
     gap = {"gap": np.abs(value).max(), "gap_low": least, "gap_high": most}
     return {"kind": kind, **gap, "tolerance": tolerance, "fair": fair}

@@ -26,6 +26,13 @@ def points(ax: Axes, x: ArrayLike, frame: pd.DataFrame, name: str, index: int = 
     return ax.plot(np.asarray(x), frame[name].to_numpy(), linestyle="", **look)[0]
 
 
+def points_across(ax: Axes, y: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, **look: Any) -> Line2D:
+    """The same, with the estimates along x."""
+    look = {"color": colour(index), "marker": marker(index), "markersize": 5} | look
+    ax.hlines(y, frame[f"{name}_low"], frame[f"{name}_high"], color=look["color"], linewidth=1.3)
+    return ax.plot(frame[name].to_numpy(), np.asarray(y), linestyle="", **look)[0]
+
+
 def steps(ax: Axes, x: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, **look: Any) -> Line2D:
     """For a close grid of `x`: a level step for each estimate, with its interval as a band."""
     look = dict[str, Any](color=colour(index), linewidth=1.6) | look

@@ -1,0 +1,140 @@
+"""A table's handicaps, said as one would at the table."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from gorilla_sim.commands.base.bare_names import said_of_assumed
+from gorilla_sim.commands.handicap.findings import Findings, Outcome, Way
+from gorilla_sim.commands.handicap.kinds import HEAD_START, NONE, START_DELAY, USUAL_DOUBT, Kind
+from gorilla_sim.present.document import Prose
+from gorilla_sim.present.numbers import counted, estimate, estimate_in, even_share
+from gorilla_sim.present.wording import TEMPO_CAVEAT, code, listed
+from gorilla_sim.stats.intervals import Estimate
+
+MOST_TO_ADJUST = 30  # real games
+
+_COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+
+
+def answer(found: Findings) -> Iterator[str]:
+    """What to do comes first."""
+    experiment, advised = found.request.experiment, found.advised
+    even = even_share(len(experiment.players))
+    if advised and all(way.outcome is Outcome.TOO_SHORT for way in advised):
+        yield f"The search was too short, so this is only a rough guess.\n{_what_to_do(advised)}"
+    elif advised:
+        yield _what_to_do(advised)
+    if found.is_fair and not advised:
+        yield f"This table needs no handicap: {_off(found.gap, even)}."
+    else:
+        yield from (_what_it_gives(way, even) for way in found.ways)
+        yield _win_rates(found.rows[NONE])
+    yield from said_of_assumed(found.request.assumed, experiment)
+    if any(way.kind is START_DELAY for way in advised):
+        yield f'A count is one second: "one gorilla, two gorillas". {TEMPO_CAVEAT}'
+    if any(player.head_start or player.start_delay for player in experiment.players):
+        yield "The handicaps that the players already had were set aside."
+
+
+def after_a_few_games(found: Findings) -> Iterator[Prose]:
+    """The ranges, and how to adjust. Folders of version 1.0 have neither."""
+    players = found.request.experiment.players
+    if found.adjusting is None or all(player.doubt == 0 for player in players):
+        return
+    kinds = [way.kind for way in found.advised] or [HEAD_START]
+    ranges = ["Real speeds are not known exactly, so a fair handicap could lie anywhere in a range."]
+    for kind in kinds:
+        spans = (f"{row['player']} {span(kind, row)}" for row in found.rows[kind.name].to_dict("records"))
+        ranges.append(f"{kind.noun.capitalize()}s: {listed(spans)}.")
+    if unstated := [player.name for player in players if player.doubt is None]:
+        whose = f" for {listed(unstated)}" * (len(unstated) < len(players))
+        ranges.append(
+            f"No {code('doubt')} was stated{whose}, so the ranges take it as {USUAL_DOUBT}: "
+            f"a speed is typically off by {USUAL_DOUBT:.0%}."
+        )
+    games, points_per_second = found.adjusting
+    if not games <= MOST_TO_ADJUST:
+        advice, steps = f"Even {MOST_TO_ADJUST} real games would be mostly luck, so keep the handicaps as they are.", {}
+    else:
+        advice = (
+            f"To adjust, play {counted(int(games), 'game')} and work out each player's average score, with any head "
+            "start in it. About half of a gap between those is luck, so make up for half:"
+        )
+        steps = {
+            HEAD_START: "With points: give each player 1 more for every 2 that they are behind the best average.",
+            START_DELAY: "With counts: add 1 to a player's count for every "
+            f"{counted(max(round(2 * points_per_second), 1), 'point')} that they are ahead of the worst average.",
+        }
+    items = tuple(steps[kind] for kind in kinds if kind in steps)
+    yield Prose("After a few games", ("\n".join(ranges), advice), items, headline=True)
+
+
+def span(kind: Kind, row: Mapping[Hashable, Any]) -> str:
+    """`3 to 9 points`."""
+    ends = dict.fromkeys(f"{row[f'{kind.name}_{end}']:g}" for end in ("low", "high"))
+    return f"{' to '.join(ends)} {kind.unit}s"
+
+
+def _what_to_do(advised: Sequence[Way]) -> str:
+    lines = [_clauses(way.amounts, _starts_with if way.kind is HEAD_START else _counts_to) for way in advised]
+    if len(lines) == 1:
+        return lines[0]
+    return f"Choose one of these, not both.\nEither give points: {lines[0]}\nOr count: {lines[1]}"
+
+
+def _clauses(amounts: Mapping[str, int], say: Callable[[int, bool, bool], str]) -> str:
+    """Who gets what, the largest first. Players with the same handicap share a sentence."""
+    sentences: list[str] = []
+    for amount in sorted(set(amounts.values()), reverse=True):
+        names = [name for name, theirs in amounts.items() if theirs == amount]
+        sentences.append(f"{listed(names)} {say(amount, len(names) > 1, not sentences)}.")
+    return " ".join(sentences)
+
+
+def _starts_with(points: int, several: bool, first: bool) -> str:
+    starts = "starts" if not several else "each start" if points else "start"
+    return f"{starts}{' the game' * first} with {counted(points, 'point') if points else 'none'}"
+
+
+def _counts_to(seconds: int, several: bool, first: bool) -> str:
+    if not seconds:
+        return f"{'start' if several else 'starts'} at once"
+    word = _COUNTS[seconds - 1] if seconds <= len(_COUNTS) else seconds
+    return f"{'count' if several else 'counts'} to {word}{' before each round' * first}"
+
+
+def _what_it_gives(way: Way, even: str) -> str:
+    noun, whole = way.kind.noun, "points" if way.kind is HEAD_START else "counts"
+    aim = f"within {counted(round(100 * way.tolerance), 'percentage point')} of an even share"
+    gives = f"With the {whole}, {_off(way.gap, even)}." if way.is_advised else ""
+    unhelpful = "None that was found does much better than going without."
+    match way.outcome:
+        case Outcome.FAIR if way.is_advised:
+            return f"{gives} That counts as fair."
+        case Outcome.FAIR:
+            return f"No {noun} is needed to bring everyone {aim}."
+        case Outcome.UNSURE:
+            return f"{gives} It takes more {code('--games')} to tell whether {noun}s bring everyone {aim}.".strip()
+        case Outcome.TOO_SHORT:
+            more = f"It takes more {code('--games')}: {way.kind.games_needed:,} at least."
+            return f"The search for {noun}s was too short to go by. {more} {gives}".strip()
+        case Outcome.NOT_ENOUGH:
+            limit = counted(way.kind.limit, way.kind.unit)
+            return f"No {noun} is enough, up to the limit of {limit}. {gives or unhelpful}"
+        case Outcome.NONE_FOUND:
+            return f"No whole {whole} were found that bring everyone {aim}. {gives or unhelpful}"
+
+
+def _off(gap: Estimate, even: str) -> str:
+    points = estimate(*(100 * part for part in gap))
+    return f"the win rate farthest from an even {even} is off by {points} percentage points"
+
+
+def _win_rates(rows: pd.DataFrame) -> str:
+    rates = (
+        f"{row['player']} {'' if place else 'wins '}{estimate_in(row, 'win_rate', 'percent')}"
+        for place, row in enumerate(rows.to_dict("records"))
+    )
+    return f"With no handicap, {listed(rates)}."
