@@ -8,7 +8,7 @@ from gorilla_sim.commands.run.plots.games import comebacks, lengths, margins
 from gorilla_sim.commands.run.plots.holds import fates, risk, situations, win_gain
 from gorilla_sim.commands.run.plots.wins import doubt, neighbours, points, win_rates
 from gorilla_sim.commands.solve.plots import card
-from gorilla_sim.commands.sweep.plots import sweep, sweep_games
+from gorilla_sim.commands.sweep.plots import sweep, sweep_games, trade_off
 from gorilla_sim.commands.tune.plots import tune
 
 __all__ = [
@@ -32,6 +32,7 @@ __all__ = [
     "speeds",
     "sweep",
     "sweep_games",
+    "trade_off",
     "tune",
     "win_gain",
     "win_rates",

@@ -4,16 +4,22 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import gorilla_sim as gs
 from gorilla_sim.commands.base.registry import report_of
 from gorilla_sim.commands.sweep.plots import sweep, sweep_games
+from gorilla_sim.present.wording import unmarked
 
 PLAYERS = ["Ann=hold_seconds:1", "Ben=instant@child"]
 FLAGS = ["-p", PLAYERS[0], "-p", PLAYERS[1], "--no-plots"]
 EAGER = "from gorilla_sim import strategy\nopen('ran', 'w').close()\n@strategy\ndef eager(view):\n    return True\n"
+
+
+def answer_of(results):
+    return list(map(unmarked, report_of(results).answer))
 
 
 @pytest.mark.parametrize(
@@ -22,6 +28,8 @@ EAGER = "from gorilla_sim import strategy\nopen('ran', 'w').close()\n@strategy\n
         ("rules.min_path", [0, 4]),
         ("rules.deck.gorilla", [2, 6]),
         ("rules.floor", ["shared", "separate"]),
+        ("rules.bonus", ["none", "called * path", "max(0, -lead) / 4"]),
+        ("tempos.adult.think", [0, 0.5]),
         ("tempos.child.lay", [1.0, 2.5]),
         ("players.Ann.speed", [0.5, 2]),
         ("players.Ann.seconds", [0, 2.5]),
@@ -73,6 +81,11 @@ def test_one_player_is_enough_to_vary_the_table_size():
         (["rules.min_path=1,2", "Rules.Min-Path=3"], "given twice"),
         (["tempos.child.slip=0..0.1"], "0,0.05,0.1"),
         (["risk.games=1,2"], "changes nothing"),
+        (["rules.bonus=none,caled"], "Did you mean called?"),
+        (["players.Ann.speed=1,2", "players.1.speed=3"], "cannot both take effect"),
+        (["players.Ann.strategy=deadline:2", "players.Ann.seconds=1,2"], "cannot both take effect"),
+        (["rules={ min_path = 1 }", "rules.min_path=1,2"], "cannot both take effect"),
+        (["games=10,20"], "--games and --vary games cannot both take effect"),
     ],
 )
 def test_a_bad_grid_is_refused_before_anything_is_played(cli, vary, words):
@@ -109,11 +122,66 @@ def test_the_stored_command_plays_the_same_games(cli):
 
 
 def test_the_answer_claims_only_changes_that_are_more_than_luck():
-    luck = report_of(gs.sweep(players=["instant"] * 2, vary="seed=1..20", games=500)).answer
-    assert luck[0].startswith("No win rate clearly changes over 20 points")
-    assert luck[1].startswith("There is no clear change in the length")
-    speed = report_of(gs.sweep(players=PLAYERS, vary="players.Ben.speed=1,3", games=500)).answer[0]
-    assert "win rate changes most" in speed and "players.Ben.speed=3" in speed
+    luck = answer_of(gs.sweep(players=["instant"] * 2, vary="seed=1..20", games=500))
+    assert luck[0].startswith("No point is clearly fairer than another")
+    assert luck[1].startswith("No win rate clearly changes over 20 points")
+    assert luck[2].startswith("There is no clear change in the length")
+
+
+def test_the_answer_names_the_fairest_point_and_each_players_best():
+    players = ["Ann=instant", "Ben=instant@child", "Cy=instant@child"]
+    results = gs.sweep(players=players, vary="players.Ann.speed=0.3,0.65,2", games=2000)
+    fairest, each, _, coincide, _ = answer_of(results)
+    assert fairest.startswith("The fairest point is 0.65 for Ann's speed.")
+    assert [line.split(",")[0] for line in each.split("\n")] == [
+        f"{name} does best at {speed}" for name, speed in (("Ann", 2), ("Ben", 0.3), ("Cy", 0.3))
+    ]
+    assert coincide.startswith("The win rates of Ben and Cy coincide at every point")
+    assert "players.Ann" not in " ".join(answer_of(results))
+
+
+def test_the_gap_and_the_close_games_are_those_of_the_games():
+    point = gs.sweep(players=PLAYERS, vary="rules.min_path=2", games=800).sweep
+    games = gs.run(players=PLAYERS, set={"rules.min_path": 2}, games=800, risk_games=0, keep="games").games
+    scores = games.groupby("game")["score"]
+    assert point["close_games"][0] == pytest.approx((10 * (scores.max() - scores.min()) <= scores.max()).mean())
+    assert point["win_gap"][0] == pytest.approx(point["win_rate"].max() - point["win_rate"].min())
+
+
+def test_varied_keys_take_effect_in_either_order():
+    vary = ["players.A.seconds=0,8", "players.A.strategy=hold_seconds,deadline"]
+    for order in (vary, vary[::-1]):
+        table = gs.sweep(players=["A=hold_seconds", "B=instant"], vary=order, games=300).sweep.query("player == 'A'")
+        assert sorted(table["strategy"]) == [
+            f"{name}:seconds={n}" for name in ("deadline", "hold_seconds") for n in (0, 8)
+        ]
+        assert table.groupby("players.A.strategy")["win_rate"].nunique().tolist() == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("fixed", "vary"),
+    [
+        ({"rules.min_path": 2}, "rules.min_path=1,3"),
+        ({"players.Ann.seconds": 2}, "players.1.strategy=deadline,hold_seconds"),
+        ({"rules.deck.up": 2}, "rules.deck={ gorilla = 3 },{ gorilla = 4 }"),
+    ],
+)
+def test_a_key_that_varying_would_undo_is_refused(fixed, vary):
+    with pytest.raises(gs.InputError, match=r"^set .* and vary .* cannot both take effect"):
+        gs.sweep(players=PLAYERS, set=fixed, vary=vary)
+
+
+@pytest.mark.parametrize("vary", ["tempos.expert.lay=1,2", "players.Ann.doubt=0,0.2"])
+def test_a_key_that_changes_no_game_is_said_to(vary):
+    with pytest.warns(UserWarning, match="changes no game"):
+        results = gs.sweep(players=PLAYERS, vary=[vary, "rules.min_path=1,2"], games=100)
+    assert "gave the very same games" in answer_of(results)[-2]
+
+
+@pytest.mark.parametrize("none", [None, ""])
+def test_no_bonus_may_be_given_as_nothing(none):
+    table = gs.sweep(players=PLAYERS, vary={"rules.bonus": [none, "called"]}, games=50).sweep
+    assert table["rules.bonus"].unique().tolist() == ["none", "called"]
 
 
 def test_solve_finds_the_rule_under_which_holding_pays():
@@ -125,7 +193,7 @@ def test_solve_finds_the_rule_under_which_holding_pays():
     best = results.most_holding.iloc[0]
     assert best["rules.min_path"] == 1
     assert best["holding_gain"] != gains.loc[1, "holding_gain"], "the pick is measured on other games"
-    assert report_of(results).answer[0].startswith("Good holding was worth most at rules.min_path=1.")
+    assert answer_of(results)[0].startswith("Good holding was worth most at 1 for cards to lay before calling.")
 
 
 @pytest.mark.parametrize("sizes", [[2], [2, 3]])
@@ -147,3 +215,14 @@ def test_pictures_draw_the_table_on_the_users_axes():
         assert table.loc[table["player"] == "Ann", column].tolist() in [list(line.get_ydata()) for line in ax.lines]
     with pytest.raises(gs.InputError, match="mean_margin"):
         sweep_games(results, measure="margin")
+
+
+@pytest.mark.parametrize("vary", ["rules.min_path=0,1,2", "rules.bonus=none,called,path"])
+def test_only_players_have_the_players_colours_and_no_line_joins_points(vary):
+    results = gs.sweep(players=PLAYERS, vary=[vary, "table_size=2,3"], goals="min:win_gap", games=50)
+    drawn = {draw: draw(results, Figure().add_subplot()).lines for draw in (sweep, sweep_games, gs.plot.trade_off)}
+    drawn[sweep] = [line for line in drawn[sweep] if line.get_linestyle() != "--"]  # an even share
+    assert {line.get_linestyle() for lines in drawn.values() for line in lines} == {"None"}
+    of_players = {to_hex(line.get_color()) for line in drawn.pop(sweep)}
+    assert len(of_players) == 3
+    assert not of_players & {to_hex(line.get_color()) for lines in drawn.values() for line in lines}

@@ -19,6 +19,14 @@ Vary = Annotated[
         f"the grid may have {MAX_POINTS:,} points.",
     ),
 ]
+Goals = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--goal",
+        metavar="max|min:COLUMN",
+        help="Find the points that no other beats, such as min:win_gap or max:win_rate:Ann. Once for each goal.",
+    ),
+]
 Solve = Annotated[
     bool, typer.Option("--solve", help="Also find what good holding gains the first player at each point.")
 ]
@@ -28,6 +36,7 @@ Solve = Annotated[
 def sweep(
     experiment: File = None,
     vary: Vary = None,
+    goals: Goals = None,
     solve: Solve = False,
     players: options.Players = None,
     games: options.Games = None,
@@ -41,5 +50,5 @@ def sweep(
 
         gorilla-sim sweep family.toml --vary rules.min_path=0..4
         gorilla-sim sweep -p instant -p closer --vary table_size=2..5
-        gorilla-sim sweep family.toml --vary rules.gorilla_points=1,5 --solve
+        gorilla-sim sweep family.toml --vary "rules.bonus=none,called*path" --goal min:win_gap
     """

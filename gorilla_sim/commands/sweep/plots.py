@@ -1,117 +1,154 @@
-"""A sweep as small multiples. The key with the most values runs along x, and the other keys make panels or lines."""
+"""A sweep's pictures. The palette's colours mean players, so whatever else must be told apart is grey or violet."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.axis import Axis
+from matplotlib.lines import Line2D
 
-from gorilla_sim.commands.sweep.findings import each_point, with_edges
-from gorilla_sim.commands.sweep.report import HOLDING, WHOLE_GAME, place, spelt
+from gorilla_sim.commands.sweep.findings import Findings
+from gorilla_sim.commands.sweep.goals import GAME_COLUMNS, HOLDING, Goal, by_point
+from gorilla_sim.commands.sweep.layout import MOST_SLICES, Layout
+from gorilla_sim.commands.sweep.naming import spelt
 from gorilla_sim.errors import InputError, suggest
-from gorilla_sim.present.palette import MUTED, colour, marker
-from gorilla_sim.present.plots import style
-from gorilla_sim.present.plots.lettering import label, labels
-from gorilla_sim.present.plots.marks import reach
+from gorilla_sim.inputs.caller import option
+from gorilla_sim.present.palette import INK, MUTED, NEUTRAL, PAPER
+from gorilla_sim.present.plots import marks, style
+from gorilla_sim.present.plots.lettering import label
 from gorilla_sim.present.plots.panels import Drawn, drawn_on, finished_table, legend_for, panels, small_title
 from gorilla_sim.store.results import Results
 
-MOST_SLICES = 12  # panels, or lines in one
-MOST_TICKS = 9
+MOST_NUMBERED = 20  # of the best points
+_LOOKS: dict[str, dict[str, Any]] = {
+    "Other points": {"color": NEUTRAL, "marker": "o", "alpha": 0.6},
+    "Best, on fresh games": {"color": INK, "marker": "o", "markersize": 7},
+    "Best, with everyone on the card": {"color": INK, "marker": "s", "markersize": 7, "markerfacecolor": PAPER},
+}
 
 
 def sweep(results: Results, ax: Axes | None = None) -> Drawn:
     """Win rates along one key, in a panel for each value of the other keys. On your own `ax` the panels overlap."""
-    grid = _Grid(results)
-    players = list(grid.table["player"].unique())
-    axes = panels(ax, len(grid.slices), "Win rate, with 95% interval", grid.x_label, shared=True)
-    for index, (name, rows) in enumerate(grid.slices):
-        panel, even = axes[index % len(axes)], each_point(rows, grid.keys)
-        panel.plot(grid.x_of(even), even["even"], color=MUTED, linewidth=0.9, linestyle=(0, (4, 3)))
-        for number, player in enumerate(players):
-            grid.draw(panel, rows[rows["player"] == player], "win_rate", number, len(players))
+    found = _findings(results)
+    layout, players = Layout(found), found.players
+    axes = layout.panels(ax, len(layout.slices), "Win rate, with 95% interval", len(players), one_scale=True)
+    for index, (name, rows) in enumerate(layout.slices.items()):
+        panel, points = axes[index % len(axes)], by_point(rows)
+        layout.level(panel, points, points["even"])
+        for place, player in enumerate(players):
+            layout.draw(panel, rows[rows["player"] == player], "win_rate", place, len(players))
         if len(axes) > 1:
             small_title(panel, name, len(axes))
-    for panel in axes:
-        grid.mark_x(panel, len(axes))
-        style.percent(panel.yaxis)
-    legend_for(axes[0], players, below=ax is None, title=grid.left_out)
+        style.percent(layout.measure_axis(panel))
+    legend_for(axes[0], players, below=ax is None, title=layout.left_out)
     return drawn_on(axes)
 
 
 def sweep_games(results: Results, ax: Axes | None = None, *, measure: str | None = None) -> Drawn:
-    """Game length, margins, comebacks and any gain from holding along one key, a line for each value of the others.
+    """The figures of the whole game along one key, with a kind of mark for each value of the other keys.
 
     `measure` picks one of those columns. On your own `ax` it is "mean_seconds" unless you say.
     """
-    grid = _Grid(results)
-    known = {column.name: column for column in (*WHOLE_GAME, HOLDING) if column.name in grid.table}
+    found = _findings(results)
+    layout, known = Layout(found), [name for name in GAME_COLUMNS if name in found.points]
     if measure is not None and measure not in known:
         raise InputError(f"This sweep has no measure {measure!r}. {suggest(str(measure), known)}")
-    columns = [known[measure]] if measure else list(known.values())[: 1 if ax else None]
-    title = columns[0].heading if len(columns) == 1 else "The game as a whole, with 95% intervals"
-    axes = panels(ax, len(columns), title, grid.x_label, most_columns=2)
-    for panel, column in zip(axes, columns, strict=True):
-        for number, (_, rows) in enumerate(grid.slices):
-            grid.draw(panel, each_point(rows, grid.keys), column.name, number, len(grid.slices))
+    names, kinds = [measure or "mean_seconds"] if measure or ax else known, len(layout.slices)
+    title = _heading(names[0]) if len(names) == 1 else "The game as a whole, with 95% intervals"
+    axes = layout.panels(ax, len(names), title, kinds, one_scale=False)
+    shades = [colormaps["Purples"](1 - 0.5 * at / (kinds - 1)) for at in range(kinds)] if kinds > 1 else [MUTED]
+    for panel, name in zip(axes, names, strict=True):
+        drawn = [
+            layout.draw(panel, by_point(rows), name, place, kinds, color=shades[place])
+            for place, rows in enumerate(layout.slices.values())
+        ]
         if len(axes) > 1:
-            small_title(panel, column.heading + ", in percentage points" * (column is HOLDING), 2)
-        if column is HOLDING:
-            panel.axhline(0, color=MUTED, linewidth=0.9)
-            style.points(panel.yaxis)
-        elif column.style == "percent":
-            style.percent(panel.yaxis)
-        grid.mark_x(panel, len(axes))
-    if len(grid.slices) > 1:
-        legend_for(axes[0], [name for name, _ in grid.slices], below=ax is None, title=grid.left_out)
+            small_title(panel, _heading(name), 2)
+        if name == HOLDING:
+            layout.level(panel, found.points, pd.Series([0.0]))
+        _scale(layout.measure_axis(panel), GAME_COLUMNS[name].style)
+    if kinds > 1:
+        _legend(axes[0], dict(zip(layout.slices, drawn, strict=True)), ax is None, layout.left_out)
     return drawn_on(axes)
 
 
-class _Grid:
-    def __init__(self, results: Results) -> None:
-        table = finished_table(results, "sweep", "sweep")
-        self.keys: list[str] = list(results.info["request"]["vary"])
-        self.table = with_edges(table, self.keys)
-        self.x = max(self.keys, key=lambda key: table[key].nunique())
-        self.x_label = label(self.x, 60, 1)
-        self.values: list[Any] = table[self.x].unique().tolist()
-        self.numeric = table[self.x].dtype.kind in "if" and self.x != "seed"
-        if self.numeric:
-            self.table = self.table.sort_values(self.x, kind="stable")
-        others = [key for key in self.keys if key != self.x]
-        groups = [rows for _, rows in self.table.groupby(others, sort=False)] if others else [self.table]
-        self.slices = [(place(groups[at].iloc[0], others), groups[at]) for at in _spread(len(groups), MOST_SLICES)]
-        cut = len(groups) > MOST_SLICES
-        self.left_out = f"{MOST_SLICES} of {len(groups)} combinations are shown" if cut else None
-
-    def x_of(self, rows: pd.DataFrame) -> "pd.Series[Any]":
-        return rows[self.x] if self.numeric else rows[self.x].map(self.values.index).astype(float)
-
-    def draw(self, ax: Axes, rows: pd.DataFrame, measure: str, number: int, lines: int) -> None:
-        """A curve for numbers. Words have nothing in between, so they get marks side by side."""
-        x = self.x_of(rows)
-        if self.numeric and len(rows) > 1:
-            style.curve(ax, x, rows[measure], rows[f"{measure}_low"], rows[f"{measure}_high"], number)
-        elif len(rows):
-            shift = 0 if self.numeric else 0.5 * ((number + 0.5) / lines - 0.5)
-            ax.errorbar(x + shift, rows[measure], reach(rows, measure), fmt=marker(number), color=colour(number))
-
-    def mark_x(self, ax: Axes, count: int) -> None:
-        if not self.numeric:
-            shown = list(_spread(len(self.values), MOST_TICKS))
-            grid = ax.get_gridspec()
-            width = max(6, 78 // (grid.ncols if grid else 1) // len(shown))
-            ax.set_xticks(shown, labels([spelt(self.values[at]) for at in shown], width))
-            ax.set_xlim(-0.5, len(self.values) - 0.5)
-        elif len(self.values) <= 5 and min(np.diff(sorted(self.values)), default=1) >= np.ptp(self.values) / 8:
-            ax.set_xticks(self.values, [spelt(value) for value in self.values])
-        else:
-            whole = self.table[self.x].dtype.kind == "i"
-            ax.xaxis.set_major_locator(MaxNLocator(MOST_TICKS if count == 1 else 5, integer=whole, steps=[1, 2, 5, 10]))
+def trade_off(results: Results, ax: Axes | None = None) -> Drawn:
+    """A sweep's best points among the others: its first goal against each other goal, or alone if it has one."""
+    found = _findings(results)
+    if not found.goals:
+        raise InputError(f"This sweep has no goal, and so no best points. Give it {option('goals')}.")
+    best = [found.best(name) for name in ("best", "best_held") if name in results.tables]
+    layers = dict(zip(_LOOKS, [found.points.drop(best[0]["point"]), *best], strict=False))
+    first, *others = found.goals
+    if not others:
+        return _ranking(ax, found, layers)
+    axes = panels(ax, len(others), "The trade-off, with 95% intervals", most_columns=2)
+    for panel, other in zip(axes, others, strict=False):
+        drawn = {}
+        for name, rows in layers.items():
+            x, y = rows[first.column], rows[other.column]
+            marks.points_across(panel, y, rows, first.column, **_LOOKS[name])
+            drawn[name] = marks.points(panel, x, rows, other.column, **_LOOKS[name])
+        for axis, goal in ((panel.xaxis, first), (panel.yaxis, other)):
+            _mark_goal(axis, goal)
+        panel.margins(0.1)
+        for rows in best:
+            _number(panel, rows.head(MOST_NUMBERED), first.column, other.column)
+    _legend(axes[0], drawn, ax is None)
+    return drawn_on(axes)
 
 
-def _spread(count: int, most: int) -> Iterable[int]:
-    """Up to `most` of so many places, evenly spread, with both ends."""
-    return map(round, np.linspace(0, count - 1, min(count, most)))
+def _ranking(ax: Axes | None, found: Findings, layers: dict[str, pd.DataFrame]) -> Axes:
+    (goal,) = found.goals
+    ranked = found.points.sort_values(goal.column, ascending=goal.sign < 0, kind="stable").head(MOST_SLICES)
+    names = [", ".join(map(spelt, values)) for values in ranked[found.keys].itertuples(index=False)]
+    panel, drawn = style.axes(ax, height=1.3 + 0.8 * style.rows_height(names), grid="x"), {}
+    for shift, (name, rows) in zip((0, 0, 0.3), layers.items(), strict=False):
+        shown = rows[rows["point"].isin(ranked["point"])]
+        places = ranked.index.get_indexer(pd.Index(shown["point"])) + shift
+        drawn[name] = marks.points_across(panel, places, shown, goal.column, **_LOOKS[name])
+    style.name_rows(panel, names)
+    style.title(panel, "The points that do best, with 95% intervals")
+    _mark_goal(panel.xaxis, goal)
+    _legend(panel, drawn, ax is None)
+    return panel
+
+
+def _number(ax: Axes, rows: pd.DataFrame, x: str, y: str) -> None:
+    """Marks that lie close together share a label."""
+    near = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1) / 25
+    spots: dict[tuple[float, float], list[str]] = {}
+    for place, *own in rows[["place", x, y]].itertuples(index=False):
+        spot = next((spot for spot in spots if (np.abs(np.subtract(spot, own)) < near).all()), (own[0], own[1]))
+        spots.setdefault(spot, []).append(str(place))
+    for spot, places in spots.items():
+        ax.annotate(", ".join(places), spot, (6, 5), textcoords="offset points", color=INK)
+
+
+def _findings(results: Results) -> Findings:
+    finished_table(results, "sweep", "sweep")
+    return Findings(results)
+
+
+def _heading(measure: str) -> str:
+    return GAME_COLUMNS[measure].heading + ", in percentage points" * (measure == HOLDING)
+
+
+def _mark_goal(axis: Axis, goal: Goal) -> None:
+    heading = goal.words.heading if goal.player else _heading(goal.measure)
+    axis.set_label_text(f"{label(heading, 32, 2)}\n({'higher' if goal.sign > 0 else 'lower'} is better)")
+    _scale(axis, goal.words.style)
+
+
+def _scale(axis: Axis, kind: str) -> None:
+    if kind != "number":
+        (style.percent if kind == "percent" else style.points)(axis)
+
+
+def _legend(ax: Axes, drawn: dict[str, Line2D], below: bool, title: str | None = None) -> None:
+    if below:
+        style.legend_below(style.figure_of(ax), list(drawn.values()), drawn, title)
+    else:
+        style.legend(ax, list(drawn.values()), drawn, title=title)

@@ -9,13 +9,17 @@ from gorilla_sim.commands.base.arguments import Count, Keys
 from gorilla_sim.commands.base.request import Arguments, MayChange, TableRequest
 from gorilla_sim.commands.base.session import Measured, Session
 from gorilla_sim.commands.solve.trials import METHOD
-from gorilla_sim.commands.sweep.grid import Point, as_data, grid, grid_values
+from gorilla_sim.commands.sweep.goals import Goal, read_goals
+from gorilla_sim.commands.sweep.grid import Point, as_data, grid, grid_values, idle_keys
 from gorilla_sim.commands.sweep.tables import sweep_tables
+from gorilla_sim.experiment.clashes import check_vary
 from gorilla_sim.experiment.experiment import AnyPlayer
-from gorilla_sim.experiment.keys import split_key
+from gorilla_sim.experiment.keys import split_key, tell_of_unused_risk
 from gorilla_sim.experiment.reading import Source, read_experiment
 from gorilla_sim.experiment.vary import Vary, read_vary
+from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.inputs.mistakes import BadKeys
+from gorilla_sim.inputs.typed import printable
 from gorilla_sim.plugins.contract import Strategy
 
 
@@ -25,6 +29,7 @@ class SweepRequest(TableRequest):
     as_given: Annotated[dict[str, Any], MayChange("*")]  # the experiment's keys that were spelt out: the rest follow
     vary: dict[str, list[Any]]
     solve: Annotated[bool, MayChange()] = False
+    goals: Annotated[list[str], MayChange()] = []  # noqa: RUF012, as pydantic copies it
     _points: list[Point] = PrivateAttr()
 
     @classmethod
@@ -32,13 +37,14 @@ class SweepRequest(TableRequest):
         cls,
         experiment: Source = None,
         vary: Vary = None,
+        goals: object = (),
         solve: bool = False,
         players: Sequence[AnyPlayer] = (),
         games: Count = None,
         seed: Count = None,
         set: Keys = None,
     ) -> "SweepRequest":
-        values = grid_values(read_vary(vary))
+        values, fixed = grid_values(read_vary(vary)), set
         try:
             base = read_experiment(experiment, players=players, games=games, seed=seed, set=set)
         except BadKeys as error:
@@ -48,13 +54,24 @@ class SweepRequest(TableRequest):
                 raise
             set = {"table_size": 2, **(set or {})}
             base = read_experiment(experiment, players=players, games=games, seed=seed, set=set)
+        check_vary(values, fixed or {}, {"games": games, "seed": seed}, base.stored().names)
         points = grid(base, values)
-        request = cls.about(base, as_given=base.to_dict(defaults=False), vary=as_data(values), solve=bool(solve))
+        names = [point.experiment.stored().names for point in points]
+        aims = read_goals(goals, [name for name in names[0] if all(name in each for each in names)], bool(solve))
+        tell_of_unused_risk(fixed)
+        for key in idle_keys(points):
+            notice(f"{option('vary')} {printable(key)} changes no game at this table, so its points will coincide.")
+        keys = {"vary": as_data(values), "goals": list(map(str, aims)), "solve": bool(solve)}
+        request = cls.about(base, as_given=base.to_dict(defaults=False), **keys)
         request._points = points
         return request
 
+    @property
+    def aims(self) -> list[Goal]:
+        return [Goal(*text.split(":", 2)) for text in self.goals]
+
     def arguments(self) -> Arguments:
-        return {"experiment": self.as_given, "vary": self.vary, "solve": self.solve}
+        return {"experiment": self.as_given, "vary": self.vary, "goals": self.goals, "solve": self.solve}
 
     @property
     def method(self) -> int:
@@ -67,4 +84,4 @@ class SweepRequest(TableRequest):
         return [*first, *{each.source_hash: each for each in varying if each not in first}.values()]
 
     def play(self, session: Session) -> Measured:
-        return sweep_tables(session.runner, self._points, self.solve), {"points": len(self._points)}
+        return sweep_tables(session.runner, self._points, self.aims, self.solve), {"points": len(self._points)}

@@ -1,88 +1,61 @@
-"""What changes if an option does: a plain run at every point of a grid, all on the same deals."""
+"""What changes if an option does: a plain run at every point of a grid, and the best points again on fresh games."""
 
-from collections.abc import Sequence
-from hashlib import sha256
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from gorilla_sim.analysis.breakdowns import overall_table
-from gorilla_sim.analysis.games import PlayGames
-from gorilla_sim.analysis.summary import summary_table
-from gorilla_sim.commands.solve.search import holding_gain
-from gorilla_sim.commands.solve.trials import Trials
+from gorilla_sim.commands.sweep.cards import Solved
+from gorilla_sim.commands.sweep.goals import ENDS, HOLDING, Goal, by_point, unbeaten
 from gorilla_sim.commands.sweep.grid import Point
-from gorilla_sim.engine.records import Tally
-from gorilla_sim.runner.jobs import Batch, Job
+from gorilla_sim.commands.sweep.playing import as_columns, play_points, point_job
+from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.runner.runner import Runner
 from gorilla_sim.stats.intervals import Estimate
-
-# The sweep's column for each of a run's overall measures.
-MEASURES = {"rounds": "mean_rounds", "seconds": "mean_seconds", "margin": "mean_margin", "comebacks": "comebacks"}
+from gorilla_sim.stats.seeds import fresh_seed
 
 
-class PlayPoint(PlayGames):
-    """Leaves out the curves, which would fill memory in a large grid."""
-
-    def __call__(self, games: range) -> Batch:
-        totals = super().__call__(games).tally
-        kept = {name: sums.copy() for name, sums in totals.items() if name not in ("lengths", "fates")}
-        return Batch(kept | {"fates": totals["fates"].sum(axis=2, keepdims=True)})
-
-
-def sweep_tables(runner: Runner, points: Sequence[Point], solve: bool) -> dict[str, pd.DataFrame]:
-    """`sweep` has a row for each point and player. With `solve`, `most_holding` has the point where it gains most."""
-    jobs = [
-        Job(_key(number, point), PlayPoint(point.experiment.lineup(), ()), point.experiment.games)
-        for number, point in enumerate(points, 1)
-    ]
+def sweep_tables(
+    runner: Runner, points: Sequence[Point], goals: Sequence[Goal], solve: bool
+) -> dict[str, pd.DataFrame]:
+    """`sweep` has a row for each point and player. Goals add `best`, `solve` `most_holding`, both `best_held`."""
+    jobs = [point_job(point, point.experiment.lineup()) for point in points]
     runner.try_out([job.task for job in jobs])
-    frames = [_rows(point, totals) for point, totals in zip(points, runner.play(jobs, "Sweeping"), strict=True)]
-    further = {}
+    table, solved, further = play_points(runner, points, jobs, "Sweeping"), {}, {}
     if solve:
-        gains, further["most_holding"] = _solve(runner, points, [job.key for job in jobs])
-        frames = [frame.assign(**_columns(gain, "holding_gain")) for frame, gain in zip(frames, gains, strict=True)]
-    return {"sweep": pd.concat(frames, ignore_index=True), **further}
+        for point in points:
+            runner.say(f"Solving point {point.number} of {len(points)}")
+            solved[point.number] = Solved.at(runner, point)
+        table = _with_gains(table, {number: each.gain for number, each in solved.items()})
+        most = max(points, key=lambda point: float(solved[point.number].gain.value))
+        again = as_columns(solved[most.number].gain_again(most.experiment.lineup(), "best point"), HOLDING)
+        further["most_holding"] = pd.DataFrame([most.keys | {"player": most.experiment.players[0].name} | again])
+    if goals:
+        best = [point for point, kept in zip(points, unbeaten(by_point(table, goals), goals), strict=True) if kept]
+        further["best"] = _again(runner, best, goals, solved, held=False)
+        if solve:
+            further["best_held"] = _again(runner, best, goals, solved, held=True)
+    return {"sweep": table.drop(columns="point"), **further}
 
 
-def _key(number: int, point: Point) -> str:
-    """A point's games are the same however many are played, so a resumed sweep may ask for more."""
-    data = point.experiment.to_dict()
-    seats = [
-        {key: value for key, value in seat.items() if key not in ("strategy", "label")} for seat in data["players"]
-    ]
-    values = [dict(player.strategy.parameters) for player in point.experiment.players]
-    decisive = repr((seats, values, [data[key] for key in ("seed", "seating", "rules", "tempos")], point.keys))
-    return f"point {number} {sha256(decisive.encode()).hexdigest()[:12]}"
+def _again(
+    runner: Runner, points: Sequence[Point], goals: Sequence[Goal], solved: Mapping[int, Solved], held: bool
+) -> pd.DataFrame:
+    """The goals on fresh games, which are the same whether or not everyone plays the card, as they do if `held`."""
+    lineups, jobs = list[Lineup](), []
+    for point in points:
+        lineup = point.experiment.lineup()
+        lineups.append(lineup := solved[point.number].for_everyone(lineup) if held else lineup)
+        purpose = f"held, of {point.experiment.games}" if held else "fresh"
+        jobs.append(point_job(point, replace(lineup, seed=fresh_seed(lineup.seed, "sweep best")), purpose))
+    table = play_points(runner, points, jobs, "Playing the cards" if held else "Measuring the best again")
+    if any(goal.measure == HOLDING for goal in goals):
+        stage = "everyone holds" if held else "best point"
+        tables = zip(points, lineups, strict=True)
+        table = _with_gains(table, {at.number: solved[at.number].gain_again(lineup, stage) for at, lineup in tables})
+    columns = [*points[0].keys, *(goal.column + end for goal in goals for end in ENDS)]
+    return by_point(table, goals)[columns].reset_index(drop=True)
 
 
-def _rows(point: Point, totals: Tally) -> pd.DataFrame:
-    data = point.experiment.stored()
-    summary, overall = summary_table(data, totals), overall_table(data, totals).set_index("measure")
-    measures = {
-        name + end: overall.loc[measure, f"value{end}"]
-        for measure, name in MEASURES.items()
-        for end in ("", "_low", "_high")
-    }
-    return pd.DataFrame(point.keys | {name: summary[name] for name in summary} | measures)
-
-
-def _solve(runner: Runner, points: Sequence[Point], keys: Sequence[str]) -> tuple[list[Estimate], pd.DataFrame]:
-    """What the best card gains the first player at each point, and the largest gain measured once more."""
-    # The card depends on how many games found it, so those are a part of its jobs' keys.
-    keys = [f"{key} of {point.experiment.games}" for key, point in zip(keys, points, strict=True)]
-    solved = []
-    for number, ((_, experiment), key) in enumerate(zip(points, keys, strict=True), 1):
-        runner.say(f"Solving point {number} of {len(points)}")
-        solved.append(holding_gain(Trials(runner, 0, experiment.games, key), experiment.lineup()))
-    best = int(np.argmax([gain.value for _, gain in solved]))
-    shown, experiment = points[best]
-    again = Trials(runner, 0, experiment.games, keys[best]).gain(
-        experiment.lineup(), solved[best][0].strategy, "best point", "Measuring the best point again"
-    )
-    row = shown | {"player": experiment.players[0].name} | _columns(again, "holding_gain")
-    return [gain for _, gain in solved], pd.DataFrame([row])
-
-
-def _columns(estimate: Estimate, name: str) -> dict[str, float]:
-    return {column: float(values[0]) for column, values in estimate.columns(name).items()}
+def _with_gains(table: pd.DataFrame, gains: Mapping[int, Estimate]) -> pd.DataFrame:
+    return table.join(pd.DataFrame([as_columns(gain, HOLDING) for gain in gains.values()], list(gains)), on="point")

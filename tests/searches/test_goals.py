@@ -1,0 +1,100 @@
+"""A sweep's search for good rules."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import gorilla_sim as gs
+from gorilla_sim.commands.base.registry import report_of
+from gorilla_sim.present.wording import unmarked
+
+PLAYERS = ["Ann=instant", "Ben=instant@child"]
+FLAGS = ["-p", PLAYERS[0], "-p", PLAYERS[1]]
+HEAD_START = "players.Ben.head_start"
+
+
+def said(results):
+    return unmarked("\n".join(report_of(results).answer))
+
+
+@pytest.fixture(scope="module")
+def trade():
+    # About 11 points are fair. Any more are worse for Ann and for the gap alike.
+    goals = ["min:win_gap", "MAX: Win-Rate:ann"]
+    return gs.sweep(players=PLAYERS, vary={HEAD_START: [20, 11, 5, 0, 30]}, goals=goals, games=3000)
+
+
+def test_the_best_are_the_points_that_no_other_beats(trade):
+    columns = [name + end for name in ("win_gap", "win_rate:Ann") for end in ("", "_low", "_high")]
+    assert list(trade.best) == [HEAD_START, *columns]
+    assert trade.best[HEAD_START].tolist() == [11, 5, 0]
+    assert "3 of the 5 points are beaten by no other" in said(trade) and "too close" not in said(trade)
+    assert "best_held" not in trade.tables
+
+
+def test_they_are_measured_again_on_other_games(trade):
+    first = trade.sweep.query("player == 'Ann'").set_index(HEAD_START).loc[[11, 5, 0], "win_rate"]
+    assert trade.best["win_rate:Ann"].tolist() != first.tolist()
+    assert trade.best["win_rate:Ann"].tolist() == pytest.approx(first.tolist(), abs=0.04)
+
+
+def test_the_picture_has_the_fresh_figures(trade):
+    ax = gs.plot.trade_off(trade, Figure().add_subplot())
+    assert trade.best[["win_gap", "win_rate:Ann"]].to_numpy().tolist() in [
+        line.get_xydata().tolist() for line in ax.lines
+    ]
+    assert [text.get_text() for text in ax.texts] == ["1", "2", "3"]
+
+
+def test_points_too_close_to_tell_apart_are_said_to_be_so():
+    options = {"players": PLAYERS, "vary": {"rules.round_limit": [500, 600], HEAD_START: [0, 11]}, "games": 500}
+    assert "Numbers 1 and 2 are too close to tell apart." in said(gs.sweep(goals="min:win_gap", **options))
+    luck = gs.sweep(players=PLAYERS, vary="seed=1,2", goals="max:mean_seconds", games=500)
+    assert len(luck.best) == 1 and "came too close to it to tell apart" in said(luck)
+
+
+def test_the_held_points_are_played_on_the_card():
+    # With one worthless gorilla, a call ends the game, so the card holds while behind, and games grow longer.
+    rules, goals = {"rules.gorilla_points": 0, "rules.deck.gorilla": 1}, ["max:holding_gain", "min:mean_seconds"]
+    results = gs.sweep(
+        players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", goals=goals, solve=True, games=4000
+    )
+    (best,), (held,) = (results.tables[name].to_dict("records") for name in ("best", "best_held"))
+    assert list(held) == list(best) and best["rules.min_path"] == held["rules.min_path"] == 1
+    assert held["mean_seconds_low"] > best["mean_seconds_high"]
+    assert best["holding_gain_low"] > 0 and best["holding_gain"] not in (
+        held["holding_gain"],
+        *results.sweep["holding_gain"],
+    )
+    assert "With everyone playing that point's card" in said(results) and "counting was free" in said(results)
+
+
+def test_the_command_takes_bonuses_and_a_finished_sweep_takes_new_goals(cli):
+    vary = ("--vary", "rules.bonus=none,2,max(0, -lead) / 2", "-n", 500)
+    assert cli("sweep", *FLAGS, *vary, "--no-plots", "-o", "later").status == 0
+    assert cli("sweep", "--resume", "--goal", "min:win_gap", "--no-plots", "-o", "later").status == 0
+    ran = cli("sweep", *FLAGS, *vary, "--goal", "min:win_gap", "-o", "s")
+    assert pd.read_csv("s/best.csv")["rules.bonus"].tolist() == ["max(0, -lead) / 2"]
+    assert "the best point is max(0, -lead) / 2" in " ".join(ran.out.split()) and Path("s/best.png").exists()
+    assert Path("later/best.csv").read_bytes() == Path("s/best.csv").read_bytes()
+    assert said(gs.load("s")) == said(gs.load("later"))
+
+
+@pytest.mark.parametrize(
+    ("goals", "words"),
+    [
+        (["min:gap"], "comebacks, win_gap, close_games, holding_gain, and for a player win_rate:NAME"),
+        (["win_gap"], "max:COLUMN or min:COLUMN"),
+        (["max:holding_gain"], "only with --solve"),
+        (["max:win_rate"], "plays at every point: Ann, Ben."),
+        (["max:win_rate:Ann #2"], "plays at every point: Ann, Ben."),
+        (["min:win_gap:Ann"], "Write min:win_gap."),
+        (["min:win_gap", "max:win_gap"], "Keep one"),
+    ],
+)
+def test_a_bad_goal_is_refused_before_anything_is_played(cli, goals, words):
+    flags = (word for goal in goals for word in ("--goal", goal))
+    ran = cli("sweep", *FLAGS, "--vary", "table_size=3,2", *flags, "-n", "100M", "-o", "s")
+    assert (ran.status, words in " ".join(ran.err.split()), Path("s").exists()) == (2, True, False), ran.err
