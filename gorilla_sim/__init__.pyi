@@ -1,4 +1,5 @@
 from . import plot as plot
+from .commands.advise.api import advise as advise
 from .commands.compare.api import compare as compare
 from .commands.fit.api import fit as fit
 from .commands.handicap.api import handicap as handicap

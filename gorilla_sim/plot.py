@@ -1,5 +1,6 @@
 """The pictures. Each takes results and an optional matplotlib `ax`, and returns the axes that it drew on."""
 
+from gorilla_sim.commands.advise.plots import advice
 from gorilla_sim.commands.compare.plots import matrix, ranking, replies, speeds
 from gorilla_sim.commands.fit.plots import fitted_scores, fitted_speeds
 from gorilla_sim.commands.handicap.plots import handicap
@@ -12,6 +13,7 @@ from gorilla_sim.commands.sweep.plots import sweep, sweep_games, trade_off
 from gorilla_sim.commands.tune.plots import tune
 
 __all__ = [
+    "advice",
     "card",
     "changes",
     "comebacks",

@@ -14,7 +14,7 @@ from gorilla_sim.inputs.typed import parse_count
 
 ROOT = Path(__file__).parents[1]
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-PLAYING = ("run", "compare", "solve", "tune", "sweep", "handicap")
+PLAYING = ("run", "compare", "solve", "tune", "sweep", "handicap", "advise")
 
 
 def blocks(page):

@@ -35,6 +35,7 @@ TWO = {"players": ["instant", "never"]}
         ("sweep", TWO | {"vary": "rules.min_path=3-5"}, "vary"),
         ("sweep", TWO | {"vary": {"rules.min_path": [99]}}, "vary"),
         ("handicap", {}, "players"),
+        ("advise", {}, "players"),
         ("strategies", {"games": 5}, "check"),
     ],
 )

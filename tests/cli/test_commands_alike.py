@@ -10,7 +10,7 @@ import gorilla_sim as gs
 from gorilla_sim.runner import runner
 from gorilla_sim.runner.progress import Silent
 
-PLAYING = ("run", "compare", "solve", "tune", "sweep", "handicap")
+PLAYING = ("run", "compare", "solve", "tune", "sweep", "handicap", "advise")
 MINE = "from gorilla_sim import strategy\n\n@strategy\ndef mine(view, cards=2):\n    return view.path >= cards\n"
 QUICK = ("--games", 20, "--no-plots", "--out", "out")
 WITH_A_FILE = {
@@ -20,6 +20,7 @@ WITH_A_FILE = {
     "tune": ["mine.py", "--vary", "cards=1,2", "--table-size", 2],
     "sweep": ["-p", "mine.py", "-p", "never", "--vary", "rules.min_path=1,2"],
     "handicap": ["-p", "mine.py", "-p", "mine.py"],
+    "advise": ["-p", "mine.py", "-p", "Ann"],
 }
 
 

@@ -18,6 +18,7 @@ FROM_A_FILE = {
     "run": ["family.toml", "--risk-games", 10],
     "sweep": ["family.toml", "--vary", "rules.spacing=4,5"],
     "handicap": ["family.toml"],
+    "advise": ["family.toml"],
     "compare": ["instant", "never", "--table-size", 2, "--experiment", "family.toml"],
     "solve": ["--against", "never", "--table-size", 2, "--experiment", "family.toml"],
     "tune": ["hold_cards", "--vary", "cards=1,2", "--table-size", 2, "--experiment", "family.toml"],

@@ -83,6 +83,7 @@ def test_file_notebook_array_and_expression_strategies_travel(cluster, run, asse
         ("solve", {"table_size": 2, "against": "never"}),
         ("tune", {"spec": "hold_seconds", "vary": {"seconds": [0, 1, 2]}, "table_size": 2}),
         ("sweep", {"players": ["instant", "never"], "vary": {"rules.min_path": [1, 2]}}),
+        ("advise", {"players": ["instant", "never"]}),
         ("handicap", {"players": ["instant", "hold_seconds:0"]}),
     ],
 )

@@ -44,6 +44,7 @@ COMMANDS = {
     "sweep-solve": ("sweep plain.toml --vary rules.gorilla_points=1,5 --solve --games 200", 6),
     "fit": ("fit scores.csv --times times.csv --games 1", 3),
     "handicap": ("handicap -p Mum=instant -p Ann=instant@child --games 200", 3),
+    "advise": ("advise -p Mum -p Ann=hold_seconds:3@child --games 200", 3),
 }
 # Runs this small end before a signal could arrive, so the program is made to press its own Ctrl-C.
 SITECUSTOMIZE = """

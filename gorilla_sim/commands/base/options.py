@@ -74,6 +74,9 @@ Players = Annotated[
 ExperimentFile = Annotated[
     Path | None, typer.Option("--experiment", metavar="FILE", help="Take the rules and tempos from an experiment file.")
 ]
+FileOrSheet = Annotated[
+    Path | None, typer.Argument(metavar="FILE", help="An experiment file, or a score sheet to fit first.")
+]
 Games = Annotated[int | None, count("--games", "-n", help="How many games to play, such as 50000, 1e6 or 1M.")]
 Seed = Annotated[
     int | None,

@@ -1,0 +1,1 @@
+"""`advise`: what each player at a real table should change."""

@@ -1,0 +1,37 @@
+"""What each change is worth to each player."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from gorilla_sim.commands.advise.answer import to_do
+from gorilla_sim.commands.advise.findings import Worth, worths
+from gorilla_sim.present.palette import colour
+from gorilla_sim.present.plots import marks, style
+from gorilla_sim.present.plots.panels import finished_table
+from gorilla_sim.store.results import Results
+
+ROW = 0.23  # inches
+NAME = 30  # letters to a line
+
+
+def advice(results: Results, ax: Axes | None = None) -> Axes:
+    """Each player's changes, the best first, from the results of `advise`."""
+    table = finished_table(results, "advise", "advice")
+    table = table.assign(
+        words=table["change"].map(to_do), sure=[worth not in (Worth.NOTHING, Worth.UNSURE) for worth in worths(table)]
+    )
+    # Each player's rows follow an empty one that bears their name.
+    frame = pd.concat(
+        pd.concat([pd.DataFrame({"words": [name], "sure": False}), rows]).assign(colour=colour(number))
+        for number, (name, rows) in enumerate(table.groupby("player", sort=False))
+    )
+    words = list(frame["words"])
+    lines = style.rows_height(words, NAME) / style.rows_height(["one line"])
+    ax = style.axes(ax, height=1.2 + ROW * lines, grid="x")
+    marks.forest(ax, frame, "gain", words, colours=list(frame["colour"]), filled=frame["sure"], width=NAME)
+    for text, is_name, own in zip(ax.get_yticklabels(), frame["gain"].isna(), frame["colour"], strict=True):
+        if is_name:
+            text.set(fontweight="bold", color=own)
+    style.points(ax.xaxis)
+    style.title(ax, "What each change is worth", x="Gain in win rate, in percentage points")
+    return ax
