@@ -1,7 +1,7 @@
 """For the commands that answer for a real table: its players come from a file, a score sheet, or their names alone."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 from gorilla_sim.commands.base.arguments import Count, Keys
 from gorilla_sim.commands.base.bare_names import assume_instant
@@ -10,13 +10,14 @@ from gorilla_sim.commands.base.stored import StoredRun
 from gorilla_sim.commands.fit.first import FitsFirst
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer
+from gorilla_sim.experiment.keys import tell_of_unused_risk
 from gorilla_sim.experiment.reading import Source, read_experiment
 from gorilla_sim.inputs.caller import either
 
 
 class FamilyRequest(FitsFirst):
     positional, seats, needs = "experiment", ("players",), ("experiment", "players")
-    bare_names: ClassVar[bool] = True
+    bare_names = True
 
     assumed: Annotated[tuple[str, ...], MayChange()] = ()  # those who were given by a name alone
 
@@ -33,7 +34,9 @@ class FamilyRequest(FitsFirst):
             example = either("-p Mum -p Ann@child", 'players=["Mum", "Ann@child"]')
             raise InputError(f"Say who plays: give an experiment file, or the players, as in {example}.")
         seated, assumed = assume_instant(players)
-        return cls.about(read_experiment(experiment, players=seated, games=games, seed=seed, set=set), assumed=assumed)
+        table = read_experiment(experiment, players=seated, games=games, seed=seed, set=set)
+        tell_of_unused_risk(set)
+        return cls.about(table, assumed=assumed)
 
     def changed(self, given: Mapping[str, Any], stored: StoredRun) -> Self:
         request = super().changed(given, stored)

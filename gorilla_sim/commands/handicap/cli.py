@@ -1,19 +1,12 @@
 """`gorilla-sim handicap`."""
 
-from pathlib import Path
-from typing import Annotated
-
-import typer
-
 from gorilla_sim.commands.base import options
 from gorilla_sim.commands.base.cli import plays_games
-
-File = Annotated[Path | None, typer.Argument(metavar="FILE", help="An experiment file, or a score sheet to fit first.")]
 
 
 @plays_games
 def handicap(
-    experiment: File = None,
+    experiment: options.FileOrSheet = None,
     players: options.Players = None,
     games: options.Games = None,
 ) -> None:
