@@ -122,20 +122,24 @@ class Search:
         return best
 
     def _refine(self, ticks: Ticks) -> Ticks:
-        tried = {tuple(ticks): self._rank(ticks)}
+        start, luck = tuple(ticks), SETTLED * self.kind.tolerance
+        tried = {start: self._rank(ticks)}
         for _ in range(FINE_STEPS):
             (errors,), slopes = self._errors([ticks]), self._slopes(ticks)
             for unit in self.kind.roundings:
                 proposed = self._propose(ticks, errors, slopes, unit)
-                if _gap(errors + slopes @ (proposed - ticks)) <= SETTLED * self.kind.tolerance:
+                if _gap(errors + slopes @ (proposed - ticks)) <= luck:
                     break
             ticks = self.kind.allowed(proposed)
             if tuple(ticks) in tried:
                 break
             tried[tuple(ticks)] = self._rank(ticks)
-            if tried[tuple(ticks)][0] <= SETTLED * self.kind.tolerance:
+            if tried[tuple(ticks)][0] <= luck:
                 break
-        return np.array(min(tried, key=tried.__getitem__), np.int64)
+        best = min(tried, key=tried.__getitem__)
+        # Where nothing helps, the slopes are luck, and would lead away from the limit that the rough search reached.
+        is_adrift = max(start) == self.kind.most and tried[best][0] > max(tried[start][0] - luck, 2 * ROUGH_GAP)
+        return np.array(start if is_adrift else best, np.int64)
 
     def _rank(self, ticks: Ticks) -> tuple[float, int]:
         """Fairer is better, until it is fair with room to spare. Then rounder is better."""
