@@ -1,67 +1,66 @@
 """Runs the benchmark suite. Leave the machine alone meanwhile."""
 
 import argparse
-import re
 from pathlib import Path
+from subprocess import CalledProcessError
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
-from benchmarks import anatomy, engine, scaling, starting, writing
+from benchmarks import anatomy, engine, extensions, paired, scaling, waiting, writing
+from benchmarks.sides import HERE, RELEASE, RELEASE_NAME, Side, installed
 from benchmarks.turns import Bench
 
-HERE = Path(__file__).parent
-PAGE = HERE.parent / "docs" / "performance.md"
-CASES = {
-    case.__name__: case
-    for case in (
-        engine.against_c,
-        engine.avx2,
-        engine.against_reference,
-        engine.plugins,
-        engine.forced,
-        anatomy.anatomy,
-        scaling.threads,
-        scaling.dask,
-        scaling.keep,
-        scaling.games,
-        scaling.memory,
-        scaling.billion,
-        starting.start,
-        starting.questions,
-    )
+SECTIONS = {
+    "Plain games on one thread": (engine.one_thread, engine.avx2, engine.against_reference, anatomy.anatomy),
+    "What users add": (extensions.plugins, extensions.bonus, extensions.environment),
+    "Paired answers": (paired.curves, paired.compare, paired.solve, paired.tune),
+    "Waiting": (waiting.start, waiting.small_calls, waiting.default_run, waiting.first_run, waiting.questions),
+    "Cores, tables and memory": (scaling.threads, scaling.dask, scaling.keep, scaling.memory, scaling.billion),
 }
+CASES = {case.__name__: case for cases in SECTIONS.values() for case in cases}
+USUAL = [name for name in CASES if name != "billion"]
+ENVIRONMENTS = HERE.parent / "runs" / "environments"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"default: all of {', '.join(CASES)}")
-    parser.add_argument("--turns", type=int, default=5, help="how often each rival runs (default 5; long cases fewer)")
-    parser.add_argument("--tiny", action="store_true", help="a few games and one turn, to see that it all works")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"billion, or any of the usual: {', '.join(USUAL)}")
+    parser.add_argument("--beside", metavar="COMMIT", help=f"the commit to compare with; default: {RELEASE_NAME}")
+    parser.add_argument("--turns", type=int, help="how often each rival runs; default: each case's own number")
+    parser.add_argument("--tiny", action="store_true", help="a few games, once, to see that it all works")
     parser.add_argument("--out", type=Path, default=Path("runs/benchmarks"), help="default: runs/benchmarks")
     parser.add_argument("--publish", action="store_true", help="update benchmarks/results.* and docs/performance.md")
     asked = parser.parse_args()
     if unknown := set(asked.cases) - set(CASES):
         parser.error(f"no case {', '.join(unknown)}; choose from {', '.join(CASES)}")
-    if asked.turns < 1 or (asked.tiny and asked.publish):
-        parser.error("give at least one turn, and do not publish a tiny run")
+    if asked.turns is not None and asked.turns < 1:
+        parser.error("give at least one turn")
+    if asked.publish and (asked.tiny or asked.beside):
+        parser.error(f"published figures are at full size, and beside {RELEASE_NAME}")
 
-    folder = HERE if asked.publish else asked.out
-    results = {} if asked.tiny else writing.read(folder)
+    try:
+        earlier = (
+            Side("itself") if asked.tiny and not asked.beside else installed(asked.beside or RELEASE, ENVIRONMENTS)
+        )
+    except CalledProcessError:
+        parser.error(f"could not install {asked.beside or RELEASE}. It must be a commit that this clone has.")
+    folder, machine = HERE if asked.publish else asked.out, writing.machine(earlier.name)
+    results = {} if asked.tiny else writing.read(folder, machine)
     if asked.tiny:
         print("A thousandth of the games: these figures mean nothing.")
     with TemporaryDirectory() as scratch:
-        bench = Bench(Path(scratch), *((1, 0.001) if asked.tiny else (asked.turns, 1)))
-        for name in asked.cases or CASES:
-            results[name] = []
+        bench = Bench(Path(scratch), Side("the checkout"), earlier, asked.tiny, asked.turns or asked.tiny or None)
+        for name in asked.cases or USUAL:
+            start, results[name] = perf_counter(), []
             for figure in CASES[name](bench):
                 results[name].append(figure)
                 print(writing.line(figure), flush=True)
-            writing.write(folder, {name: results[name] for name in CASES if name in results})
-    if asked.publish:  # the table stands once, in the docs
-        table, page = (HERE / "results.md").read_text("utf-8"), PAGE.read_text("utf-8")
-        PAGE.write_text(
-            re.sub(r"(?s)(<!-- figures -->\n).*(<!-- end -->)", lambda m: m[1] + table + m[2], page), "utf-8"
-        )
-        (HERE / "results.md").unlink()
+            print(f"({name} took {perf_counter() - start:.0f} s)", flush=True)
+            sections = {
+                title: {case.__name__: results[case.__name__] for case in cases if case.__name__ in results}
+                for title, cases in SECTIONS.items()
+            }
+            writing.write(folder, machine, sections, asked.publish)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from statistics import mean
 import numpy as np
 
 import gorilla_sim as gs
-from benchmarks import rivals
-from benchmarks.rivals import LINEUP
+from benchmarks import programs
+from benchmarks.programs import LINEUP
 from benchmarks.turns import Bench, Figure, seconds
 from gorilla_sim.engine import reference
 from gorilla_sim.engine.play import play
@@ -26,7 +26,7 @@ def _counts(table: Lineup, games: int) -> tuple[float, float]:
 
 
 def anatomy(bench: Bench) -> Iterator[Figure]:
-    games, program = bench.games(100_000), rivals.build("peak", bench.scratch)
+    games, program = bench.games(100_000), programs.build("peak", bench.scratch)
     usual = gs.Experiment(players=list(LINEUP)).lineup()
     # Many rounds of few actions. Beside the usual games, these tell the cost of an action from that of a round.
     hasty = gs.Experiment(players=list(LINEUP), rules={"deck": {"gorilla": 15}, "gorillas_to_end": 15, "min_path": 0})
@@ -36,14 +36,15 @@ def anatomy(bench: Bench) -> Iterator[Figure]:
         play(table, range(1), keep)
         return 1e9 * seconds(partial(play, table, range(games), keep)) / games
 
-    timed = bench.patiently().in_turns(
+    timed = bench.in_turns(
+        15,
         {
             "bare": partial(kernel, usual, Keep(0)),
             "hasty": partial(kernel, hasty.lineup(), Keep(0)),
             "totals": partial(kernel, usual, Keep.TOTALS),
-            "whole": lambda: 1e9 / rivals.speed(LINEUP, 10 * games),
+            "whole": lambda: 1e9 / programs.speed(LINEUP, 3 * games),
             "peak": lambda: float(subprocess.check_output([program]).split()[0]) / 1e9,
-        }
+        },
     )
     ns = {name: np.array(samples) for name, samples in timed.items()}
     action, round = np.linalg.solve(counts, [ns["bare"], ns["hasty"]])

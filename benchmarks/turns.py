@@ -1,11 +1,14 @@
 """Measures rivals in turns, so that a machine's moods fall on all of them alike."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
 
+from benchmarks.sides import Side
+
 Samples = list[float]
+FEWEST_GAMES = 100
 
 
 @dataclass(frozen=True)
@@ -13,22 +16,28 @@ class Bench:
     """What every case is given."""
 
     scratch: Path
-    turns: int
-    scale: float  # of every number of games
+    ours: Side  # the checkout
+    earlier: Side  # the commit that it is timed beside
+    tiny: bool
+    turns: int | None  # in place of each case's own number
 
     def games(self, full: int) -> int:
-        return max(round(full * self.scale), 20)
+        return max(full // 1000, FEWEST_GAMES) if self.tiny else full
 
-    def patiently(self) -> "Bench":
-        """For a small difference: many turns, or the machine drifts by more than it is."""
-        return replace(self, turns=self.turns**2)
-
-    def in_turns(self, rivals: Mapping[str, Callable[[], float]], most: int = 99) -> dict[str, Samples]:
+    def in_turns(self, turns: int, rivals: Mapping[str, Callable[[], float]]) -> dict[str, Samples]:
+        """Every other turn goes in reverse, so that a steady drift favours nobody."""
         samples: dict[str, Samples] = {name: [] for name in rivals}
-        for _ in range(min(self.turns, most)):
-            for name, measure in rivals.items():
-                samples[name].append(measure())
+        for turn in range(self.turns or turns):
+            for name in reversed([*rivals]) if turn % 2 else rivals:
+                samples[name].append(rivals[name]())
         return samples
+
+    def beside(self, what: str) -> str:
+        return f"{what}, against {self.earlier.name}"
+
+    def promised(self, target: float) -> float | None:
+        """A target that is set against the release, and means nothing beside another commit."""
+        return target if self.earlier.is_release else None
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,10 @@ class Figure:
     @property
     def values(self) -> Samples:
         return [a / b for a, b in zip(self.ours, self.theirs, strict=True)] if self.theirs else self.ours
+
+
+class Disagreement(AssertionError):
+    """Two rivals do not play the same game, so their speeds mean nothing."""
 
 
 def seconds(task: Callable[[], object]) -> float:

@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Mapping
 from dataclasses import asdict
 from importlib.metadata import version
+from math import ceil
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -18,35 +19,45 @@ from gorilla_sim.engine.machine import target
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.present.palette import INK, colour
 
-Cases = Mapping[str, list[Figure]]
+Sections = Mapping[str, Mapping[str, list[Figure]]]  # by title, and then by case
+Machine = dict[str, Any]
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+HEADING = ("| Measure | Median | Spread (turns) | The two sides | Target |", "|---|--:|--:|--:|---|")
 
 
-def machine() -> dict[str, Any]:
+def machine(beside: str) -> Machine:
     compiler = subprocess.check_output([os.environ.get("CC", "cc"), "--version"], text=True).splitlines()[0]
     libraries = {name: version(name) for name in ("gorilla-sim", "numba", "llvmlite", "numpy", "pandas", "pyarrow")}
     return {
         "cpu": f"{platform.machine()} {target.CPU} with {VECTORS}, {os.cpu_count()} cores, {platform.system()}",
         "versions": {"Python": platform.python_version(), **libraries, "engine": ENGINE_VERSION, "C:": compiler},
+        "beside": beside,
     }
 
 
-def read(folder: Path) -> dict[str, list[Figure]]:
+def read(folder: Path, about: Machine) -> dict[str, list[Figure]]:
     """Earlier results, if they are from this machine and these versions."""
     file = folder / "results.json"
     stored = json.loads(file.read_text()) if file.exists() else {}
-    if stored.get("machine") != machine():
+    if stored.get("machine") != about:
         return {}
     return {case: [Figure(**row["samples"]) for row in rows] for case, rows in stored["cases"].items()}
 
 
-def write(folder: Path, cases: Cases) -> None:
+def write(folder: Path, about: Machine, sections: Sections, publish: bool) -> None:
+    """Published tables stand once, in the docs. Others lie beside their samples."""
     folder.mkdir(parents=True, exist_ok=True)
+    cases = {case: figures for section in sections.values() for case, figures in section.items()}
     rows = {case: [_row(figure) for figure in figures] for case, figures in cases.items()}
-    text = json.dumps({"machine": machine(), "cases": rows}, indent=1)
+    text = json.dumps({"machine": about, "cases": rows}, indent=1)
     text = re.sub(r"\[\s+([-\d.,e\s]+?)\s+\]", lambda numbers: f"[{' '.join(numbers[1].split())}]", text)
     (folder / "results.json").write_text(text + "\n")
-    (folder / "results.md").write_text(table(cases), encoding="utf-8")
-    _plot(cases, folder / "results.png")
+    _plot([figure for figures in cases.values() for figure in figures], folder / "results.png")
+    if publish:
+        before, _, after = re.split(r"(?<=<!-- figures -->\n)|(?=<!-- end -->)", PAGE.read_text("utf-8"))
+        PAGE.write_text(before + _tables(about, sections) + after, "utf-8")
+    else:
+        (folder / "results.md").write_text(_tables(about, sections), "utf-8")
 
 
 def _row(figure: Figure) -> dict[str, Any]:
@@ -74,22 +85,26 @@ def line(figure: Figure) -> str:
     spread = f"{_number(min(values))} to {_number(max(values))} ({len(values)})" if len(values) > 1 else "one run"
     sides = f"{_number(median(figure.ours))} / {_number(median(figure.theirs))} {figure.unit}" if figure.theirs else ""
     aim = f"at least {figure.at_least}" if figure.at_least else f"at most {figure.at_most}" if figure.at_most else ""
-    verdict = ": **missed**" if _met(figure) is False else ""
+    miss = abs(median(values) / (figure.at_least or figure.at_most or 1) - 1)
+    verdict = f": **missed** by {ceil(100 * miss)}%" if _met(figure) is False else ""
     return f"| {figure.what} | {_number(median(values))}{unit} | {spread} | {sides} | {aim}{verdict} |"
 
 
-def table(cases: Cases) -> str:
-    about = machine()
+def _tables(about: Machine, sections: Sections) -> str:
     versions = ", ".join(f"{name} {number}" for name, number in about["versions"].items())
-    heading = ["| Measure | Median | Spread (turns) | The two sides | Target |", "|---|--:|--:|--:|---|"]
-    lines = [line(figure) for figures in cases.values() for figure in figures]
-    return "\n".join([f"Measured on {about['cpu']}.", f"{versions}.", "", *heading, *lines, ""])
+    tables = {title: [figure for case in cases.values() for figure in case] for title, cases in sections.items()}
+    met = [_met(figure) for figures in tables.values() for figure in figures]
+    lines = [f"Measured on {about['cpu']}.", f"{versions}.", ""]
+    lines.append(f"The medians meet {met.count(True)} of {met.count(True) + met.count(False)} targets.")
+    for title, figures in tables.items():
+        lines += ["", f"### {title}", "", *HEADING, *map(line, figures)] if figures else []
+    return "\n".join([*lines, ""])
 
 
-def _plot(cases: Cases, file: Path) -> None:
+def _plot(measured: list[Figure], file: Path) -> None:
     from matplotlib.figure import Figure as Picture
 
-    figures = [*cases.get("against_c", ()), *cases.get("avx2", ())]
+    figures = [figure for figure in measured if figure.what.endswith(", against C")]
     if not figures:
         return
     picture = Picture(figsize=(7, 1.4 + 0.36 * len(figures)), layout="constrained")
