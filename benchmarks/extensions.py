@@ -48,7 +48,7 @@ def environment(bench: Bench) -> Iterator[Figure]:
         while played < games:
             *_, ended, _, info = env.step(calls)
             # Games are numbered as they begin. Unlike a count of episodes, that includes those with no question.
-            played = info["final_info"]["game"][ended].mean() if ended.any() else played
+            played = float(info["final_info"]["game"][ended].mean()) if ended.any() else played
         return played / (perf_counter() - start)
 
     stepped()

@@ -13,10 +13,10 @@ GREY = "#5b6372"
 GAIN = "percentage points of win rate"
 
 
-def panels(down: int, across: int, height: float, width: float = 8) -> tuple[Figure, list[Axes]]:
-    """The panels of a row share their y axis."""
+def panels(down: int, across: int, height: float, width: float = 8, shared: bool = True) -> tuple[Figure, list[Axes]]:
+    """If `shared`, the panels of a row have one y axis."""
     figure = Figure((width, height), layout="constrained")
-    axes = list(figure.subplots(down, across, sharey="row", squeeze=False).flat)
+    axes = list(figure.subplots(down, across, sharey="row" if shared else "none", squeeze=False).flat)
     for ax in axes:
         ax.spines[["top", "right", "left"]].set_visible(False)
         ax.tick_params(length=0)
@@ -40,15 +40,15 @@ def curves(ax: Axes, x: Sequence[float], lines: Mapping[str, Sequence[Estimate]]
     ax.axhline(0, color=GREY, linewidth=0.8)
 
 
-def forest(ax: Axes, found: Mapping[str, Estimate], marked: Sequence[str] = ()) -> None:
-    """A row for each rate, times 100, from the top down. The marked ones get the second look."""
+def forest(ax: Axes, found: Mapping[str, Estimate], marked: Sequence[str] = (), mark: float = 0) -> None:
+    """A row for each rate, times 100, from the top down. The marked ones get the second look, and `mark` a line."""
     for row, (name, value, low, high) in enumerate(zip(found, *_hundredfold(list(found.values())), strict=True)):
         colour, marker = LOOKS[name in marked]
         ax.plot([low, high], [row, row], color=colour, linewidth=2)
         ax.plot(value, row, color=colour, marker=marker, markersize=5)
     ax.set_yticks(range(len(found)), list(found))
     ax.set_ylim(len(found) - 0.4, -0.6)
-    ax.axvline(0, color=GREY, linewidth=0.8)
+    ax.axvline(100 * mark, color=GREY, linewidth=0.8)
 
 
 def _hundredfold(line: Sequence[Estimate]) -> tuple[list[float], list[float], list[float]]:

@@ -10,7 +10,7 @@ import gorilla_sim as gs
 from reports.estimates import listed
 from reports.lab import EXPERIMENTS, Lab, engine_version
 from reports.page import Page, opening
-from reports.studies import card, handicap, holding, house_rules, robustness, seats, speed, unbeatable
+from reports.studies import card, fit, handicap, holding, house_rules, robustness, seats, speed, unbeatable
 
 STUDIES = {
     "holding": holding.study,
@@ -19,6 +19,7 @@ STUDIES = {
     "speed": speed.study,
     "seats": seats.study,
     "handicap": handicap.study,
+    "fit": fit.study,
     "house-rules": house_rules.study,
     "robustness": robustness.study,
 }
@@ -59,10 +60,8 @@ def _sign(page: Page, name: str, lab: Lab) -> None:
     size = "" if lab.scale == 1 else f" --scale {lab.scale:g}"
     page.blocks.append("---")
     page.say("Brackets hold 95% intervals. Seconds and tempos are assumptions, not measurements of people.")
-    page.blocks.append(
-        f"Made by `python -m reports {name}{size}` with engine version {engine_version()}, from\n"
-        f"{listed(files)}. [All the studies](README.md)."
-    )
+    made = f"Made by `python -m reports {name}{size}` with engine version {engine_version()}"
+    page.blocks.append(f"{made}{f', from {listed(files)}' if files else ''}.\n[All the studies](README.md).")
 
 
 def _index(out: Path) -> Page:

@@ -59,7 +59,7 @@ class Estimate:
             return "an unknown amount"
         if not self.reach:
             return f"{self.value:zg}{unit}"
-        places = min(max(ceil(log10(2 / self.reach)), 0), 2)
+        places = min(max(ceil(log10(2 / self.reach)), 0), 2 if abs(self.value) >= 1 or sign or unit else 3)
         steps = 10**places
         numbers = self.value, floor(round(self.low * steps, 6)) / steps, ceil(round(self.high * steps, 6)) / steps
         value, low, high = (f"{number:{sign}z.{places}f}" for number in numbers)
