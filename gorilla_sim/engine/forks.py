@@ -71,6 +71,7 @@ def branch_holds(
         space = Workspace(lineup, games)
         outputs = Outputs(space, Keep.GAMES | Keep.ROUNDS)
         rows, seen = np.zeros(room, records.DECISION), space.views(room if views else 0)
+        seen.view(np.uint8).fill(0)  # closing rows get no view
         met = np.zeros(outputs.parts.size, np.uint32)
         asked = np.array([space.question(situation.call_question) for situation in situations], layout.QUESTION)
         fork = space.fork("holds", players, [layout.CALL_QUESTION], piled=2)
@@ -85,17 +86,18 @@ def branch_holds(
 
     # The kernel knows a hold by its place in the batch's parts, and adds rows as it comes to them.
     rows, played = rows[: fork["rows"]], outputs.played()
-    lengths = np.bincount(rows["hold"], minlength=len(met))
-    places, order = np.flatnonzero(lengths), np.empty(len(rows), np.intp)
-    order[(lengths.cumsum() - lengths)[rows["hold"]] + rows["decision"]] = np.arange(len(rows))
-    rows, holds = rows.take(order), played.holds.compress(np.isin(played.holds["player"], players))
-    rows["hold"] = np.repeat(np.arange(len(places)), lengths[places])
+    holds = played.holds.compress(np.isin(played.holds["player"], players))
+    places, numbers, order = outputs.places(holds), np.empty(len(met), np.int32), np.empty(len(rows), np.intp)
+    numbers[places] = np.arange(len(holds))
+    rows["hold"] = numbers.take(rows["hold"])
+    starts = np.concatenate([[0], np.bincount(rows["hold"], minlength=len(holds)).cumsum()])
+    order[starts.take(rows["hold"]) + rows["decision"]] = np.arange(len(rows))
+    rows = rows.take(order)
 
     same = np.flatnonzero(rows["fate"] == records.AS_PLAYED)
     hold = holds.take(rows["hold"][same])
     result = played.players.take((hold["game"] - games.start) * size + hold["player"])
     rows["fate"][same], rows["score"][same], rows["win"][same] = hold["fate"], result["score"], result["win"]
-    starts = np.concatenate([[0], lengths[places].cumsum()])
     return Branches(played, holds, met[places], starts, rows, seen.take(order) if views else seen)
 
 

@@ -1,10 +1,10 @@
 """The engine's front door. Everything here is thread-safe, and the games are played without the GIL."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gorilla_sim.engine import code, layout, records
 from gorilla_sim.engine.records import Keep, Played, Records, Tally
@@ -50,23 +50,31 @@ class Outputs:
 
     def __init__(self, space: Workspace, keep: Keep) -> None:
         self._lineup, size, games = space.lineup, len(space.lineup.players), len(space.games)
-        space.batch["most_rounds"] = most = space.lineup.rules.deck.gorilla  # a round takes a gorilla, or is the last
+        self._batch, most = space.batch, space.lineup.rules.deck.gorilla  # a round takes a gorilla, or is the last
         rounds = games * most if keep & (Keep.ROUNDS | Keep.VIEWS) else 0
         self.totals = np.zeros(1 if keep & Keep.TOTALS else 0, layout.SUMS)
         self.games = np.zeros(games if keep & Keep.GAMES else 0, records.GAME)
         self.players = np.zeros((len(self.games), size), records.PLAYER)
-        self.rounds, self.parts = np.zeros(rounds, records.ROUND), np.zeros((rounds, size), records.PART)
+        self.rounds, self.parts = np.empty(rounds, records.ROUND), np.empty((rounds, size), records.PART)
         self.views = space.views(self.parts.size if keep & Keep.VIEWS else 0)
         for name in "totals", "games", "players", "rounds", "parts", "views":
             space.batch[name] = space.refer(getattr(self, name))
 
+    @cached_property
+    def _in_order(self) -> NDArray[np.intp]:
+        """The rows of the rounds that were played, game by game."""
+        return np.argsort(self.rounds["game"][: self._batch["opened"]], kind="stable")
+
+    def places(self, holds: Records) -> NDArray[np.intp]:
+        """Where the kernel wrote those holds, among the parts and the views."""
+        places: NDArray[np.intp] = self._in_order.take(holds["round_row"]) * self.parts.shape[1] + holds["player"]
+        return places
+
     def played(self) -> Played:
-        """Once the kernel is done: without the room for rounds that were never played."""
-        used, views = np.flatnonzero(self.rounds["round"]), self.views
-        rounds, parts = self.rounds.take(used), self.parts.take(used, axis=0)
+        """Once the kernel is done."""
+        rounds, parts = self.rounds.take(self._in_order), self.parts.take(self._in_order, axis=0)
         holds = _holds(rounds, parts)
-        if len(views):
-            views = views.take(used[holds["round_row"]] * parts.shape[1] + holds["player"])
+        views = self.views.take(self.places(holds)) if len(self.views) else self.views
         totals = _tally(self.totals[0], self._lineup) if len(self.totals) else {}
         return Played(totals, self.games, self.players, rounds, parts, holds, views)
 

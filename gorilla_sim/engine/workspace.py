@@ -56,7 +56,7 @@ class Workspace:
         """Room for the kernel to record so many views."""
         if count:
             self._setup["view_recorder"] = code.view_recorder().address
-        return np.zeros(count, records.VIEW)
+        return np.empty(count, records.VIEW)
 
     def fork(self, name: str, players: Iterable[int], kinds: Iterable[int], *, piled: int = 0, slots: int = 0) -> Any:
         """Has that fork take those questions of those players. Returns its record, to be filled in.

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from time import perf_counter
 from typing import Protocol
 
+import numpy as np
 import pyarrow as pa
 
 from gorilla_sim.engine.records import Tally
@@ -63,7 +65,17 @@ class PlayedBatch:
 
 def perform(task: Task, games: range) -> PlayedBatch:
     """Plays a batch, and times it."""
+    _keep_freed_memory()
     start = perf_counter()
     batch = task(games)
     parts = {name: NewPart(table) for name, table in batch.tables.items()}
     return PlayedBatch(batch.tally, parts, perf_counter() - start)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """glibc keeps twice the largest block that was ever freed, up to 32 MB, and gives the rest back to the system.
+
+    So after one such block a batch reuses the last one's memory, and need not have every page of it cleared again.
+    """
+    np.empty(31 * 2**20, np.uint8)

@@ -13,7 +13,8 @@ from gorilla_sim.engine.records import NO_HOLD
 @inline
 def open_round(setup: Record, batch: Record, table: Record, lane: int) -> None:
     game = table.games[lane]
-    game.row = game.index * batch.most_rounds + table.round[lane] - 1
+    game.row = batch.opened
+    batch.opened += 1
     record = batch.rounds[game.row]
     record.game, record.round, record.caught = game.number, table.round[lane], game.caught
     record.cards = table.stack[lane]
