@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,7 @@ def patient():
 @pytest.fixture
 def run():
     """`gs.run` with no pictures and few forced holds."""
+    warnings.filterwarnings("ignore", "risk_games is cut")
     return lambda *args, **options: gs.run(*args, **{"plots": False, "risk_games": 200} | options)
 
 
