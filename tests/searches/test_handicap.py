@@ -3,6 +3,7 @@ import math
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
@@ -52,7 +53,7 @@ def test_the_slow_get_points_and_the_quick_wait(family):
 
 def test_it_is_said_as_at_the_table(family):
     choose, points, counts = answer_of(family)[0].split("\n")
-    assert choose == "Choose one of these, not both."
+    assert choose.startswith("Choose one of these, not both.")
     assert f"Ben starts the game with {family.handicap['head_start'].max()} points" in points
     assert counts == "Or count: Ann counts to seven before each round. Mum counts to four. Ben starts at once."
 
@@ -111,6 +112,33 @@ def test_an_unstated_doubt_is_taken_as_usual_and_said(cli):
     assert out.startswith("Choose one") and "No doubt was stated for Ben, so the ranges take it as 0.15" in out
     assert "To adjust, play" in out
     assert gs.load("h").handicap.equals(gs.handicap(players=pair(0.15), games=500).handicap)
+
+
+def test_adjusting_as_it_says_brings_real_tables_closer_to_fair():
+    results = gs.handicap(players=pair(0.25), games=4000)
+    after = report_of(results).sections[0]
+    games = int(re.search(r"play (\d+) game", after.paragraphs[1])[1])
+    assert after.items[0] == "With points: give each player 1 more for every 2 that they are behind the best average."
+
+    def played(speed, points, **options):
+        keys = {f"players.{place}.head_start": int(each) for place, each in enumerate(points, 1)}
+        return gs.run(players=pair(None, speed), set=keys, risk_games=0, keep="summary", **options).summary
+
+    advised, gaps = results.handicap["head_start"][:2].to_numpy(), []
+    for seed, speed in enumerate(np.exp(np.linspace(-0.4, 0.4, 16))):
+        scores = played(speed, advised, games=games, seed=seed)["mean_score"].to_numpy()
+        both = (advised, advised + (scores.max() - scores) // 2)
+        gaps.append([abs(played(speed, points, games=1000)["win_rate"][0] - 0.5) for points in both])
+    before, afterwards = np.mean(gaps, axis=0)
+    assert afterwards < 0.85 * before
+
+
+def test_the_fairer_way_is_named_only_where_it_surely_is():
+    close = gs.handicap(players=[gs.Player("Mum=instant", speed=1.35), "Ben=instant"], games=20_000)
+    gaps = close.fairness.set_index("kind")
+    assert gaps.loc["head_start", "gap_high"] < gaps.loc["counted", "gap_low"]
+    assert answer_of(close)[0].startswith("Choose one of these, not both. The points are fairer.")
+    assert "fairer" not in answer_of(gs.handicap(players=PAIR[1::2], games=400))[0]
 
 
 def test_speeds_that_are_well_known_need_no_adjusting():

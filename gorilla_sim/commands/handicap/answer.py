@@ -1,6 +1,7 @@
 """A table's handicaps, said as one would at the table."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from itertools import permutations
 from typing import Any
 
 import pandas as pd
@@ -15,6 +16,7 @@ from gorilla_sim.stats.intervals import Estimate
 
 MOST_TO_ADJUST = 30  # real games
 
+_IN_WHOLE = {HEAD_START: "points", START_DELAY: "counts"}
 _COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 
 
@@ -81,7 +83,9 @@ def _what_to_do(advised: Sequence[Way]) -> str:
     lines = [_clauses(way.amounts, _starts_with if way.kind is HEAD_START else _counts_to) for way in advised]
     if len(lines) == 1:
         return lines[0]
-    return f"Choose one of these, not both.\nEither give points: {lines[0]}\nOr count: {lines[1]}"
+    fairer = [way for way, other in permutations(advised) if way.gap.surely_below(other.gap.low)]
+    hint = "".join(f" The {_IN_WHOLE[way.kind]} are fairer." for way in fairer)
+    return f"Choose one of these, not both.{hint}\nEither give points: {lines[0]}\nOr count: {lines[1]}"
 
 
 def _clauses(amounts: Mapping[str, int], say: Callable[[int, bool, bool], str]) -> str:
@@ -106,7 +110,7 @@ def _counts_to(seconds: int, several: bool, first: bool) -> str:
 
 
 def _what_it_gives(way: Way, even: str) -> str:
-    noun, whole = way.kind.noun, "points" if way.kind is HEAD_START else "counts"
+    noun, whole = way.kind.noun, _IN_WHOLE[way.kind]
     aim = f"within {counted(round(100 * way.tolerance), 'percentage point')} of an even share"
     gives = f"With the {whole}, {_off(way.gap, even)}." if way.is_advised else ""
     unhelpful = "None that was found does much better than going without."
@@ -116,7 +120,8 @@ def _what_it_gives(way: Way, even: str) -> str:
         case Outcome.FAIR:
             return f"No {noun} is needed to bring everyone {aim}."
         case Outcome.UNSURE:
-            return f"{gives} It takes more {code('--games')} to tell whether {noun}s bring everyone {aim}.".strip()
+            these = "they" if gives else f"whole {whole}"
+            return f"{gives} It takes more {code('--games')} to tell whether {these} bring everyone {aim}.".strip()
         case Outcome.TOO_SHORT:
             more = f"It takes more {code('--games')}: {way.kind.games_needed:,} at least."
             return f"The search for {noun}s was too short to go by. {more} {gives}".strip()
@@ -124,7 +129,8 @@ def _what_it_gives(way: Way, even: str) -> str:
             limit = counted(way.kind.limit, way.kind.unit)
             return f"No {noun} is enough, up to the limit of {limit}. {gives or unhelpful}"
         case Outcome.NONE_FOUND:
-            return f"No whole {whole} were found that bring everyone {aim}. {gives or unhelpful}"
+            none = f"No whole {whole} were found that bring everyone {aim}."
+            return f"{gives} {none}" if gives else f"{none} {unhelpful}"
 
 
 def _off(gap: Estimate, even: str) -> str:
