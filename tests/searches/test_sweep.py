@@ -131,7 +131,7 @@ def test_the_answer_claims_only_changes_that_are_more_than_luck():
 def test_the_answer_names_the_fairest_point_and_each_players_best():
     players = ["Ann=instant", "Ben=instant@child", "Cy=instant@child"]
     results = gs.sweep(players=players, vary="players.Ann.speed=0.3,0.65,2", games=2000)
-    fairest, each, _, coincide, _ = answer_of(results)
+    fairest, _, each, _, coincide, _ = answer_of(results)
     assert fairest.startswith("The fairest point is 0.65 for Ann's speed.")
     assert [line.split(",")[0] for line in each.split("\n")] == [
         f"{name} does best at {speed}" for name, speed in (("Ann", 2), ("Ben", 0.3), ("Cy", 0.3))
@@ -176,6 +176,11 @@ def test_a_key_that_changes_no_game_is_said_to(vary):
     with pytest.warns(UserWarning, match="changes no game"):
         results = gs.sweep(players=PLAYERS, vary=[vary, "rules.min_path=1,2"], games=100)
     assert "gave the very same games" in answer_of(results)[-2]
+
+
+def test_figures_that_a_key_does_not_touch_are_said_to_coincide():
+    answer = answer_of(gs.sweep(players=PLAYERS, vary="rules.gorilla_points=1,9", games=300))
+    assert "All values for points for a gorilla give the very same rounds a game and seconds of play." in answer[-2]
 
 
 @pytest.mark.parametrize("none", [None, ""])

@@ -21,16 +21,14 @@ _SUBJECTS = {
 
 def answer(found: Findings, naming: Naming) -> tuple[str, ...]:
     """The first paragraph spells out its point, and the others give a point's values alone."""
-    lead, *rest = (
+    return (
         *(_best(found, naming) if found.goals else ()),
         *_holding(found, naming),
         *_fairest(found, naming),
         *([] if found.goals else ["\n".join(_players(found, naming)), " ".join(_whole_game(found, naming))]),
         *_coinciding(found, naming),
+        *_caveats(found),
     )
-    how = f"Below, a point is written as ({', '.join(naming.words.values())})."
-    is_plain = len(found.keys) == 1 or (found.goals and len(found.best()) > 1)  # a list of the best has its own
-    return (lead, *[how] * (not is_plain and len(found.points) > 1), *rest, *_caveats(found))
 
 
 def _best(found: Findings, naming: Naming) -> Iterator[str]:
@@ -91,15 +89,16 @@ def _holding(found: Findings, naming: Naming) -> Iterator[str]:
 
 
 def _fairest(found: Findings, naming: Naming) -> Iterator[str]:
-    if found.goals or "win_gap" not in found.points or len(found.points) < 2:  # version 1.0 measured no gap
+    if found.goals or len(found.points) < 2:
+        return
+    if "win_gap" not in found.points:  # version 1.0 measured no gap
+        yield f"The points differ in {listed(naming.words.values())}."
         return
     gap = lower(GAME_COLUMNS["win_gap"].heading)
     if ends := extremes(found.points, "win_gap", -1):
         least, most = (estimate_in(row, "win_gap", "percent") for row in ends[:2])
-        yield (
-            f"The fairest point is {naming.in_full(ends.best)}. There the {gap} is {least}, "
-            f"against {most} at {naming.short(ends.worst)}.{_near(ends, naming)}"
-        )
+        yield f"The fairest point is {naming.in_full(ends.best)}."
+        yield f"There the {gap} is {least}, against {most} at {naming.short(ends.worst)}.{_near(ends, naming)}"
     else:
         looks = found.points.nsmallest(1, "win_gap").to_dict("records")[0]
         yield (
@@ -152,9 +151,12 @@ def _coinciding(found: Findings, naming: Naming) -> Iterator[str]:
     so_far = "as far as these games show"
     said = [f"The win rates of {listed(group)} coincide at every point, {so_far}." for group in found.alike_players()]
     for key, words in naming.words.items():
-        if found.is_idle(key):
+        if (untouched := found.untouched_by(key)) >= {"win_rate", "mean_score", "mean_seconds"}:
             said.append(f"All values for {words} gave the very same games, so their figures coincide.")
-        elif len(found.keys) > 1 and found.table[key].nunique() <= MOST_COMPARED:
+            continue
+        if same := [lower(each.heading) for name, each in GAME_COLUMNS.items() if name in untouched]:
+            said.append(f"All values for {words} give the very same {listed(same)}.")
+        if len(found.keys) > 1 and found.table[key].nunique() <= MOST_COMPARED:
             for group in found.alike_values(key, ["win_rate", *(name for name in _SUBJECTS if name in found.table)]):
                 values = listed(code(spelt(value)) for value in group)
                 said.append(f"The figures at {values} for {words} coincide, {so_far}.")
@@ -164,7 +166,9 @@ def _coinciding(found: Findings, naming: Naming) -> Iterator[str]:
 
 def _caveats(found: Findings) -> Iterator[str]:
     experiment = found.request.experiment
-    thinks = experiment.tempos[experiment.players[0].tempo].think or any("think" in key.lower() for key in found.keys)
-    if HOLDING in found.points and not thinks and Estimate.of(found.points, HOLDING).surely_above().any():
-        yield counting_was_free(["the card"], [experiment.players[0].tempo])
+    on_card = experiment.players[: None if "best_held" in found.results.tables else 1]
+    is_varied = any("think" in key.lower() for key in found.keys)
+    free = [] if is_varied else [each.tempo for each in on_card if not experiment.tempos[each.tempo].think]
+    if free and HOLDING in found.points and Estimate.of(found.points, HOLDING).surely_above().any():
+        yield counting_was_free(["the card"], dict.fromkeys(free))
     yield TEMPO_CAVEAT

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gorilla_sim.commands.sweep.goals import ENDS, by_point
+from gorilla_sim.commands.sweep.goals import ENDS, GAME_COLUMNS, PLAYER_COLUMNS, by_point
 from gorilla_sim.commands.sweep.request import SweepRequest
 from gorilla_sim.stats.intervals import Estimate
 from gorilla_sim.store.results import Results
@@ -50,11 +50,12 @@ class Findings:
         rows = dict(iter(self.table.groupby(key, sort=False)))
         return _groups(rows, lambda a, b: _coincide(rows[a], rows[b], others, measures))
 
-    def is_idle(self, key: str) -> bool:
-        """Whether its values gave the very same games."""
+    def untouched_by(self, key: str) -> set[str]:
+        """The figures that are the same to the last digit for all of its values, whatever the other keys are."""
         others = [*(other for other in self.keys if other != key), "player"]
-        differing = self.table.groupby(others)[["win_rate", "mean_score", "mean_seconds"]].nunique()
-        return self.table[key].nunique() > 1 and len(differing) * 2 <= len(self.table) and differing.max(axis=None) == 1
+        differing = self.table.groupby(others)[self.table.filter([*PLAYER_COLUMNS, *GAME_COLUMNS]).columns].nunique()
+        is_varied = self.table[key].nunique() > 1 and len(differing) * 2 <= len(self.table)
+        return set(differing.columns[differing.max() == 1]) if is_varied else set()
 
     def best(self, table: str = "best") -> pd.DataFrame:
         """`best` or `best_held`, with the `point` and a `place` from 1, in the order of the first goal in `best`."""

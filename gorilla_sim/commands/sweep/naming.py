@@ -19,8 +19,9 @@ class Naming:
         self.words = {key: text if key in named else lower(text) for key, text in self.headings.items()}
 
     def in_full(self, row: Mapping[Hashable, Any]) -> str:
-        """`3 for cards to lay before calling`."""
-        return listed(f"{code(spelt(row[key]))} for {words}" for key, words in self.words.items())
+        """`3 for cards to lay before calling`. With several keys it also shows how `short` writes them."""
+        spelt_out = listed(f"{code(spelt(row[key]))} for {words}" for key, words in self.words.items())
+        return spelt_out if len(self.words) == 1 else f"{spelt_out}, or {self.short(row)} for short"
 
     def short(self, row: Mapping[Hashable, Any]) -> str:
         """The values alone: `3`, or `(3, shared)`."""
