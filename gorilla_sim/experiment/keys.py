@@ -8,10 +8,9 @@ from gorilla_sim.experiment.experiment import Experiment
 from gorilla_sim.experiment.player import EXPRESSIONS, label_of, parameters_in, player_table
 from gorilla_sim.experiment.risk import listed
 from gorilla_sim.experiment.roster import names_of, player_tables, unused
-from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.inputs.checking import check_range, fold_table, pick
 from gorilla_sim.inputs.mistakes import Mistakes
-from gorilla_sim.inputs.typed import fold_key, parse_count, printable
+from gorilla_sim.inputs.typed import fold_key, parse_count
 from gorilla_sim.model.tempo import TEMPOS
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.plugins.expressions import split_expressions
@@ -166,10 +165,3 @@ def follow_players(data: Data, staying: Mapping[str, str], before: list[str]) ->
         return  # there is no such list, or it has a mistake that the Experiment will report
     if not doubled:
         data["risk"] = risk | {"players": [staying[name] for name in chosen if name in staying] or None}
-
-
-def tell_of_unused_risk(keys: Mapping[str, object] | None) -> None:
-    """For the commands that measure no curves. A file's [risk] is passed over, since one file serves them all."""
-    for key in keys or ():
-        if split_key(str(key))[0] == "risk":
-            notice(f"{option('set')} {printable(str(key))} is not used: only `run` measures the risk of holding.")

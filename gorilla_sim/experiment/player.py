@@ -181,7 +181,10 @@ def _load(given: dict[str, Any], mistakes: Mistakes) -> Strategy | None:
     if strategy is None:
         return _from_expressions(given, mistakes)
     if (given.keys() & EXPRESSIONS) - {*parameters_in(given)}:
-        raise InputError("call_when, lay_when and draw_when stand in place of a strategy. Give one or the other.")
+        raise InputError(
+            "call_when, lay_when and draw_when stand in place of a strategy. Give one or the other: "
+            'to call at once, call_when is "true".'
+        )
     if isinstance(strategy, Strategy):
         return strategy
     if isinstance(strategy, Written):

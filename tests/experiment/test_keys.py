@@ -250,10 +250,21 @@ def test_an_array_is_found_from_the_file_or_the_folder_that_names_it():
         assert rows["players.B.table"].str.endswith(".npy").all()
 
 
-@pytest.mark.parametrize("command", [("handicap",), ("sweep", "--vary", "seed=1")])
-def test_a_risk_key_is_said_to_be_unused_where_no_curves_are_measured(cli, command):
-    ran = cli(*command, "-p", "never", "-p", "never", "--set", "risk.games=5", "-n", 20, "--no-plots")
-    assert (ran.status, "--set risk.games is not used" in ran.err) == (0, True)
+@pytest.mark.parametrize(
+    ("command", "key", "why"),
+    [
+        ("handicap", "risk.games=5", "is not used: only `run`"),
+        ("sweep --vary seed=1", "risk.games=5", "is not used: only `run`"),
+        ("run --risk-games 0", "risk.hold_seconds=1", "is not used, since risk.games is 0"),
+        ("run --set rules.floor=separate", "rules.spacing=3", "changes no game, since each player has a separate"),
+        ("sweep --vary tempos.adult.lay=1,2", "tempos.child.lay=3", "changes no game, since nobody plays"),
+        ("sweep --vary rules.floor=separate,shared", "rules.spacing=3", None),
+    ],
+)
+def test_a_key_that_the_rest_leaves_without_effect_is_noted(cli, command, key, why):
+    ran = cli(*command.split(), "-p", "never", "-p", "never", "--set", key, "-n", 20, "--no-plots")
+    assert ran.status == 0
+    assert f'Note: --set "{key.partition("=")[0]}" {why}' in ran.err if why else "Note" not in ran.err
 
 
 def test_a_range_steps_by_1():

@@ -9,13 +9,11 @@ from pydantic import PlainSerializer, PrivateAttr
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import Experiment
-from gorilla_sim.experiment.keys import split_key
 from gorilla_sim.experiment.stored import StoredExperiment
+from gorilla_sim.experiment.unused import unused_keys
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import Checked, table_of
 from gorilla_sim.inputs.mistakes import BadKeys
-from gorilla_sim.inputs.typed import fold_key, quoted
-from gorilla_sim.model.tempo import DEFAULT_TEMPO, TEMPOS
 from gorilla_sim.plugins.contract import Strategy
 
 if TYPE_CHECKING:  # these load pandas, and a mistake in a request is answered sooner without it
@@ -137,6 +135,8 @@ class Request(Checked):
 class TableRequest(Request):
     """A request about one experiment."""
 
+    has_curves: ClassVar[bool] = False  # whether it uses the experiment's `risk`
+
     experiment: Annotated[Stored, MayChange("games", "name", "risk.*")]
     _playable: Experiment = PrivateAttr()
 
@@ -162,21 +162,7 @@ class TableRequest(Request):
         return {"experiment": self.experiment.to_dict()}
 
     def unused(self, given: Arguments) -> Iterator[str]:
-        if "tempo" in repr(given.get("vary")).lower():  # it may seat any of them
-            return
-        for key in given.get("set", ()):
-            table, *names = split_key(str(key))
-            if table == "tempos" and names and fold_key(names[0]) not in self._tempos_played():
-                yield f"{option('set')} {quoted(key)} changes no game, since nobody plays at that tempo."
-
-    def _tempos_played(self) -> set[str]:
-        """The players' tempos, and those that they take any key from."""
-        tables = {fold_key(name): table for name, table in self.playable.to_dict(defaults=False)["tempos"].items()}
-        played = [fold_key(player.tempo) for player in self.experiment.players]
-        for name in played:  # it grows on the way
-            like = fold_key(tables.get(name, {}).get("like", name if name in TEMPOS else DEFAULT_TEMPO))
-            played += [like] * (like not in played)
-        return set(played)
+        return unused_keys(given.get("set", ()), [self.playable], self.has_curves)
 
     def changed(self, given: Mapping[str, Any], stored: "StoredRun") -> Self:
         if stored.is_only_lent(self.experiment.players):

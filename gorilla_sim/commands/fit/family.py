@@ -10,7 +10,6 @@ from gorilla_sim.commands.base.stored import StoredRun
 from gorilla_sim.commands.fit.first import FitsFirst
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer
-from gorilla_sim.experiment.keys import tell_of_unused_risk
 from gorilla_sim.experiment.reading import Source, read_experiment
 from gorilla_sim.inputs.caller import either
 
@@ -35,7 +34,6 @@ class FamilyRequest(FitsFirst):
             raise InputError(f"Say who plays: give an experiment file, or the players, as in {example}.")
         seated, assumed = assume_instant(players)
         table = read_experiment(experiment, players=seated, games=games, seed=seed, set=set)
-        tell_of_unused_risk(set)
         return cls.about(table, assumed=assumed)
 
     def changed(self, given: Mapping[str, Any], stored: StoredRun) -> Self:

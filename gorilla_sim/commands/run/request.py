@@ -30,6 +30,7 @@ class RunRequest(TableRequest):
     """What needs pandas is imported only once the request has proved good, so that a slip is answered at once."""
 
     kind, positional, seats, needs = "run", "experiment", ("players",), ("experiment", "players")
+    has_curves = True
     derived, main_job, beside = True, GAMES, (EXAMPLE_GAMES,)
 
     experiment: Annotated[Stored, MayChange("games", "name", "risk.games")]

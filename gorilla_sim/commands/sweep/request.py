@@ -1,6 +1,6 @@
 """What `sweep` was asked: an experiment, and the keys to vary."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
 from pydantic import PrivateAttr
@@ -14,10 +14,11 @@ from gorilla_sim.commands.sweep.grid import Point, as_data, grid, grid_values, i
 from gorilla_sim.commands.sweep.tables import sweep_tables
 from gorilla_sim.experiment.clashes import check_vary
 from gorilla_sim.experiment.experiment import AnyPlayer
-from gorilla_sim.experiment.keys import split_key, tell_of_unused_risk
+from gorilla_sim.experiment.keys import split_key
 from gorilla_sim.experiment.reading import Source, read_experiment
+from gorilla_sim.experiment.unused import unused_keys
 from gorilla_sim.experiment.vary import Vary, read_vary
-from gorilla_sim.inputs.caller import notice, option
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.mistakes import BadKeys
 from gorilla_sim.inputs.typed import printable
 from gorilla_sim.plugins.contract import Strategy
@@ -58,9 +59,6 @@ class SweepRequest(TableRequest):
         points = grid(base, values)
         names = [point.experiment.stored().names for point in points]
         aims = read_goals(goals, [name for name in names[0] if all(name in each for each in names)], bool(solve))
-        tell_of_unused_risk(fixed)
-        for key in idle_keys(points):
-            notice(f"{option('vary')} {printable(key)} changes no game at this table, so its points will coincide.")
         keys = {"vary": as_data(values), "goals": list(map(str, aims)), "solve": bool(solve)}
         request = cls.about(base, as_given=base.to_dict(defaults=False), **keys)
         request._points = points
@@ -72,6 +70,11 @@ class SweepRequest(TableRequest):
 
     def arguments(self) -> Arguments:
         return {"experiment": self.as_given, "vary": self.vary, "goals": self.goals, "solve": self.solve}
+
+    def unused(self, given: Arguments) -> Iterator[str]:
+        yield from unused_keys(given.get("set", ()), (point.experiment for point in self._points), self.has_curves)
+        for key in idle_keys(self._points):
+            yield f"{option('vary')} {printable(key)} changes no game at this table, so its points will coincide."
 
     @property
     def method(self) -> int:
