@@ -60,13 +60,13 @@ def strategies(records: Iterable[Mapping[str, Any]]) -> Iterator[Table]:
         yield Table("Strategies", frame, tuple(column for column in columns if any(frame[column.name])))
 
 
-def settings(experiment: StoredExperiment | None, players: tuple[str, ...]) -> Iterator[Table]:
+def settings(experiment: StoredExperiment | None, players: tuple[str, ...], varied: bool) -> Iterator[Table]:
     """The experiment's own players are listed only if they are the report's: other commands take just its rules."""
     if experiment is None:
         return
-    tempos = experiment.tempos
+    used = {player.tempo: experiment.tempos[player.tempo] for player in experiment.players}
+    tempos = experiment.tempos if varied else used
     if list(players) == experiment.names:
-        tempos = {player.tempo: tempos[player.tempo] for player in experiment.players}
         seated = dict(zip(players, experiment.players, strict=True))
         yield _side_by_side("Players", Column("name", "Player"), seated, StoredPlayer, ("label", "tempo"))
     note = f"A player with no tempo named has the {DEFAULT_TEMPO}'s."

@@ -21,7 +21,8 @@ class Column:
 
     name: str
     heading: str
-    # text; code, for strategies and expressions; count; number; percent; or points, a signed difference of rates
+    # text; code, for strategies and expressions; count; number; percent; or a signed difference: change, of numbers,
+    # or points, of rates
     style: str = "text"
     _: KW_ONLY
     best: Literal["high", "low"] = "high"  # which figures the first press on the heading puts on top
@@ -97,6 +98,7 @@ class Report:
     playbacks: tuple[Playback, ...] = ()
     links: tuple[Link, ...] = ()  # to other pages
     answer_first: bool = False  # in the terminal too, where it is otherwise last, so as to stay on the screen
+    ranges: str = ""  # what the intervals mean, if they hold more than the luck of the simulated games
     varied: bool = False  # the experiment is only the starting point of those that were played
     command: tuple[str, ...] = ()  # makes the same results from the folder alone; empty if only Python can
     resume_command: tuple[str, ...] = ()

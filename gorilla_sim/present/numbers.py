@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 MISSING = "n/a"
 MOST_DECIMALS = 4
 _SCALES = {"percent": 100, "points": 100}
+_SIGNED = ("points", "change")
 
 
 def decimals(low: SupportsFloat, high: SupportsFloat, style: str = "number") -> int:
@@ -27,7 +28,7 @@ def number(value: SupportsFloat, style: str = "number", places: int | None = Non
         return MISSING
     if places is None:
         places = _own_decimals(scaled, style)
-    sign = "+" if style == "points" and round(scaled, places) else ""
+    sign = "+" if style in _SIGNED and round(scaled, places) else ""
     return f"{scaled:{sign}z,.{places}f}" + ("%" if style == "percent" else "")
 
 
@@ -65,7 +66,10 @@ def cells(table: "Table", column: "Column", short: bool = False) -> list[tuple[s
     lows, highs = frame[f"{name}_low"].astype(float).tolist(), frame[f"{name}_high"].astype(float).tolist()
     places = _shared_decimals(lows, highs, style)
     rows = list(zip(values, lows, highs, strict=True))
-    intervals = ["" if math.isnan(value) else interval(low, high, style, places) for value, low, high in rows]
+    # A row's difference from itself is exactly 0, and no estimate.
+    intervals = [
+        "" if math.isnan(value) or low == high == 0 else interval(low, high, style, places) for value, low, high in rows
+    ]
     if short and places is not None:
         reaches = [_reach(*row, style, places) if full else "" for row, full in zip(rows, intervals, strict=True)]
         if None not in reaches:
@@ -117,7 +121,7 @@ def _end(end: float, outwards: Callable[[float], int], style: str, places: int) 
         return number(end, style, places)
     steps = _SCALES.get(style, 1) * 10**places
     rounded = outwards(round(end * steps, 6))
-    if style == "points" and end and not rounded and places < MOST_DECIMALS:
+    if style in _SIGNED and end and not rounded and places < MOST_DECIMALS:
         return _end(end, outwards, style, places + 1)
     return number(rounded / steps, style, places)
 
@@ -137,5 +141,5 @@ def _shared_decimals(lows: Iterable[float], highs: Iterable[float], style: str) 
 def _own_decimals(scaled: float, style: str) -> int:
     """For a number with no interval. A plain one is often a setting, and is shown as it would be typed."""
     if style != "number":
-        return {"percent": 1, "points": 2}.get(style, 0)
+        return {"percent": 1, "points": 2, "change": 2}.get(style, 0)
     return next((places for places in range(3) if round(scaled, places) == round(scaled, 3)), 3)

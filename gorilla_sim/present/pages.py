@@ -45,7 +45,7 @@ def report_page(results: Results, report: Report, images: Mapping[Picture, bytes
             return shown | {"image": b64encode(images[part]).decode()}
         return shown | _table(part, report.players) if isinstance(part, Table) else shown
 
-    setup = (*strategies(results.info["strategies"]), *settings(experiment, report.players))
+    setup = (*strategies(results.info["strategies"]), *settings(experiment, report.players, report.varied))
     return _render(
         "report.html",
         report.playbacks,

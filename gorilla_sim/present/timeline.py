@@ -1,11 +1,11 @@
-"""A recorded game in words, for the terminal and for the playback page."""
+"""A recorded game in words, for the terminal and for the playback page. Names are marked, as in `wording`."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from gorilla_sim.analysis.replay import Record, banks, without_waits
 from gorilla_sim.present.numbers import counted
-from gorilla_sim.present.wording import TEMPO_CAVEAT, listed
+from gorilla_sim.present.wording import TEMPO_CAVEAT, code, listed, named
 
 _SAYINGS = {
     "draw": "draws {card}",
@@ -35,10 +35,10 @@ _ENDINGS = {
 def timeline(record: Record) -> Iterator[str]:
     """The game, a line at a time."""
     players = record["players"]
-    seated = [player["name"] for player in sorted(players, key=lambda player: player["seat"])]
+    seated = [named(player["name"]) for player in sorted(players, key=lambda player: player["seat"])]
     yield f"Game {record['game']}. Seats, each passing to the next: {', '.join(seated)}."
     if "bonus" in record:
-        yield f"Bonus at the end of each round: {record['bonus']}"
+        yield f"Bonus at the end of each round: {code(record['bonus'])}"
     events, scores = without_waits(record)["events"], banks(record)
     for number, played in enumerate(record["rounds"], 1):
         yield ""
@@ -47,7 +47,7 @@ def timeline(record: Record) -> Iterator[str]:
             if event["round"] == number:
                 yield f"{event['milliseconds'] / 1000:8.2f} s  {saying(record, event)}"
         for player, part, bank in zip(players, played["parts"], scores[number], strict=True):
-            yield f"{'':12}{player['name']} {banking(part)}, and has {bank}."
+            yield f"{'':12}{named(player['name'])} {banking(part)}, and has {bank}."
         yield f"{'':12}Gorillas caught: {played['caught']}. The game ends at {record['gorillas_to_end']}."
     yield ""
     yield outcome(record)
@@ -58,7 +58,7 @@ def saying(record: Record, event: dict[str, Any]) -> str:
     kind, card = event["kind"], event.get("card")
     if kind == "uncalled":
         return "The round ends with no call."
-    name = record["players"][event["player"]]["name"]
+    name = named(record["players"][event["player"]]["name"])
     if kind == "draw" and card is None:
         return f"{name} finds the stack empty."
     if kind == "call" and event.get("slip"):
@@ -78,7 +78,7 @@ def banking(part: dict[str, int]) -> str:
 
 def outcome(record: Record) -> str:
     winners = [player for player in record["players"] if player["win_share"]]
-    names, points = listed(player["name"] for player in winners), counted(winners[0]["score"], "point")
+    names, points = listed(named(player["name"]) for player in winners), counted(winners[0]["score"], "point")
     result = f"{names} wins with {points}." if len(winners) == 1 else f"{names} share the win with {points} each."
     return f"{_ENDINGS[record['ending']]} {result}"
 

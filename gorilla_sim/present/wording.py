@@ -28,6 +28,11 @@ def code(text: object) -> str:
     return f"{_OPEN}{printable(str(text))}{_CLOSE}"
 
 
+def named(name: str) -> str:
+    """A player's or an experiment's name, for a sentence. One in lower case, such as `never`, would pass for a word."""
+    return code(name) if name[:1].islower() else name
+
+
 def split_code(text: str) -> list[tuple[str, bool]]:
     """The pieces of a text, each with whether it is marked as code."""
     return [(piece, at % 2 == 1) for at, piece in enumerate(_MARKED.split(text)) if piece]

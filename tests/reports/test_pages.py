@@ -34,7 +34,7 @@ OTHER_KINDS = {  # how to make each, and columns of its page with the files that
     ),
     "tune": (
         partial(gs.tune, PAIR[0], vary={"seconds": [0, 1, 2]}, table_size=2),
-        [("along-each-parameter", "curves.csv", "win_rate"), ("along-each-parameter", "curves.csv", "difference")],
+        [("each-value-of-seconds", "curves.csv", "win_rate"), ("each-value-of-seconds", "curves.csv", "difference")],
     ),
     "sweep": (
         partial(gs.sweep, players=PAIR, vary={f"players.{MARKUP}.speed": [1, 2]}),
@@ -69,7 +69,7 @@ def assert_shown_as_stored(page, table, file, name, scale=100):
         step = 10 ** -len(shown[0].partition(".")[2])
         assert float(exact) * scale == pytest.approx(row[0], rel=1e-5)
         assert float(shown[0]) == pytest.approx(row[0], abs=0.501 * step)
-        assert [float(end) for end in shown[1:]] == pytest.approx(row[1:], abs=1.001 * step)
+        assert ([float(end) for end in shown[1:]] or [0, 0]) == pytest.approx(row[1:], abs=1.001 * step)
 
 
 def hidden_figures(page):

@@ -4,6 +4,7 @@ from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from gorilla_sim.commands import COMMANDS
@@ -50,6 +51,11 @@ def report_of(results: "Results") -> "Report":
     request, info, path = stored_request(results.path, results.info), results.info, results.path
     repeat, resume = repeat_words(request, info, path), _resume_words(path, info)
     return replace(request.report(results), command=tuple(repeat), resume_command=tuple(resume))
+
+
+def plots_of(results: "Results") -> ModuleType:
+    """The pictures of the command that made them. Call it only to draw, since matplotlib is slow to import."""
+    return import_module("..plots", request_type(results.kind).__module__)
 
 
 def how_to_finish(path: Path, info: dict[str, Any]) -> str:

@@ -7,7 +7,7 @@ from matplotlib.colors import CenteredNorm
 from matplotlib.ticker import FuncFormatter
 from numpy.typing import ArrayLike
 
-from gorilla_sim.commands.compare.findings import edge_in_speed, off_the_scale, sure_cells
+from gorilla_sim.commands.compare.findings import edge_in_speed, off_the_scale, sure_cells, tied_for_best
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.typed import quoted
 from gorilla_sim.present.palette import INK, MUTED, PAPER, colour
@@ -56,9 +56,9 @@ def matrix(results: Results, ax: Axes | None = None, *, table_size: int | None =
 
 
 def ranking(results: Results, ax: Axes | None = None, *, table_size: int | None = None) -> Axes:
-    """Each strategy's win rate over mixed tables, with its 95% interval. Tied strategies share a band."""
+    """Each strategy's win rate over mixed tables, with its 95% interval. Those that may be the best are solid."""
     frame, size = _table(results, "ranking", table_size)
-    ax = _forest(ax, frame, "win_rate", frame["rank"] == 1, reference=1 / size)
+    ax = _forest(ax, frame, "win_rate", frame["strategy"].isin(tied_for_best(frame)), reference=1 / size)
     for place, tied in frame.groupby("rank"):
         top, bottom = tied.index[0] - 0.42, tied.index[-1] + 0.42
         ax.axhspan(top, bottom, color=MUTED, alpha=0.07, linewidth=0)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import combinations
-from types import ModuleType
 
 import pandas as pd
 
+from gorilla_sim.commands.base.registry import plots_of
 from gorilla_sim.commands.compare.answer import the_best, the_best_by_size, the_mix, the_unbeaten, the_worth, worth
 from gorilla_sim.commands.compare.findings import favoured
 from gorilla_sim.present.assumptions import free_counting
@@ -51,12 +51,6 @@ def _assumptions(results: Results) -> Iterator[str]:
             )
 
 
-def _plots() -> ModuleType:
-    from gorilla_sim.commands.compare import plots  # matplotlib is slow to import, and only a page needs it
-
-    return plots
-
-
 class _Sections:
     """The pictures and tables of one table size. Where there are several sizes, titles and files name theirs."""
 
@@ -73,9 +67,10 @@ class _Sections:
         rates = (f"{name} {number(rate, 'percent')}" for name, rate in ranking[["strategy", "win_rate"]].to_numpy())
         yield Picture(
             f"The ranking{self.where}",
-            lambda: _plots().ranking(self.results, table_size=self.size),
+            lambda: plots_of(self.results).ranking(self.results, table_size=self.size),
             "Further right wins more often against rivals picked at random, and the dashed line is an even share. "
-            "Strategies in one band are tied. All play the same deals, so two can differ even if whiskers overlap.",
+            "Strategies in one band are tied, and one with a solid blue point may be the best. All play the same "
+            "deals, so two can differ even if whiskers overlap.",
             f"Win rates at mixed tables, the best first: {'; '.join(rates)}.",
             f"ranking{self.suffix}.png",
         )
@@ -83,9 +78,10 @@ class _Sections:
         yield Table(
             f"Win rates at mixed tables of {self.size}",
             ranking.assign(rank=ranking["rank"].astype(str) + shared),
-            (STRATEGY, WIN_RATE, Column("rank", "Rank"), Column("difference", "Against the first", "points")),
+            (STRATEGY, WIN_RATE, Column("difference", "Against the first", "points"), Column("rank", "Rank")),
             headline=True,
-            note="= marks a tie. The differences, in percentage points, allow for the number of comparisons.",
+            note="= marks a tie, though two of different ranks can be too close to call as well. The differences, in "
+            "percentage points, allow for the number of comparisons.",
         )
         in_order = list(combinations(ranking["strategy"], 2))
         ahead = pairs.set_index(["strategy", "rival"]).loc[in_order].reset_index()
@@ -108,7 +104,7 @@ class _Sections:
         most, least = (f"{c['strategy']} at a table of {c['field']}, {number(c['win_rate'], 'percent')}" for c in ends)
         yield Picture(
             f"Who beats whom{self.where}",
-            lambda: _plots().matrix(self.results, table_size=self.size),
+            lambda: plots_of(self.results).matrix(self.results, table_size=self.size),
             "One player uses the row's strategy and all the others use the column's. Blue wins more than an even share "
             "and red less. A figure is bold if its gain or loss is clear of chance.",
             f"Heat map of win rates. The highest is {most}. The lowest is {least}.",
@@ -126,7 +122,7 @@ class _Sections:
         replies = self.tables["replies"].sort_values("gain", kind="stable")
         yield Picture(
             f"Who can be beaten{self.where}",
-            lambda: _plots().replies(self.results, table_size=self.size),
+            lambda: plots_of(self.results).replies(self.results, table_size=self.size),
             "Everyone else plays the strategy on the left, and you play the one on the right. Further right, you gain "
             "more. A solid blue point marks a table that nobody here was shown to beat.",
             f"What the best reply gains at a table of each strategy. {the_unbeaten(replies)}",
@@ -159,7 +155,7 @@ class _Sections:
         yardstick = self.results.info["yardstick"]
         yield Picture(
             f"Strategy against speed{self.where}",
-            lambda: _plots().speeds(self.results, table_size=self.size),
+            lambda: plots_of(self.results).speeds(self.results, table_size=self.size),
             f"At a table of {code(yardstick)}, each strategy wins as often as {code(yardstick)} would with hands this "
             "much faster or slower. A solid blue point marks a sure edge.",
             f"Each strategy's worth in hand speed. {the_worth(speeds, list(speeds['strategy']), yardstick)}".strip(),

@@ -14,6 +14,7 @@ from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.present.pages import replay_page
 from gorilla_sim.present.timeline import timeline
+from gorilla_sim.present.wording import unmarked
 from gorilla_sim.store.folder import add_files
 from gorilla_sim.store.results import Results
 
@@ -34,7 +35,7 @@ class Replay:
         self._record = record
 
     def __str__(self) -> str:
-        return "\n".join(timeline(self._record))
+        return unmarked("\n".join(timeline(self._record)))
 
     def __repr__(self) -> str:
         return f"<Replay of game {self._record['game']}, with {len(self.events):,} events>"

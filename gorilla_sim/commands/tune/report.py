@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import pandas as pd
 
+from gorilla_sim.commands.base.registry import plots_of
 from gorilla_sim.commands.tune.findings import as_typed, better_than_the_best, over_the_given
 from gorilla_sim.commands.tune.request import TuneRequest
 from gorilla_sim.experiment.settings import Bounds
@@ -19,14 +19,13 @@ from gorilla_sim.present.wording import TEMPO_CAVEAT, code, listed
 from gorilla_sim.stats.intervals import Verdict
 from gorilla_sim.store.results import Results
 
-_PARAMETER = Column("parameter", "Parameter", "code")
-_RANGES = (_PARAMETER, Column("best", "Best"), Column("as_good_from", "As good from"), Column("as_good_to", "to"))
-_CURVES = (
-    _PARAMETER,
-    Column("value", "Value"),
-    Column("win_rate", "Win rate", "percent"),
-    Column("difference", "Against the best", "points"),
+_RANGES = (
+    Column("parameter", "Parameter", "code"),
+    Column("best", "Best"),
+    Column("as_good_from", "As good from"),
+    Column("as_good_to", "Up to"),
 )
+_FIGURES = (Column("win_rate", "Win rate", "percent"), Column("difference", "Against the best", "points"))
 _VERDICTS = {Verdict.ABOVE: "better than", Verdict.BELOW: "worse than", Verdict.UNSURE: "not clearly better than"}
 
 
@@ -48,7 +47,7 @@ def report_of(results: Results) -> Report:
     sections = (
         Picture(
             "Win rate by parameter",
-            lambda: _plots().tune(results),
+            lambda: plots_of(results).tune(results),
             "Each point is a value that was measured, with the other parameters at their best. The star is the best "
             "found, and the points in the shaded range are as good, as far as these games can tell. A dashed line is "
             "an even share.",
@@ -56,14 +55,7 @@ def report_of(results: Results) -> Report:
             "tune.png",
         ),
         Table("Best values", ranges, _RANGES, headline=True),
-        Table(
-            "Along each parameter",
-            curves,
-            _CURVES,
-            note="The differences, in percentage points, come from the same games. Their intervals allow for the "
-            "number of values, so judge by them whether a value is worse than the best.",
-            names=2,
-        ),
+        *(_along(name, curves) for name in ranges["parameter"]),
     )
     assumptions = (
         f"The search tried {counted(results.info['settings_tried'], 'candidate')}, and may have missed a narrow peak. "
@@ -72,10 +64,14 @@ def report_of(results: Results) -> Report:
     return Report(f"Tuning {_named(player)}", answer, sections, assumptions)
 
 
-def _plots() -> ModuleType:
-    from gorilla_sim.commands.tune import plots  # matplotlib is slow to import, and only a page needs it
-
-    return plots
+def _along(name: str, curves: pd.DataFrame) -> Table:
+    return Table(
+        f"Each value of {code(name)}",
+        curves[curves["parameter"] == name],
+        (Column("value", code(name)), *_FIGURES),
+        note="The differences, in percentage points, come from the same games. Their intervals allow for the number "
+        "of values, so judge by them whether a value is worse than the best.",
+    )
 
 
 def _spelt(results: Results, frame: pd.DataFrame, *columns: str) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 const ROUND_PAUSE = 2500; // milliseconds for which playing rests on a round's scoring
 const SNAP = 0.02; // within this share of the slider, dragging rests on a round's end, which is only one step wide
+const MARK = /[\ufdd0\ufdd1]/; // either side of a name, as in wording.py
 const CORNERS = [[-1, 1], [1, 1], [-1, -1], [1, -1]];
 
 function svg(tag, attributes, ...children) {
@@ -11,6 +12,7 @@ function svg(tag, attributes, ...children) {
   return element;
 }
 
+const code = (textContent) => Object.assign(document.createElement("code"), { textContent });
 const seconds = (milliseconds) => `${(milliseconds / 1000).toFixed(1)} s`;
 
 // The table at `time` on the slider, on which every round starts one step after the last one ended.
@@ -93,8 +95,9 @@ function show(root, game, time) {
   const table = tableAt(game, time);
   const { round, over } = table;
   const write = (parent, part, text) => {
-    const element = parent.querySelector(part);
-    if (element.textContent !== String(text)) element.textContent = text; // or a screen reader says it again
+    const [element, pieces] = [parent.querySelector(part), String(text).split(MARK)];
+    if (element.textContent === pieces.join("")) return; // or a screen reader says it again
+    element.replaceChildren(...pieces.map((piece, at) => (at % 2 ? code(piece) : piece)));
   };
   write(root, ".round", `${round.number} of ${game.rounds.length}`);
   write(root, ".clock", seconds(table.clock));
