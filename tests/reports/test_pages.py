@@ -124,7 +124,7 @@ def test_every_picture_loads_with_alt_text_and_a_line_on_reading_it(visit, famil
     found = figures.evaluate_all(
         "all => all.map(f => [f.querySelector('img').naturalWidth, f.querySelector('img').alt, f.innerText])"
     )
-    assert len(found) == 8
+    assert len(found) == 9
     assert all(width > 1000 and len(alt) > 20 and len(caption) > 20 for width, alt, caption in found)
 
 
