@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_FLAGS = {"players": "player", "specs": "player", "goals": "goal"}  # given once for each
+_FLAGS = {"players": "player", "specs": "player"}  # given once for each
 
 # How the command line prints a notice, while it is the caller. Not a ContextVar, since every thread must see it.
 _command_line: list[Callable[[str], None]] = []

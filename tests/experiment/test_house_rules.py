@@ -11,7 +11,7 @@ import gorilla_sim as gs
 from gorilla_sim.model.round_end import RoundEnd
 
 PAGE = (Path(__file__).parents[2] / "docs/house-rules.md").read_text("utf-8")
-RECIPES = dict(re.findall(r"(?m)^\| ([^|`]+) \| `([^`]+)` \|", PAGE.split("## ")[1]))
+RECIPES = dict(re.findall(r"(?m)^\| ([^|`]+) \| `([^`]+)` \|", PAGE.split("## ")[1].partition("---")[2]))
 PLAYERS = ["A=instant", "B=hold_seconds:2@child", "C=hold_cards:1"]  # none looks at the score, so all play as before
 
 # Each has a row for each round of each game, and a column for each seat. The next column sits on the left.

@@ -23,7 +23,7 @@ def said(results):
 def trade():
     # About 11 points are fair. Any more are worse for Ann and for the gap alike.
     goals = ["min:win_gap", "MAX: Win-Rate:ann"]
-    return gs.sweep(players=PLAYERS, vary={HEAD_START: [20, 11, 5, 0, 30]}, goals=goals, games=3000)
+    return gs.sweep(players=PLAYERS, vary={HEAD_START: [20, 11, 5, 0, 30]}, goal=goals, games=3000)
 
 
 def test_the_best_are_the_points_that_no_other_beats(trade):
@@ -50,8 +50,8 @@ def test_the_picture_has_the_fresh_figures(trade):
 
 def test_points_too_close_to_tell_apart_are_said_to_be_so():
     options = {"players": PLAYERS, "vary": {"rules.round_limit": [500, 600], HEAD_START: [0, 11]}, "games": 500}
-    assert "Numbers 1 and 2 are too close to tell apart." in said(gs.sweep(goals="min:win_gap", **options))
-    luck = gs.sweep(players=PLAYERS, vary="seed=1,2", goals="max:mean_seconds", games=500)
+    assert "Numbers 1 and 2 are too close to tell apart." in said(gs.sweep(goal="min:win_gap", **options))
+    luck = gs.sweep(players=PLAYERS, vary="seed=1,2", goal="max:mean_seconds", games=500)
     assert len(luck.best) == 1 and "came too close to it to tell apart" in said(luck)
 
 
@@ -59,7 +59,7 @@ def test_the_held_points_are_played_on_the_card():
     # With one worthless gorilla, a call ends the game, so the card holds while behind, and games grow longer.
     rules, goals = {"rules.gorilla_points": 0, "rules.deck.gorilla": 1}, ["max:holding_gain", "min:mean_seconds"]
     results = gs.sweep(
-        players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", goals=goals, solve=True, games=4000
+        players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", goal=goals, solve=True, games=4000
     )
     (best,), (held,) = (results.tables[name].to_dict("records") for name in ("best", "best_held"))
     assert list(held) == list(best) and best["rules.min_path"] == held["rules.min_path"] == 1

@@ -224,7 +224,7 @@ def test_pictures_draw_the_table_on_the_users_axes():
 
 @pytest.mark.parametrize("vary", ["rules.min_path=0,1,2", "rules.bonus=none,called,path"])
 def test_only_players_have_the_players_colours_and_no_line_joins_points(vary):
-    results = gs.sweep(players=PLAYERS, vary=[vary, "table_size=2,3"], goals="min:win_gap", games=50)
+    results = gs.sweep(players=PLAYERS, vary=[vary, "table_size=2,3"], goal="min:win_gap", games=50)
     drawn = {draw: draw(results, Figure().add_subplot()).lines for draw in (sweep, sweep_games, gs.plot.trade_off)}
     drawn[sweep] = [line for line in drawn[sweep] if line.get_linestyle() != "--"]  # an even share
     assert {line.get_linestyle() for lines in drawn.values() for line in lines} == {"None"}

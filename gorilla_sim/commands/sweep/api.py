@@ -15,7 +15,7 @@ def sweep(
     experiment: Source = None,
     *,
     vary: Vary = None,
-    goals: str | Iterable[str] | None = None,
+    goal: str | Iterable[str] | None = None,
     solve: bool = False,
     players: Iterable[AnyPlayer] | None = None,
     games: Count = None,
@@ -36,7 +36,7 @@ def sweep(
         experiment: an Experiment or the path of an experiment file.
         vary: dotted keys and their values, as in `{"rules.min_path": [1, 2, 4], "table_size": "2..5"}`, or the
             flag's own text. The grid may have up to 1,000 points, and all are checked before any is played.
-        goals: such as `["min:win_gap", "max:win_rate:Ann"]`. `results.best` then has the points that no other beats
+        goal: such as `["min:win_gap", "max:win_rate:Ann"]`. `results.best` then has the points that no other beats
             on every goal, measured again on fresh games.
         solve: also find what the best hold-or-play card gains the first player at each point. With goals,
             `results.best_held` has the best points with everyone playing that card.

@@ -36,7 +36,7 @@ Solve = Annotated[
 def sweep(
     experiment: File = None,
     vary: Vary = None,
-    goals: Goals = None,
+    goal: Goals = None,
     solve: Solve = False,
     players: options.Players = None,
     games: options.Games = None,

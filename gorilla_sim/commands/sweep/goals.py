@@ -64,7 +64,7 @@ def read_goals(goals: object, names: Sequence[str], solve: bool) -> list[Goal]:
             if found.setdefault(goal.column, goal) != goal:
                 raise InputError(f"this undoes {quoted(str(found[goal.column]))}. Keep one.")
         except InputError as error:
-            raise InputError(f"{option('goals')} {quoted(text)}: {error}") from None
+            raise InputError(f"{option('goal')} {quoted(text)}: {error}") from None
     return list(found.values())
 
 

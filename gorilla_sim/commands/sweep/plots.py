@@ -78,7 +78,7 @@ def trade_off(results: Results, ax: Axes | None = None) -> Drawn:
     """A sweep's best points among the others: its first goal against each other goal, or alone if it has one."""
     found = _findings(results)
     if not found.goals:
-        raise InputError(f"This sweep has no goal, and so no best points. Give it {option('goals')}.")
+        raise InputError(f"This sweep has no goal, and so no best points. Give it {option('goal')}.")
     best = [found.best(name) for name in ("best", "best_held") if name in results.tables]
     layers = dict(zip(_LOOKS, [found.points.drop(best[0]["point"]), *best], strict=False))
     first, *others = found.goals

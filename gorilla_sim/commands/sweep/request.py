@@ -38,7 +38,7 @@ class SweepRequest(TableRequest):
         cls,
         experiment: Source = None,
         vary: Vary = None,
-        goals: object = (),
+        goal: object = (),
         solve: bool = False,
         players: Sequence[AnyPlayer] = (),
         games: Count = None,
@@ -58,7 +58,7 @@ class SweepRequest(TableRequest):
         check_vary(values, fixed or {}, {"games": games, "seed": seed}, base.stored().names)
         points = grid(base, values)
         names = [point.experiment.stored().names for point in points]
-        aims = read_goals(goals, [name for name in names[0] if all(name in each for each in names)], bool(solve))
+        aims = read_goals(goal, [name for name in names[0] if all(name in each for each in names)], bool(solve))
         keys = {"vary": as_data(values), "goals": list(map(str, aims)), "solve": bool(solve)}
         request = cls.about(base, as_given=base.to_dict(defaults=False), **keys)
         request._points = points
@@ -69,7 +69,7 @@ class SweepRequest(TableRequest):
         return [Goal(*text.split(":", 2)) for text in self.goals]
 
     def arguments(self) -> Arguments:
-        return {"experiment": self.as_given, "vary": self.vary, "goals": self.goals, "solve": self.solve}
+        return {"experiment": self.as_given, "vary": self.vary, "goal": self.goals, "solve": self.solve}
 
     def unused(self, given: Arguments) -> Iterator[str]:
         yield from unused_keys(given.get("set", ()), (point.experiment for point in self._points), self.has_curves)
