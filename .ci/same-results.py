@@ -19,7 +19,7 @@ for name in ("tallies.parquet", "games", "rounds", "holds", "decisions"):
 
 farthest = 0.0
 for file in sorted(Path(first).glob("*.csv")):
-    ours, theirs = (pd.read_csv(Path(folder, file.name), float_precision="round_trip") for folder in (first, second))
+    ours, theirs = (pd.read_csv(Path(folder, file.name), engine="pyarrow") for folder in (first, second))
     ends = ours.filter(regex=ENDS).columns
     assert_frame_equal(ours.drop(columns=ends), theirs.drop(columns=ends), check_exact=True, obj=file.name)
     assert_frame_equal(ours[ends], theirs[ends], rtol=0, atol=1e-12, obj=file.name)

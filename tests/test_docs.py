@@ -1,5 +1,6 @@
 """The docs' examples run, their links lead somewhere, and what they list is what there is."""
 
+import inspect
 import re
 import runpy
 import shlex
@@ -80,4 +81,6 @@ def test_the_links_lead_somewhere(page):
 def test_the_api_page_has_every_public_name():
     page = (ROOT / "docs/api.md").read_text("utf-8")
     assert [name for name in (*gs.__all__, *gs.plot.__all__) if not re.search(rf"`{name}[`(]", page)] == []
-    assert all(getattr(gs, name) for name in gs.__all__)
+    functions = [getattr(module, name) for module in (gs, gs.plot) for name in module.__all__]
+    arguments = {name for each in filter(inspect.isfunction, functions) for name in inspect.signature(each).parameters}
+    assert [name for name in arguments - {"function", "results"} if not re.search(rf"[`(]{name}[`),]", page)] == []

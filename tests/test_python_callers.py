@@ -2,12 +2,14 @@
 
 import copy
 import pickle
+from pathlib import Path
 
 import pytest
 
 import gorilla_sim as gs
 
 TWO = {"players": ["instant", "never"]}
+STORED = {"folder": Path(__file__).parent / "stored/1.0.0/run-file", "game": 0}
 
 
 @pytest.mark.parametrize(
@@ -34,7 +36,14 @@ TWO = {"players": ["instant", "never"]}
         ("sweep", TWO, "vary"),
         ("sweep", TWO | {"vary": "rules.min_path=3-5"}, "vary"),
         ("sweep", TWO | {"vary": {"rules.min_path": [99]}}, "vary"),
+        ("sweep", TWO | {"vary": {"rules.min_path": [1]}, "solve": "no"}, "solve"),
         ("handicap", {}, "players"),
+        ("advise", {"players": ["instnat", "never"]}, "players"),
+        ("init", {"folder": 3}, "folder"),
+        ("init", {"scores": "False"}, "scores"),
+        ("replay", STORED | {"trust": "no"}, "trust"),
+        ("replay", STORED | {"players": ["instnat"]}, "players"),
+        ("replay", STORED | {"game": 60}, "game"),
         ("advise", {}, "players"),
         ("strategies", {"games": 5}, "check"),
     ],

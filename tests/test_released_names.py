@@ -1,4 +1,4 @@
-"""What release 1.0.0 made public. Programs rely on all of it, so things may be added, but none changed or removed."""
+"""What each release made public. Programs rely on all of it, so things may be added, but none changed or removed."""
 
 import inspect
 import re
@@ -13,6 +13,7 @@ SHARED = (
     "cluster=None, plots=True, progress=False"
 )
 PLAIN_PLOTS = "card comebacks handicap lengths margins neighbours points risk sweep win_gain win_rates"
+LATER_PLOTS = "advice doubt fitted_scores fitted_speeds trade_off"
 SIGNATURES = {
     "run": f"experiment=None, *, players=None, risk_games=None, precision=None, keep=None, {SHARED}",
     "compare": f"specs=None, *, table_size=None, experiment=None, budget=None, {SHARED}",
@@ -34,24 +35,39 @@ SIGNATURES = {
     **{f"plot.{name}": "results, ax=None, *, table_size=None" for name in ("matrix", "ranking", "replies", "speeds")},
     **{f"plot.{name}": "results, ax=None" for name in PLAIN_PLOTS.split()},
 }
+SIGNATURES_SINCE = {  # release 1.0.0
+    "run": f"{SIGNATURES['run']}, situation=None",
+    "sweep": f"{SIGNATURES['sweep']}, goal=None",
+    "init": "folder='.', *, scores=False",
+    "advise": f"experiment=None, *, players=None, {SHARED}",
+    "fit": f"scores=None, *, times=None, experiment=None, players=None, {SHARED}",
+    "make_env": "experiment=None, *, player=None, num_envs=4096, questions=('call',), autoreset_mode='SameStep'",
+    "Strategy.lay": "self, function",
+    "plot.changes": "results",
+    "plot.situations": "results, *, unit='seconds'",
+    **{f"plot.{name}": "results, ax=None, *, unit='seconds', situation='all'" for name in ("risk", "win_gain")},
+    **{f"plot.{name}": "results, ax=None" for name in LATER_PLOTS.split()},
+}
 SHARED_FLAGS = "--games -n --seed --set --out -o --no-plots --overwrite --resume --trust --threads --cluster"
 FLAGS = {
-    "run": f"--player -p --risk-games --precision --keep {SHARED_FLAGS}",
+    "run": f"--player -p --risk-games --situation --precision --keep {SHARED_FLAGS}",
     "compare": f"--player -p --table-size --experiment --budget {SHARED_FLAGS}",
     "solve": f"--table-size --against --tempo --experiment {SHARED_FLAGS}",
     "tune": f"--vary --against --table-size --experiment {SHARED_FLAGS}",
-    "sweep": f"--vary --solve --player -p {SHARED_FLAGS}",
+    "sweep": f"--vary --goal --solve --player -p {SHARED_FLAGS}",
     "handicap": f"--player -p {SHARED_FLAGS}",
+    "advise": f"--player -p {SHARED_FLAGS}",
+    "fit": f"--times --experiment --player -p {SHARED_FLAGS}",
     "replay": "--game --html --player -p --trust",
-    "report": "--help",
+    "report": "",
     "strategies": "--check --games -n --seed --threads",
-    "init": "--help",
+    "init": "--scores",
 }
 KEYS = {
     "Experiment": "players name games seed seating rules tempos risk",
-    "Player": "strategy name tempo speed head_start start_delay call_when draw_when",
-    "Rules": "deck gorillas_to_end gorilla_points min_path floor spacing faulty_gorilla round_limit",
-    "Tempo": "draw lay call wait cv slip",
+    "Player": "strategy name tempo speed head_start start_delay call_when draw_when label lay_when doubt",
+    "Rules": "deck gorillas_to_end gorilla_points min_path floor spacing faulty_gorilla round_limit bonus",
+    "Tempo": "draw lay call wait cv slip think",
 }
 VIEW = (
     "time held_for laid_since_ready path hand gorillas can_lay stack players round caught unseen_gorillas rival_hands "
@@ -59,9 +75,13 @@ VIEW = (
 )
 
 
-@pytest.mark.parametrize(("name", "released"), SIGNATURES.items())
+def parameters(written):
+    return inspect.signature(eval(f"lambda {written}: None")).parameters
+
+
+@pytest.mark.parametrize(("name", "released"), [*SIGNATURES.items(), *SIGNATURES_SINCE.items()])
 def test_a_function_takes_the_calls_that_it_took(name, released):
-    old = list(inspect.signature(eval(f"lambda {released}: None")).parameters.values())
+    old = list(parameters(released).values())
     new = inspect.signature(attrgetter(name)(gs)).parameters
     positional = [each.name for each in old if each.kind != each.KEYWORD_ONLY]
     assert [each.name for each in new.values() if each.kind != each.KEYWORD_ONLY][: len(positional)] == positional
@@ -73,12 +93,12 @@ def test_a_function_takes_the_calls_that_it_took(name, released):
 @pytest.mark.parametrize(("command", "released"), FLAGS.items())
 def test_a_command_has_the_flags_that_it_had(cli, command, released):
     listed = re.findall(r"(?m)^  (?:(-\w), )?(--[\w-]+)", cli(command, "--help").out)
-    assert {*released.split()} <= {flag for spellings in listed for flag in spellings}
+    assert {*released.split(), "-h", "--help"} == {flag for spellings in listed for flag in spellings if flag}
 
 
 def test_the_classes_have_their_keys_and_attributes():
     for name, keys in KEYS.items():
-        assert {*keys.split()} <= {*getattr(gs, name).model_fields}
+        assert {*keys.split()} == {*getattr(gs, name).model_fields}
     assert list(gs.View.__annotations__)[: len(VIEW.split())] == VIEW.split()
     experiment = gs.Experiment(["instant", gs.Player("never")], games=5, risk={"games": 0})
     assert gs.Experiment(**experiment.to_dict()) == experiment
@@ -90,7 +110,15 @@ def test_the_classes_have_their_keys_and_attributes():
         getattr(results, attribute)
 
 
-def test_every_name_is_exported():
-    names = {*(name.partition(".")[0] for name in SIGNATURES), *KEYS, "View", "InputError", "RunError", "Replay"}
-    assert names <= {*gs.__all__} <= {*dir(gs)}
+def test_all_that_is_public_is_pinned_here(cli):
+    pinned = SIGNATURES | SIGNATURES_SINCE
+    classes = {*KEYS, "View", "InputError", "RunError", "Replay"}
+    assert {name.partition(".")[0] for name in pinned} | classes == {*gs.__all__} <= {*dir(gs)}
+    assert {name for name in pinned if name.startswith("plot.")} == {f"plot.{name}" for name in gs.plot.__all__}
+    for name, arguments in pinned.items():
+        assert {*inspect.signature(attrgetter(name)(gs)).parameters} == {*parameters(arguments)}, name
+    assert {*re.findall(r"(?m)^  (\w+) ", cli("--help").out.partition("Commands:")[2])} == {*FLAGS}
+
+
+def test_the_errors_are_of_the_usual_kinds():
     assert issubclass(gs.InputError, ValueError) and issubclass(gs.RunError, RuntimeError)

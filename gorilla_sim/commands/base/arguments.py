@@ -38,8 +38,7 @@ class Shared:
 
     def __post_init__(self) -> None:
         for name in "overwrite", "resume", "trust", "plots", "progress":
-            if isinstance(value := getattr(self, name), str):  # "no" would count as true
-                raise InputError(f"{name}: expected True or False, not {quoted(value)}.")
+            is_on(name, getattr(self, name))
         if self.resume and self.overwrite:
             raise InputError(
                 f"{option('resume', True)} keeps the earlier run and {option('overwrite', True)} replaces it. "
@@ -63,6 +62,13 @@ def under(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+
+
+def is_on(keyword: str, value: object) -> bool:
+    """Whether a switch is on. Text that means no is refused, since Python would take it for true."""
+    if isinstance(value, str) and value.strip().lower() in ("no", "n", "false", "off", "0", "none"):
+        raise InputError(f"{keyword}: expected True or False, not {quoted(value)}.")
+    return bool(value)
 
 
 def count_for(keyword: str, value: object, low: int, high: int) -> int:

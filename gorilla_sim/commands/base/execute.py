@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
-from gorilla_sim.commands.base.arguments import Shared, as_path, listed_players
+from gorilla_sim.commands.base.arguments import Shared, as_path, is_on, listed_players
 from gorilla_sim.commands.base.bare_names import assume_instant
 from gorilla_sim.commands.base.registry import how_to_finish, stored_request
 from gorilla_sim.commands.base.request import Arguments, Request
@@ -48,7 +48,8 @@ def _play(request: Request, shared: Shared, in_new_folder: bool) -> "Results":
 def _given(kind: type[Request], arguments: Arguments) -> Arguments:
     """Those that were not left out."""
     switches = [key for key, each in inspect.signature(kind.read).parameters.items() if each.default is False]
-    given = {key: value for key, value in arguments.items() if (value if key in switches else value is not None)}
+    given = {key: value for key, value in arguments.items() if value is not None}
+    given = {key: value for key, value in given.items() if key not in switches or is_on(key, value)}
     seated = {key: listed_players(given.pop(key, None)) for key in kind.seats}
     return given | {key: players for key, players in seated.items() if players}
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gorilla_sim.commands.base.arguments import as_path, listed_players
+from gorilla_sim.commands.base.arguments import as_path, is_on, listed_players, under
 from gorilla_sim.commands.base.rivals import STAND_INS, Setting
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError
@@ -33,8 +33,9 @@ class StoredRun:
     def __init__(self, place: object, players: Iterable[AnyPlayer] | None, trust: bool, lent_by: str) -> None:
         self.path = as_path(place, "The run")
         self.info = read_info(self.path)
-        self._lent = [Player(**player_table(player, Mistakes())) for player in listed_players(players)]
-        self._trust, self._lent_by = trust, lent_by
+        with under(option(lent_by)):
+            self._lent = [Player(**player_table(player, Mistakes())) for player in listed_players(players)]
+        self._trust, self._lent_by = is_on("trust", trust), lent_by
         with reading(self.path):
             self._own = [record for record in self.info["strategies"] if record["origin"] in OWN_CODE]
 

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from gorilla_sim.commands.base.arguments import Place, as_path, is_on
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import either
 from gorilla_sim.plugins.loading import library_folder
@@ -11,20 +12,21 @@ STARTERS = {"experiment.toml": "example.toml", "my_strategy.py": "template.py"}
 SHEET = {"scores.csv": "scores.csv"}
 
 
-def init(folder: str | os.PathLike[str] = ".", *, scores: bool = False) -> list[Path]:
+def init(folder: Place = ".", *, scores: bool = False) -> list[Path]:
     """Writes `experiment.toml` and `my_strategy.py` into the folder, and gives their paths.
 
     With `scores` it writes only `scores.csv`, a sheet of simulated games. It never overwrites: if a file is there
     already, it raises InputError and writes nothing.
     """
-    paths = {Path(folder) / name: source for name, source in (SHEET if scores else STARTERS).items()}
+    home = as_path(folder or ".", "folder")
+    paths = {home / name: source for name, source in (SHEET if is_on("scores", scores) else STARTERS).items()}
     if taken := [str(path) for path in paths if os.path.lexists(path)]:
         raise InputError(
             f"{' and '.join(taken)} already {'exists' if len(taken) == 1 else 'exist'}, and nothing was written. "
             f"Name another folder, as in `{either('gorilla-sim init fresh', 'init(folder=...)')}`."
         )
     try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        home.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError):
         raise InputError(f"{folder} is not a folder, and cannot be made one. Name another.") from None
     for path, source in paths.items():

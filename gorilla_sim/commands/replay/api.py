@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from gorilla_sim.analysis.replay import Record, disagreement, events_table, record_game, scores_table
-from gorilla_sim.commands.base.arguments import Place, count_for
+from gorilla_sim.commands.base.arguments import Place, count_for, is_on
 from gorilla_sim.commands.base.registry import how_to_finish, open_run
 from gorilla_sim.commands.base.stored import run_folder, stored_experiment
 from gorilla_sim.errors import InputError, RunError
@@ -66,7 +66,7 @@ def replay(
     results = open_run(path)
     number = _game_number(results, path, game)
     record = record_game(stored_experiment(path, players, trust), number)
-    told = Replay(record, path / f"game-{number}.html" if html else None)
+    told = Replay(record, path / f"game-{number}.html" if is_on("html", html) else None)
     if "games" in results.info["raw_tables"]:
         _check(told.scores, results, number)
     if told.path:
