@@ -83,7 +83,7 @@ def settings(experiment: StoredExperiment | None, players: tuple[str, ...], vari
 def _thinking(experiment: StoredExperiment) -> str:
     seconds = {player.tempo: experiment.tempos[player.tempo].think for player in experiment.players}
     if not any(seconds.values()):
-        return f"The tempos allow no time for thinking ({code('think')} is 0), so counting in mid-race is free."
+        return f"The tempos have {code('think')} at 0, so counting in mid-race is free unless this page says otherwise."
     each = listed(f"{think:g} s at the tempo {code(tempo)}" for tempo, think in seconds.items())
     return f"When a strategy counts cards or points for a decision, the next action takes longer: by {each}."
 

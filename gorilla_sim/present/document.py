@@ -90,7 +90,7 @@ class Playback:
 @dataclass(frozen=True)
 class Report:
     title: str
-    answer: tuple[str, ...]  # paragraphs, whose line breaks are kept. The first is the lead, and is set large.
+    answer: tuple[str, ...]  # paragraphs, whose line breaks are kept. The first is set large, if it is short.
     sections: tuple[Section, ...]
     assumptions: tuple[str, ...] = ()  # beyond the rules and tempos, which every report lists
     files: Mapping[str, str] = field(default_factory=dict)  # further text files for the folder, by name

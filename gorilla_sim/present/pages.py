@@ -25,6 +25,8 @@ from gorilla_sim.store.results import Results
 FOLDED_ROWS = 12  # a table this long starts folded, unless it is a headline
 SHORT_ROWS = 24  # a table no longer than this is printed on one sheet, even if it is folded
 MOST_ROWS = 2000
+LONGEST_LEAD = 300  # letters; a longer first paragraph would fill a phone's screen if it were set large
+LONGEST_WHOLE = 28  # letters of code that fit a phone's line, and so are never broken at a space or a hyphen
 
 
 class _Cell(NamedTuple):
@@ -51,6 +53,7 @@ def report_page(results: Results, report: Report, images: Mapping[Picture, bytes
         report.playbacks,
         title=report.title,
         report=report,
+        longest_lead=LONGEST_LEAD,
         partial=not results.complete,
         sections=list(map(section, report.sections)),
         assumptions=(*assumptions(experiment, report.varied), *report.assumptions),
@@ -83,8 +86,12 @@ def _templates() -> Environment:
 
 def _marked(text: str) -> Markup:
     """The text, escaped, with its code set as code."""
-    pieces = (Markup("<code>{}</code>").format(piece) if is_code else piece for piece, is_code in split_code(text))
-    return Markup().join(pieces)
+    return Markup().join(_code(piece) if is_code else piece for piece, is_code in split_code(text))
+
+
+def _code(text: str) -> Markup:
+    whole = text.isascii() and len(text) <= LONGEST_WHOLE
+    return Markup('<code class="whole">{}</code>' if whole else "<code>{}</code>").format(text)
 
 
 def _table(table: Table, players: tuple[str, ...]) -> dict[str, Any]:

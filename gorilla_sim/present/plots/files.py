@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 from matplotlib import style as sheets
@@ -17,12 +18,14 @@ from gorilla_sim.present.document import Picture
 from gorilla_sim.present.plots import style
 from gorilla_sim.present.plots.lettering import find_fonts
 
+_SETTINGS: list[Any] = ["default", {"text.hinting": "no_hinting"}]  # at this resolution, hinting only takes time
+
 
 def pngs(pictures: Iterable[Picture]) -> tuple[dict[Picture, bytes], set[str]]:
     """Each picture's file, and the letters in them that no font has."""
     files, undrawn = {}, set[str]()
     # Compressing needs no GIL, so one picture is compressed while the next is drawn.
-    with sheets.context("default"), warnings.catch_warnings(), ThreadPoolExecutor(1) as aside:
+    with sheets.context(_SETTINGS), warnings.catch_warnings(), ThreadPoolExecutor(1) as aside:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         for picture in pictures:
             figure = copy_context().run(_figure, picture)
