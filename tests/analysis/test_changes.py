@@ -1,5 +1,6 @@
 """Before and after: what changes from the first experiment of a batch."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -74,9 +75,13 @@ def test_short_batches_cover_the_changes_that_a_long_one_finds(after):
 
 def test_the_answer_names_the_rule_and_what_it_changes(longer, cli):
     answer = said(cli, longer.path)
-    assert "From before to after: Cards to lay before calling goes from 1 to 3." in answer.replace("`", "")
-    assert "seconds of play up" in answer
-    assert all(f"{name}: " in answer for name in ("Mum", "Dad", "Ann", "The game"))
+    rates = [f"{run.summary['win_rate'][2]:.1%}" for run in longer.runs.values()]
+    assert "In the experiment after, \u201cCards to lay before calling\u201d goes from 1 to 3." in answer.replace(
+        "`", ""
+    )
+    assert re.search(rf"Ann wins less often: win rate down .*, from {rates[0]} to {rates[1]}\. Ann also", answer)
+    assert "Dad scores more and is scooped more often. No clear change in win rate." in answer
+    assert "The game lasts longer: seconds of play up" in answer
     assert "are paired on the same games" in answer
     assert "wins most often" not in answer
 
@@ -104,6 +109,7 @@ def test_the_same_experiment_twice_changes_nothing(cli):
 def test_the_pages_link_to_each_other_and_one_picture_has_every_change(longer):
     page = (longer.path / "report.html").read_text(encoding="utf-8")
     assert page.count("<img") == 1
+    assert "wins most often" not in page
     for name in longer.runs:
         assert f'href="./{name}/report.html"' in page
         assert 'href="./../report.html"' in (longer.path / name / "report.html").read_text(encoding="utf-8")
@@ -114,5 +120,5 @@ def test_a_stopped_batch_of_two_says_how_far_it_got(cli):
     assert cli("report", "a").status == 0
     page = Path("a/report.html").read_text(encoding="utf-8")
     assert "in 2 experiments" in page
-    assert "It has finished 1 of 2 experiments. It still lacks longer and the changes from the first." in page
+    assert "finished 1 of 2 experiments. It still lacks <code>longer</code> and the changes from the first." in page
     assert gs.run(out="a", resume=True, plots=False).changes["change"].notna().all()

@@ -126,6 +126,9 @@ def test_the_shortest_hold_costs_a_whole_action_and_the_answer_says_so(cli):
     gain = gs.load("a").holding.query("situation == 'all' and unit == 'seconds'").groupby("hold")["win_gain"].mean()
     assert gain[[0, 0.001, 0.25, 0.5, 1]].tolist() == pytest.approx([0, -0.083, -0.083, -0.09, -0.118], abs=0.008)
     assert "the shortest hold lasts a whole action" in ran.out
+    shortest = gs.load("a").holding.query("situation == 'all' and hold == 0.001")[1:]
+    least, most = np.floor(-1000 * shortest["win_gain_high"].max()), np.ceil(-1000 * shortest["win_gain_low"].min())
+    assert f"and each other player's by {least / 10} to {most / 10}." in ran.out
     assert "for any time up to 8 s is worse than calling at once for every player" in ran.out
     assert "no situation in which holding surely pays" in ran.out
 
@@ -194,7 +197,7 @@ def test_no_line_joins_calling_at_once_to_a_hold_nor_crosses_what_is_unknown(res
     ann = results.holding.query("player == 'Ann' and situation == 'would_win'")
     for name, unit in product(("risk", "win_gain"), ("seconds", "cards")):
         ax = getattr(gs.plot, name)(results, Figure().add_subplot(), unit=unit, situation="would_win")
-        own = [line for line in ax.lines if line.get_marker() == "o"]
+        own = [line for line in ax.lines if line.get_marker() == "o"]  # Ann's, and the ring at 0
         joined = [x for line in own if line.get_linestyle() != "None" for x in line.get_xdata()]
         rows = ann[ann["unit"] == unit]
         assert joined == (rows["hold"][1:-1].tolist() if unit == "seconds" else [])

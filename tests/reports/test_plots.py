@@ -48,8 +48,9 @@ def test_bars_and_curves_are_the_tables_numbers(family):
     ben = family.holding.query("player == 'Ben' and situation == 'all' and unit == 'seconds' and hold > 0")
     for name in ("risk", "win_gain"):
         ax = getattr(gs.plot, name)(family, blank())
-        assert ax.lines[-6].get_xydata().tolist() == ben[["hold", name]].to_numpy().tolist()
-        assert set(ax.collections[2].get_paths()[0].vertices[:, 1]) == {*ben[f"{name}_low"], *ben[f"{name}_high"]}
+        assert ben[["hold", name]].to_numpy().tolist() in [line.get_xydata().tolist() for line in ax.lines]
+        bands = [set(shape.get_paths()[0].vertices[:, 1]) for shape in ax.collections]
+        assert {*ben[f"{name}_low"], *ben[f"{name}_high"]} in bands
     called = family.fates.query("player == 'Ann' and fate == 'called'")["share"].tolist()
     drawn = gs.plot.fates(family, blank(), fate="called").lines[0].get_ydata().tolist()
     assert drawn == called[: len(drawn)] and drawn[-1] == pytest.approx(called[-1], abs=0.002)

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
 
-KEPT = {"summary": [], "games": ["games"], "all": ["games", "rounds", "holds"]}
+KEPT = {"summary": [], "games": ["games"], "all": ["games", "rounds", "holds", "decisions"]}
 PATIENT = """
 from gorilla_sim import strategy
 

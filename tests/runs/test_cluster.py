@@ -65,6 +65,15 @@ def test_an_address_on_the_command_line_gives_the_local_tables(cluster, cli, run
     assert_same(run(precision=0.02), run(precision=0.02, cluster=cluster))
 
 
+def test_situations_doubt_and_changes_travel(cluster, run, assert_same):
+    players = ["instant", gs.Player("instant", doubt=0.1)]
+    both = [gs.Experiment(players, games=300, rules={"bonus": bonus}) for bonus in (None, "3 * laid_since_ready")]
+    here, there = (run(both, situation=["long=path > 3"], cluster=where) for where in (None, cluster))
+    assert_same(here, there)
+    assert_same(*(list(results.runs.values())[1] for results in (here, there)))
+    assert len(list(there.runs.values())[1].best_holds)
+
+
 def test_file_notebook_array_and_expression_strategies_travel(cluster, run, assert_same, patient):
     cell = {"__name__": "__main__"}
     exec("import gorilla_sim\nLIMIT = 3\n@gorilla_sim.strategy\ndef typed(view): return view.path >= LIMIT", cell)

@@ -11,8 +11,8 @@ from gorilla_sim.commands.run.holding import SHORTEST
 from gorilla_sim.experiment.risk import DEFAULT_SITUATIONS
 from gorilla_sim.experiment.stored import StoredExperiment
 from gorilla_sim.model.view import COUNTED_FIELDS
-from gorilla_sim.present.numbers import counted, estimate, number
-from gorilla_sim.present.wording import TEMPO_CAVEAT, code, listed
+from gorilla_sim.present.numbers import counted, estimate, even_share, interval
+from gorilla_sim.present.wording import TEMPO_CAVEAT, code, listed, named
 from gorilla_sim.stats.intervals import Estimate, Verdict
 
 Tables = Mapping[str, pd.DataFrame]
@@ -31,10 +31,9 @@ def who_wins(tables: Tables) -> str:
     if len(best) == len(summary):
         return f"No clear winner: after {games}, nobody is surely ahead."
     if len(best) > 1:
-        return f"No clear winner: {listed(best)} are at the top, too close to tell apart after {games}."
+        return f"No clear winner: {listed(map(named, best))} are at the top, too close to tell apart after {games}."
     rate = estimate(*findings.figure_in(summary, best[0], "win_rate"), "percent")
-    fair = number(1 / len(summary), "percent").replace(".0%", "%")
-    return f"{best[0]} wins most often: {rate} of {games}, where an even share is {fair}."
+    return f"{named(best[0])} wins most often: {rate} of {games}, where an even share is {even_share(len(summary))}."
 
 
 def who_wins_in_doubt(experiment: StoredExperiment, tables: Tables) -> tuple[str, ...]:
@@ -42,8 +41,8 @@ def who_wins_in_doubt(experiment: StoredExperiment, tables: Tables) -> tuple[str
     doubts = {player.name: player.doubt for player in experiment.players if player.doubt}
     if "doubt" not in tables or not doubts:
         return (who_wins(tables),)
-    first = max(doubts, key=doubts.__getitem__)
-    ranges = {name: _between(findings.figure_in(tables["doubt"], name, "win_rate")) for name in experiment.names}
+    first = named(max(doubts, key=doubts.__getitem__))
+    ranges = {named(name): _between(findings.figure_in(tables["doubt"], name, "win_rate")) for name in experiment.names}
     speeds = f"{first}'s speed" if len(doubts) == 1 else "the players' speeds"
     return (
         f"{first} wins {ranges.pop(first)} of games, for all that we know of {speeds}.",
@@ -61,7 +60,7 @@ def _between(rate: Estimate) -> str:
 def holding(tables: Tables, situations: Mapping[str, str] = DEFAULT_SITUATIONS) -> tuple[str, ...]:
     """What holding the gorilla gains or costs. Without forced curves there is nothing to say."""
     whole = "holding" in tables
-    curves = findings.curves_of(tables["holding"] if whole else findings.as_holding(tables["risk"]))
+    curves = _named(findings.curves_of(tables["holding"] if whole else findings.as_holding(tables["risk"])))
     if not (curves["hold"] > 0).any():
         return ()
     everyone, stretches = tables["summary"]["player"].tolist(), findings.stretches(curves)
@@ -78,15 +77,27 @@ def situation_words(name: str, expression: str) -> str:
     return f"{_SITUATION_WORDS.get(expression) or code(expression)} ({code(name)})"
 
 
+def situation_title(name: str, expression: str) -> str:
+    return f"{name}: {_SITUATION_WORDS.get(expression, expression)}"
+
+
 def hold_words(hold: float, unit: str) -> str:
     if unit == "cards":
         return f"{counted(int(hold), 'card')} laid"
     return "one action" if hold == SHORTEST else f"{hold:g} s"
 
 
+def _named(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(player=rows["player"].map(named))
+
+
 def _shortest(curves: pd.DataFrame) -> str:
-    row = curves[curves["hold"] == SHORTEST].iloc[0]
-    return f"A player decides only when an action ends, so the shortest hold lasts a whole action: it {_does(row)}."
+    rows = curves[curves["hold"] == SHORTEST]
+    said, gains = _does(rows.iloc[0]), Estimate.of(rows, "win_gain")
+    if len(rows) > 1 and gains.surely_below().all():
+        costs = interval(-gains.high[1:].max(), -gains.low[1:].min(), "points", places=1).replace("+", "")
+        said += f", and {rows['player'].iloc[1] if len(rows) == 2 else 'each other player'}'s by {costs}"
+    return f"A player decides only when an action ends, so the shortest hold lasts a whole action: it {said}."
 
 
 def _example(row: "pd.Series[float]") -> str:
@@ -119,14 +130,16 @@ def _claim(stretch: findings.Stretch, everyone: list[str]) -> str:
 
 
 def _where_it_pays(tables: Tables, situations: Mapping[str, str]) -> Iterator[str]:
+    arisen = findings.arose(tables["holding"])
     if (best := tables.get("best_holds")) is not None:
-        paying = findings.paying_holds(best)
+        paying = _named(findings.paying_holds(best))
         for name, rows in paying.groupby("situation", sort=False):
             yield _pays(rows, situations.get(str(name)), len(tables["summary"]))
         if paying.empty:
             lucky = " Some hold seemed to, but fresh games did not bear that out." * (not best.empty)
-            yield f"These games show no situation in which holding surely pays.{lucky}"
-    if absent := [name for name in situations if name not in findings.arose(tables["holding"])]:
+            tried = f", of those tried: {listed(map(code, arisen))}" if arisen else ""
+            yield f"These games show no situation in which holding surely pays{tried}.{lucky}"
+    if absent := [name for name in situations if name not in arisen]:
         yield " ".join(f"The situation {code(name)} never arose, so its figures are empty." for name in absent)
 
 

@@ -13,15 +13,24 @@ from gorilla_sim.experiment.stored import StoredExperiment
 class Measure(NamedTuple):
     words: str
     unit: str  # of a change in it
+    up: str  # what a rise means, to follow a player's name or "the game"
+    down: str
 
 
-_SHARE = "percentage points"
-_UNITS = {"mean_rounds": "rounds", "mean_seconds": "seconds", "mean_margin": "points"}
+SHARE = "percentage points"
+_OF_GAME = {
+    "mean_rounds": ("rounds", "has more rounds", "has fewer rounds"),
+    "mean_seconds": ("seconds", "lasts longer", "is shorter"),
+    "mean_margin": ("points", "is won by more", "is won by less"),
+    "comebacks": (SHARE, "has more comebacks", "has fewer comebacks"),
+    "win_gap": (SHARE, "is less even", "is more even"),
+    "close_games": (SHARE, "is close more often", "is close less often"),
+}
 MEASURES = {
-    "win_rate": Measure("Win rate", _SHARE),
-    "mean_score": Measure("Mean score", "points"),
-    "scooped_share": Measure("Holds scooped", _SHARE),
-    **{name: Measure(words.heading, _UNITS.get(name, _SHARE)) for name, words in WORDS.items()},
+    "win_rate": Measure("Win rate", SHARE, "wins more often", "wins less often"),
+    "mean_score": Measure("Mean score", "points", "scores more", "scores less"),
+    "scooped_share": Measure("Holds scooped", SHARE, "is scooped more often", "is scooped less often"),
+    **{name: Measure(WORDS[name].heading, *rest) for name, rest in _OF_GAME.items()},
 }
 
 

@@ -15,7 +15,7 @@ from gorilla_sim.experiment.stored import StoredExperiment
 from gorilla_sim.model.terms import WHOLE_WIN
 from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.runner.jobs import Batch, Job
-from gorilla_sim.stats.intervals import MISS, Estimate
+from gorilla_sim.stats.intervals import MISS, Estimate, win_rate
 from gorilla_sim.store.checkpoints import Checkpoints
 
 DRAWS = 400  # of everyone's speeds
@@ -78,6 +78,8 @@ def doubt_table(experiment: StoredExperiment, tally: Tally) -> pd.DataFrame:
     luck, spread = (squares - rates**2).mean(axis=0) / (each - 1), rates.var(axis=0, ddof=1)
     kept = np.sqrt(np.maximum(spread - luck, 0) / np.maximum(spread, 1e-18))
     kept *= any(player.doubt for player in experiment.players)
-    mean = rates.mean(axis=0)
-    low, high = np.quantile(mean + (rates - mean) * kept, [MISS / 2, 1 - MISS / 2], axis=0, method="hazen")
-    return pd.DataFrame({"player": experiment.names, **Estimate(mean, low, high).columns("win_rate")})
+    mean = win_rate(tally["wins"].sum(axis=0), tally["squares"].sum(axis=0), tally["games"])
+    low, high = mean.value + kept * (np.quantile(rates, [MISS / 2, 1 - MISS / 2], axis=0, method="hazen") - mean.value)
+    # However little the doubt, the mean itself is known only as well as these games tell it.
+    ranges = Estimate(mean.value, np.minimum(low, mean.low), np.maximum(high, mean.high))
+    return pd.DataFrame({"player": experiment.names, **ranges.columns("win_rate")})

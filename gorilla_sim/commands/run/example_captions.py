@@ -1,10 +1,11 @@
-"""The telling games of a run, each with a line on why it is worth watching."""
+"""The example games of a run, each with a line on why it is worth watching."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from gorilla_sim.present.document import Playback
 from gorilla_sim.present.numbers import counted
+from gorilla_sim.present.wording import named
 
 _HOLDS = {
     "paid": ("A hold that paid", "and then calls"),
@@ -22,7 +23,7 @@ def _hold(example: Mapping[str, Any]) -> Playback:
     hold, record = example["hold"], example["record"]
     player, (title, end) = record["players"][hold["player"]], _HOLDS[example["kind"]]
     caption = (
-        f"In round {hold['round']} of game {example['game']}, {player['name']} has a gorilla ready for "
+        f"In round {hold['round']} of game {example['game']}, {named(player['name'])} has a gorilla ready for "
         f"{hold['held_milliseconds'] / 1000:.1f} s, {end}. The game ends in "
         f"{_result(player['win_share'], player['score'])}."
     )

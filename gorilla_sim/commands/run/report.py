@@ -1,10 +1,10 @@
 """The report of a run: who wins, what holding costs, and why."""
 
 from collections.abc import Iterator
-from types import ModuleType
 
 import pandas as pd
 
+from gorilla_sim.commands.base.registry import plots_of
 from gorilla_sim.commands.run import answer, findings
 from gorilla_sim.commands.run.doubt import in_doubt
 from gorilla_sim.commands.run.example_captions import playbacks
@@ -29,9 +29,13 @@ SUMMARY = (
 _GAINS = (
     Column("win_gain", "Win chance gained", "points"),
     Column("risk", "Scooped", "percent", best="low"),
-    Column("score_gain", "Score gained", "number"),
+    Column("score_gain", "Score gained", "change"),
 )
 _GAINS_NOTE = "Gains are those of one hold over calling at once. Win chance is in percentage points."
+_RANGES = (
+    "Every figure comes from simulated games. The ranges under \u201cDoubt and luck\u201d are doubt about the players' "
+    "speeds, which only real games or timings can narrow. Any other range is a 95% interval for luck alone."
+)
 _MEANS = {"rounds": "Rounds", "seconds": "Seconds of play", "margin": "Winning margin, in points"}
 _SHARES = {
     "comebacks": "The leader before the last round loses, of games that had one",
@@ -55,7 +59,7 @@ def report_of(results: Results) -> Report:
             *_doubt(results),
             *_winning(results),
             *_forced(results),
-            *_situations(results, experiment),
+            *_situations(results),
             *_observed(results),
             *_why(results),
             *_games(results),
@@ -63,6 +67,7 @@ def report_of(results: Results) -> Report:
         players=tuple(experiment.names),
         playbacks=playbacks(results.info.get(EXAMPLE_GAMES) or []),
         links=tuple(_link_to_batch(results)),
+        ranges=_RANGES if "doubt" in tables else "",
         progress="" if results.complete else progress(results),
     )
 
@@ -87,12 +92,6 @@ def summary_columns(summary: pd.DataFrame) -> tuple[Column, ...]:
     return tuple(column for column in SUMMARY if not (repeats and column.name == "strategy"))
 
 
-def pictures() -> ModuleType:
-    from gorilla_sim.commands.run import plots  # matplotlib is slow to import, and only a page needs it
-
-    return plots
-
-
 def _link_to_batch(results: Results) -> Iterator[Link]:
     folder = results.path and results.path.absolute()
     if (
@@ -114,7 +113,7 @@ def _doubt(results: Results) -> Iterator[Section]:
         return
     yield Picture(
         "Doubt and luck",
-        lambda: pictures().doubt(results),
+        lambda: plots_of(results).doubt(results),
         "The wide bar is doubt: where a player's win rate lies, for all that is known of the speeds. The point is "
         "their win rate if the speeds are as stated, and its whisker is luck: what the games played leave open. More "
         "games shrink only the whisker.",
@@ -130,7 +129,7 @@ def _winning(results: Results) -> Iterator[Section]:
     rates = zip(summary["player"], summary["win_rate"], strict=True)
     yield Picture(
         "Who wins",
-        lambda: pictures().win_rates(results),
+        lambda: plots_of(results).win_rates(results),
         "A longer bar means more games won. The dashed line is what each would win if all were equally good, and the "
         "whisker on a bar is its interval.",
         f"Bar chart of win rates: {'; '.join(name + ' ' + number(rate, 'percent') for name, rate in rates)}.",
@@ -152,7 +151,7 @@ def _forced(results: Results) -> Iterator[Section]:
     jump = " The point at 0 is calling at once. Any hold at all lasts until the next action ends, hence the jump."
     yield Picture(
         "The risk of holding",
-        lambda: pictures().risk_and_gain(results),
+        lambda: plots_of(results).risk_and_gain(results),
         "Each time that a player could have called, the game was played again with them holding on for longer. The "
         "top shows how often a rival then called first. The bottom shows what that one hold did to their chance of "
         f"winning: where an interval is below zero, calling at once is better.{jump * ('holding' in results.tables)} "
@@ -167,15 +166,14 @@ def _forced(results: Results) -> Iterator[Section]:
     )
 
 
-def _situations(results: Results, experiment: StoredExperiment) -> Iterator[Section]:
-    if "holding" not in results.tables or not (shown := findings.arose(results.tables["holding"])):
+def _situations(results: Results) -> Iterator[Section]:
+    if "holding" not in results.tables or not findings.arose(results.tables["holding"]):
         return
-    meanings = "; ".join(answer.situation_words(name, experiment.risk.situations[name]) for name in shown)
     yield Picture(
         "Holding, by situation",
-        lambda: pictures().situations(results),
+        lambda: plots_of(results).situations(results),
         "What one hold does to the chance of winning, taking only the holds that began in one situation. Holding pays "
-        f"where a band is above zero. The panels are for when {meanings}.",
+        "where a band is above zero. The ring is calling at once.",
         "A chart for each situation, of the chance of winning gained or lost against seconds held. The numbers are in "
         "holding.csv.",
         "situations.png",
@@ -196,7 +194,7 @@ def _observed(results: Results) -> Iterator[Picture]:
     if results.tables["fates"]["share"].notna().any():
         yield Picture(
             "How holds ended",
-            lambda: pictures().all_fates(results),
+            lambda: plots_of(results).all_fates(results),
             "What really became of the gorillas that each player could have played, as the seconds passed. This "
             "describes what the strategies did. It is not the risk of holding longer, since they chose when to stop.",
             "Charts against seconds held, for each player: the share of holds that had ended in a "
@@ -208,7 +206,7 @@ def _why(results: Results) -> Iterator[Section]:
     points, neighbours = results.tables["points"], results.tables["neighbours"]
     yield Picture(
         "Where points come from",
-        lambda: pictures().points(results),
+        lambda: plots_of(results).points(results),
         "The bars add up to a player's mean score, apart from any head start, and from what calling with a faulty path "
         "cost, which was never banked. Passed cards and gorillas are those left in the right neighbour's hand when a "
         "round ends.",
@@ -223,7 +221,7 @@ def _why(results: Results) -> Iterator[Section]:
     if neighbours["player"].duplicated().any():  # with two players or fixed seats there is nothing to compare
         yield Picture(
             "Who sits on your right",
-            lambda: pictures().neighbours(results),
+            lambda: plots_of(results).neighbours(results),
             "Your right neighbour's leftover cards become your points. Each row is a player, and each mark their win "
             "rate with one rival on their right: the seating matters where marks lie further apart than their whiskers "
             "reach.",
@@ -245,7 +243,7 @@ def _games(results: Results) -> Iterator[Section]:
 
     yield Picture(
         "How close games are",
-        lambda: pictures().margins(results),
+        lambda: plots_of(results).margins(results),
         "The winner's lead over the runner-up. The more that is piled on the left, the more games are close; 0 is a "
         "tie.",
         f"Histogram of winning margins. The mean is {in_words('margin')} points.",
@@ -253,13 +251,13 @@ def _games(results: Results) -> Iterator[Section]:
     if pd.notna(overall["value"]["comebacks"]):
         yield Picture(
             "Comebacks",
-            lambda: pictures().comebacks(results),
+            lambda: plots_of(results).comebacks(results),
             "Of the games with one leader before the last round, the share that this leader went on to lose.",
             f"One bar: the leader loses {in_words('comebacks', 'percent')} of such games.",
         )
     yield Picture(
         "How long games last",
-        lambda: pictures().lengths(results),
+        lambda: plots_of(results).lengths(results),
         f"The clock counts play alone, and not the pauses between rounds. {TEMPO_CAVEAT}",
         f"Histogram of game lengths. The mean is {in_words('seconds')} seconds.",
     )

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from gorilla_sim.commands.run.differences import MEASURES, figure_words, judged_changes
+from gorilla_sim.commands.run.differences import MEASURES, SHARE, figure_words, judged_changes
 from gorilla_sim.errors import InputError
 from gorilla_sim.present.palette import INK, MUTED, PAPER, colour, marker
 from gorilla_sim.present.plots import style
@@ -57,7 +57,9 @@ def _panel(ax: Axes, frame: pd.DataFrame, experiments: list[str], unit: str) -> 
         ax.scatter(own["change"], y, s=28, marker=marker(at), facecolors=faces, edgecolors=ink, zorder=3)
     style.name_rows(ax, rows, _WIDTH)
     ax.tick_params(labelsize=style.TEXT - 1)
+    farthest = 1.06 * frame[["change_low", "change_high"]].abs().max(axis=None) or 1
+    ax.set_xlim(-farthest, farthest)  # so that all panels have 0 in one place
     ax.locator_params("x", nbins=6)
     ax.set_xlabel(f"Change, in {unit}", color=MUTED, size=style.TEXT - 1)
-    if unit == MEASURES["win_rate"].unit:
+    if unit == SHARE:
         style.points(ax.xaxis)

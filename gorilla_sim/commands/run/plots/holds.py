@@ -6,12 +6,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gorilla_sim.commands.run.answer import situation_title
 from gorilla_sim.commands.run.findings import arose, as_holding, curves_of
 from gorilla_sim.commands.run.holding import ALL, EVEN_SECONDS
 from gorilla_sim.commands.run.plots.players import key, places, table
 from gorilla_sim.engine.records import HOLD_STEP, HOLD_STEPS
 from gorilla_sim.errors import InputError, suggest
-from gorilla_sim.present.palette import INK, marker
+from gorilla_sim.experiment.stored import StoredExperiment
+from gorilla_sim.present.palette import INK, PAPER, marker
 from gorilla_sim.present.plots import marks, style
 from gorilla_sim.present.plots.panels import Drawn, drawn_on, panels, small_title
 from gorilla_sim.store.results import Results
@@ -45,10 +47,11 @@ def situations(results: Results, *, unit: str = "seconds") -> Drawn:
     players, names = _forced(results, unit)["player"], arose(_curves(results))
     if not names:
         raise InputError("No situation arose in this run, so there is none to draw.")
+    meanings = StoredExperiment(**results.info["experiment"]).risk.situations
     axes = panels(None, len(names), "What one hold does to the chance of winning", _HELD[unit], shared=True)
     for ax, name in zip(axes, names, strict=True):
         _gain(results, ax, _forced(results, unit, name))
-        small_title(ax, name, len(names))
+        small_title(ax, situation_title(name, meanings[name]), len(names))
     axes[0].set_ylabel(_GAIN, size=style.TEXT - 1)
     key(axes[0], results, players, below=True, title=_NOTE)
     return drawn_on(axes)
@@ -76,6 +79,7 @@ def risk_and_gain(results: Results) -> Figure:
         frame = _forced(results, unit)
         _risk(results, style.axes(top), frame, titled=unit == "seconds")
         _gain(results, style.axes(bottom), frame).set_xlabel(_HELD[unit])
+    grid[1, 0].annotate("calling at once", (0, 0), (6, 4), textcoords="offset points", size=style.TEXT - 2, color=INK)
     style.title(grid[1, 0], "What one hold does to the chance of winning", x=_HELD["seconds"], y=_GAIN)
     whole.align_ylabels()
     key(grid[0, 0], results, frame["player"], below=True, title=_NOTE)
@@ -131,8 +135,11 @@ def _risk(results: Results, ax: Axes, frame: pd.DataFrame, titled: bool = True) 
 
 
 def _gain(results: Results, ax: Axes, frame: pd.DataFrame) -> Axes:
+    """Calling at once is what the rest are measured from, so it has one mark for everyone."""
     ax.axhline(0, color=INK, linewidth=0.9)
+    ax.plot(0, 0, "o", color=INK, markerfacecolor=PAPER, markersize=6, zorder=3)
     _draw_forced(results, ax, frame, "win_gain")
+    ax.margins(y=0.1)
     style.points(ax.yaxis)
     return ax
 
@@ -143,10 +150,11 @@ def _draw_forced(results: Results, ax: Axes, frame: pd.DataFrame, name: str) -> 
     if frame["unit"].iloc[0] == "cards":
         order = frame["player"].factorize()[0]
         ax.set_xticks(holds.unique())
-        _draw(results, ax, frame.assign(x=holds + 0.11 * (order - order.mean()) * min(1, 5 / (order.max() + 1))), name)
+        frame = frame.assign(x=holds + 0.11 * (order - order.mean()) * min(1, 5 / (order.max() + 1)))
     else:
-        close = (holds > 0) & (holds <= EVEN_SECONDS[-1]) & ("holding" in results.tables)
-        _draw(results, ax, frame.assign(x=holds, close=close), name)
+        ax.locator_params("x", nbins=5, steps=[1, 2, 5, 10])
+        frame = frame.assign(x=holds, close=(holds > 0) & (holds <= EVEN_SECONDS[-1]) & ("holding" in results.tables))
+    _draw(results, ax, frame if name == "risk" else frame[holds > 0], name)
     if not holds.any():  # only calling at once was asked for
         ax.set_xlim(-0.05, 1)
 

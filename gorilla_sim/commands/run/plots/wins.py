@@ -8,7 +8,7 @@ from matplotlib.patches import Patch
 
 from gorilla_sim.commands.run.plots.players import key, places, table
 from gorilla_sim.errors import InputError
-from gorilla_sim.present.numbers import counted, decimals, number
+from gorilla_sim.present.numbers import counted, decimals, interval, number
 from gorilla_sim.present.palette import INK, MUTED, PAPER, colour, marker
 from gorilla_sim.present.plots import style
 from gorilla_sim.present.plots.marks import DASHED, reach
@@ -28,8 +28,7 @@ def win_rates(results: Results, ax: Axes | None = None) -> Axes:
     ax.hlines(rows, summary["win_rate_low"], rates, color=PAPER, linewidth=2.6)  # so that a whisker shows on a dark bar
     ax.errorbar(rates, rows, xerr=reach(summary, "win_rate"), fmt="none", ecolor=INK, elinewidth=1.1, capsize=3)
     for row, (rate, low, high) in enumerate(summary[["win_rate", "win_rate_low", "win_rate_high"]].to_numpy()):
-        text = number(rate, "percent", min(decimals(low, high, "percent"), 1))
-        ax.annotate(text, (1, row), (48, 0), ax.get_yaxis_transform(), "offset points", **_FIGURES)
+        _beside(ax, row, number(rate, "percent", min(decimals(low, high, "percent"), 1)), 48)
     ax.set_xlim(0, min(1.005, 1.03 * summary["win_rate_high"].max()))
     _even_share(ax, len(summary))
     style.name_rows(ax, summary["player"])
@@ -47,11 +46,13 @@ def doubt(results: Results, ax: Axes | None = None) -> Axes:
     rows, low, high = range(len(summary)), ranges["win_rate_low"], ranges["win_rate_high"]
     ax.barh(rows, high - low, 0.62, low, color=[colour(row) for row in rows], alpha=0.4)
     luck = ax.errorbar(summary["win_rate"], rows, xerr=reach(summary, "win_rate"), fmt="o", color=INK, ms=4, capsize=4)
+    for row, ends in enumerate(zip(low, high, strict=True)):
+        _beside(ax, row, interval(*ends, "percent", places=0), 96)
     ax.set_xlim(0, min(1.005, 1.04 * max(high.max(), summary["win_rate_high"].max())))
     _even_share(ax, len(summary))
     style.name_rows(ax, summary["player"])
     style.percent(ax.xaxis)
-    style.title(ax, "Win rates, for all that is known of the speeds", x="Win rate (dashed: an even share)")
+    style.title(ax, "Win rates, with the doubt about speeds", x="Win rate (dashed: an even share)")
     handles, names = (
         [Patch(color=MUTED, alpha=0.4), luck[0]],
         ["Doubt about speeds (95%)", "Stated speeds, with luck (95%)"],
@@ -98,6 +99,11 @@ def neighbours(results: Results, ax: Axes | None = None) -> Axes:
     style.title(ax, "Win rate by right neighbour", x=_WIN_RATE)
     key(ax, results, frame["right"], below=own, title="On the player's right")
     return ax
+
+
+def _beside(ax: Axes, row: int, text: str, width: int) -> None:
+    """A figure that ends `width` points to the right of the axes."""
+    ax.annotate(text, (1, row), (width, 0), ax.get_yaxis_transform(), "offset points", **_FIGURES)
 
 
 def _even_share(ax: Axes, players: int) -> None:
