@@ -13,9 +13,8 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.cli.main import COMMANDS
-from gorilla_sim.errors import RunError
 
+COMMANDS = [name for name in gs.__all__ if name.islower() and name not in ("load", "make_env", "plot", "strategy")]
 PROGRAM = [sys.executable, "-c", "from gorilla_sim.cli.main import main; main()"]
 QUICK = ["run", "-n", "50", "--risk-games", "0", "--no-plots"]
 
@@ -87,7 +86,8 @@ def test_a_commands_flags_are_its_functions_options(cli, name):
 def test_with_no_command_the_help_lists_them_all(cli):
     status, out, _ = cli()
     assert status == 0
-    assert re.findall(r"(?m)^  (\w+)", out.partition("Commands:")[2]) == list(COMMANDS)
+    listed = re.findall(r"(?m)^  (\w+)", out.partition("Commands:")[2])
+    assert (listed[0], sorted(listed)) == ("run", COMMANDS)
 
 
 def test_version(cli):
@@ -109,7 +109,7 @@ def test_shell_completion(cli, monkeypatch, typed, offered):
     ("error", "status", "message"),
     [
         (KeyboardInterrupt(), 130, "Interrupted.\n"),
-        (RunError("The disk is full."), 1, "Error: The disk is full.\n"),
+        (gs.RunError("The disk is full."), 1, "Error: The disk is full.\n"),
         (PermissionError(13, "Permission denied", "a"), 1, "Error: [Errno 13] Permission denied: 'a'\n"),
         (gs.InputError("No \x1b[2J here."), 2, "Error: No \\x1b[2J here.\n"),
     ],

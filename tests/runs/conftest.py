@@ -9,6 +9,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
+from gorilla_sim.analysis.games import PlayGames
+from gorilla_sim.commands.run.holding import ForceHolds
 
 KEPT = {"summary": [], "games": ["games"], "all": ["games", "rounds", "holds", "decisions"]}
 PATIENT = """
@@ -32,6 +34,29 @@ def run():
     """`gs.run` with no pictures and few forced holds."""
     warnings.filterwarnings("ignore", "risk_games is cut")
     return lambda *args, **options: gs.run(*args, **{"plots": False, "risk_games": 200} | options)
+
+
+@pytest.fixture
+def batches_of(monkeypatch):
+    """Cuts a run into batches of at most so many games, as only a long one would be."""
+
+    def cut(games):
+        for task in PlayGames, ForceHolds:
+            monkeypatch.setattr(task, "max_batch", games)
+
+    return cut
+
+
+@pytest.fixture
+def watch_games(monkeypatch):
+    """Gives a list, to which the number of each plain game is added as it is played."""
+
+    def watch():
+        played, play = [], PlayGames.__call__
+        monkeypatch.setattr(PlayGames, "__call__", lambda task, games: played.extend(games) or play(task, games))
+        return played
+
+    return watch
 
 
 @pytest.fixture

@@ -1,10 +1,11 @@
+import io
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.games import PlayGames
 
 FILES = ["two.toml", "three.toml", "more/TWO.toml"]
 
@@ -44,17 +45,14 @@ def test_a_faulty_strategy_in_the_last_file_costs_no_earlier_batch(run, contents
     assert contents("a") == before
 
 
-def test_an_interrupted_batch_loads_resumes_and_extends(run, assert_same, monkeypatch):
-    play = PlayGames.__call__
+def test_an_interrupted_batch_loads_resumes_and_extends(run, assert_same):
+    class Impatient(io.StringIO):
+        def write(self, text):
+            if "Experiment 2 of" in text:
+                raise KeyboardInterrupt
 
-    def stop_in_the_second(task, games):
-        if len(task.names) == 3:
-            raise KeyboardInterrupt
-        return play(task, games)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(PlayGames, "__call__", stop_in_the_second)
-        run(FILES, out="a")
+    with redirect_stderr(Impatient()), pytest.raises(KeyboardInterrupt):
+        run(FILES, out="a", progress=True)
     with pytest.warns(UserWarning, match="partial"):
         assert list(gs.load("a").runs) == ["two"]
     assert_same(run(FILES), run(out="a", resume=True))

@@ -17,7 +17,6 @@ from distributed import Client, LocalCluster
 
 import gorilla_sim as gs
 from gorilla_sim.analysis.games import PlayGames
-from gorilla_sim.errors import RunError
 from gorilla_sim.runner.cluster import Cluster
 from gorilla_sim.runner.runner import UNCOUNTED
 from gorilla_sim.runner.worker import pickled, play_batch, python_version
@@ -124,7 +123,7 @@ def test_a_strategy_that_fails_on_a_worker_gets_the_usual_message(cluster, run):
 def test_a_worker_with_another_engine_or_python_or_no_package_is_refused(cluster, run, change, undo, message):
     on_workers(cluster, change)
     try:
-        with pytest.raises(RunError, match=message):
+        with pytest.raises(gs.RunError, match=message):
             run(games=100, cluster=cluster, out="a")
     finally:
         on_workers(cluster, undo)
@@ -132,9 +131,9 @@ def test_a_worker_with_another_engine_or_python_or_no_package_is_refused(cluster
 
 
 def test_so_is_one_that_joins_later():
-    with pytest.raises(RunError, match="has engine version"):
+    with pytest.raises(gs.RunError, match="has engine version"):
         play_batch(b"", range(1), engine_version=0, python=python_version())
-    with pytest.raises(RunError, match=r"has Python 3.1\d and this machine has 3.9"):
+    with pytest.raises(gs.RunError, match=r"has Python 3.1\d and this machine has 3.9"):
         play_batch(b"", range(1), engine_version=1, python="3.9")
 
 
@@ -147,9 +146,9 @@ def test_no_path_is_pickled_as_one(patient):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signal")
-def test_a_silent_workers_games_are_played_elsewhere(cluster, run, assert_same, monkeypatch, capsys):
+def test_a_silent_workers_games_are_played_elsewhere(cluster, run, assert_same, batches_of, monkeypatch, capsys):
     expected, batches, add = run(games=12_000), count(), Store.add
-    monkeypatch.setattr(PlayGames, "max_batch", 200)
+    batches_of(200)
     monkeypatch.setattr("gorilla_sim.runner.cluster.SILENT_SECONDS", 2)
 
     def silence(*args):
@@ -167,10 +166,12 @@ def test_a_silent_workers_games_are_played_elsewhere(cluster, run, assert_same, 
     assert len(cluster.run(os.getpid)) == 2
 
 
-def test_a_killed_worker_changes_nothing_and_work_in_flight_is_bounded(cluster, run, assert_same, monkeypatch):
+def test_a_killed_worker_changes_nothing_and_work_in_flight_is_bounded(
+    cluster, run, assert_same, batches_of, monkeypatch
+):
     """The last to use the cluster, which it leaves a worker short."""
     expected, held, add = run(games=12_000), [], Store.add
-    monkeypatch.setattr(PlayGames, "max_batch", 200)
+    batches_of(200)
 
     def watch(store, job, games, parts):
         held.append(len(cluster.futures))
@@ -189,7 +190,7 @@ def test_a_cluster_with_no_workers_says_so_and_one_that_closes_ends_the_run(run,
     with scheduler() as local:
         closing = threading.Thread(target=local.close)
         monkeypatch.setattr(Cluster, "submit", lambda *args: submit(*args) or closing.start())
-        with pytest.raises(RunError, match="cluster"):
+        with pytest.raises(gs.RunError, match="cluster"):
             run(games=100, cluster=local, progress=True)
         closing.join()
     assert "no workers" in capsys.readouterr().err

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.games import PlayGames
 
 STORED = Path(__file__).parents[1] / "stored" / "1.0.0"
 MEND = r"gorilla-sim run --resume --out \S*a$"
@@ -33,9 +32,9 @@ def parts(table, folder="a"):
 
 
 @pytest.fixture
-def whole(run, monkeypatch):
+def whole(run, batches_of):
     """A run of three parts in `a`, and the same results in memory."""
-    monkeypatch.setattr(PlayGames, "max_batch", 40)
+    batches_of(40)
     run(games=120, risk_games=20, keep="all", out="a")
     return run(games=120, risk_games=20, keep="all")
 
@@ -75,12 +74,11 @@ def test_and_those_of_a_searchs_tables_which_resuming_makes_again():
 
 
 @pytest.mark.parametrize(("table", "damage"), [("games", "cut"), ("rounds", "emptied"), ("holds", "flipped")])
-def test_a_damaged_part_is_named_and_only_its_games_are_played_again(whole, assert_same, monkeypatch, table, damage):
+def test_a_damaged_part_is_named_and_only_its_games_are_played_again(whole, assert_same, watch_games, table, damage):
     DAMAGE[damage](file := parts(table)[1])
     with pytest.raises(gs.InputError, match=f"{re.escape(str(file))} .*damaged.*{MEND}"):
         gs.load("a").read(table)
-    played, play = [], PlayGames.__call__
-    monkeypatch.setattr(PlayGames, "__call__", lambda task, games: played.extend(games) or play(task, games))
+    played = watch_games()
     gs.run(out="a", resume=True, plots=False)
     assert played == list(range(40, 80))
     assert_same(whole, gs.load("a"))

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.store.info import read_info
 
 
 @pytest.fixture
@@ -74,4 +73,5 @@ def test_a_path_beside_a_run_is_answered_with_the_run(old, typed):
 
 def test_run_json_may_be_spelt_in_capitals(old):
     shutil.copy(old / "run.json", "COPY.JSON")
-    assert read_info(Path("COPY.JSON")) == read_info(old)
+    with pytest.raises(gs.InputError, match=r"COPY\.JSON was played with the strategy file"):
+        gs.run("COPY.JSON")

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.analysis.summary import widest_half_width, win_rates
 from gorilla_sim.runner.jobs import Batch, Job
 from gorilla_sim.runner.runner import Runner
@@ -25,9 +24,9 @@ def test_it_stops_at_the_first_look_that_is_precise_enough_and_says_so(cli, run,
     assert_same(run(games=2400), results)
 
 
-def test_it_stops_at_the_same_game_whatever_the_threads_and_batches(run, assert_same, monkeypatch):
+def test_it_stops_at_the_same_game_whatever_the_threads_and_batches(run, assert_same, batches_of):
     expected = run(precision=0.02, threads=1)
-    monkeypatch.setattr(PlayGames, "max_batch", 97)
+    batches_of(97)
     assert_same(expected, run(precision=0.02, threads=4))
 
 

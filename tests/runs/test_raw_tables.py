@@ -9,20 +9,17 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.games import PlayGames
-from gorilla_sim.commands.run.holding import ForceHolds
 
 
 @pytest.fixture
-def small_batches(monkeypatch):
-    monkeypatch.setattr(PlayGames, "max_batch", 300)
+def small_batches(batches_of):
+    batches_of(300)
 
 
 @pytest.mark.parametrize(("threads", "batch"), [(1, 61), (2, 333), (5, 10**6)])
-def test_tables_depend_on_neither_threads_nor_batches_nor_a_folder(run, assert_same, monkeypatch, threads, batch):
+def test_tables_depend_on_neither_threads_nor_batches_nor_a_folder(run, assert_same, batches_of, threads, batch):
     expected = run(games=1500, keep="all", threads=1)
-    monkeypatch.setattr(PlayGames, "max_batch", batch)
-    monkeypatch.setattr(ForceHolds, "max_batch", batch)
+    batches_of(batch)
     assert_same(expected, run(games=1500, keep="all", threads=threads, out="a"))
     assert_same(expected, gs.load("a"))
 

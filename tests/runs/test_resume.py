@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.games import PlayGames
 
 TABLE = ["-p", "Ann=patient.py:1@child", "-p", "instant", "-p", "when:path > 2"]
 QUICK = ["-n", 300, "--risk-games", 100, "--no-plots"]
@@ -20,12 +19,11 @@ def stored(cli, patient):
     return gs.load("a")
 
 
-def test_extending_plays_only_the_new_games_and_equals_one_run(run, assert_same, monkeypatch):
+def test_extending_plays_only_the_new_games_and_equals_one_run(run, assert_same, watch_games):
     options = {"keep": "all", "risk_games": 1200, "seed": 5, "set": {"rules.min_path": 2}}
     expected = run(games=1500, **options)
     run(games=700, out="a", **options)
-    played, play = [], PlayGames.__call__
-    monkeypatch.setattr(PlayGames, "__call__", lambda task, games: played.extend(games) or play(task, games))
+    played = watch_games()
     extended = gs.run(out="a", resume=True, games=1500, plots=False)
     assert sorted(played) == list(range(700, 1500))
     assert extended.info["risk_games"] == 1200

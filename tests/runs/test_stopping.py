@@ -16,7 +16,6 @@ import pytest
 
 import gorilla_sim as gs
 from gorilla_sim.analysis.games import PlayGames
-from gorilla_sim.errors import RunError
 from gorilla_sim.experiment.reading import DEFAULT_LINEUP
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals or limits")
@@ -136,7 +135,7 @@ def test_a_disk_that_fills_at_any_write_leaves_a_run_to_resume(run, assert_same,
 
         if earlier:
             run(out=out, **earlier)
-        with monkeypatch.context() as patch, pytest.raises(RunError, match="No space left"):
+        with monkeypatch.context() as patch, pytest.raises(gs.RunError, match="No space left"):
             patch.setattr(Path, "replace", fill)
             run(games=60, out=out, resume=earlier == {"games": 30}, overwrite=overwrite)
         assert not Path(out, ".unfinished").exists()

@@ -14,7 +14,6 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.store.store import FolderStore
 
 PROGRAM = "from gorilla_sim.cli.main import main; main()"
@@ -85,8 +84,8 @@ def test_and_overwriting_a_batch(run, contents, held_open, impatient):
 
 
 @pytest.fixture
-def saving_always(monkeypatch):
-    monkeypatch.setattr(PlayGames, "max_batch", 20)
+def saving_always(batches_of, monkeypatch):
+    batches_of(20)
     monkeypatch.setattr("gorilla_sim.runner.runner.SAVE_SECONDS", 0)
     monkeypatch.setattr("gorilla_sim.runner.runner.SAVE_SHARE", 1e9)
 

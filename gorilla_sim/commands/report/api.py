@@ -18,7 +18,6 @@ def report(folder: Place | Results) -> Path:
     path = run_folder(folder)
     results = open_run(path)
     if not results.tables:
-        held = f"{path} has no results to report yet, with {results.info['games']:,} games played."
-        raise InputError(f"{held} {how_to_finish(path, results.info)}")
+        raise InputError(f"{path} has no results to report yet. {how_to_finish(path, results.info)}")
     publish_again(results)
     return path / REPORT
