@@ -9,13 +9,13 @@ from gorilla_sim.engine.machine.target import GAMES
 from gorilla_sim.model.terms import MAX_GORILLAS, MAX_PLAYERS
 
 
-def _record(**fields: DTypeLike) -> np.dtype[np.void]:
+def _struct(**fields: DTypeLike) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
 def _whole_lines(**fields: DTypeLike) -> np.dtype[np.void]:
     """A record that fills whole cache lines, so that in an array of them no vector straddles two."""
-    return _record(**fields, padding=("u1", -_record(**fields).itemsize % 64))
+    return _struct(**fields, padding=("u1", -_struct(**fields).itemsize % 64))
 
 
 # These are worked on as vectors.
@@ -27,28 +27,28 @@ NO_SCORE = -(2**20)  # of a player who is not there: below any real one
 VALUES = span("i8")  # a question's `packed`
 
 # A compiled question and its parameters. The address is 0 where there is no such question.
-QUESTION = _record(address="u8", values=VALUES, number="i8")  # by the number Python knows it, if it fails
+QUESTION = _struct(address="u8", values=VALUES, number="i8")  # by the number Python knows it, if it fails
 CALL_QUESTION, LAY_QUESTION, DRAW_QUESTION = range(3)
 QUESTIONS = np.dtype((QUESTION, 3))
 
-ENTRANT = _record(questions=QUESTIONS, slip="i8", start_delay="i8", think="i8")
+ENTRANT = _struct(questions=QUESTIONS, slip="i8", start_delay="i8", think="i8")
 
-LINE = _record(own="u4", bare="u4")  # where a cache line is in a game's floor, and in the bare one
+LINE = _struct(own="u4", bare="u4")  # where a cache line is in a game's floor, and in the bare one
 
 # The shape of the floor, as floor_plan.py works it out.
-FLOOR = _record(
+FLOOR = _struct(
     homes=("i8", (MAX_PLAYERS, 2)),  # by seat
     lines_within=("u2", 256),  # by the length of a path: how many of the floor's lines it can have reached
     # For each of a strip's four middle columns: the byte without it, and where and which the same column is in the
     # strip that overlaps there.
-    columns=(_record(rest="u1", other_rest="u1", other_strip="i4"), 4),
+    columns=(_struct(rest="u1", other_rest="u1", other_strip="i4"), 4),
     # In bytes:
     next_strip="i8",
     next_player="i8",  # 0 if they share a floor
     bare="i8",  # where a floor with nothing but the homes starts
 )
 
-SETUP = _record(
+SETUP = _struct(
     numbers=EACH,  # 0, 1, 2 and so on
     paces=EACH,
     head_starts=SIGNED,
@@ -58,8 +58,8 @@ SETUP = _record(
     entrants=(ENTRANT, MAX_PLAYERS),
     beside="i8",
     neighbour="i8",  # who always sits on the right of `beside`, or NOBODY
-    anyone_hoards="i8",  # some strategy has a `lay` question
-    anyone_waits="i8",  # some strategy has a `draw` question
+    asks_lay="i8",  # some strategy has a `lay` question
+    asks_draw="i8",  # some strategy has a `draw` question
     anyone_thinks="i8",
     chances=("i8", 3),  # by question: the purpose of its `chance`
     shares=("i8", MAX_PLAYERS + 1),  # of a win, by the number of winners
@@ -73,7 +73,7 @@ SETUP = _record(
     round_limit="i8",
     faulty_gorilla_scores="i8",
     faulty_gorilla_is_caught="i8",
-    bonus=QUESTION,  # asked about one lane; it writes `table.bonus`
+    bonus=QUESTION,  # asked about one lane; it writes `state.bonus`
     floor=FLOOR,
     lines=span(LINE),
 )
@@ -81,13 +81,13 @@ SETUP = _record(
 COUNTED = (*records.POINTS, "bonus_points", "holds")  # for each player, in the course of a game
 
 # The totals as the kernel adds them up: `powers` has the sums of each of COUNTED, and of their squares.
-SUMS = _record(
+SUMS = _struct(
     powers=("i8", (len(COUNTED), 2, MAX_PLAYERS)),
     **{name: records.TOTALS[name] for name in records.TOTALS.names or () if name not in ("points", "bonus", "holds")},
 )
 
 # What to play and where to write it. An output of length 0 is not wanted.
-BATCH = _record(
+BATCH = _struct(
     first_game="i8",
     size="i8",
     started="i8",
@@ -130,12 +130,12 @@ NOTES = _whole_lines(
 )
 
 # A player during a round, in every lane. kernel/fields.py says what the bits are.
-PLAYER = _record(ends=ROW, hand=ROW, pose=ROW, counts=ROW)
+PLAYER = _struct(ends=ROW, hand=ROW, pose=ROW, counts=ROW)
 
-# A game that has stopped at a decision: its lane's part of the table.
+# A game that has stopped at a decision: its lane's part of the state.
 COPY = _whole_lines(
     game=GAME,
-    players=(_record(ends="u4", hand="u4", pose="u4", counts="u4"), MAX_PLAYERS),
+    players=(_struct(ends="u4", hand="u4", pose="u4", counts="u4"), MAX_PLAYERS),
     ready=EACH,
     key=("u4", 2),
     stack_kinds=("u4", 2),
@@ -145,7 +145,7 @@ COPY = _whole_lines(
     longest_path="u4",
 )
 
-TABLE = _record(
+STATE = _struct(
     # By place, which is not by number: first is the actor, whose action has just ended, and then their rivals.
     players=(PLAYER, MAX_PLAYERS),
     ready=(EACH, GAMES),  # by game and player
@@ -193,19 +193,19 @@ TABLE = _record(
 MOST_CANDIDATES = 64  # so that a set of them is one integer
 
 # A slot of the stopped games. `unasked` counts the games that it has begun since its player was last asked.
-SLOT = _record(number="i8", unasked="i4", question="i1", answer="?", rests="?")
+SLOT = _struct(number="i8", unasked="i4", question="i1", answer="?", rests="?")
 
 # What each of kernel/forks/ is given, and where it writes.
 FORKS = {
-    "candidates": _record(
+    "candidates": _struct(
         player="i8",
         count="i8",
         everyone="u8",  # a bit for each candidate
         # With the lanes whose games they play, those in which they have just differed, and those just resumed for them.
-        candidates=(_record(questions=QUESTIONS, lanes="i8", differs="i8", joins="i8"), MOST_CANDIDATES),
+        candidates=(_struct(questions=QUESTIONS, lanes="i8", differs="i8", joins="i8"), MOST_CANDIDATES),
         wins=span("i2"),  # by game and candidate
     ),
-    "holds": _record(
+    "holds": _struct(
         own=(QUESTION, MAX_PLAYERS),  # each player's `call` question
         guide=QUESTION,
         calls="i8",
@@ -214,13 +214,13 @@ FORKS = {
         holding=("i8", MAX_PLAYERS),  # by player: the lanes on a line on which they hold
         as_played="i8",  # the lanes whose line has not yet left the game as played
         # By lane: the hold, as a place in the batch's parts; what its line has met so far; and its latest row.
-        lines=(_record(hold="i8", player="i8", round="i8", decisions="i8", calls="i8", row="i8"), GAMES),
+        lines=(_struct(hold="i8", player="i8", round="i8", decisions="i8", calls="i8", row="i8"), GAMES),
         met=span("u4"),  # by hold: a bit for each situation
         rows="i8",
         decisions=span(records.DECISION),
         views=span(records.VIEW),
     ),
-    "stops": _record(
+    "stops": _struct(
         player="i8",
         patience="i8",
         waiting="i8",  # the slots below this one have their answers, and have not gone on yet

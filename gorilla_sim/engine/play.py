@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from gorilla_sim.engine import code, layout, records
 from gorilla_sim.engine.records import Keep, Played, Records, Tally
@@ -77,34 +77,6 @@ class Outputs:
         views = self.views.take(self.places(holds)) if len(self.views) else self.views
         totals = _tally(self.totals[0], self._lineup) if len(self.totals) else {}
         return Played(totals, self.games, self.players, rounds, parts, holds, views)
-
-
-def replay(
-    lineup: Lineup,
-    played: Played,
-    holds: Records,
-    stand_in: Strategy,
-    last_views: Records | None = None,
-    hold_first: ArrayLike = 0,
-) -> Records:
-    """Each hold's outcome with the stand-in's `call` question. Slow: use `forks.branch_holds`."""
-    from gorilla_sim.engine.forks import branch_holds
-
-    replays, first = np.zeros(len(holds), records.REPLAY), np.broadcast_to(hold_first, len(holds))
-    if not len(holds):
-        return replays
-    games, players = range(holds["game"].min(), holds["game"].max() + 1), np.unique(holds["player"])
-    found = branch_holds(lineup, games, list(players), stand_in, calls=first.max() + 1, views=last_views is not None)
-    keys = [(each["game"] * 16 + each["round"]) * 8 + each["player"] for each in (found.holds, holds)]
-    at, rows = np.searchsorted(*keys), found.decisions
-    stops = np.flatnonzero(rows["calls"] | rows["last"])
-    row = stops[np.searchsorted(stops, np.minimum(found.starts[at] + first, found.starts[at + 1] - 1))]
-    for name in "win", "score", "fate":
-        replays[name] = rows[name][row]
-    replays["held_milliseconds"], replays["decisions"] = 2**30, rows["decision"][row] + ~rows["closing"][row]
-    if last_views is not None:
-        last_views[:] = found.views[row - rows["closing"][row]]
-    return replays
 
 
 def _holds(rounds: Records, parts: Records) -> Records:

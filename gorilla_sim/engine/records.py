@@ -98,8 +98,6 @@ DECISION = np.dtype(
     align=True,
 )
 
-REPLAY = np.dtype([("held_milliseconds", "i4"), ("decisions", "i4"), ("win", "i2"), ("score", "i2"), ("fate", "i1")])
-
 # Whether one of the stopped games has ended, and how for the player.
 ENDED = np.dtype([("game", "i8"), ("score", "i2"), ("win", "i2"), ("ended", "?")], align=True)
 

@@ -16,7 +16,7 @@ from gorilla_sim.engine.machine.spans import refer, span
 from gorilla_sim.engine.records import SQUARE_SPLIT
 
 if TYPE_CHECKING:
-    from gorilla_sim.engine.machine.memory import Record
+    from gorilla_sim.engine.machine.memory import Struct
 
 MEASURES = 3
 _LOW_BITS = 2**SQUARE_SPLIT - 1
@@ -63,7 +63,7 @@ def compile_sums() -> Draft:
     return draft(_add_groups, Reference(_FUNCTIONS), Reference(_GROUPS), Reference(_SUMS), types.int64)
 
 
-def _add_groups(functions: "Record", groups: "Record", sums: "Record", steps: int) -> int:
+def _add_groups(functions: "Struct", groups: "Struct", sums: "Struct", steps: int) -> int:
     values, ends, rows, first = functions.values, functions.ends, functions.rows, 0
     for group in range(groups.sizes.length):
         n, start = groups.sizes[group], groups.owners[group] * steps
@@ -86,7 +86,7 @@ def _add_groups(functions: "Record", groups: "Record", sums: "Record", steps: in
     return 0
 
 
-def _move(sums: "Record", step: int, measure: int, change: int, n: int) -> None:
+def _move(sums: "Struct", step: int, measure: int, change: int, n: int) -> None:
     """The group's x changes at that step."""
     before, at = sums.x[measure], (step * MEASURES + measure) * 4
     after = sums.x[measure] = before + change

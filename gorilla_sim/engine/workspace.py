@@ -31,11 +31,11 @@ class Workspace:
         self.lineup, self.games = lineup, games
         self._arrays: list[NDArray[Any]] = []
         self._questions: list[Question] = []
-        records = [aligned(1, dtype) for dtype in (layout.SETUP, layout.TABLE, layout.BATCH)]
+        records = [aligned(1, dtype) for dtype in (layout.SETUP, layout.STATE, layout.BATCH)]
         self._addresses = [refer(record)[0] for record in records]
-        self._setup, self._table, self.batch = (record[0] for record in records)
+        self._setup, self._state, self.batch = (record[0] for record in records)
         self.batch["first_game"], self.batch["size"] = games.start, len(games)
-        self._table["asked_lane"] = -1
+        self._state["asked_lane"] = -1
         self._write_rules()
         self._write_entrants()
         self._lay_floor()
@@ -67,9 +67,9 @@ class Workspace:
         self.batch["go_on"] = code.fork(name, "go_on").address, self.refer(fork), 0
         places = np.ix_(list(players), list(kinds))
         self._setup["entrants"]["questions"][places] = code.fork(name, "ask").address, refer(fork), 0
-        self._table["copies"] = self.refer(aligned(slots, layout.COPY))
+        self._state["copies"] = self.refer(aligned(slots, layout.COPY))
         floors = aligned(slots * int(self._setup["lines"]["length"]) * CACHE_LINE, np.uint8)
-        self._table["copied_floors"] = self.refer(floors)
+        self._state["copied_floors"] = self.refer(floors)
         return fork[0]
 
     def play(self) -> None:
@@ -79,19 +79,19 @@ class Workspace:
     def succeeds(self) -> bool:
         """Runs the kernel. False if it failed."""
         asked = self._setup["entrants"]["questions"]["address"].any(axis=0)
-        self._setup["anyone_hoards"], self._setup["anyone_waits"] = asked[[layout.LAY_QUESTION, layout.DRAW_QUESTION]]
+        self._setup["asks_lay"], self._setup["asks_draw"] = asked[[layout.LAY_QUESTION, layout.DRAW_QUESTION]]
         return code.kernel(len(self.lineup.players)).succeeds(*self._addresses, 0)
 
     def explain(self) -> NoReturn:
         """Compiled code knows only that it failed. Python, asked the same question, says where and why."""
-        lane, views = int(self._table["asked_lane"]), self.views(1)
+        lane, views = int(self._state["asked_lane"]), self.views(1)
         if lane < 0:
             raise IndexError("the kernel failed a bounds check")
-        game, place = self._table["games"][lane], np.array(refer(views), np.uint64)
+        game, place = self._state["games"][lane], np.array(refer(views), np.uint64)
         game["view_row"] = 0
         code.view_recorder().succeeds(*self._addresses[:2], place.ctypes.data, int(np.int64(1) << np.int64(lane)))
         view = View(**{name: views[0][name].item() for name in records.VIEW.names or ()})
-        raise self._questions[self._table["asked_question"]].explain(view)
+        raise self._questions[self._state["asked_question"]].explain(view)
 
     def _write_rules(self) -> None:
         setup, lineup, rules = self._setup, self.lineup, self.lineup.rules
@@ -132,4 +132,4 @@ class Workspace:
         floor = aligned(plan.size, np.uint8)
         floor.fill(0xFF)  # all free
         self._setup["floor"], self._setup["lines"] = plan.shape[0], self.refer(plan.lines)
-        self._table["floor"], self._table["floor_start"] = self.refer(floor), plan.starts
+        self._state["floor"], self._state["floor_start"] = self.refer(floor), plan.starts

@@ -5,7 +5,7 @@ Multiplying such a word by a 1 in every field gives running totals, and adding t
 
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Lanes, Mask, where
-from gorilla_sim.engine.machine.memory import Record
+from gorilla_sim.engine.machine.memory import Struct
 from gorilla_sim.model.cards import Card
 
 GORILLA = int(Card.GORILLA)
@@ -18,14 +18,14 @@ FIVES = sum(1 << 5 * kind for kind in range(6))
 
 
 @inline
-def full_stack(deck: Record) -> tuple[int, int]:
+def full_stack(deck: Struct) -> tuple[int, int]:
     first = (deck[0] | deck[1] << 10 | deck[2] << 20) * TENS & 2**30 - 1
     return first, (deck[3] + (first >> 20) | deck[4] << 10 | deck[5] << 20) * TENS & 2**30 - 1
 
 
 @inline
-def gorillas_in_stack(table: Record, lane: int) -> int:
-    gorillas: int = table.stack[lane] - (table.stack_kinds[1][lane] >> 20)
+def gorillas_in_stack(state: Struct, lane: int) -> int:
+    gorillas: int = state.stack[lane] - (state.stack_kinds[1][lane] >> 20)
     return gorillas
 
 

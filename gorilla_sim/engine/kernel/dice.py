@@ -4,7 +4,7 @@ from gorilla_sim.engine import luck
 from gorilla_sim.engine.kernel.fields import ACTIONS, ACTOR, PLAYER, get
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Group, Lanes
-from gorilla_sim.engine.machine.memory import Record
+from gorilla_sim.engine.machine.memory import Struct
 
 for _function in (
     luck.splitmix,
@@ -23,12 +23,12 @@ for _function in (
 
 
 @inline
-def roll(table: Record, lanes: Group | int, purpose: Lanes) -> Lanes:
-    return luck.roll((table.key[0][lanes], table.key[1][lanes]), purpose)
+def roll(state: Struct, lanes: Group | int, purpose: Lanes) -> Lanes:
+    return luck.roll((state.key[0][lanes], state.key[1][lanes]), purpose)
 
 
 @inline
-def moment(table: Record, lanes: Group | int) -> Lanes:
+def moment(state: Struct, lanes: Group | int) -> Lanes:
     """The actor's."""
-    actor = table.players[ACTOR]
-    return luck.moment(table.round[lanes], get(actor.pose[lanes], PLAYER), get(actor.counts[lanes], ACTIONS))
+    actor = state.players[ACTOR]
+    return luck.moment(state.round[lanes], get(actor.pose[lanes], PLAYER), get(actor.counts[lanes], ACTIONS))

@@ -12,7 +12,7 @@ from gorilla_sim.engine.kernel import bonus_fields, view_fields
 from gorilla_sim.engine.machine.compiler import draft, inline
 from gorilla_sim.engine.machine.lanes import define, where
 from gorilla_sim.engine.machine.lazy import Lazy, call_with
-from gorilla_sim.engine.machine.memory import Record, Reference
+from gorilla_sim.engine.machine.memory import Reference, Struct
 from gorilla_sim.engine.machine.native import Draft
 from gorilla_sim.engine.machine.sets import LaneSet, each
 from gorilla_sim.engine.machine.spans import span
@@ -23,14 +23,14 @@ from gorilla_sim.model.view import COUNTED_FIELDS, View
 from gorilla_sim.plugins.contract import Question
 from gorilla_sim.plugins.expressions import Bonus
 
-SETUP, TABLE, BATCH = Reference(layout.SETUP), Reference(layout.TABLE), Reference(layout.BATCH)
+SETUP, STATE, BATCH = Reference(layout.SETUP), Reference(layout.STATE), Reference(layout.BATCH)
 
 
-def _counting(read: Callable[[Record, Record, int], Any]) -> Callable[[Record, Record, int], Any]:
+def _counting(read: Callable[[Struct, Struct, int], Any]) -> Callable[[Struct, Struct, int], Any]:
     @inline
-    def count(setup: Record, table: Record, lane: int) -> Any:
-        table.counted |= 1 << lane
-        return read(setup, table, lane)
+    def count(setup: Struct, state: Struct, lane: int) -> Any:
+        state.counted |= 1 << lane
+        return read(setup, state, lane)
 
     return count
 
@@ -39,11 +39,11 @@ def _counting(read: Callable[[Record, Record, int], Any]) -> Callable[[Record, R
 _READERS = {name: getattr(view_fields, name) for name in View.__slots__}
 _READERS |= {name: _counting(_READERS[name]) for name in COUNTED_FIELDS}
 
-VIEW = Lazy(View, _READERS.__getitem__, SETUP, TABLE, types.int64)
-view_of = VIEW.maker()  # of the actor in a setup, table and lane
+VIEW = Lazy(View, _READERS.__getitem__, SETUP, STATE, types.int64)
+view_of = VIEW.maker()  # of the actor in a setup, state and lane
 
-ROUND_END = Lazy(RoundEnd, partial(getattr, bonus_fields), SETUP, TABLE, types.int64, types.int64)
-round_end_of = ROUND_END.maker()  # in a setup, table and lane, for a player
+ROUND_END = Lazy(RoundEnd, partial(getattr, bonus_fields), SETUP, STATE, types.int64, types.int64)
+round_end_of = ROUND_END.maker()  # in a setup, state and lane, for a player
 
 
 def _record(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -53,7 +53,7 @@ def _record(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
-def record(row: Record, view: Any) -> None:
+def record(row: Struct, view: Any) -> None:
     """Write every field of the view to the row. That is no counting."""
 
 
@@ -61,7 +61,7 @@ define(record, lambda *_: types.none, _record, Reference, Lazy)
 
 
 def _compile(function: Callable[..., int], third: Reference) -> Draft:
-    return draft(function, SETUP, TABLE, third, types.int64)
+    return draft(function, SETUP, STATE, third, types.int64)
 
 
 def compile_kernel() -> Draft:
@@ -80,12 +80,12 @@ def compile_question(question: Question) -> Draft:
     """A function that gives, of the lanes asked, those in which the answer is yes."""
     ask, unpack = translate(question, VIEW), unpacker(question.values)
 
-    def answer(setup: Record, table: Record, values: Record, asking: LaneSet) -> LaneSet:
+    def answer(setup: Struct, state: Struct, values: Struct, asking: LaneSet) -> LaneSet:
         given, yes = unpack(values), 0
         for lane in each(asking):
-            table.asked_lane = lane
-            yes |= int(bool(ask(view_of((setup, table, lane)), *given))) << lane
-        table.asked_lane = -1
+            state.asked_lane = lane
+            yes |= int(bool(ask(view_of((setup, state, lane)), *given))) << lane
+        state.asked_lane = -1
         return yes
 
     return _compile(answer, Reference(layout.VALUES))
@@ -95,11 +95,11 @@ def compile_bonus(bonus: Bonus) -> Draft:
     """A function that works out every player's bonus in one lane."""
     points = translate_bonus(bonus, ROUND_END)
 
-    def work_out(setup: Record, table: Record, _: Record, lane: int) -> int:
+    def work_out(setup: Struct, state: Struct, _: Struct, lane: int) -> int:
         bonuses = setup.numbers[:] & 0
         for player in range(setup.players):
-            bonuses = where(setup.numbers[:] == player, points(round_end_of((setup, table, lane, player))), bonuses)
-        table.bonus[:] = bonuses
+            bonuses = where(setup.numbers[:] == player, points(round_end_of((setup, state, lane, player))), bonuses)
+        state.bonus[:] = bonuses
         return 0
 
     return _compile(work_out, Reference(layout.VALUES))
@@ -108,9 +108,9 @@ def compile_bonus(bonus: Bonus) -> Draft:
 def compile_view_recorder() -> Draft:
     """A function that writes down the actor's view in each of the lanes."""
 
-    def record_views(setup: Record, table: Record, views: Record, lanes: LaneSet) -> int:
+    def record_views(setup: Struct, state: Struct, views: Struct, lanes: LaneSet) -> int:
         for lane in each(lanes):
-            record(views[table.games[lane].view_row], view_of((setup, table, lane)))
+            record(views[state.games[lane].view_row], view_of((setup, state, lane)))
         return 0
 
     return _compile(record_views, Reference(layout.BATCH["views"]))

@@ -10,7 +10,7 @@ A card has at most two arrows, on one axis. Side 0 is towards the left or down, 
 from gorilla_sim.engine.kernel.fields import ACTOR, CARD, EARLIER_CARD, PLAYER, SIDE, X, Y, get, placed, put
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, where
-from gorilla_sim.engine.machine.memory import Record, copy_line, eight_bytes
+from gorilla_sim.engine.machine.memory import Struct, copy_line, eight_bytes
 from gorilla_sim.engine.machine.sets import each, groups
 from gorilla_sim.engine.machine.target import CACHE_LINE, GAMES
 from gorilla_sim.model.cards import ARROWS
@@ -39,7 +39,7 @@ STEPS = sum(placed(1, Y if arrows[0][1] else X) << card for card, arrows in ARRO
 
 
 @inline
-def home(setup: Record, seat: int) -> int:
+def home(setup: Struct, seat: int) -> int:
     """The pose of an empty path."""
     x, y = setup.floor.homes[seat][0], setup.floor.homes[seat][1]
     return int(placed(x, X) | placed(y, Y) | placed(NO_CARD, CARD))
@@ -67,31 +67,31 @@ def _step(card: Lanes, side: Lanes) -> Lanes:
 
 
 @inline
-def window_of(setup: Record, pose: Lanes) -> Lanes:
+def window_of(setup: Struct, pose: Lanes) -> Lanes:
     """The first byte of the five by five cells round the pose's, from the start of its floor."""
     return (get(pose, X) >> 2) * setup.floor.next_strip + get(pose, Y) - 2
 
 
 @inline
-def aim(setup: Record, table: Record, lanes: Group, pose: Lanes) -> None:
+def aim(setup: Struct, state: Struct, lanes: Group, pose: Lanes) -> None:
     """Says which window the next `fetch` is to get."""
-    table.wanted[lanes] = table.floor_start[lanes] + window_of(setup, pose)
+    state.wanted[lanes] = state.floor_start[lanes] + window_of(setup, pose)
 
 
 @inline
-def fetch(setup: Record, table: Record) -> None:
+def fetch(setup: Struct, state: Struct) -> None:
     if setup.floor.next_player:  # each has a floor alone
         for lanes in groups():
-            table.wanted[lanes] += get(table.players[ACTOR].pose[lanes], PLAYER) * setup.floor.next_player
-    floor = table.floor
+            state.wanted[lanes] += get(state.players[ACTOR].pose[lanes], PLAYER) * setup.floor.next_player
+    floor = state.floor
     for lane in range(GAMES):  # plain loads are quicker than a gather
-        table.windows[lane] = eight_bytes(floor, table.wanted[lane])
+        state.windows[lane] = eight_bytes(floor, state.wanted[lane])
 
 
 @inline
-def look(table: Record, lanes: Group, pose: Lanes) -> tuple[Mask, Mask, Lanes]:
+def look(state: Struct, lanes: Group, pose: Lanes) -> tuple[Mask, Mask, Lanes]:
     """For the pose's card: is its cell free, does it point to a free cell, and what could follow it?"""
-    near, far = table.windows[lanes]
+    near, far = state.windows[lanes]
     card, column = get(pose, CARD), get(pose, X) & 3
     window = near >> column  # four rows, with the cell in the third
     free = window & 1 << 18 != 0
@@ -111,7 +111,7 @@ def _pointing(patch: Lanes, side: int) -> Lanes:
 
 
 @inline
-def take(setup: Record, floor: Record, window: int, pose: int) -> None:
+def take(setup: Struct, floor: Struct, window: int, pose: int) -> None:
     """The pose's cell is free no more, in the strip of its window and in the other that has it."""
     column = setup.floor.columns[get(pose, X) & 3]
     floor[window + 2] &= column.rest
@@ -119,46 +119,46 @@ def take(setup: Record, floor: Record, window: int, pose: int) -> None:
 
 
 @inline
-def cover(setup: Record, table: Record) -> None:
+def cover(setup: Struct, state: Struct) -> None:
     """Put down the cards that were laid in this step."""
-    floor = table.floor
-    for lane in each(table.laid):
-        take(setup, floor, table.wanted[lane], table.players[ACTOR].pose[lane])
+    floor = state.floor
+    for lane in each(state.laid):
+        take(setup, floor, state.wanted[lane], state.players[ACTOR].pose[lane])
 
 
 @inline
-def mark_homes(setup: Record, table: Record) -> None:
+def mark_homes(setup: Struct, state: Struct) -> None:
     """On the bare floor, of which every round gets a copy."""
     for seat in range(setup.players):
         pose = home(setup, seat)
-        take(setup, table.floor, setup.floor.bare + window_of(setup, pose), pose)
+        take(setup, state.floor, setup.floor.bare + window_of(setup, pose), pose)
 
 
 @inline
-def clear(setup: Record, table: Record, lane: int) -> None:
+def clear(setup: Struct, state: Struct, lane: int) -> None:
     """Copies the bare floor over as much as the longest path of the lane's last round can have reached."""
-    _sweep(setup, table, lane, 0)
+    _sweep(setup, state, lane, 0)
 
 
 @inline
-def _sweep(setup: Record, table: Record, lane: int, first_line: int) -> None:
-    floor, own = table.floor, table.floor_start[lane]
-    for index in range(first_line, setup.floor.lines_within[table.longest_path[lane]]):
+def _sweep(setup: Struct, state: Struct, lane: int, first_line: int) -> None:
+    floor, own = state.floor, state.floor_start[lane]
+    for index in range(first_line, setup.floor.lines_within[state.longest_path[lane]]):
         copy_line(floor, own + setup.lines[index].own, floor, setup.lines[index].bare)
 
 
 @inline
-def save(setup: Record, table: Record, lane: int, slot: int, longest_path: int) -> None:
+def save(setup: Struct, state: Struct, lane: int, slot: int, longest_path: int) -> None:
     """Keeps as much of the lane's floor as a path of that length can have reached."""
-    own, kept = table.floor_start[lane], slot * setup.lines.length
+    own, kept = state.floor_start[lane], slot * setup.lines.length
     for index in range(setup.floor.lines_within[longest_path]):
-        copy_line(table.copied_floors, (kept + index) * CACHE_LINE, table.floor, own + setup.lines[index].own)
+        copy_line(state.copied_floors, (kept + index) * CACHE_LINE, state.floor, own + setup.lines[index].own)
 
 
 @inline
-def restore(setup: Record, table: Record, lane: int, slot: int, longest_path: int) -> None:
+def restore(setup: Struct, state: Struct, lane: int, slot: int, longest_path: int) -> None:
     """Undoes `save`, in any lane whose round is over."""
-    own, kept, lines = table.floor_start[lane], slot * setup.lines.length, setup.floor.lines_within[longest_path]
+    own, kept, lines = state.floor_start[lane], slot * setup.lines.length, setup.floor.lines_within[longest_path]
     for index in range(lines):
-        copy_line(table.floor, own + setup.lines[index].own, table.copied_floors, (kept + index) * CACHE_LINE)
-    _sweep(setup, table, lane, lines)
+        copy_line(state.floor, own + setup.lines[index].own, state.copied_floors, (kept + index) * CACHE_LINE)
+    _sweep(setup, state, lane, lines)

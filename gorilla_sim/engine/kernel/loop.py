@@ -4,114 +4,114 @@ from gorilla_sim.engine.kernel import actions, floor, questions, recording, roun
 from gorilla_sim.engine.kernel.fields import DONE
 from gorilla_sim.engine.machine.calls import call
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.memory import Record
+from gorilla_sim.engine.machine.memory import Struct
 from gorilla_sim.engine.machine.sets import each, groups, has, only
 
 
-def play_batch(setup: Record, table: Record, batch: Record, _: int) -> int:
-    floor.mark_homes(setup, table)
-    table.playing = table.round_over = table.vacant = -1
-    while table.playing:
-        between_rounds(setup, batch, table)
-        take_effect(setup, table)
+def play_batch(setup: Struct, state: Struct, batch: Struct, _: int) -> int:
+    floor.mark_homes(setup, state)
+    state.playing = state.round_over = state.vacant = -1
+    while state.playing:
+        between_rounds(setup, batch, state)
+        take_effect(setup, state)
         if batch.views.length:
-            recording.ready_views(setup, batch, table)
-        decide(setup, table)
+            recording.ready_views(setup, batch, state)
+        decide(setup, state)
     return 0
 
 
 @inline
-def take_effect(setup: Record, table: Record) -> None:
+def take_effect(setup: Struct, state: Struct) -> None:
     """In every game, the action that ends next does. It takes several short passes, whose vectors the CPU overlaps."""
-    table.round_over = table.may_slip = table.laid = table.may_call = 0
+    state.round_over = state.may_slip = state.laid = state.may_call = 0
     for lanes in groups():
-        actions.come_next(setup, table, lanes)
+        actions.come_next(setup, state, lanes)
     for lanes in groups():
-        actions.roll(setup, table, lanes)
+        actions.roll(setup, state, lanes)
     for lanes in groups():
-        actions.draw(table, lanes)
+        actions.draw(state, lanes)
     while True:
-        table.blocked = 0
-        floor.fetch(setup, table)
+        state.blocked = 0
+        floor.fetch(setup, state)
         for lanes in groups():
-            actions.lay(setup, table, lanes)
-        if not table.blocked:
+            actions.lay(setup, state, lanes)
+        if not state.blocked:
             break
-        table.may_slip &= ~table.blocked
+        state.may_slip &= ~state.blocked
         for lanes in groups():
-            actions.draw_back(setup, table, lanes)
-    floor.cover(setup, table)
-    actions.slip(setup, table)
-    actions.get_ready(table)
+            actions.draw_back(setup, state, lanes)
+    floor.cover(setup, state)
+    actions.slip(setup, state)
+    actions.get_ready(state)
 
 
 @inline
-def decide(setup: Record, table: Record) -> None:
+def decide(setup: Struct, state: Struct) -> None:
     """In every game whose round goes on, the actor's strategy is asked and their next action starts."""
-    table.counted = table.stuck = 0
-    calling = questions.who_calls(setup, table)
-    waiting = questions.who_waits(setup, table, calling) if setup.anyone_waits else 0
-    if setup.anyone_hoards:
-        actions.do_not_lay(table, questions.who_hoards(setup, table, calling))
+    state.counted = state.stuck = 0
+    calling = questions.who_calls(setup, state)
+    waiting = questions.who_waits(setup, state, calling) if setup.asks_draw else 0
+    if setup.asks_lay:
+        actions.do_not_lay(state, questions.who_draws_on(setup, state, calling))
     for lanes in groups():
-        actions.decide(setup, table, lanes, calling)
-    actions.do_not_draw(table, waiting, table.stuck & ~calling & ~table.round_over)
-    actions.time_actions(setup, table)
+        actions.decide(setup, state, lanes, calling)
+    actions.do_not_draw(state, waiting, state.stuck & ~calling & ~state.round_over)
+    actions.time_actions(setup, state)
     if setup.anyone_thinks:
-        actions.think(setup, table)
+        actions.think(setup, state)
 
 
 @inline
-def between_rounds(setup: Record, batch: Record, table: Record) -> None:
+def between_rounds(setup: Struct, batch: Struct, state: Struct) -> None:
     """A round that is over is settled. Then its lane gets a stopped game, the next round or the next game."""
-    over = table.round_over & table.playing
-    table.game_over = 0
-    for lane in each(over & ~table.vacant):
-        if end_round(setup, batch, table, lane):
-            table.game_over |= only(lane)
-    table.vacant |= table.game_over
+    over = state.round_over & state.playing
+    state.game_over = 0
+    for lane in each(over & ~state.vacant):
+        if end_round(setup, batch, state, lane):
+            state.game_over |= only(lane)
+    state.vacant |= state.game_over
     if batch.go_on.address:
-        table.resumed = 0
-        call(batch.go_on.address, setup, table, batch.go_on.values, over)
-    for lane in each(over & ~table.resumed):
-        if not has(table.vacant, lane) or next_game(setup, batch, table, lane):
-            rounds.deal(setup, table, lane)
-            if batch.rounds.length and not has(table.branching, lane):
-                recording.open_round(setup, batch, table, lane)
-    table.vacant = 0
+        state.resumed = 0
+        call(batch.go_on.address, setup, state, batch.go_on.values, over)
+    for lane in each(over & ~state.resumed):
+        if not has(state.vacant, lane) or next_game(setup, batch, state, lane):
+            rounds.deal(setup, state, lane)
+            if batch.rounds.length and not has(state.branching, lane):
+                recording.open_round(setup, batch, state, lane)
+    state.vacant = 0
 
 
 @inline
-def next_game(setup: Record, batch: Record, table: Record, lane: int) -> bool:
+def next_game(setup: Struct, batch: Struct, state: Struct, lane: int) -> bool:
     """False if the batch has no more."""
-    index = table.games[lane].index = batch.started
+    index = state.games[lane].index = batch.started
     if index == batch.size:  # the lane idles: its players are done, with no card to take them off the floor
-        table.playing &= ~only(lane)
+        state.playing &= ~only(lane)
         for place in range(setup.players):
-            player = table.players[place]
+            player = state.players[place]
             player.ends[lane], player.hand[lane], player.pose[lane] = DONE, 0, floor.home(setup, 0)
         return False
     batch.started += 1
-    rounds.set_up(setup, table, lane, batch.first_game + index)
+    rounds.set_up(setup, state, lane, batch.first_game + index)
     return True
 
 
 @inline
-def end_round(setup: Record, batch: Record, table: Record, lane: int) -> bool:
+def end_round(setup: Struct, batch: Struct, state: Struct, lane: int) -> bool:
     """True if that ends the game."""
-    game, as_played = table.games[lane], not has(table.branching, lane)
-    rounds.stop_clock(setup, table, lane)
+    game, as_played = state.games[lane], not has(state.branching, lane)
+    rounds.stop_clock(setup, state, lane)
     if batch.totals.length and as_played:
-        totals.note_round(setup, table, lane)
-    rounds.settle(setup, table, lane)
+        totals.note_round(setup, state, lane)
+    rounds.settle(setup, state, lane)
     if batch.rounds.length and as_played:
-        recording.close_round(setup, batch, table, lane)
+        recording.close_round(setup, batch, state, lane)
 
-    ending = rounds.ending(setup, table, lane)
+    ending = rounds.ending(setup, state, lane)
     if ending == rounds.GOES_ON:
         return False
     if batch.totals.length and as_played:
-        totals.add_game(setup, batch.totals[0], table, lane, ending)
+        totals.add_game(setup, batch.totals[0], state, lane, ending)
     if batch.games.length and as_played:
-        recording.close_game(setup, batch, game, table.round[lane], ending)
+        recording.close_game(setup, batch, game, state.round[lane], ending)
     return True

@@ -5,52 +5,52 @@ from gorilla_sim.engine.kernel.fields import GORILLAS, NOT_READY, PATH, PLAYER, 
 from gorilla_sim.engine.layout import CALL_QUESTION
 from gorilla_sim.engine.machine.calls import call
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.memory import Record
+from gorilla_sim.engine.machine.memory import Struct
 from gorilla_sim.engine.machine.sets import LaneSet, count, each, only
 from gorilla_sim.engine.records import NO_HOLD
 
 
 @inline
-def open_round(setup: Record, batch: Record, table: Record, lane: int) -> None:
-    game = table.games[lane]
+def open_round(setup: Struct, batch: Struct, state: Struct, lane: int) -> None:
+    game = state.games[lane]
     game.row = batch.opened
     batch.opened += 1
     record = batch.rounds[game.row]
-    record.game, record.round, record.caught = game.number, table.round[lane], game.caught
-    record.cards = table.stack[lane]
+    record.game, record.round, record.caught = game.number, state.round[lane], game.caught
+    record.cards = state.stack[lane]
 
 
 @inline
-def just_ready(table: Record, player: int, asking: LaneSet) -> LaneSet:
+def just_ready(state: Struct, player: int, asking: LaneSet) -> LaneSet:
     """Of the lanes in which the player is asked to call, those in which this is their ready moment."""
     ready = 0
     for lane in each(asking):
-        ready |= (get(table.ready[lane][player], READY_AT) == table.now[lane]) << lane
+        ready |= (get(state.ready[lane][player], READY_AT) == state.now[lane]) << lane
     return ready
 
 
 @inline
-def ready_views(setup: Record, batch: Record, table: Record) -> None:
+def ready_views(setup: Struct, batch: Struct, state: Struct) -> None:
     """What the actor sees, wherever this is their ready moment."""
-    table.question, ready = CALL_QUESTION, 0
+    state.question, ready = CALL_QUESTION, 0
     for player in range(setup.players):
-        for lane in each(just_ready(table, player, table.asking[player])):
-            table.games[lane].view_row = table.games[lane].row * setup.players + player
+        for lane in each(just_ready(state, player, state.asking[player])):
+            state.games[lane].view_row = state.games[lane].row * setup.players + player
             ready |= only(lane)
-    call(setup.view_recorder, setup, table, batch.views, ready)
+    call(setup.view_recorder, setup, state, batch.views, ready)
 
 
 @inline
-def close_round(setup: Record, batch: Record, table: Record, lane: int) -> None:
+def close_round(setup: Struct, batch: Struct, state: Struct, lane: int) -> None:
     """After the round is settled."""
-    game = table.games[lane]
-    first, fates = game.row * setup.players, rounds.fates(setup, table, lane)
-    batch.rounds[game.row].caller, batch.rounds[game.row].milliseconds = game.caller, table.now[lane]
+    game = state.games[lane]
+    first, fates = game.row * setup.players, rounds.fates(setup, state, lane)
+    batch.rounds[game.row].caller, batch.rounds[game.row].milliseconds = game.caller, state.now[lane]
     for place in range(setup.players):
-        player = table.players[place]
+        player = state.players[place]
         number = get(player.pose[lane], PLAYER)
-        part, ready, path = batch.parts[first + number], table.ready[lane][number], get(player.counts[lane], PATH)
-        part.opening_score, part.bonus_points = game.opening_score[number], table.bonus[number]
+        part, ready, path = batch.parts[first + number], state.ready[lane][number], get(player.counts[lane], PATH)
+        part.opening_score, part.bonus_points = game.opening_score[number], state.bonus[number]
         part.path, part.points = path, game.score[number] - game.opening_score[number]
         part.passed_cards, part.passed_gorillas = cards.size(player.hand[lane]), get(player.counts[lane], GORILLAS)
         if ready == NOT_READY:
@@ -64,7 +64,7 @@ def close_round(setup: Record, batch: Record, table: Record, lane: int) -> None:
 
 
 @inline
-def close_game(setup: Record, batch: Record, game: Record, round: int, ending: int) -> None:
+def close_game(setup: Struct, batch: Struct, game: Struct, round: int, ending: int) -> None:
     record, (best, winners) = batch.games[game.index], rounds.leaders(game.score[:])
     record.milliseconds, record.rounds, record.ending = game.milliseconds, round, ending
     record.comeback, share = rounds.comeback(game, round), setup.shares[count(winners)]

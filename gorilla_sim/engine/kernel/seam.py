@@ -14,64 +14,64 @@ from gorilla_sim.engine.kernel import floor, rounds
 from gorilla_sim.engine.kernel.actions import WAIT
 from gorilla_sim.engine.kernel.fields import ACTION, ACTIONS, ACTOR, placed, put
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.memory import Record, copy_record
+from gorilla_sim.engine.machine.memory import Struct, copy_struct
 from gorilla_sim.engine.machine.sets import only
 from gorilla_sim.engine.machine.target import GAMES
 
 
 @inline
-def stop(setup: Record, table: Record, lane: int, slot: int) -> Record:
-    """Copies the lane's game to that slot of `table.copies`, and returns the copy. The game itself goes on."""
-    copy = table.copies[slot]
-    copy_record(copy.game, table.games[lane])
+def stop(setup: Struct, state: Struct, lane: int, slot: int) -> Struct:
+    """Copies the lane's game to that slot of `state.copies`, and returns the copy. The game itself goes on."""
+    copy = state.copies[slot]
+    copy_struct(copy.game, state.games[lane])
     for place in range(setup.players):
-        player, kept = table.players[place], copy.players[place]
+        player, kept = state.players[place], copy.players[place]
         kept.ends, kept.hand = player.ends[lane], player.hand[lane]
         kept.pose, kept.counts = player.pose[lane], player.counts[lane]
     copy.players[ACTOR].pose = put(copy.players[ACTOR].pose, ACTION, WAIT)
     copy.players[ACTOR].counts -= placed(1, ACTIONS)  # the wait will count as the action that has just ended
-    copy.ready[:], copy.now, copy.round = table.ready[lane][:], table.now[lane], table.round[lane]
-    copy.stack, copy.longest_path = table.stack[lane], rounds.longest_path(setup, table, lane)
+    copy.ready[:], copy.now, copy.round = state.ready[lane][:], state.now[lane], state.round[lane]
+    copy.stack, copy.longest_path = state.stack[lane], rounds.longest_path(setup, state, lane)
     for half in range(2):
-        copy.key[half], copy.stack_kinds[half] = table.key[half][lane], table.stack_kinds[half][lane]
-    floor.save(setup, table, lane, slot, copy.longest_path)
+        copy.key[half], copy.stack_kinds[half] = state.key[half][lane], state.stack_kinds[half][lane]
+    floor.save(setup, state, lane, slot, copy.longest_path)
     return copy
 
 
 @inline
-def resume(setup: Record, table: Record, lane: int, slot: int) -> None:
-    """The copy in that slot takes the vacant lane. In the next step the lane is one of `table.resumed`."""
-    copy = table.copies[slot]
-    copy_record(table.games[lane], copy.game)
+def resume(setup: Struct, state: Struct, lane: int, slot: int) -> None:
+    """The copy in that slot takes the vacant lane. In the next step the lane is one of `state.resumed`."""
+    copy = state.copies[slot]
+    copy_struct(state.games[lane], copy.game)
     for place in range(setup.players):
-        player, kept = table.players[place], copy.players[place]
+        player, kept = state.players[place], copy.players[place]
         player.ends[lane], player.hand[lane] = kept.ends, kept.hand
         player.pose[lane], player.counts[lane] = kept.pose, kept.counts
-    table.ready[lane][:], table.now[lane], table.round[lane] = copy.ready[:], copy.now, copy.round
-    table.stack[lane], table.wanted[lane] = copy.stack, 0
+    state.ready[lane][:], state.now[lane], state.round[lane] = copy.ready[:], copy.now, copy.round
+    state.stack[lane], state.wanted[lane] = copy.stack, 0
     for half in range(2):
-        table.key[half][lane], table.stack_kinds[half][lane] = copy.key[half], copy.stack_kinds[half]
-    floor.restore(setup, table, lane, slot, copy.longest_path)
-    table.resumed |= only(lane)
+        state.key[half][lane], state.stack_kinds[half][lane] = copy.key[half], copy.stack_kinds[half]
+    floor.restore(setup, state, lane, slot, copy.longest_path)
+    state.resumed |= only(lane)
 
 
 @inline
-def leave(setup: Record, table: Record, lane: int) -> None:
+def leave(setup: Struct, state: Struct, lane: int) -> None:
     """The lane's game is dropped at this decision, and the lane is vacant after the step."""
-    table.longest_path[lane] = rounds.longest_path(setup, table, lane)
-    table.round_over |= only(lane)
-    table.vacant |= only(lane)
+    state.longest_path[lane] = rounds.longest_path(setup, state, lane)
+    state.round_over |= only(lane)
+    state.vacant |= only(lane)
 
 
 @inline
-def push(setup: Record, table: Record, lane: int) -> Record:
+def push(setup: Struct, state: Struct, lane: int) -> Struct:
     """Puts a copy of the game on the lane's own pile. A lane plays all the lines of one game, the newest first."""
-    table.piled[lane] += 1
-    return stop(setup, table, lane, (table.piled[lane] - 1) * GAMES + lane)
+    state.piled[lane] += 1
+    return stop(setup, state, lane, (state.piled[lane] - 1) * GAMES + lane)
 
 
 @inline
-def pop(setup: Record, table: Record, lane: int) -> None:
+def pop(setup: Struct, state: Struct, lane: int) -> None:
     """Resumes the top game of the lane's pile."""
-    table.piled[lane] -= 1
-    resume(setup, table, lane, table.piled[lane] * GAMES + lane)
+    state.piled[lane] -= 1
+    resume(setup, state, lane, state.piled[lane] * GAMES + lane)

@@ -5,7 +5,7 @@ from gorilla_sim.engine.kernel.fields import NOT_READY, READY_AT, field, get, pl
 from gorilla_sim.engine.layout import NO_SCORE
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import greatest, where
-from gorilla_sim.engine.machine.memory import Record, add_powers
+from gorilla_sim.engine.machine.memory import Struct, add_powers
 from gorilla_sim.engine.machine.sets import count
 from gorilla_sim.engine.records import CLOSE, HOLD_STEP, HOLD_STEPS, LENGTH_STEP, LENGTH_STEPS, NO_LEADER, SQUARE_SPLIT
 from gorilla_sim.model.terms import MAX_PLAYERS
@@ -15,10 +15,10 @@ FATE, PLAYER, HELD = field(0, 2), field(2, 3), field(5, 22)
 
 
 @inline
-def note_round(setup: Record, table: Record, lane: int) -> None:
+def note_round(setup: Struct, state: Struct, lane: int) -> None:
     """Remember the round's holds, to be counted when the game is over."""
-    game, notes, ready, holds = table.games[lane], table.notes[lane], table.ready[lane], table.scratch[0]
-    held, fates = table.now[lane] - get(ready[:], READY_AT), rounds.fates(setup, table, lane)
+    game, notes, ready, holds = state.games[lane], state.notes[lane], state.ready[lane], state.scratch[0]
+    held, fates = state.now[lane] - get(ready[:], READY_AT), rounds.fates(setup, state, lane)
     holds[:] = placed(held, HELD) | placed(setup.numbers[:], PLAYER) | placed(fates[:], FATE)
     game.holds[:] += where(ready[:] != NOT_READY, 1, 0)
     noted = notes.count
@@ -30,8 +30,8 @@ def note_round(setup: Record, table: Record, lane: int) -> None:
 
 
 @inline
-def add_game(setup: Record, totals: Record, table: Record, lane: int, ending: int) -> None:
-    game, round = table.games[lane], table.round[lane]
+def add_game(setup: Struct, totals: Struct, state: Struct, lane: int, ending: int) -> None:
+    game, round = state.games[lane], state.round[lane]
     best, wins = rounds.leaders(game.score[:])
     winners = count(wins)
     margin = (best - greatest(where(wins, NO_SCORE, game.score[:]))) * (winners == 1)
@@ -52,11 +52,11 @@ def add_game(setup: Record, totals: Record, table: Record, lane: int, ending: in
     comeback = rounds.comeback(game, round)
     totals.comebacks[0] += comeback != NO_LEADER
     totals.comebacks[1] += comeback == 1
-    _add_holds(totals, game, table.notes[lane])
+    _add_holds(totals, game, state.notes[lane])
 
 
 @inline
-def _add_holds(totals: Record, game: Record, notes: Record) -> None:
+def _add_holds(totals: Struct, game: Struct, notes: Struct) -> None:
     for index in range(notes.count):
         hold = notes.holds[index]
         player, step = get(hold, PLAYER), min((get(hold, HELD) + HOLD_STEP - 1) // HOLD_STEP, HOLD_STEPS - 1)

@@ -7,10 +7,10 @@ from numba import types
 from numba.core import cgutils
 
 from gorilla_sim.engine.machine.lanes import I32, I64, define
-from gorilla_sim.engine.machine.memory import Record, Reference
+from gorilla_sim.engine.machine.memory import Reference, Struct
 
 
-def call(address: int, setup: Record, table: Record, extra: Record, lanes: int) -> Any:
+def call(address: int, setup: Struct, state: Struct, extra: Struct, lanes: int) -> Any:
     """Call the function that `native.load` put at that address. If it raises, so does the caller."""
 
 

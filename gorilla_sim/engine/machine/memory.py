@@ -20,7 +20,7 @@ from gorilla_sim.engine.machine.lanes import GROUP, I32, I64, LANES, PlainModel,
 from gorilla_sim.engine.machine.spans import FIXED_NAME
 from gorilla_sim.engine.machine.target import AVX512, CACHE_LINE, CHECKED, WIDTH
 
-Record: TypeAlias = Any
+Struct: TypeAlias = Any
 
 BYTE = ir.IntType(8)
 
@@ -170,7 +170,7 @@ def _copy_line(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
-def _copy_record(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _copy_struct(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     _copy(builder, values[0], values[1], signature.args[0].layout.itemsize)
     return context.get_dummy_value()
 
@@ -190,19 +190,19 @@ def _add_powers(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
-def add_powers(sums: Record, record: Record, first: int) -> None:
+def add_powers(sums: Struct, record: Struct, first: int) -> None:
     """For four columns of the 32-bit rows that open the record: add row r to `sums[r][0]`, and its squares to `[1]`."""
 
 
-def copy_line(to: Record, at: int, source: Record, start: int) -> None:
+def copy_line(to: Struct, at: int, source: Struct, start: int) -> None:
     """Copy a cache line from `source[start]` on to `to[at]` on. Both are arrays of bytes."""
 
 
-def copy_record(to: Record, source: Record) -> None:
+def copy_struct(to: Struct, source: Struct) -> None:
     """Copy every field. Both are records of one type."""
 
 
-def eight_bytes(array: Record, index: int) -> Any:
+def eight_bytes(array: Struct, index: int) -> Any:
     """The bytes from `array[index]` on, as one number."""
 
 
@@ -213,5 +213,5 @@ define(operator.getitem, _item_type, _get_item, Reference, types.Type)
 define(operator.setitem, lambda *_: types.none, _set_item, Reference, types.Type, types.Type)
 define(eight_bytes, lambda *_: types.int64, _eight_bytes, Reference, types.Integer)
 define(copy_line, lambda *_: types.none, _copy_line, Reference, types.Integer, Reference, types.Integer)
-define(copy_record, lambda *_: types.none, _copy_record, Reference, Reference)
+define(copy_struct, lambda *_: types.none, _copy_struct, Reference, Reference)
 define(add_powers, lambda *_: types.none, _add_powers, Reference, Reference, types.Integer)
