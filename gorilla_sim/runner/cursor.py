@@ -9,6 +9,7 @@ from gorilla_sim.runner.threads import Outcome
 
 FIRST_BATCH = 1000  # timed to size the next ones: one table's games can take a thousand times as long as another's
 SMALLEST_SHARE = 0.1  # of a full batch; below it, cutting the tail finer costs more than it saves
+LEFTOVER = 0.25  # of a batch: so few last games of a job join it, and are spared a batch of their own
 FIRST_LOOK = 1000
 
 
@@ -62,6 +63,8 @@ class Cursor:
         """The next batch: about `seconds` of play, but at most `fair_share` games, so that threads end together."""
         full = self._rate * seconds
         size = int(max(min(full, fair_share), full * SMALLEST_SHARE, 1)) if self._rate else FIRST_BATCH
+        if self.goal - self.issued <= size * (1 + LEFTOVER):
+            size = self.goal - self.issued
         stop = min(self.issued + min(size, self.job.task.max_batch), self.goal)
         if self._enough:
             stop = min(stop, next_look(self.issued))

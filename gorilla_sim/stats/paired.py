@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from gorilla_sim.engine.forks import play_candidates
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.lineup import Lineup
-from gorilla_sim.plugins.builtins import instant
 from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.runner.jobs import Batch
 from gorilla_sim.stats.intervals import Estimate, exact, win_difference, win_rate
@@ -36,11 +35,11 @@ class PlayPaired:
     @cached_property
     def _tables(self) -> list[tuple[Lineup, list[int]]]:
         """The places of the line-ups, by all that they have but the player's strategy."""
-        tables = [lineup.playing(instant, self.player) for lineup in self.lineups]
+        tables = [_without_strategy(lineup, self.player) for lineup in self.lineups]
         places: dict[int, list[int]] = {}
         for place, table in enumerate(tables):
             places.setdefault(tables.index(table), []).append(place)  # far quicker than hashing their strategies
-        return [(tables[first], alike) for first, alike in places.items()]
+        return [(self.lineups[first], alike) for first, alike in places.items()]
 
     def __call__(self, games: range) -> Batch:
         wins = np.empty((len(self.lineups), len(games)))  # floats multiply faster, and hold a batch's sums exactly
@@ -49,6 +48,12 @@ class PlayPaired:
             wins[places] = play_candidates(table, self.player, candidates, games)
         sums = {"games": len(games), "wins": wins.sum(axis=1), "products": np.einsum("ag,bg->ab", wins, wins)}
         return Batch({name: np.array(each, np.int64) for name, each in sums.items()})
+
+
+def _without_strategy(lineup: Lineup, player: int) -> dict[str, object]:
+    players: list[object] = list(lineup.players)
+    players[player] = vars(lineup.players[player]) | {"strategy": None}
+    return vars(lineup) | {"players": players}
 
 
 def paired_win_rates(tally: Tally, *, comparisons: int = 1) -> Estimate:

@@ -1,10 +1,10 @@
 """A fit's page."""
 
 from collections.abc import Iterator
-from types import ModuleType
 
 import pandas as pd
 
+from gorilla_sim.commands.base.registry import plots_of
 from gorilla_sim.commands.fit.answer import (
     doubts_of_the_model,
     how_they_play,
@@ -44,19 +44,15 @@ def report_of(results: Results) -> Report:
         assumptions=ASSUMED,
         files={FILE: experiment_text(results.info["fitted"])},
         players=tuple(request.experiment.names),
+        ranges="The range beside a figure is its 95% interval: how much your own games or timings leave unknown. Only "
+        "more of those will narrow it.",
     )
-
-
-def _plots() -> ModuleType:
-    from gorilla_sim.commands.fit import plots  # matplotlib is slow to import, and only a page needs it
-
-    return plots
 
 
 def _speeds_picture(results: Results) -> Picture:
     return Picture(
         "Who is quick",
-        lambda: _plots().fitted_speeds(results),
+        lambda: plots_of(results).fitted_speeds(results),
         "At 1.2 a player does everything a fifth faster than at 1, the dashed line. A solid point is surely off it.",
         "Each player's speed with its 95% interval.",
         "speeds.png",
@@ -81,7 +77,7 @@ def _evidence(results: Results) -> Iterator[Section]:
     if "check" in results.tables:
         yield Picture(
             "Real scores beside simulated ones",
-            lambda: _plots().fitted_scores(results),
+            lambda: plots_of(results).fitted_scores(results),
             "The bars are the model's scores at the fitted speeds, and the dots below them are the sheet's. "
             "If the model suits your table, the dots lie mostly under the bars.",
             "For each player, the distribution of simulated scores, with the real scores as dots.",

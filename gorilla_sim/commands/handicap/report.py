@@ -1,9 +1,8 @@
 """The picture and the tables of a table's handicaps."""
 
-from types import ModuleType
-
 import pandas as pd
 
+from gorilla_sim.commands.base.registry import plots_of
 from gorilla_sim.commands.handicap.answer import after_a_few_games, answer, span
 from gorilla_sim.commands.handicap.findings import HEADINGS, Findings
 from gorilla_sim.commands.handicap.kinds import HEAD_START, NONE, START_DELAY
@@ -29,7 +28,7 @@ def report_of(results: Results) -> Report:
         *after_a_few_games(found),
         Picture(
             "Win rates with and without handicaps",
-            lambda: _plots().handicap(results),
+            lambda: plots_of(results).handicap(results),
             "The dashed line is an even share. The band around it is what counts as fair for that kind of handicap.",
             "Each player's win rate with no handicap, with head starts, with whole counts and with exact delays.",
             "handicap.png",
@@ -57,9 +56,3 @@ def _in_words(name: str, rows: pd.DataFrame) -> pd.DataFrame:
     gets = [counted(row[kind.name], "point") if kind is HEAD_START else f"{row[kind.name]:g} s" for row in records]
     ranges = [span(kind, row) for row in records] if f"{name}_low" in rows else ""
     return rows.assign(kind=HEADINGS[name], gets="" if name == NONE else gets, range=ranges)
-
-
-def _plots() -> ModuleType:
-    from gorilla_sim.commands.handicap import plots  # matplotlib is slow to import, and only a page needs it
-
-    return plots

@@ -1,10 +1,10 @@
 """A sweep's pictures and tables."""
 
 from collections.abc import Iterator
-from types import ModuleType
 
 import pandas as pd
 
+from gorilla_sim.commands.base.registry import plots_of
 from gorilla_sim.commands.sweep.answer import answer
 from gorilla_sim.commands.sweep.findings import Findings
 from gorilla_sim.commands.sweep.goals import GAME_COLUMNS, HOLDING, PLAYER_COLUMNS
@@ -31,7 +31,7 @@ def report_of(results: Results) -> Report:
         *(_best(found, naming) if found.goals else ()),
         Picture(
             "Win rates",
-            lambda: _plots().sweep(results),
+            lambda: plots_of(results).sweep(results),
             "A mark for each player, with a 95% interval that is often too narrow to see. The marks of one point stand "
             "side by side, so that none hides another. The dashed line is an even share.",
             f"Each player's win rate by {varied}.",
@@ -39,7 +39,7 @@ def report_of(results: Results) -> Report:
         ),
         Picture(
             "The game as a whole",
-            lambda: _plots().sweep_games(results),
+            lambda: plots_of(results).sweep_games(results),
             "The margin is the best score less the next best, and a game is close if that is at most a tenth of the "
             "best. A comeback is a game in which the one leader before the last round wins nothing. Mind the scales: "
             "none of them need start at zero.",
@@ -75,7 +75,7 @@ def _best(found: Findings, naming: Naming) -> Iterator[Section]:
     results, held = found.results, "best_held" in found.results.tables
     yield Picture(
         "The best points",
-        lambda: _plots().trade_off(results),
+        lambda: plots_of(results).trade_off(results),
         "The dark marks are the points that no other beats, measured again on fresh games, with 95% intervals and "
         "their numbers in the table. The pale ones are the other points."
         + " The hollow ones are the best points with everyone playing the card."
@@ -103,9 +103,3 @@ def _key_columns(found: Findings, naming: Naming) -> list[Column]:
 
 def _spelt(rows: pd.DataFrame, found: Findings) -> pd.DataFrame:
     return rows.assign(**{f"{key} as typed": rows[key].map(spelt) for key in found.keys})
-
-
-def _plots() -> ModuleType:
-    from gorilla_sim.commands.sweep import plots  # matplotlib is slow to import, and only a page needs it
-
-    return plots
