@@ -55,6 +55,13 @@ def test_points_too_close_to_tell_apart_are_said_to_be_so():
     assert len(luck.best) == 1 and "came too close to it to tell apart" in said(luck)
 
 
+def test_nothing_is_claimed_of_a_figure_that_a_point_lacks_or_of_too_few_games():
+    # With one gorilla a game has one round, and so nobody leads before the last.
+    results = gs.sweep(players=PLAYERS, vary="rules.deck.gorilla=1,2", goal="max:comebacks", games=8)
+    assert results.best["rules.deck.gorilla"].tolist() == [2]
+    assert not any(claim in said(results) for claim in ("too close", "very same", "coincide"))
+
+
 def test_the_held_points_are_played_on_the_card():
     # With one worthless gorilla, a call ends the game, so the card holds while behind, and games grow longer.
     rules, goals = {"rules.gorilla_points": 0, "rules.deck.gorilla": 1}, ["max:holding_gain", "min:mean_seconds"]

@@ -149,8 +149,14 @@ def test_speeds_that_are_well_known_need_no_adjusting():
 def test_equal_players_get_equal_handicaps():
     table = gs.handicap(players=["instant", "instant@child", "instant", "instant@child"], games=1000).handicap
     for kind, rows in table.groupby("kind"):
-        first, second, third, fourth = rows[kind]
+        first, second, third, fourth = rows[[kind, f"{kind}_low", f"{kind}_high"]].to_numpy().tolist()
         assert first == third != second == fourth
+
+
+def test_a_nearly_fair_table_is_not_told_to_count_for_the_sake_of_luck():
+    results = gs.handicap(players=["Mum=closer", "Ann@child"], set={"rules.bonus": "-100 * called"}, games=4000)
+    assert results.comparison["start_delay"].any() and results.fairness["gap_high"][0] < 0.03
+    assert answer_of(results)[1].startswith("No start delay is needed")
 
 
 def test_a_fair_table_needs_none_and_sets_aside_what_it_had():

@@ -134,7 +134,7 @@ def _what_it_gives(way: Way, even: str) -> str:
 
 
 def _off(gap: Estimate, even: str) -> str:
-    points = estimate(*(100 * part for part in gap))
+    points = estimate(100 * gap.value, 100 * gap.low, 100 * gap.high)
     return f"the win rate farthest from an even {even} is off by {points} percentage points"
 
 

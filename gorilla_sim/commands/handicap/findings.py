@@ -56,9 +56,12 @@ class Findings:
         gap, tolerance = Estimate.of(measured, "gap"), measured["tolerance"]
         outcome = _outcome(rows, kind, measured["fair"], self.request.experiment.games < kind.games_needed)
         amounts = dict(zip(rows["player"], map(int, rows[kind.name]), strict=True))
-        # One that is surely unfair must do much better than none. Any other must only not do worse.
-        is_unfair = measured["fair"] == "no"
-        helps = gap.surely_below(self.gap.low - tolerance) if is_unfair else gap.value < self.gap.value
+        if measured["fair"] == "no":  # it must then do much better than none
+            helps = gap.surely_below(self.gap.low - tolerance)
+        elif self.gap.high <= tolerance:  # nobody should count for the sake of luck
+            helps = gap.surely_below(self.gap.low)
+        else:
+            helps = gap.value < self.gap.value
         return Way(kind, amounts, gap, tolerance, outcome, bool(helps and any(amounts.values())))
 
 

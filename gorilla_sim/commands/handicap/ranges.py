@@ -47,8 +47,7 @@ def fair_at_other_speeds(search: Search, ticks: Ticks) -> Floats:
 
     All draws move together towards an even share. A draw's step halves when it overshoots, and grows until it does.
     """
-    doubts = [USUAL_DOUBT if each.doubt is None else each.doubt for each in search.lineup.players]
-    if not any(doubts):
+    if not any(doubts := _doubts(search)):
         return ticks[None].astype(float)
     games = max(search.games // DRAW_SHARE, FEWEST_GAMES)
     draws = int(np.clip(2 * search.games // games, FEWEST_DRAWS, DRAWS))
@@ -65,6 +64,10 @@ def fair_at_other_speeds(search: Search, ticks: Ticks) -> Floats:
     return amounts
 
 
+def _doubts(search: Search) -> list[float]:
+    return [USUAL_DOUBT if each.doubt is None else each.doubt for each in search.lineup.players]
+
+
 def _win_rates(search: Search, lineups: Sequence[Lineup], ticks: Ticks, games: int) -> Floats:
     trials = [handicapped(lineup, search.kind, each) for lineup, each in zip(lineups, ticks, strict=True)]
     played = [(each.speed, each.head_start, each.start_delay) for trial in trials for each in trial.players]
@@ -73,9 +76,11 @@ def _win_rates(search: Search, lineups: Sequence[Lineup], ticks: Ticks, games: i
     return rate_of(tally["wins"]).value
 
 
-def central_range(draws: Floats, ticks: Ticks, unit: int) -> tuple[Ticks, Ticks]:
+def central_range(search: Search, draws: Floats, ticks: Ticks, unit: int) -> tuple[Ticks, Ticks]:
     """Each player's central 95%, to the nearest `unit`. It holds the handicap at the stated speeds."""
-    low, high = (np.quantile(draws, [MISS / 2, 1 - MISS / 2], axis=0) / unit).round().astype(np.int64) * unit
+    kinds = list(zip(search.groups, _doubts(search), strict=True))  # players who are alike pool their draws
+    ends = [np.quantile(draws[:, [other == kind for other in kinds]], [MISS / 2, 1 - MISS / 2]) for kind in kinds]
+    low, high = (np.transpose(ends) / unit).round().astype(np.int64) * unit
     return np.minimum(low, ticks), np.maximum(high, ticks)
 
 

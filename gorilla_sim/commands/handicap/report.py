@@ -6,7 +6,7 @@ from gorilla_sim.commands.base.registry import plots_of
 from gorilla_sim.commands.handicap.answer import after_a_few_games, answer, span
 from gorilla_sim.commands.handicap.findings import HEADINGS, Findings
 from gorilla_sim.commands.handicap.kinds import HEAD_START, NONE, START_DELAY
-from gorilla_sim.present.document import Column, Picture, Report, Table
+from gorilla_sim.present.document import Column, Picture, Report, Section, Table
 from gorilla_sim.present.numbers import counted
 from gorilla_sim.store.results import Results
 
@@ -24,7 +24,7 @@ _FAIRNESS = (
 def report_of(results: Results) -> Report:
     found, fairness = Findings(results), results.tables["fairness"]
     experiment = found.request.experiment
-    sections = (
+    sections: tuple[Section, ...] = (
         *after_a_few_games(found),
         Picture(
             "Win rates with and without handicaps",

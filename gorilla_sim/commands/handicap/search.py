@@ -62,24 +62,25 @@ class Search:
 
     def best(self) -> Ticks:
         """Each player's handicap. At least one has none, since only the differences matter."""
-        ticks = np.zeros(self._groups.max() + 1, np.int64)
+        ticks = np.zeros(self.groups.max() + 1, np.int64)
         if len(ticks) > 1 and _gap(self._errors([ticks])[0]) > self.kind.tolerance / 2:
             ticks = self._refine(self._rough(ticks, ROUGH_SHARE, ROUGH_GAP, ROUGH_STEPS))
             if (1 - SETTLED) * self.kind.tolerance < _gap(self._errors([ticks])[0]) < 2 * ROUGH_GAP:
                 # A near miss can lie on a plateau, where slopes say nothing. The rough search can walk off it.
                 again = self._rough(ticks, 1, SETTLED * self.kind.tolerance, ROUGH_STEPS // 4)
                 ticks = min(ticks, self._refine(again), key=self._rank)
-        return ticks[self._groups]
+        return ticks[self.groups]
 
     def in_whole_counts(self, delays: Ticks) -> Ticks:
         """The whole seconds near these delays that come closest to fair. They need not be the nearest ones."""
         counting = replace(self, kind=self.kind._replace(roundings=(self.kind.ticks,)))
-        ticks = np.zeros(self._groups.max() + 1, np.int64)
-        ticks[self._groups] = (delays + self.kind.ticks // 2) // self.kind.ticks * self.kind.ticks
-        return (counting._refine(ticks) if delays.any() else ticks)[self._groups]
+        ticks = np.zeros(self.groups.max() + 1, np.int64)
+        ticks[self.groups] = (delays + self.kind.ticks // 2) // self.kind.ticks * self.kind.ticks
+        return (counting._refine(ticks) if delays.any() else ticks)[self.groups]
 
     @property
-    def _groups(self) -> Ticks:
+    def groups(self) -> Ticks:
+        """The number of each player's group."""
         players = self.lineup.players
         firsts = range(len(players)) if self.lineup.seating == "fixed" else map(players.index, players)
         return np.unique(list(firsts), return_inverse=True)[1].astype(np.int64)
@@ -93,7 +94,7 @@ class Search:
 
     def _errors(self, trials: Sequence[Ticks], share: int = 1) -> Floats:
         """For each trial, each group's win rate less an even share."""
-        groups, games = self._groups, max(1, self.games // share)
+        groups, games = self.groups, max(1, self.games // share)
         jobs = [wins_job(handicapped(self.lineup, self.kind, ticks[groups]), games) for ticks in trials]
         tallies = self.runner.play(jobs, f"Searching {self.kind.noun}s")
         rates = [np.bincount(groups, win_rates(tally).value) / np.bincount(groups) for tally in tallies]

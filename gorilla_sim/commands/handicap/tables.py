@@ -43,8 +43,8 @@ def handicap_tables(runner: Runner, experiment: Experiment) -> dict[str, pd.Data
     rows = {kind: _rows(kind, names, lineups[kind], tally) for kind, tally in zip(lineups, tallies, strict=True)}
 
     other_points, other_delays = fair_at_other_speeds(of_points, points), fair_at_other_speeds(of_delays, delays)
-    fewest, most = central_range(other_points, points, 1)
-    shortest, longest = (ticks / START_DELAY.ticks for ticks in central_range(other_delays, delays, 100))
+    fewest, most = central_range(of_points, other_points, points, 1)
+    shortest, longest = (ticks / START_DELAY.ticks for ticks in central_range(of_delays, other_delays, delays, 100))
     answers = [
         rows[HEAD_START.name].assign(
             head_start_low=fewest, head_start_high=most, start_delay_low=0.0, start_delay_high=0.0

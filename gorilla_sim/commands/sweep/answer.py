@@ -57,7 +57,8 @@ def _best(found: Findings, naming: Naming) -> Iterator[str]:
 
 
 def _aim(goal: Goal) -> str:
-    return f"the {'highest' if goal.sign > 0 else 'lowest'} {lower(goal.words.heading)}"
+    what = _SUBJECTS.get(goal.measure, goal.words.heading).removeprefix("The ")
+    return f"the {'greatest' if goal.sign > 0 else 'least'} {lower(what)}"
 
 
 def _lines(found: Findings, naming: Naming, rows: list[Row]) -> Iterator[str]:

@@ -13,6 +13,8 @@ from gorilla_sim.commands.sweep.request import SweepRequest
 from gorilla_sim.stats.intervals import Estimate
 from gorilla_sim.store.results import Results
 
+FEWEST_TO_COINCIDE = 1000  # games at a point. With fewer, luck could hide a wide gap
+
 Row = dict[Hashable, Any]
 Thing = TypeVar("Thing")
 
@@ -53,7 +55,8 @@ class Findings:
     def untouched_by(self, key: str) -> set[str]:
         """The figures that are the same to the last digit for all of its values, whatever the other keys are."""
         others = [*(other for other in self.keys if other != key), "player"]
-        differing = self.table.groupby(others)[self.table.filter([*PLAYER_COLUMNS, *GAME_COLUMNS]).columns].nunique()
+        known = self.table.filter([*PLAYER_COLUMNS, *GAME_COLUMNS]).dropna(axis="columns").columns
+        differing = self.table.groupby(others)[known].nunique()
         is_varied = self.table[key].nunique() > 1 and len(differing) * 2 <= len(self.table)
         return set(differing.columns[differing.max() == 1]) if is_varied else set()
 
@@ -79,7 +82,7 @@ class Findings:
     def near_misses(self) -> list[Row]:
         """The other points that the sweep's own games tell from one of the best on no goal."""
         is_best = self.points["point"].isin(self.best()["point"])
-        others = self.points[~is_best]
+        others = self.points[~is_best].dropna(subset=[goal.column for goal in self.goals])
         return others[(self._leads(others, self.points[is_best]) == 0).all(axis=2).any(axis=1)].to_dict("records")
 
     def _leads(self, rows: pd.DataFrame, rivals: pd.DataFrame) -> NDArray[np.int_]:
@@ -116,6 +119,8 @@ def _order(first: Estimate, second: Estimate) -> NDArray[np.int_]:
 
 def _coincide(first: pd.DataFrame, second: pd.DataFrame, on: str | list[str], measures: Sequence[str]) -> bool:
     """Whether they have the same rows, and no difference that is more than luck."""
+    if min(first["games"].min(), second["games"].min()) < FEWEST_TO_COINCIDE:
+        return False
     both = first.merge(second, on=on, suffixes=("", " too"))
     theirs = both.filter(like=" too").rename(columns=lambda name: name.removesuffix(" too"))
     figures = ([Estimate.of(rows, name).bonferroni(len(both)) for rows in (both, theirs)] for name in measures)

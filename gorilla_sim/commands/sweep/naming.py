@@ -15,8 +15,10 @@ class Naming:
     def __init__(self, keys: Sequence[str], experiment: StoredExperiment) -> None:
         self.headings = {key: _heading(key, experiment) for key in keys}
         # In mid-sentence, where only a player's name keeps its capital.
-        named = [key for key in keys if split_key(key)[0] == "players"]
-        self.words = {key: text if key in named else lower(text) for key, text in self.headings.items()}
+        self.words = {
+            key: (text if split_key(key)[0] == "players" else lower(text)).replace(", in ", " in ")
+            for key, text in self.headings.items()
+        }
 
     def in_full(self, row: Mapping[Hashable, Any]) -> str:
         """`3 for cards to lay before calling`. With several keys it also shows how `short` writes them."""
@@ -29,7 +31,8 @@ class Naming:
         return values if len(self.words) == 1 else f"({values})"
 
     def some(self, rows: Iterable[Mapping[Hashable, Any]]) -> str:
-        return few(list(map(self.short, rows)))
+        points = list(map(self.short, rows))
+        return f"the point{'s' * (len(points) > 1)} at {few(points)}"
 
 
 def few(words: Sequence[object], joiner: str = "and") -> str:
