@@ -109,7 +109,11 @@ class StoredRun:
                 if lent.source_hash == record["hash"]:
                     return with_values(lent, record["parameters"], self._arrays_folder(record))
             self._check_may_load(spec, record)
-        loaded = load_strategy(spec, self._arrays_folder(record))
+        arrays = self._arrays_folder(record)
+        if is_file_spec(spec):  # only its arrays lie in the folder
+            loaded = with_values(load_strategy(without_arguments(spec)), record["parameters"], arrays)
+        else:
+            loaded = load_strategy(spec, arrays)
         if not same_code(record, record_of(loaded)):
             raise self._edited(spec)
         return loaded
