@@ -153,20 +153,18 @@ def student(
     comparisons: int = 1,
 ) -> Estimate:
     """Student's interval about a mean of `games`, whose squared distances from it add up to `scatter`."""
-    t = -stdtrit(np.maximum(games - 1, 1), MISS / comparisons / 2)
-
-    def reach(imagined: ArrayLike) -> Floats:
-        variance = (scatter + UNSEEN_GAMES * np.square(imagined)) / (games - 1 + UNSEEN_GAMES)
-        return np.where(games > 1, t * np.sqrt(variance / games), np.inf)
-
-    below = above = reach(jump)
+    tail = MISS / comparisons / 2
+    t = -stdtrit(np.maximum(games - 1, 1), tail)
+    variance = (scatter + UNSEEN_GAMES * np.square(jump)) / (games - 1 + UNSEEN_GAMES)
+    below = above = t * np.sqrt(variance / games)
     if swing is not None:
         room, plain = value - limits[0], t * np.sqrt(scatter / (games - 1) / games)
         rough = (games < FEW_GAMES) | (below > room / 2)
-        # Imagined games that lie nearer than the real ones must not narrow the interval.
-        below = np.where(rough, np.fmax(reach(np.maximum(jump, swing)), plain), below)
+        unseen = 1 - tail ** (1 / games)  # how common an event may be that none of these games showed
+        below = np.where(rough, np.hypot(plain, unseen * np.maximum(jump, swing)), below)
         # What cannot fall far has a long tail upwards. A sample that missed the tail looks both low and steady.
         above = np.where(rough, np.fmax(below, plain * (1 + np.fmin(plain / room, 1) / 2)), above)
+    below, above = (np.where(games > 1, reach, np.inf) for reach in (below, above))
     return Estimate(value, np.maximum(value - below, limits[0]), np.minimum(value + above, limits[1]))
 
 
