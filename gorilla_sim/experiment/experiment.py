@@ -37,7 +37,8 @@ class Experiment(ExperimentSettings):
     _tempos_given: dict[str, Any] = PrivateAttr()
 
     def __init__(self, /, players: Iterable[AnyPlayer] | None = None, **keys: Any) -> None:
-        super().__init__(players=players, **keys)
+        keys["players"] = players
+        super().__init__(**keys)
         # `like` is remembered, so that a change to one tempo reaches those that are like it.
         given = fold_table(keys, Mistakes()).get("tempos", {})
         self._tempos_given = {name: dict(table) for name, table in given.items()}
@@ -83,8 +84,8 @@ class Experiment(ExperimentSettings):
 
     def stored(self) -> StoredExperiment:
         """The same keys with each strategy as its spec, which is all that tables and reports need."""
-        players = [StoredPlayer.model_construct(**dict(p) | {"strategy": p.strategy.spec}) for p in self.players]
-        return StoredExperiment.model_construct(**dict(self) | {"players": tuple(players)})
+        players = [StoredPlayer.model_construct(None, **dict(p) | {"strategy": p.strategy.spec}) for p in self.players]
+        return StoredExperiment.model_construct(None, **dict(self) | {"players": tuple(players)})
 
     def _tempos_as_given(self) -> dict[str, Any]:
         given = {fold_key(str(name)): fold_table(table, Mistakes()) for name, table in self._tempos_given.items()}

@@ -73,7 +73,8 @@ class Player(PlayerSettings):
     }
 
     def __init__(self, /, strategy: str | Strategy | None = None, **keys: Any) -> None:
-        super().__init__(strategy=strategy, **keys)
+        keys["strategy"] = strategy
+        super().__init__(**keys)
 
     @property
     def tempo_name(self) -> str:

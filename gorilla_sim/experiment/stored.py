@@ -57,7 +57,7 @@ class StoredExperiment(ExperimentSettings):
 
 # The keys that version 1.0 stored, in its order. Any other key is stored only when it is not at its default, so adding
 # one changes no stored experiment, and no hash of one. Nothing is ever added here.
-FIRST_KEYS: dict[type[Checked], list[str]] = {
+FIRST_KEYS: dict[type, list[str]] = {
     kind: keys.split()
     for kind, keys in {
         StoredExperiment: "name games seed seating rules risk tempos players",

@@ -117,7 +117,7 @@ def test_an_unstated_doubt_is_taken_as_usual_and_said(cli):
 def test_adjusting_as_it_says_brings_real_tables_closer_to_fair():
     results = gs.handicap(players=pair(0.25), games=4000)
     after = report_of(results).sections[0]
-    games = int(re.search(r"play (\d+) game", after.paragraphs[1])[1])
+    games = int(re.search(r"play (\d+) game", after.paragraphs[-1])[1])
     assert after.items[0] == "With points: give each player 1 more for every 2 that they are behind the best average."
 
     def played(speed, points, **options):
@@ -143,7 +143,7 @@ def test_the_fairer_way_is_named_only_where_it_surely_is():
 
 def test_speeds_that_are_well_known_need_no_adjusting():
     after = report_of(gs.handicap(players=pair(0.01), games=10_000)).sections[0]
-    assert "keep the handicaps as they are" in after.paragraphs[1] and not after.items
+    assert "keep the handicaps as they are" in after.paragraphs[-1] and not after.items
 
 
 def test_equal_players_get_equal_handicaps():

@@ -70,7 +70,7 @@ def after_a_few_games(found: Findings) -> Iterator[Prose]:
             f"{counted(max(round(2 * points_per_second), 1), 'point')} that they are ahead of the worst average.",
         }
     items = tuple(steps[kind] for kind in kinds if kind in steps)
-    yield Prose("After a few games", ("\n".join(ranges), advice), items, headline=True)
+    yield Prose("After a few games", (*ranges, advice), items, headline=True)
 
 
 def span(kind: Kind, row: Mapping[Hashable, Any]) -> str:

@@ -38,8 +38,7 @@ def _best(found: Findings, naming: Naming) -> Iterator[str]:
         yield f"On fresh games it gives {_figures(found, best[0])}."
     else:
         yield f"For {aims}, {len(best):,} of the {len(found.points):,} points are beaten by no other."
-        heading = f"By {listed(naming.words.values())}, with their figures on fresh games:"
-        yield "\n".join([heading, *_lines(found, naming, best)])
+        yield _numbered("On fresh games:", [f"At {naming.spelt_out(row)}: {_figures(found, row)}" for row in best])
     doubts = [f"Numbers {few(group)} are too close to tell apart." for group in found.too_close()[:MOST_NAMED]]
     if overtaken := found.overtaken():
         doubts.append(f"On the fresh games another point surely beats number {few(overtaken, 'or')}.")
@@ -53,7 +52,7 @@ def _best(found: Findings, naming: Naming) -> Iterator[str]:
         if len(held) == 1:
             yield f"{start}, it gives {_figures(found, held[0])}."
         else:
-            yield "\n".join([f"{start}:", *_lines(found, naming, held)])
+            yield _numbered(f"{start}:", [f"At {naming.short(row)}: {_figures(found, row)}" for row in held])
 
 
 def _aim(goal: Goal) -> str:
@@ -61,10 +60,10 @@ def _aim(goal: Goal) -> str:
     return f"the {'greatest' if goal.sign > 0 else 'least'} {lower(what)}"
 
 
-def _lines(found: Findings, naming: Naming, rows: list[Row]) -> Iterator[str]:
-    yield from (f"{row['place']}. At {naming.short(row)}: {_figures(found, row)}" for row in rows[:MOST_NAMED])
-    if len(rows) > MOST_NAMED:
-        yield f"The table has {len(rows) - MOST_NAMED:,} more."
+def _numbered(heading: str, lines: list[str]) -> str:
+    shown = [f"{place}. {line}." for place, line in enumerate(lines[:MOST_NAMED], 1)]
+    more = [f"The table has {len(lines) - MOST_NAMED:,} more."] * (len(lines) > MOST_NAMED)
+    return "\n".join([heading, *shown, *more])
 
 
 def _figures(found: Findings, row: Row) -> str:

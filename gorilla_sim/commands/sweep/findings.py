@@ -56,7 +56,7 @@ class Findings:
         """The figures that are the same to the last digit for all of its values, whatever the other keys are."""
         others = [*(other for other in self.keys if other != key), "player"]
         known = self.table.filter([*PLAYER_COLUMNS, *GAME_COLUMNS]).dropna(axis="columns").columns
-        differing = self.table.groupby(others)[known].nunique()
+        differing = self.table.groupby(others)[list(known)].nunique()
         is_varied = self.table[key].nunique() > 1 and len(differing) * 2 <= len(self.table)
         return set(differing.columns[differing.max() == 1]) if is_varied else set()
 
@@ -77,13 +77,15 @@ class Findings:
     def overtaken(self) -> list[int]:
         """The places in `best` that another surely beats on every goal, on the fresh games."""
         best = self.best()
-        return list(best["place"][(self._leads(best, best) > 0).all(axis=2).any(axis=0)])
+        is_beaten = (self._leads(best, best) > 0).all(axis=2).any(axis=0)
+        return [int(at) + 1 for at in np.flatnonzero(is_beaten)]
 
     def near_misses(self) -> list[Row]:
         """The other points that the sweep's own games tell from one of the best on no goal."""
         is_best = self.points["point"].isin(self.best()["point"])
         others = self.points[~is_best].dropna(subset=[goal.column for goal in self.goals])
-        return others[(self._leads(others, self.points[is_best]) == 0).all(axis=2).any(axis=1)].to_dict("records")
+        is_near = (self._leads(others, self.points[is_best]) == 0).all(axis=2).any(axis=1)
+        return others.iloc[np.flatnonzero(is_near)].to_dict("records")
 
     def _leads(self, rows: pd.DataFrame, rivals: pd.DataFrame) -> NDArray[np.int_]:
         """By row, rival and goal: 1 where the row is surely better, -1 where surely worse, and else 0."""

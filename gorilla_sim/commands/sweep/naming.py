@@ -20,10 +20,13 @@ class Naming:
             for key, text in self.headings.items()
         }
 
+    def spelt_out(self, row: Mapping[Hashable, Any]) -> str:
+        """`3 for cards to lay before calling`."""
+        return listed(f"{code(spelt(row[key]))} for {words}" for key, words in self.words.items())
+
     def in_full(self, row: Mapping[Hashable, Any]) -> str:
-        """`3 for cards to lay before calling`. With several keys it also shows how `short` writes them."""
-        spelt_out = listed(f"{code(spelt(row[key]))} for {words}" for key, words in self.words.items())
-        return spelt_out if len(self.words) == 1 else f"{spelt_out}, or {self.short(row)} for short"
+        """With several keys, this also shows how `short` writes them."""
+        return self.spelt_out(row) + f", or {self.short(row)} for short" * (len(self.words) > 1)
 
     def short(self, row: Mapping[Hashable, Any]) -> str:
         """The values alone: `3`, or `(3, shared)`."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
+from typing import Any
 
 import pandas as pd
 
@@ -55,7 +56,7 @@ def play_points(runner: Runner, points: Sequence[Point], jobs: Sequence[Job], la
 def _rows(point: Point, totals: Tally) -> pd.DataFrame:
     experiment = point.experiment.stored()
     summary = summary_table(experiment, totals)
-    columns = {"point": point.number} | point.keys | {name: summary[name] for name in summary}
+    columns: dict[str, Any] = {"point": point.number, **point.keys, **{name: summary[name] for name in summary.columns}}
     for name, figure in game_figures(experiment, totals).items():
         columns |= as_columns(figure, name)
     return pd.DataFrame(columns)

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from gorilla_sim.commands.sweep.findings import Findings
 from gorilla_sim.commands.sweep.goals import GAME_COLUMNS, HOLDING, Goal, by_point
 from gorilla_sim.commands.sweep.layout import MOST_SLICES, Layout
-from gorilla_sim.commands.sweep.naming import spelt
+from gorilla_sim.commands.sweep.naming import Naming, spelt
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.present.palette import INK, MUTED, NEUTRAL, PAPER
@@ -110,7 +110,9 @@ def _ranking(ax: Axes | None, found: Findings, layers: dict[str, pd.DataFrame]) 
         places = ranked.index.get_indexer(pd.Index(shown["point"])) + shift
         drawn[name] = marks.points_across(panel, places, shown, goal.column, **_LOOKS[name])
     style.name_rows(panel, names)
+    headings = Naming(found.keys, found.request.experiment).headings.values()
     style.title(panel, "The points that do best, with 95% intervals")
+    panel.set_ylabel("\n".join(label(heading, 18) for heading in headings))
     _mark_goal(panel.xaxis, goal)
     _legend(panel, drawn, ax is None)
     return panel

@@ -64,7 +64,7 @@ def report_of(results: Results) -> Report:
     )
     assumptions = (
         f"The sweep changes {varied}. The tables below show the experiment before those changes.",
-        "Points with the same seed share their luck, so the differences between them are surer than their intervals.",
+        "Points with the same seed share their luck: with the same deck and table size, they play the same deals.",
         "Where the answer picks the least or the most of many figures, it widens their intervals to allow for that.",
     )
     title = f"What changes with {varied}"
@@ -76,8 +76,8 @@ def _best(found: Findings, naming: Naming) -> Iterator[Section]:
     yield Picture(
         "The best points",
         lambda: plots_of(results).trade_off(results),
-        "The dark marks are the points that no other beats, measured again on fresh games, with 95% intervals and "
-        "their numbers in the table. The pale ones are the other points."
+        "The dark marks are the points that no other beats, measured again on fresh games, with 95% intervals. "
+        "The pale ones are the other points, in the sweep's own games."
         + " The hollow ones are the best points with everyone playing the card."
         * held,
         f"The points by {listed(lower(goal.words.heading) for goal in found.goals)}.",
