@@ -27,7 +27,6 @@ class Column:
     _: KW_ONLY
     best: Literal["high", "low"] = "high"  # which figures the first press on the heading puts on top
     sort_by: str | None = None  # the frame's column of figures by which a column of words is sorted
-    shade: str | None = None  # the frame's column that shades each cell: "strong", "weak", "faint" or ""
 
     @property
     def is_text(self) -> bool:

@@ -34,7 +34,6 @@ class _Cell(NamedTuple):
     interval: str
     value: float | None  # exact, for sorting
     player: int | None  # whose colour marks it
-    shade: str | None
 
 
 def report_page(results: Results, report: Report, images: Mapping[Picture, bytes]) -> str:
@@ -113,17 +112,16 @@ def _further_names(table: Table, row: tuple[_Cell, ...]) -> str:
 
 
 def _cells(table: Table, column: Column, players: tuple[str, ...]) -> list[_Cell]:
-    frame, nothing = table.frame, [None] * len(table.frame)
+    frame = table.frame
     figures = column.sort_by or (None if column.is_text else column.name)
-    exact = frame[figures].astype(float).tolist() if figures else nothing
-    shades = frame[column.shade].tolist() if column.shade else nothing
+    exact = frame[figures].astype(float).tolist() if figures else [None] * len(frame)
     # A strategy is often spelt as its player is. Beside a column of players it needs no second dot.
-    named = column.style == "text" and column.name not in ("strategy", "label")
-    dotted = named and set(frame[column.name].dropna()) <= {*players, ""}
+    is_name = column.style == "text" and column.name not in ("strategy", "label")
+    dotted = is_name and set(frame[column.name].dropna()) <= {*players, ""}
     colours = {name: place % len(COLOURS) for place, name in enumerate(players) if dotted}
     return [
-        _Cell(code(text) if text and column.style == "code" else text, interval, value, colours.get(text), shade)
-        for (text, interval), value, shade in zip(cells(table, column), exact, shades, strict=True)
+        _Cell(code(text) if text and column.style == "code" else text, interval, value, colours.get(text))
+        for (text, interval), value in zip(cells(table, column), exact, strict=True)
     ]
 
 

@@ -28,15 +28,16 @@ def pngs(pictures: Iterable[Picture]) -> tuple[dict[Picture, bytes], set[str]]:
     with sheets.context(_SETTINGS), warnings.catch_warnings(), ThreadPoolExecutor(1) as aside:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         for picture in pictures:
-            figure = copy_context().run(_figure, picture)
+            figure = figure_for(picture)
             undrawn |= find_fonts(figure)
             files[picture] = aside.submit(_compressed, _pixels(figure))
     return {picture: file.result() for picture, file in files.items()}, undrawn
 
 
-def _figure(picture: Picture) -> Figure:
-    style.for_file.set(True)
-    made = picture.draw()
+def figure_for(picture: Picture) -> Figure:
+    context = copy_context()
+    context.run(style.for_file.set, True)
+    made = context.run(picture.draw)
     return style.figure_of(made.flat[0] if isinstance(made, np.ndarray) else made)
 
 

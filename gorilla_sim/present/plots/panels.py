@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
@@ -78,7 +77,3 @@ def legend_for(ax: Axes, names: Sequence[str], below: bool, title: str | None = 
 
 def drawn_on(axes: list[Axes]) -> Drawn:
     return axes[0] if len(axes) == 1 else np.array(axes, object)
-
-
-def figure_with(drawn: Drawn) -> Figure:
-    return style.figure_of(drawn if isinstance(drawn, Axes) else drawn[0])

@@ -5,17 +5,14 @@ from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from typing import Any
 
-import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
-from numpy.typing import ArrayLike
 
-from gorilla_sim.present.palette import GRID, INK, MUTED, PAPER, colour, marker
+from gorilla_sim.present.palette import GRID, INK, MUTED, PAPER
 from gorilla_sim.present.plots.lettering import columns, find_fonts, labels
 
 WIDTH = 7.0  # inches; any wider and the text is too small on a phone
@@ -86,13 +83,6 @@ def rows_height(names: Iterable[object], width: int = 24) -> float:
     """The inches that `name_rows` needs."""
     texts = labels(names, width)
     return len(texts) * (0.26 + 0.16 * max(text.count("\n") + 1 for text in texts))
-
-
-def curve(ax: Axes, x: ArrayLike, y: ArrayLike, low: ArrayLike, high: ArrayLike, index: int = 0) -> Line2D:
-    """A line with its interval as a band, in the colour and marker of player number `index`."""
-    ax.fill_between(np.asarray(x), np.asarray(low), np.asarray(high), color=colour(index), alpha=0.18, linewidth=0)
-    every = max(1, np.size(x) // 12)
-    return ax.plot(x, y, color=colour(index), marker=marker(index), markersize=5, markevery=every, linewidth=1.8)[0]
 
 
 def legend(ax: Axes, handles: Sequence[Artist], names: Iterable[object], width: int = 18, **options: Any) -> None:
