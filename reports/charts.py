@@ -1,4 +1,4 @@
-"""The two kinds of picture that set several runs side by side: curves and forest plots."""
+"""The pictures that set several runs side by side. No line joins figures between which nothing was measured."""
 
 from collections.abc import Mapping, Sequence
 
@@ -31,12 +31,27 @@ def label(ax: Axes, title: str, x: str = "", y: str = "") -> None:
     ax.set_ylabel(y, color=GREY)
 
 
-def curves(ax: Axes, x: Sequence[float], lines: Mapping[str, Sequence[Estimate]]) -> None:
-    """Rates times 100, with their intervals as bands."""
+def key_below(ax: Axes, title: str) -> None:
+    ax.figure.legend(*ax.get_legend_handles_labels(), title=title, loc="outside lower center", ncols=4, frameon=False)
+
+
+def points(ax: Axes, x: Sequence[float], series: Mapping[str, Sequence[Estimate]]) -> None:
+    """Rates times 100, with their intervals as bars."""
+    for (name, figures), (colour, marker) in zip(series.items(), LOOKS, strict=False):
+        values, lows, highs = _hundredfold(figures)
+        ax.vlines(x, lows, highs, color=colour)
+        ax.plot(x, values, marker, color=colour, markersize=5, label=name)
+    ax.set_xticks(x, [f"{place:g}" for place in x])
+    ax.axhline(0, color=GREY, linewidth=0.8)
+
+
+def whole_curves(ax: Axes, seconds: Sequence[float], lines: Mapping[str, Sequence[Estimate]]) -> None:
+    """Rates times 100, as steps in bands. Calling at once stands apart, since a jump follows it."""
     for (name, line), (colour, marker) in zip(lines.items(), LOOKS, strict=False):
         values, lows, highs = _hundredfold(line)
-        ax.fill_between(x, lows, highs, color=colour, alpha=0.2, linewidth=0)
-        ax.plot(x, values, color=colour, marker=marker, markersize=4, label=name)
+        ax.plot(seconds[0], values[0], marker, color=colour, markersize=5)
+        ax.fill_between(seconds[1:], lows[1:], highs[1:], step="mid", color=colour, alpha=0.2, linewidth=0)
+        ax.step(seconds[1:], values[1:], where="mid", color=colour, marker=marker, markevery=(40, 40), ms=4, label=name)
     ax.axhline(0, color=GREY, linewidth=0.8)
 
 

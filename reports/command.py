@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import gorilla_sim as gs
+from reports import front_page
 from reports.estimates import listed
 from reports.lab import EXPERIMENTS, Lab, engine_version
 from reports.page import Page, opening
@@ -23,7 +24,7 @@ STUDIES = {
     "house-rules": house_rules.study,
     "robustness": robustness.study,
 }
-MOST_USEFUL = ("holding", "speed", "handicap")
+MOST_USEFUL = ("holding", "speed", "handicap", "house-rules")
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -49,9 +50,14 @@ def make(
             raise typer.BadParameter(str(error)) from None
         _sign(page, name, lab)
         page.write(out / f"{name}.md")
-    if out.resolve() != EXPERIMENTS.parent.resolve():
+    # Read from the folder, so that the index stays whole when only one study is played again.
+    pages = {name: opening(file) for name in STUDIES if (file := out / f"{name}.md").exists()}
+    findings = [f"{pages[name][1]}\n[More]({name}.md)" for name in MOST_USEFUL if name in pages]
+    _index(pages, findings).write(out / "README.md")
+    if out.resolve() == EXPERIMENTS.parent.resolve():
+        front_page.refresh(findings, runs)
+    else:
         copytree(EXPERIMENTS, out / EXPERIMENTS.name, dirs_exist_ok=True)
-    _index(out).write(out / "README.md")
     typer.echo(out / "README.md")
 
 
@@ -64,20 +70,21 @@ def _sign(page: Page, name: str, lab: Lab) -> None:
     page.blocks.append(f"{made}{f', from {listed(files)}' if files else ''}.\n[All the studies](README.md).")
 
 
-def _index(out: Path) -> Page:
-    """It quotes the pages in the folder, so that it stays whole when only one study is played again."""
-    pages = {name: opening(file) for name in STUDIES if (file := out / f"{name}.md").exists()}
+def _index(pages: dict[str, tuple[str, str]], findings: list[str]) -> Page:
+    """`pages` has each study's title and answer."""
     index = Page("Studies of Thataway!")
     index.say("""Brackets hold 95% intervals, and gains are in percentage points of win rate. The players are simulated,
-        with assumed tempos: an adult, a slower child and a quicker expert.""")
+        with assumed tempos: an adult, a slower child and a quicker expert. Where thinking is paid for, it takes half a
+        second to count the score or the stack in mid-race.""")
     index.heading("The most useful findings")
-    index.blocks += [f"{pages[name][1]}\n[More]({name}.md)" for name in MOST_USEFUL if name in pages]
+    index.blocks += findings
     index.heading("The studies")
     verdicts = {name: " ".join(answer.split("**")[1].split()) for name, (_, answer) in pages.items()}
     index.table(["question", "answer"], ([f"[{pages[name][0]}]({name}.md)", verdicts[name]] for name in pages))
     index.heading("Making them again")
-    index.say("""One command, run in a checkout, writes this page and all the others. It picks each verdict from the
-        figures, so to reword a page, edit its module in `studies/`. All the seeds are fixed.""")
+    index.say("""One command, run in a checkout, writes this page, all the others, and the findings and pictures of
+        the project's README. It takes about eight minutes on two cores. It picks each verdict from the figures, so to
+        reword a page, edit its module in `studies/`. All the seeds are fixed.""")
     index.blocks.append(
         "```text\n"
         "python -m reports                             # everything\n"

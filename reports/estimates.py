@@ -47,7 +47,11 @@ class Estimate:
     @property
     def points(self) -> str:
         """A difference of rates, in percentage points."""
-        return (self * 100)._text("+", "")
+        return (self * 100).signed
+
+    @property
+    def signed(self) -> str:
+        return self._text("+", "")
 
     @property
     def plain(self) -> str:

@@ -1,76 +1,133 @@
-"""When holding beats calling."""
+"""When holding beats calling, and how much of that survives the time that it takes to tell."""
+
+from math import isnan
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 import gorilla_sim as gs
-from reports.estimates import Estimate, estimate, rows
+from reports import charts
+from reports.estimates import Estimate, rows
+from reports.judgement import THINK, card, gain, rule, seated, solved, solved_thinking, your_gain
 from reports.lab import TABLE_SIZES, Lab
 from reports.page import Page
 
 SHOWN = (2, 4)  # the table sizes whose cards are printed
+THINKS = (0, 0.1, 0.25, THINK)  # seconds
+Left = dict[str, list[Estimate]]  # for the card and the rule that were found with counting free, at each of THINKS
 
 
-def solved(lab: Lab, size: int) -> gs.Results:
-    return lab.play(gs.solve, "equals", 2_500_000, table_size=size, against="instant")
-
-
-def gain(found: gs.Results, measure: str = "over_instant") -> Estimate:
-    return estimate(found.gains, "gain", measure=measure)
-
-
-def best_of_library(found: gs.Results) -> str:
-    return f"`{rows(found.gains, measure='over_library')['over'].item()}`"
-
-
-def per_hundred_games(cases: pd.DataFrame) -> Estimate:
-    """How often any of the cases arises. Adding up the intervals' ends is safe however the cases go together."""
-    return Estimate(*(float(cases[f"per_game{end}"].sum()) for end in ("", "_low", "_high"))) * 100
+def left_after_thinking(lab: Lab, size: int) -> Left:
+    found = solved(lab, size)
+    specs = {"the card": card(found), "the short rule": rule(found).spec}
+    tried = {
+        f"{number}-{step}": seated(spec, "instant", size, think)
+        for number, spec in enumerate(specs.values())
+        for step, think in enumerate(THINKS)
+    }
+    batch = lab.before_and_after({"at once": seated("instant", "instant", size)} | tried, 400_000)
+    return {
+        name: [your_gain(batch, f"{number}-{step}") for step in range(len(THINKS))] for number, name in enumerate(specs)
+    }
 
 
 def study(lab: Lab) -> Page:
-    cards = {size: solved(lab, size) for size in TABLE_SIZES}
+    free = {size: solved(lab, size) for size in TABLE_SIZES}
+    paid = {size: rule(solved_thinking(lab, size)) for size in TABLE_SIZES}
+    left = {size: left_after_thinking(lab, size) for size in TABLE_SIZES}
+    costly = left[2]["the card"][-1]
     page = Page(
         "When does the answer flip?",
-        _verdict(rows(cards[2].card, choice="hold")),
-        f"""The cards below give each case. Following them gains {gain(cards[2]).points} percentage points of win rate
-        with two players, and {gain(cards[4]).points} with four.""",
+        _verdict(rows(free[2].card, choice="hold"))
+        + costly.verdict(", even if counting takes time.", ", and only if you count very quickly.", "."),
+        f"""If counting is free, the card gains {gain(free[2]).points} percentage points of win rate with two players,
+        and {gain(free[4]).points} with four. If each count takes {THINK:g} s, the same cards make that
+        {costly.points} and {left[4]["the card"][-1].points}. The best short rule for someone who needs that long gains
+        {paid[2].gain.points} with two players.""",
     )
-    page.say("""A card assumes that you can count the score, and that the others are adults who call at once. For
-        another table, make your own with [`solve`](../docs/solve.md).""")
-    for size in SHOWN:
-        page.picture(f"card-{size}", gs.plot.card(cards[size]), f"The hold-or-play card for {size} players")
+    page.say("""The others are adults who call at once. Gains are over calling at once, in percentage points of win
+        rate, on paired games that no search saw. For another table, use [`solve`](../docs/solve.md).""")
 
-    page.heading("What the card is worth")
-    page.say("In percentage points of win rate, on paired games that the search never saw.")
+    page.heading("If you need time to count")
+    page.say(f"These rules were found and measured with {THINK:g} s charged for each decision at which they count.")
+    page.table(["players", "best short rule", "gain"], ([n, r.sentence, r.gain.points] for n, r in paid.items()))
+    page.picture("thinking", _picture(left), "What the card and the short rule gain, by the time that counting takes")
+
+    page.heading("If counting is free")
     page.table(
-        ["players", "over calling at once", "best other ready-made strategy", "over that"],
+        ["players", "best short rule", "gain", "breaks even if a count takes", f"gain if it takes {THINK:g} s"],
         (
-            [size, gain(found).points, best_of_library(found), gain(found, "over_library").points]
-            for size, found in cards.items()
+            [
+                size,
+                (best := rule(found)).sentence,
+                best.gain.points,
+                "it counts nothing" if isnan(best.break_even) else f"about {best.break_even:.2f} s",
+                left[size]["the short rule"][-1].points,
+            ]
+            for size, found in free.items()
         ),
     )
-    page.heading("How often it says to hold")
+    page.say("A card covers every case.")
+    page.table(
+        [
+            "players",
+            "gain from the card",
+            "over the best other ready-made strategy",
+            f"gain if a count takes {THINK:g} s",
+        ],
+        (
+            [
+                size,
+                gain(found).points,
+                _over_library(found),
+                left[size]["the card"][-1].points,
+            ]
+            for size, found in free.items()
+        ),
+    )
+    for size in SHOWN:
+        page.picture(f"card-{size}", gs.plot.card(free[size]), f"The hold-or-play card for {size} players")
+
+    page.heading("How often the card says to hold")
     page.say("Decisions in 100 games. You decide again after each action, so a long hold counts several times.")
     page.table(
         ["players", "all decisions", "hold, when a call would end the game", "hold, at other times"],
         (
             [
                 size,
-                per_hundred_games(found.card).plain,
-                *(per_hundred_games(rows(found.card, choice="hold", ends_game=ends)).plain for ends in (True, False)),
+                _per_hundred_games(found.card).plain,
+                *(_per_hundred_games(rows(found.card, choice="hold", ends_game=ends)).plain for ends in (True, False)),
             ]
-            for size, found in cards.items()
+            for size, found in free.items()
         ),
     )
     return page
 
 
+def _over_library(found: gs.Results) -> str:
+    return f"{gain(found, 'over_library').points} over `{rows(found.gains, measure='over_library')['over'].item()}`"
+
+
+def _picture(left: dict[int, Left]) -> Figure:
+    figure, axes = charts.panels(1, len(SHOWN), 3.6)
+    for ax, size in zip(axes, SHOWN, strict=True):
+        charts.points(ax, THINKS, left[size])
+        charts.label(ax, f"{size} players", "seconds that a count takes", charts.GAIN if ax is axes[0] else "")
+    axes[-1].legend(title="Made for free counting", frameon=False)
+    return figure
+
+
+def _per_hundred_games(cases: pd.DataFrame) -> Estimate:
+    """How often any of the cases arises. Adding up the intervals' ends is safe however the cases go together."""
+    return Estimate(*(float(cases[f"per_game{end}"].sum()) for end in ("", "_low", "_high"))) * 100
+
+
 def _verdict(holds: pd.DataFrame) -> str:
     clear = holds[~holds["too_close"]]
     if clear.empty:
-        return "These games show no case in which holding is clearly better."
+        return "These games show no case in which holding is clearly better"
     if not clear["ends_game"].all():
-        return "With two players, holding can pay even when your call would not end the game."
+        return "With two players, holding can pay even when your call would not end the game"
     leads = clear["lead_if_called_below"]
     limit = "" if leads.isna().any() else f" and leave you short of a {leads.max():g}-point lead"
-    return f"With two players, holding pays only when your call would end the game{limit}."
+    return f"With two players, the card's holds clearly pay only when your call would end the game{limit}"

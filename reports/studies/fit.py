@@ -13,7 +13,7 @@ from scipy import stats
 import gorilla_sim as gs
 from reports import charts
 from reports.estimates import Estimate, listed, rows
-from reports.lab import TABLE_SIZES, Lab
+from reports.lab import TABLE_SIZES, Lab, engine_version
 from reports.page import Page
 
 SHEETS = (1, 3, 10, 30, 100)  # games on a family's sheet
@@ -31,9 +31,7 @@ class Family(NamedTuple):
 def study(lab: Lab) -> Page:
     grid = [Family(*cell, PRIOR) for cell in product(SHEETS, TABLE_SIZES)] * max(1, round(EACH * lab.scale))
     families = grid + [Family(10, 4, TYPICAL)] * max(4, round(TYPICAL_FAMILIES * lab.scale))
-    effort = [None if lab.scale >= 1 else 1] * len(families)
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:  # much of a small fit is Python
-        fits = pd.DataFrame(pool.map(_fitted, range(len(families)), families, effort))
+    fits = _fits(lab, families)
     drawn, typical = rows(fits, spread=PRIOR), rows(fits, spread=TYPICAL)
     groups = {f"{n} game{'s' * (n > 1)}": rows(drawn, games=n) for n in SHEETS}
     groups |= {f"{n} players": rows(drawn, players=n) for n in TABLE_SIZES}
@@ -75,6 +73,18 @@ def study(lab: Lab) -> Page:
     return page
 
 
+def _fits(lab: Lab, families: list[Family]) -> pd.DataFrame:
+    """A row for each family. They are fitted in processes, since much of a small fit is Python."""
+    file = lab.runs / f"fits-{lab.scale:g}-{len(families)}-{engine_version()}.csv"
+    if not (lab.resume and file.exists()):
+        effort = [None if lab.scale >= 1 else 1] * len(families)
+        with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+            fits = pd.DataFrame(pool.map(_fitted, range(len(families)), families, effort))
+        lab.runs.mkdir(parents=True, exist_ok=True)
+        fits.to_csv(file, index=False)
+    return pd.read_csv(file)
+
+
 def _fitted(number: int, family: Family, effort: int | None) -> dict[str, float]:
     """The family, the share of its intervals that hold the truth, and its mean squared error."""
     logs = np.random.default_rng(number).normal(0, family.spread, family.players)
@@ -94,14 +104,14 @@ def coverage(fits: pd.DataFrame, comparisons: int = 1) -> Estimate:
     trials = len(fits) * (share * (1 - share) / scatter if scatter else 1)
     z = stats.t.isf(0.025 / comparisons, len(fits) - 1)
     middle, reach = share + z**2 / (2 * trials), z * np.sqrt(share * (1 - share) / trials + (z / (2 * trials)) ** 2)
-    return Estimate(share, *(end / (1 + z**2 / trials) for end in (middle - reach, middle + reach)))
+    return Estimate(float(share), *(float(end / (1 + z**2 / trials)) for end in (middle - reach, middle + reach)))
 
 
 def _error(fits: pd.DataFrame) -> Estimate:
     """Squares are skewed, so the interval is made for the logarithm of their mean."""
     mean = fits["square"].mean()
     factor = np.exp(stats.t.isf(0.025, len(fits) - 1) * stats.sem(fits["square"]) / mean)
-    return Estimate(*np.sqrt([mean, mean / factor, mean * factor]))
+    return Estimate(*np.sqrt([mean, mean / factor, mean * factor]).tolist())
 
 
 def _picture(groups: dict[str, pd.DataFrame], drawn: pd.DataFrame) -> Figure:

@@ -1,15 +1,19 @@
 """The other studies' answers, under other readings of the rules and other tempos."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from textwrap import fill
 
 import gorilla_sim as gs
 from reports import charts
 from reports.estimates import Estimate, estimate, listed
+from reports.judgement import THINK, THINKING, rule, seated, solved, solved_thinking, your_gain
 from reports.lab import FRESH_SEED, Lab
 from reports.page import Page
 from reports.studies import handicap, house_rules, seats
+from reports.studies.holding import SHORTEST
 from reports.studies.speed import STEP
 
 Keys = Mapping[str, object]
@@ -59,7 +63,9 @@ def variants() -> dict[str, Keys]:
 def claims(lab: Lab) -> list[Claim]:
     best, worst = seats.best_and_worst(lab)
     points = handicap.head_start(lab)
-    rule = house_rules.best_rule(house_rules.screen(lab))
+    counting, quick = rule(solved(lab, 2)).spec, rule(solved_thinking(lab, 2)).spec
+    bonus = house_rules.best_bonus(lab)
+    under_bonus = house_rules.rule_under(lab, bonus, 2).spec
 
     def run(experiment: str, keys: Keys) -> gs.Results:
         return lab.play(gs.run, experiment, GAMES, seed=FRESH_SEED, set=keys)
@@ -67,9 +73,10 @@ def claims(lab: Lab) -> list[Claim]:
     def over_even(size: int, keys: Keys) -> Estimate:
         return estimate(run("equals", {"table_size": size, **keys}).summary, "win_rate", player="You") - 1 / size
 
-    def card(keys: Keys) -> Estimate:
-        found = lab.play(gs.sweep, "equals", GAMES, seed=FRESH_SEED, solve=True, vary={"table_size": [2]}, set=keys)
-        return estimate(found.sweep, "holding_gain", player="You")
+    def following(spec: str, keys: Keys) -> Estimate:
+        """Its gain over calling at once, against one adult."""
+        tables = {"at once": seated("instant", "instant", 2, think=0), "rule": seated(spec, "instant", 2, think=0)}
+        return your_gain(lab.before_and_after(tables, GAMES, set=keys), "rule")
 
     def seat(keys: Keys) -> Estimate:
         table = run("seats", keys).neighbours
@@ -82,29 +89,41 @@ def claims(lab: Lab) -> list[Claim]:
 
     return [
         Claim(
-            "holding for 2 s loses",
+            "the shortest hold loses",
             "its cost, 4 players",
-            lambda keys: over_even(4, {**keys, "players.You.strategy": "hold_seconds:2"}) * -1,
+            lambda keys: over_even(4, {**keys, "players.You.strategy": f"hold_seconds:{SHORTEST}"}) * -1,
         ),
-        Claim("a card beats calling at once", "its gain, 2 players", card),
+        Claim("a rule that counts gains, if counting is free", "its gain, 2 players", partial(following, counting)),
         Claim(
-            f"{STEP}% of speed beats the card",
+            "thinking turns that rule into a loss",
+            "its cost, 2 players",
+            lambda keys: following(counting, {**keys, **THINKING}) * -1,
+        ),
+        Claim(
+            "the best rule for those who must think gains",
+            "its gain, 2 players",
+            lambda keys: following(quick, {**keys, **THINKING}),
+        ),
+        Claim(
+            f"{STEP}% of speed beats free counting",
             "by how much, 2 players",
-            lambda keys: over_even(2, {**keys, "players.You.speed": 1 + STEP / 100}) - card(keys),
+            lambda keys: over_even(2, {**keys, "players.You.speed": 1 + STEP / 100}) - following(counting, keys),
         ),
         Claim(f"the {best.lower()} belongs on your right", f"gain over the {worst.lower()} there", seat),
         Claim(f"{points} points are fair for a child", "win rate above 50%", child, TOLERANCE),
         Claim(
-            f'"{rule}" rewards holding',
-            "the card's further gain, 2 players",
-            lambda keys: card({**keys, **house_rules.RULES[rule]}) - card(keys),
+            "the house rule rewards holding, after thinking",
+            "its short rule's gain, 2 players",
+            lambda keys: following(under_bonus, {**keys, **THINKING, house_rules.KEY: bonus}),
         ),
     ]
 
 
 def study(lab: Lab) -> Page:
     tried = variants()
-    found = {claim: {name: claim.measure(keys) for name, keys in tried.items()} for claim in claims(lab)}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*changes no game")  # a variant changes every tempo, seated or not
+        found = {claim: {name: claim.measure(keys) for name, keys in tried.items()} for claim in claims(lab)}
     outcomes = {
         claim: {sign: [name for name in tried if claim.test(figures[name]) == sign] for sign in (1, 0, -1)}
         for claim, figures in found.items()
@@ -119,10 +138,10 @@ def study(lab: Lab) -> Page:
         " ".join(f"{group}: {'; '.join(words)}." for group, words in groups.items() if words),
     )
 
-    figure, axes = charts.panels(2, 3, 9.5, 10.5)
+    figure, axes = charts.panels(2, 4, 10, 12)
     for ax, (claim, figures) in zip(axes, found.items(), strict=True):
         charts.forest(ax, figures, marked=outcomes[claim][0] + outcomes[claim][-1])
-        charts.label(ax, fill(claim.words[0].upper() + claim.words[1:], 30), claim.axis)
+        charts.label(ax, fill(claim.words[0].upper() + claim.words[1:], 24), fill(claim.axis, 28))
         if claim.within:
             ax.axvspan(-100 * claim.within, 100 * claim.within, color=charts.GREY, alpha=0.12, linewidth=0)
     note = f"All in {charts.GAIN}. An orange square marks an answer that fails, or is not clear."
@@ -138,7 +157,8 @@ def study(lab: Lab) -> Page:
     )
     page.say(f"""A variant changes one thing, and is played on another seed than the one that picked the answers. A
         tempo's field changes for every player, except where children are named; `cv` is how much their times
-        vary. Each variant gets cards of its own. A head start is fair within
+        vary. The short rules are those found for the assumed table, and are not fitted to a variant. Thinking means
+        {THINK:g} s for each count. A head start is fair within
         {100 * TOLERANCE:g} percentage points of an even share.""")
     page.say("""The variants cover the readings that are rule options. Those that are [built into the
         model](../docs/model.md), such as that cards are never turned and that a slip is always found, are not tested.

@@ -39,7 +39,8 @@ def study(lab: Lab) -> Page:
         largest part comes from {SOURCES[main]}: {points[main].plain}.""",
     )
     page.say("""When a round ends, the hand of the player on your right goes into your bank. The best and the worst
-        neighbour were picked on one seed, and all the figures are from another.""")
+        neighbour were picked on one seed, and all the figures are from another. Choosing a seat needs no counting in
+        mid-race, so time to think takes nothing from this advice.""")
     figure, (ax,) = charts.panels(1, 1, 2.2, 7)
     charts.forest(ax, {f"{name} on your right": rate for name, rate in rates.items()})
     charts.label(ax, "Your win rate, by neighbour", "% of games")
