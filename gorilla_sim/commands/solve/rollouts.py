@@ -52,12 +52,14 @@ class WeighCases:
         if_held = rows["win"][stops][stops_so_far[weighed]]  # at the next stop
         stops_before = stops_so_far - stops
         past_call = stops_before[weighed] > stops_before[found.starts[hold]]
-        case = case_of(found.views.take(weighed).view(np.recarray))
+        case = case_of(found.views.view(np.recarray))[weighed]
         game = found.holds["game"][hold] - games.start
 
-        places, place = np.unique((game * 2 + past_call) * CASES + case, return_inverse=True)
-        x, n = np.bincount(place, if_held - rows["win"][weighed]), np.bincount(place)
-        cell = places % (2 * CASES)
+        places = (game * 2 + past_call) * CASES + case
+        order = np.argsort(places, kind="stable")  # quick, since the games are in order already
+        starts = np.flatnonzero(np.diff(places[order], prepend=-1))
+        x = np.add.reduceat((if_held - rows["win"][weighed])[order], starts, dtype=np.int64)
+        n, cell = np.diff(starts, append=len(order)), places[order[starts]] % (2 * CASES)
         sums = np.array([np.bincount(cell, each, 2 * CASES) for each in (x, x * x, x * n, n, n * n)], np.int64)
         return Batch({"games": np.array(len(games), np.int64), "sums": np.stack(np.hsplit(sums, 2))})
 

@@ -19,9 +19,10 @@ from gorilla_sim.plugins.contract import Strategy
 from gorilla_sim.runner.jobs import Batch
 
 DEPTH = 32  # decisions of a hold that are played out. A third of a duel's gain comes from past the twelfth.
-STEPS_AT_ONCE = 2048  # few enough to stay in the CPU's cache, and for float32 to add them up exactly
+WORD, WORDS_AT_ONCE = 64, 64  # steps are counted a word of bits at a time, and so many words stay in the CPU's cache
 
 Failures = NDArray[np.uint32]  # [condition, step]: a bit for each decision so far at which the condition was not met
+Worths = NDArray[np.int32]
 
 _SECOND, _THIRD = np.triu_indices(len(CONDITIONS))
 _COUNTS = np.array([condition.counts for condition in CONDITIONS])
@@ -65,19 +66,19 @@ class ScoreRules:
         return np.asarray(firsts[:, None, None] | np.tile(_COUNTS[_SECOND] | _COUNTS[_THIRD], (2, 1)))
 
     def __call__(self, games: range) -> Batch:
-        failures, worths = self._steps(games)
+        failures, worths = _in_words(*self._steps(games))
         firsts = [CONDITIONS.index(first) for first in self.firsts]
         gains = np.zeros((len(firsts), 2, len(CONDITIONS), len(CONDITIONS)), np.int64)
-        for start in range(0, len(worths), STEPS_AT_ONCE):
-            failed = np.ascontiguousarray(failures[:, start : start + STEPS_AT_ONCE])
-            by_first = (failed[firsts] == 0) * worths[start : start + STEPS_AT_ONCE]
+        for start in range(0, len(worths), WORDS_AT_ONCE):
+            failed, worth = failures[:, start : start + WORDS_AT_ONCE].copy(), worths[start : start + WORDS_AT_ONCE]
+            alone = _taken(failed)
             for second, bits in enumerate(failed):
-                for either, together in enumerate((bits | failed[second:], bits & failed[second:])):
-                    taken = (together == 0).astype(np.float32)
-                    gains[:, either, second, second:] += (by_first @ taken.T).astype(np.int64)
+                for either, pair in enumerate((alone[second] & alone[second:], _taken(bits & failed[second:]))):
+                    steps = np.bitwise_count(alone[firsts, None] & pair)
+                    gains[:, either, second, second:] += np.einsum("fpw,w->fp", steps, worth)
         return Batch({"games": np.array(len(games), np.int64), "gains": gains[..., _SECOND, _THIRD]})
 
-    def _steps(self, games: range) -> tuple[Failures, NDArray[np.float32]]:
+    def _steps(self, games: range) -> tuple[Failures, Worths]:
         """The steps that change who wins: what failed on the way to each, and what it is worth."""
         found = branch_holds(self.lineup, games, [self.player], self.stand_ins[0], most=DEPTH, views=True)
         rows, starts = found.decisions, found.starts[:-1]
@@ -91,4 +92,20 @@ class ScoreRules:
         by_hold = np.array([np.bitwise_or.reduceat(bits * ~each.is_met(views), starts) for each in CONDITIONS])
         so_far = bits[steps] | bits[steps] - 1
         failures = [by_hold[:, rows["hold"][steps]] & so_far, by_hold[:, counted] & ~_COUNTS[:, None]]
-        return np.hstack(failures), np.concatenate([worths[steps], to_count[counted]]).astype(np.float32)
+        return np.hstack(failures), np.concatenate([worths[steps], to_count[counted]]).astype(np.int32)
+
+
+def _in_words(failures: Failures, worths: Worths) -> tuple[Failures, Worths]:
+    """The steps by [condition, word, bit], and the worth of each word's. No rule takes the steps that fill one up."""
+    order = np.argsort(worths, kind="stable")
+    distinct, counts = np.unique(worths, return_counts=True)
+    words = -(-counts // WORD)
+    spare = words * WORD - counts
+    filled = np.ones((len(CONDITIONS), words.sum() * WORD), np.uint32)
+    filled[:, np.arange(len(order)) + np.repeat(spare.cumsum() - spare, counts)] = failures[:, order]
+    return filled.reshape(len(CONDITIONS), -1, WORD), np.repeat(distinct, words)
+
+
+def _taken(failed: Failures) -> NDArray[np.uint64]:
+    """A bit for each step on the way to which nothing failed."""
+    return np.packbits(failed == 0).view(np.uint64).reshape(failed.shape[:2])
