@@ -92,6 +92,11 @@ def at_least(value: float) -> str:
     return _bound(value, math.floor)
 
 
+def one_more_win(gain: float) -> str:
+    """A gain in win rate above 0, for those who do not think in percentage points."""
+    return f"about one more win in {counted(round(float(f'{1 / gain:.2g}')), 'game')}"
+
+
 def even_share(players: int) -> str:
     """`25%`, `33.3%`."""
     return f"{100 / players:.3g}%"

@@ -27,28 +27,31 @@ def test_the_folder_has_the_card_in_every_form_and_loads_again(duel):
     assert_same(gs.load(duel.path), duel)
 
 
-def test_the_picture_marks_each_case_as_the_table_does(duel):
+def test_the_picture_shows_each_case_as_the_table_does(duel):
     ax = Figure().add_subplot()
     assert gs.plot.card(duel, ax) is ax
-    expected = [
-        "\u00b7" if not row.decisions else f"{row.choice[0]}?" if row.too_close else row.choice[0].upper()
-        for row in duel.card.itertuples()
-    ]
-    assert [text.get_text() for text in ax.texts[: len(expected)]] == expected
-    assert {"H", "C", "c?"} <= set(expected)
+    words = [text for text in ax.texts if text.get_text() in ("hold", "call")]
+    fills = {}
+    for case, cell in zip(duel.card.itertuples(), ax.patches, strict=False):
+        fills.setdefault((case.choice, case.too_close), set()).add(cell.get_facecolor())
+        (bar,) = (each for each in ax.patches if not each.get_fill() and each.get_bbox().contains(*cell.get_center()))
+        assert [word.get_text() for word in words if bar.get_bbox().contains(*word.get_position())] == [case.choice]
+    assert [len(each) for each in fills.values()] == [1] * len(set().union(*fills.values())) == [1] * 4
+    assert min(text.get_size() for text in ax.texts) >= 9.5
 
 
 def test_a_choice_that_the_fresh_games_dispute_says_why(duel):
     copy = gs.load(shutil.copytree(duel.path, "copy"))
     case = copy.card.query("choice == 'call' and decisions > 0").index[0]
-    copy.card.loc[case, ["gain", "gain_low", "gain_high"]] = (
-        0.5,
-        0.4,
-        0.6,
-    )
-    advice = report_of(copy).sections[-1].frame
+    copy.card.loc[case, ["gain", "gain_low", "gain_high"]] = 0.5, 0.4, 0.6
+    sections = {section.title: section for section in report_of(copy).sections}
+    advice = sections["Every case that came up"].frame
     disputed = advice.query("choice == 'call' and gain_low > 0 or choice == 'hold' and gain_high < 0")
-    assert len(disputed) and advice[advice["advice"].str.contains("all the same: ")].equals(disputed)
+    assert len(disputed) and advice[advice["advice"].str.contains("but holding gains|but calling gains")].equals(
+        disputed
+    )
+    assert "star" in sections["The card to print"].how_to_read
+    assert [text.get_text() for text in gs.plot.card(copy, Figure().add_subplot()).texts].count("*") == len(disputed)
 
 
 def test_the_stored_command_gives_the_same_answer_on_other_threads(cli):

@@ -7,8 +7,8 @@ import pandas as pd
 
 from gorilla_sim.commands.advise.changes import CALL_AT_ONCE, RIGHT, RULE
 from gorilla_sim.commands.advise.findings import Worth, worths
-from gorilla_sim.present.numbers import estimate_in
-from gorilla_sim.present.wording import listed
+from gorilla_sim.present.numbers import estimate_in, one_more_win
+from gorilla_sim.present.wording import listed, named
 
 Found = Mapping[str, Any]  # the facts of one player
 
@@ -50,11 +50,12 @@ def _words(change: str) -> tuple[str, str]:
 
 
 def _first_choice(found: Found, rows: pd.DataFrame, worth: dict[str, Worth]) -> str:
-    name, leaders = found["player"], found["leaders"]
+    name, leaders = named(found["player"]), found["leaders"]
     if not leaders:
         return f"For {name}, no change stands out from chance{' in so few games' * (Worth.UNSURE in worth.values())}."
     best = leaders[0]
     gains = f"gains {estimate_in(rows.loc[best], 'gain', 'points')} percentage points of win rate"
+    gains += f", or {one_more_win(rows['gain'][best])}"
     if len(leaders) > 1:
         tied = listed(_words(change)[1] for change in leaders)
         return f"For {name}, {tied} are too close to rank; {_words(best)[1]} {gains}."
@@ -65,7 +66,7 @@ def _first_choice(found: Found, rows: pd.DataFrame, worth: dict[str, Worth]) -> 
 
 def _not_worth_it(found: Found, worth: dict[str, Worth]) -> Iterator[str]:
     already = found["habit"] == "calls_at_once"
-    clauses = [f"{found['player']} already calls at once"] * already
+    clauses = [f"{named(found['player'])} already calls at once"] * already
     for verdict in (Worth.LITTLE, Worth.NOTHING, Worth.HURTS):
         changes = [change for change in worth if worth[change] is verdict and not (change == CALL_AT_ONCE and already)]
         if things := _things(changes, seats=sum(change.startswith(RIGHT) for change in worth)):

@@ -1,8 +1,7 @@
 """What each player should change, and what every change is worth."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -11,16 +10,14 @@ from gorilla_sim.commands.advise.changes import THINK
 from gorilla_sim.commands.advise.findings import TRIFLE, worths
 from gorilla_sim.commands.advise.request import AdviseRequest
 from gorilla_sim.commands.base.bare_names import said_of_assumed
+from gorilla_sim.commands.base.registry import plots_of
 from gorilla_sim.commands.solve.rule import CALL_AT_ONCE
 from gorilla_sim.experiment.stored import StoredExperiment
 from gorilla_sim.present.assumptions import free_counting
 from gorilla_sim.present.document import Column, Picture, Prose, Report, Table
 from gorilla_sim.present.numbers import counted
-from gorilla_sim.present.wording import code, listed
+from gorilla_sim.present.wording import code, listed, named
 from gorilla_sim.store.results import Results
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _COLUMNS = (Column("to_do", "Change"), Column("gain", "Gain", "points"), Column("worth", "Verdict", sort_by="gain"))
 _HOW_TO_READ = (
@@ -42,7 +39,7 @@ def report_of(results: Results) -> Report:
     experiment, facts = request.experiment, results.info["advice"]
     tables = {name: rows.set_index("change") for name, rows in results.advice.groupby("player", sort=False)}
     answer = (
-        "\n".join(advice_for(found, tables[found["player"]]) for found in facts),
+        *(advice_for(found, tables[found["player"]]) for found in facts),
         *about_seats(facts),
         *_charged(experiment),
         *free_counting(results, experiment.names),
@@ -50,7 +47,9 @@ def report_of(results: Results) -> Report:
     )
     alt = "A point for each player and change, placed by its gain. The tables below have the same figures."
     sections = (
-        Picture("What each change is worth", partial(_draw, results), _HOW_TO_READ, alt, "advice.png"),
+        Picture(
+            "What each change is worth", lambda: plots_of(results).advice(results), _HOW_TO_READ, alt, "advice.png"
+        ),
         *(_table(name, rows, experiment.games) for name, rows in tables.items()),
         _rules(facts),
     )
@@ -58,7 +57,7 @@ def report_of(results: Results) -> Report:
 
 
 def _charged(experiment: StoredExperiment) -> Iterator[str]:
-    if names := [player.name for player in experiment.players if not experiment.tempos[player.tempo].think]:
+    if names := [named(player.name) for player in experiment.players if not experiment.tempos[player.tempo].think]:
         yield (
             f"Nobody counts in no time. Whenever a short rule makes them count cards or points, {listed(names)} "
             f"{'is' if len(names) == 1 else 'are'} charged {THINK:g} s, since their {code('think')} is 0."
@@ -74,16 +73,10 @@ def _table(name: str, rows: pd.DataFrame, games: int) -> Table:
 def _rules(facts: Sequence[Mapping[str, Any]]) -> Prose:
     followers: dict[tuple[str, str], list[str]] = {}
     for found in facts:
-        followers.setdefault((found["rule"]["sentence"], found["rule"]["call_when"]), []).append(found["player"])
+        followers.setdefault((found["rule"]["sentence"], found["rule"]["call_when"]), []).append(named(found["player"]))
     items = (
         f"{listed(names)}: {sentence}" + f" {code(f'when:{call_when}')}" * (call_when != CALL_AT_ONCE.call_when)
         for (sentence, call_when), names in followers.items()
     )
     about = "The best that was found for each player. To hold the gorilla is to lay or draw once more, and ask again."
     return Prose("The short rules", (about,), tuple(items), headline=True)
-
-
-def _draw(results: Results) -> "Axes":
-    from gorilla_sim.commands.advise.plots import advice
-
-    return advice(results)

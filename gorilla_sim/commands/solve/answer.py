@@ -10,11 +10,12 @@ from gorilla_sim.commands.solve.card_text import lead_words
 from gorilla_sim.commands.solve.rule import CALL_AT_ONCE
 from gorilla_sim.commands.solve.rule_search import MOST_THINK
 from gorilla_sim.experiment.stored import StoredExperiment
-from gorilla_sim.present.numbers import at_least, counted, estimate
+from gorilla_sim.present.numbers import at_least, counted, estimate, one_more_win
 from gorilla_sim.present.wording import code, counting_was_free, from_backticks
 from gorilla_sim.stats.intervals import Estimate, Verdict
 from gorilla_sim.store.results import Results
 
+REACTION = 0.25  # seconds, for the simplest of reactions
 _THAN_LIBRARY = {Verdict.ABOVE: "better", Verdict.UNSURE: "not clearly better", Verdict.BELOW: "worse"}
 
 
@@ -40,11 +41,12 @@ def _rules(results: Results, setting: str) -> Iterator[str]:
     if best["call_when"] == CALL_AT_ONCE.call_when:
         yield f"For {setting}, no short rule surely gains over that."
         return
-    yield f"For {setting}, that rule beats calling at once by {_gain_of(best)} of win rate. {_price(best)}"
+    gain = f"{_gain_of(best)} of win rate: {one_more_win(best['gain'])}"
+    yield f"For {setting}, that rule beats calling at once by {gain}. {_price(best)}"
     if plain["call_when"] == CALL_AT_ONCE.call_when:
         yield "If you would rather not count, always call at once: no rule that counts nothing surely gains."
     elif plain["call_when"] != best["call_when"]:
-        yield f"If you would rather not count: {sentences[plain['call_when']]} That gains {_gain_of(plain)}."
+        yield f"If you would rather not count, this rule gains {_gain_of(plain)}:\n{sentences[plain['call_when']]}"
 
 
 def _gain_of(rule: Mapping[Any, Any]) -> str:
@@ -56,14 +58,18 @@ def _price(rule: Mapping[Any, Any]) -> str:
         return "It needs no counting."
     if seconds >= MOST_THINK:
         return f"It gains even if counting takes you {MOST_THINK:g} s."
-    return f"It is worth it only if you can count that in under {at_least(seconds)} s."
+    too_quick = " That is less time than most people take to react." * (seconds < REACTION)
+    return f"It is worth it only if you can count that in under {at_least(seconds)} s.{too_quick}"
 
 
 def _card(results: Results, setting: str) -> str:
     gain = _points(findings.gain(results, "over_instant"))
     if findings.leader(results) != "card":
         verdict = "beats calling at once by" if findings.card_gains(results) else "shows no gain over calling at once:"
-        return f"With a choice for each of {len(results.card)} cases, the card {verdict} {gain}."
+        return (
+            f"There is also a card to print, which says hold or call in each of {len(results.card)} cases. "
+            f"Followed exactly, the card {verdict} {gain}."
+        )
     if findings.card_gains(results):
         return f"Follow the card. For {setting}, the card beats calling at once by {gain} of win rate."
     return f"Just call. For {setting}, the best card found shows no gain over calling at once: {gain}."
@@ -81,7 +87,7 @@ def _where_it_holds(results: Results) -> Iterator[str]:
         yield "Holding can pay even when a call may not end the game."
     elif len(clear):
         below = clear["lead_if_called_below"]
-        standing = "" if below.isna().any() else f", and leave you {lead_words((None, int(below.max())))}"
+        standing = "" if below.isna().any() else f" and leave you {lead_words((None, int(below.max())))}"
         yield f"Holding clearly pays only when your call would end the game{standing}."
 
 

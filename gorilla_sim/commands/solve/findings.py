@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gorilla_sim.commands.solve.card import Policy
 from gorilla_sim.stats.intervals import Estimate, Verdict
@@ -33,9 +34,13 @@ def card_gains(results: Results) -> bool:
     return bool(gain(results, "over_instant").surely_above())
 
 
+def disputed(card: pd.DataFrame) -> NDArray[np.bool_]:
+    """For each case, whether the fresh games surely favour the other choice."""
+    gains = Estimate.of(card, "gain")
+    return np.where(card["choice"] == "hold", gains.surely_below(), gains.surely_above())
+
+
 def disputes(card: pd.DataFrame, thinks: bool) -> list[str]:
-    """For each case in which the fresh games surely favour the other choice, why the card keeps its own; else ""."""
-    gains, policy = Estimate.of(card, "gain"), Policy.of(card)
-    disputed = np.where(policy.holds, gains.surely_below(), gains.surely_above())
-    reasons = np.where(policy.counts, "unseen", "costly" if thinks else "simpler")
-    return [str(reason) for reason in np.where(disputed, reasons, "")]
+    """For each disputed case, why the card keeps its own choice; else ""."""
+    reasons = np.where(Policy.of(card).counts, "unseen", "costly" if thinks else "simpler")
+    return [str(reason) for reason in np.where(disputed(card), reasons, "")]

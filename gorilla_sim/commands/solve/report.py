@@ -1,11 +1,11 @@
 """When to hold and when to call: the short rule, the card, and what they are worth."""
 
+import math
 from collections.abc import Iterator
-from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from gorilla_sim.commands.base.registry import plots_of
 from gorilla_sim.commands.solve import findings
 from gorilla_sim.commands.solve.answer import answer
 from gorilla_sim.commands.solve.card import STACK, band_of
@@ -24,27 +24,22 @@ from gorilla_sim.commands.solve.request import SolveRequest
 from gorilla_sim.commands.solve.rule import CALL_AT_ONCE
 from gorilla_sim.inputs.shell import command_line
 from gorilla_sim.present.document import Column, Picture, Prose, Report, Section, Table
-from gorilla_sim.present.numbers import counted
+from gorilla_sim.present.numbers import at_least, counted
 from gorilla_sim.present.wording import code, unmarked
 from gorilla_sim.store.results import Results
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _RULES = (
     Column("kind", "Rule"),
     Column("gain", "Gain", "points"),
-    Column("break_even_think", "Seconds to count, at most", "number"),
+    Column("within", "Time to count"),
     Column("call_when", "Calls when", "code"),
 )
 _LINES = (Column("moment", "At the table"), Column("stack", "Stack"), Column("choice", "What to do"))
-_GAINS = (
-    Column("what", "Who"),
-    Column("gain", "Gain", "points"),
-    Column("over", "Compared with"),
-    Column("win_rate", "Win rate", "percent"),
-)
-_WHO = {"best_reply": "Best reply to the card", "among_instant": f"The card, among {code('instant')}"}
+_GAINS = (Column("what", "Compared"), Column("gain", "Gain", "points"), Column("win_rate", "Win rate", "percent"))
+_COMPARED = {
+    "best_reply": "The best reply to the card, over the card",
+    "among_instant": f"The card over {code('instant')}, among rivals who call at once",
+}
 _CASES = (
     Column("case", "Case"),
     Column("advice", "Choice"),
@@ -52,16 +47,23 @@ _CASES = (
     Column("per_thousand", "Times in 1,000 games", "number"),
 )
 _WHY = {
-    "costly": "to spot this case you would have to count, which cost more time than it gained",
-    "simpler": "counting to spot this case gained nothing in the search's games",
-    "unseen": "the search's own games did not show this, and the fresh ones only measure",
+    "costly": "To spot this case you would have to count, which costs more time than it gains.",
+    "simpler": "To spot this case you would have to count, which gained nothing overall in the search.",
+    "unseen": "The search did not see that, and the games that measure a card never change it.",
 }
+_STARRED = (
+    " A star marks a case in which the other choice gains. The table of every case says why the card keeps its own."
+)
 _HOLDING = "To hold the gorilla is to play on: lay a card if you can, or else draw one. Then ask yourself again."
+_BEHIND = (
+    "Behind, level and ahead compare your score with the best rival's. To see where calling would leave you, score the "
+    "round as if it ended now, with each card in a rival's hand as 1 point."
+)
 _CARD = (
-    "The card is for a player who can watch more than a short rule asks. Look at it each time that you could call.",
-    "Behind, level and ahead say how you would stand against the best rival if you called now, with each card in a "
-    "rival's hand as 1 point. The stack is the cards left to draw, for each gorilla that is still hidden. The cards on "
-    "your right are those in that neighbour's hand.",
+    "The card is a table to print and keep in the box, for a player who can watch more than a short rule asks. Look "
+    "at it each time that you could call.",
+    f"{_BEHIND} The stack is the cards left to draw, divided by the gorillas that are still hidden. The cards on your "
+    "right are those in that neighbour's hand.",
 )
 _ASSUMPTIONS = (
     "Whoever follows a rule or the card counts the score and the stack without a mistake, and always draws when there "
@@ -80,8 +82,9 @@ def report_of(results: Results) -> Report:
         *_card_in_words(card),
         Picture(
             "The card to print",
-            partial(_draw, results),
-            "Find your row by what you see, and your column by how you would stand if you called now.",
+            lambda: plots_of(results).card(results),
+            "Find your row by what you see, and your column by how you would stand if you called now."
+            + _STARRED * bool(findings.disputed(card).any()),
             "A grid that says whether to hold or call. The tables above have the same in words.",
             "card.png",
         ),
@@ -96,9 +99,17 @@ def _rules(results: Results) -> Iterator[Section]:
     if "rule" not in results.tables or (best := results.rule["call_when"].iloc[-1]) == CALL_AT_ONCE.call_when:
         return
     flag = command_line(["-p", f"when:{best}"])
-    yield Prose("Following the rule", (_HOLDING, "To simulate a player who follows it:"), to_copy=flag)
-    rules = results.rule.assign(kind=["Counts nothing", "May count"])[::-1]
-    note = "Each gain is in percentage points of win rate, over calling at once. Slower counting takes it all away."
+    yield Prose(
+        "Following the rule",
+        (_HOLDING, *[_BEHIND] * ("lead" in best), "To simulate a player who follows it:"),
+        to_copy=flag,
+    )
+    within = ["none" if math.isnan(each) else f"under {at_least(each)} s" for each in results.rule["break_even_think"]]
+    rules = results.rule.assign(kind=["Counts nothing", "May count"], within=within)[::-1]
+    note = (
+        "Each gain is in percentage points of win rate, over calling at once. If counting takes about as long as the "
+        "time shown, none of the gain is left."
+    )
     yield Table("The short rules", rules, _RULES, headline=True, note=note)
 
 
@@ -113,11 +124,11 @@ def _card_in_words(card: pd.DataFrame) -> Iterator[Section]:
 
 
 def _worth(gains: pd.DataFrame) -> Table:
-    frame = gains.assign(
-        what=[_WHO.get(measure, "The card") for measure in gains["measure"]],
-        over=["the card" if name == "card" else code(name) for name in gains["over"]],
+    rows = zip(gains["measure"], gains["over"], strict=True)
+    frame = gains.assign(what=[_COMPARED.get(measure, f"The card over {code(over)}") for measure, over in rows])
+    note = (
+        f"Each gain is in percentage points, from the same {counted(gains['games'].iloc[0], 'game')} played both ways."
     )
-    note = f"Each gain is in percentage points, from {counted(gains['games'].iloc[0], 'paired game')}."
     return Table("What the card is worth", frame, _GAINS, headline=True, note=note)
 
 
@@ -125,10 +136,7 @@ def _every_case(card: pd.DataFrame, thinks: bool) -> Table:
     cases = card.to_dict("records")
     frame = card.assign(
         case=list(map(_case_words, cases)),
-        advice=[
-            f"{case['choice']} (all the same: {_WHY[why]})" if why else case["choice"] + " (close)" * case["too_close"]
-            for case, why in zip(cases, findings.disputes(card, thinks), strict=True)
-        ],
+        advice=list(map(_advice_words, cases, findings.disputes(card, thinks))),
         **{f"per_thousand{end}": 1000 * card[f"per_game{end}"] for end in ("", "_low", "_high")},
     )[card["decisions"] > 0]
     note = (
@@ -138,13 +146,13 @@ def _every_case(card: pd.DataFrame, thinks: bool) -> Table:
     return Table("Every case that came up", frame, _CASES, note=note)
 
 
+def _advice_words(case: Case, why: str) -> str:
+    if why:
+        return f"{case['choice']}, but {'holding' if case['choice'] == 'call' else 'calling'} gains. {_WHY[why]}"
+    return f"{case['choice']}{' (not sure)' * case['too_close']}"
+
+
 def _case_words(case: Case) -> str:
     lead, stack = lead_words(band_of(case, "lead_if_called")), span(band_of(case, STACK))
     moment = moment_words(case) + f", stack {stack}" * (not case["rival_calling"])
     return f"{'Ends the game' if case['ends_game'] else 'May go on'}, {lead}. {moment}"
-
-
-def _draw(results: Results) -> "Axes":
-    from gorilla_sim.commands.solve.plots import card
-
-    return card(results)

@@ -14,9 +14,10 @@ from gorilla_sim.stats.intervals import Estimate
 from gorilla_sim.stats.paired import paired_difference
 
 # A pass plays one in so many of the games, and looks so many decisions past the card's call. The rough passes find the
-# card's outline, and are then forgotten. The evidence of the fine ones adds up.
-ROUGH = ((32, 2),) * 4
-FINE = ((8, 1), (4, 1), (2, 0))
+# card's outline, and are then forgotten. The evidence of the fine ones adds up, until it is clear enough.
+ROUGH, ROUGH_GAMES = ((32, 2),) * 4, 2**14  # an outline needs no more games than that
+FINE = ((16, 1), (16, 0), (8, 0), (4, 0), (2, 0))
+CLEAR = 0.01  # of what the sure holds gain, which is all that may still hang on the unsure cases
 TRUST = 4  # a decision that the card really leads to counts for this many from beyond its call
 MOST_REPLIES = 5
 TRIFLE = 0.0001  # one game in ten thousand: with enough games, every reply would show some gain
@@ -89,14 +90,23 @@ def improved(policy: Policy, sums: Numbers) -> Policy:
 
 
 def _iterated(trials: Trials, lineup: Lineup, start: Policy, purpose: str, label: str) -> Policy:
-    passes = ROUGH + FINE
+    passes = [*((max(part, trials.games // ROUGH_GAMES), beyond) for part, beyond in ROUGH), *FINE]
     policy, evidence = start if start.bits else FIRST_GUESS, np.zeros((), np.int64)
     for number, (part, beyond) in enumerate(passes, 1):
-        stage = f"{purpose}/pass {number}", f"{label}, pass {number} of {len(passes)}"
+        stage = f"{purpose}/pass {number}", f"{label}, pass {number} of at most {len(passes)}"
         sums = weigh(trials, lineup, policy, *stage, part, beyond)["sums"]
         evidence = sums + evidence if number > len(ROUGH) + 1 else sums
         policy = improved(policy, evidence)
+        if number > len(ROUGH) + 1 and _is_clear(evidence[0]):
+            break
     return improved(start, evidence)
+
+
+def _is_clear(sums: Numbers) -> bool:
+    """Whether more games could hardly improve the card. An unsure case may be wrong by its interval's nearer end."""
+    gains, decisions = case_gains(sums), sums[DECISIONS]
+    at_risk = np.nansum(np.minimum(-gains.low, gains.high).clip(0) * decisions)
+    return bool(at_risk < CLEAR * np.nansum(gains.low.clip(0) * decisions))
 
 
 def _counting_least(trials: Trials, lineup: Lineup, policy: Policy, purpose: str, label: str) -> Policy:
