@@ -11,11 +11,11 @@ class Decoded(NamedTuple):
     encoding: str
 
 
-def decode(content: bytes, encodings: Sequence[str] | None = UNICODE) -> Decoded | None:
-    """The text in the likeliest of `encodings`, if it is in any. With None, a Python file's `coding` line counts."""
+def decode(content: bytes, encodings: Sequence[str] = UNICODE) -> Decoded | None:
+    """The text in the likeliest of `encodings`, if it is in any."""
     from charset_normalizer import from_bytes
 
-    found = from_bytes(content, cp_isolation=list(encodings or ())).best()
+    found = from_bytes(content, cp_isolation=list(encodings)).best()
     if found is None:
         return None
     return Decoded(str(found).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), found.encoding)

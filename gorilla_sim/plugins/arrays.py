@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.typed import quoted
+from gorilla_sim.plugins.limits import check_length, limited
 
 MAX_NUMBERS = 4_000_000
 ATTRIBUTES = ("shape", "size", "ndim")  # all that a strategy may ask an array
@@ -38,12 +39,14 @@ class Array:
         return file.getvalue()
 
     def __getitem__(self, index: Any) -> Any:
-        parts = index if isinstance(index, tuple) else (index,)
-        found = self.numbers[tuple(int(part) if isinstance(part, bool) else part for part in parts)]
-        return Array(found) if found.ndim else found.item()
+        found = self.numbers[_place(index)]
+        return Array(found) if found.ndim else limited(found.item())
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        self.numbers[_place(index)] = value.numbers if isinstance(value, Array) else value
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.numbers.tolist()) if self.ndim == 1 else map(Array, self.numbers)
+        return map(limited, self.numbers.tolist()) if self.ndim == 1 else map(Array, self.numbers)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -53,6 +56,32 @@ class Array:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return copy_array, (self.numbers,)
+
+
+def _place(index: Any) -> tuple[Any, ...]:
+    """True and False count 1 and 0, as they do for a tuple."""
+    parts = index if isinstance(index, tuple) else (index,)
+    return tuple(int(part) if isinstance(part, bool) else part for part in parts)
+
+
+def _full(shape: Any, fill_value: float) -> Array:
+    check_length(np.broadcast_to(0, shape).size)
+    return Array(np.full(shape, fill_value))
+
+
+def _array(items: Any) -> Array:
+    made = np.array(items.numbers if isinstance(items, Array) else items)
+    check_length(made.size)
+    return Array(made)
+
+
+# The functions of numpy with which a strategy may make an array of its own, and what plain Python calls in their place.
+MAKERS: dict[object, Callable[..., Array]] = {
+    np.array: _array,
+    np.full: _full,
+    np.zeros: lambda shape: _full(shape, 0.0),
+    np.ones: lambda shape: _full(shape, 1.0),
+}
 
 
 def copy_array(given: object) -> Array:

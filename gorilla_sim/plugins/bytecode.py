@@ -1,33 +1,32 @@
 """Reads what a function takes from outside itself. It reads bytecode, since the REPL keeps no source."""
 
 import dis
+import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import sha256
 from types import CodeType
 
-from gorilla_sim.errors import suggest
-from gorilla_sim.model.round_end import RoundEnd
-from gorilla_sim.model.view import View
-from gorilla_sim.plugins.arrays import ATTRIBUTES
 from gorilla_sim.plugins.faults import fault
 
-_FIELDS = View.__slots__
-_STATE = "a strategy cannot change anything outside itself, since its answers must depend on the view alone."
+NO_CHANGES = "a strategy cannot change anything outside itself, since its answers must depend on the view alone."
 _REFUSED = {
-    **dict.fromkeys(("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "DELETE_ATTR"), _STATE),
-    **dict.fromkeys(("STORE_SUBSCR", "DELETE_SUBSCR", "STORE_SLICE"), _STATE),
+    **dict.fromkeys(("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "DELETE_ATTR"), NO_CHANGES),
     **dict.fromkeys(
-        ("BUILD_MAP", "BUILD_CONST_KEY_MAP", "BUILD_SET"), "dicts and sets cannot be compiled. Use a tuple."
+        ("BUILD_MAP", "BUILD_CONST_KEY_MAP", "BUILD_SET"), "dicts and sets cannot be compiled. Use a tuple or a list."
     ),
     **dict.fromkeys(
-        ("BUILD_LIST", "RETURN_GENERATOR"), "lists and generators cannot be compiled. Use a tuple or a loop."
+        ("MATCH_CLASS", "MATCH_MAPPING"), "a case can be compiled with values and tuples, but not a class or a dict."
     ),
+    "DELETE_SUBSCR": "del cannot be compiled. Use pop.",
+    "UNPACK_EX": "a starred name cannot be compiled. Use an index or a slice.",
+    "LOAD_BUILD_CLASS": "move the class to the top of the file.",
     "IMPORT_NAME": "move the import to the top of the file. The only randomness allowed is view.chance.",
     "CHECK_EXC_MATCH": "try and except cannot be compiled. Test for the case with if.",
     "PUSH_EXC_INFO": "try and with cannot be compiled. Test for the case with if.",
 }
+_PAUSES = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Use:
 @dataclass(frozen=True)
 class Reading:
     uses: tuple[Use, ...]
-    loops: bool
+    loops: bool  # or could, through `range` or a function inside it
     digest: str  # of what the code does, and not of where it stands
 
 
@@ -53,21 +52,19 @@ def read(code: CodeType) -> Reading:
     for part, outer in _parts(code, frozenset(code.co_freevars)):
         line = part.co_firstlineno
         in_path = False
+        if part.co_flags & _PAUSES and part.co_name != "<genexpr>":
+            raise fault(code.co_filename, line, "yield and async cannot be compiled. Return a number or a list.")
         for step in dis.get_instructions(part):
             line = (step.positions and step.positions.lineno) or line
             name = step.opname
             if name in _REFUSED or (name in ("STORE_DEREF", "DELETE_DEREF") and step.argval in outer):
-                raise fault(code.co_filename, line, _REFUSED.get(name, _STATE))
-            loops |= "BACKWARD" in name
+                raise fault(code.co_filename, line, _REFUSED.get(name, NO_CHANGES))
+            loops |= "BACKWARD" in name or name == "MAKE_FUNCTION" or step.argval == "range"
             if name == "LOAD_GLOBAL" or (name == "LOAD_DEREF" and step.argval in outer):
                 uses.append(Use((step.argval,), line))
                 in_path = True
-            elif name in ("LOAD_ATTR", "LOAD_METHOD"):
-                if in_path:
-                    uses[-1] = Use((*uses[-1].path, step.argval), uses[-1].line)
-                elif step.argval not in (*_FIELDS, *RoundEnd.__slots__, *ATTRIBUTES):
-                    reason = f"the view has no field {step.argval}. {suggest(step.argval, _FIELDS)}"
-                    raise fault(code.co_filename, line, reason)
+            elif in_path and name in ("LOAD_ATTR", "LOAD_METHOD"):
+                uses[-1] = Use((*uses[-1].path, step.argval), uses[-1].line)
             elif name != "EXTENDED_ARG":
                 in_path = False
     return Reading(tuple(uses), loops, sha256(repr(_essence(code)).encode()).hexdigest())

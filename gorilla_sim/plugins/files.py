@@ -14,8 +14,11 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 
 from gorilla_sim.errors import InputError, StrategyError
+from gorilla_sim.inputs.text import decode
 from gorilla_sim.plugins.contract import Origin, Strategy, publish
 from gorilla_sim.plugins.faults import describe, fault
+from gorilla_sim.plugins.limits import OverLimit
+from gorilla_sim.plugins.traces import LoadingTrace
 
 MAX_BYTES = 1_000_000
 
@@ -48,7 +51,7 @@ def _run(path: Path, origin: Origin) -> Strategy:
     module.__file__ = str(path)
     with _neighbours_importable(module, path.parent):
         try:
-            exec(_compile(text, path), vars(module))
+            LoadingTrace(_MODULE).call(exec, _compile(text, path), vars(module))
         except StrategyError:
             raise
         except SyntaxError as error:
@@ -56,17 +59,17 @@ def _run(path: Path, origin: Origin) -> Strategy:
         except (Exception, SystemExit) as error:
             steps = traceback.walk_tb(error.__traceback__)
             lines = [None, *(line for frame, line in steps if frame.f_code.co_filename == str(path))]
-            raise fault(str(path), lines[-1], describe(error) + _advice(error), as_run=True) from None
+            raise fault(str(path), lines[-1], _reason(error), as_run=True) from None
     made = _only_strategy(module, path)
     return publish(made, origin, made.name, address=str(path) if origin == "file" else path.stem, path=path, text=text)
 
 
-def _advice(error: BaseException) -> str:
+def _reason(error: BaseException) -> str:
     if isinstance(error, NameError) and error.name in ("strategy", "View"):
-        return f". Put this at the top: from gorilla_sim import {error.name}"
+        return f"{describe(error)}. Put this at the top: from gorilla_sim import {error.name}"
     if isinstance(error, TypeError) and str(error).startswith("strategy() "):
-        return ". Write @strategy with no brackets."
-    return ""
+        return f"{describe(error)}. Write @strategy with no brackets."
+    return f"{error}." if isinstance(error, OverLimit) else describe(error)
 
 
 def reloaded(made: Strategy) -> Strategy:
@@ -83,9 +86,7 @@ def _read(path: Path) -> str:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: a strategy file has at most {MAX_BYTES:,} bytes.")
         data = path.read_bytes()
-        if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-            return data.decode("utf-16").replace("\r\n", "\n")
-        return decode_source(data)
+        return found.text if (found := decode(data)) else decode_source(data)  # the latter by its `coding` line
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except (UnicodeError, SyntaxError):

@@ -1,37 +1,55 @@
 """One of a strategy's questions, asked in plain Python."""
 
-import sys
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from types import FrameType
-from typing import Any, cast
+from types import FunctionType
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gorilla_sim.errors import StrategyError
+from gorilla_sim.errors import StrategyError, suggest
 from gorilla_sim.model.view import COUNTED_FIELDS, View
-from gorilla_sim.plugins.arrays import Array
+from gorilla_sim.plugins.arrays import MAKERS, Array
 from gorilla_sim.plugins.bytecode import read
+from gorilla_sim.plugins.constants import is_named_tuple
 from gorilla_sim.plugins.faults import describe, fault, shorten
+from gorilla_sim.plugins.limits import MAX_TURNS, OverLimit, limited, limited_code, limited_function, only_64_bits
 from gorilla_sim.plugins.parameters import Value
-from gorilla_sim.plugins.snapshot import Snapshot
+from gorilla_sim.plugins.snapshot import MODULE, Snapshot
+from gorilla_sim.plugins.traces import AnswerTrace
 
-MAX_TURNS = 100_000  # of a function's loops in one call: compiled code cannot be interrupted, so it must end
+
+def no_such_field(name: str) -> str:
+    return f"the view has no field {name}. {suggest(name, View.__slots__)}"
 
 
 class _Watched:
-    """A view that notes which of its fields are read."""
+    """A view that notes whether a counted field is read."""
 
     def __init__(self, view: View) -> None:
-        self.view = view
-        self.read: set[str] = set()
+        self._view, self._counted = view, False
 
     def __getattr__(self, name: str) -> object:
-        self.read.add(name)
-        return getattr(self.view, name)
+        if name not in View.__slots__:
+            raise AttributeError(no_such_field(name))
+        self._counted |= name in COUNTED_FIELDS
+        return limited(getattr(self._view, name))
+
+
+def _within_limits(value: Any) -> Any:
+    """What plain Python uses in place of a strategy's function or constant."""
+    if not callable(value):
+        return limited(value)
+    if value in MAKERS:
+        return MAKERS[value]
+    if isinstance(value, FunctionType):
+        value.__code__ = limited_code(value.__code__)
+        return value
+    is_exception = isinstance(value, type) and issubclass(value, Exception)
+    return value if is_exception or is_named_tuple(value) else limited_function(value)
 
 
 @dataclass(frozen=True)
@@ -68,40 +86,43 @@ class Question:
 
     @cached_property
     def function(self) -> Callable[..., object]:
-        function: Callable[..., object] = self.snapshot.function()
+        function: Callable[..., object] = self.snapshot.function(_within_limits)
         return function
 
     def ask(self, view: View) -> bool:
         """The answer. Raises StrategyError, with the file and line, if the code fails."""
-        try:
-            answer = self._follow(view)[0] if self._loops else self.function(view, *self.values)
-        except StrategyError:
-            raise
-        except Exception as error:
-            files = {each.code.co_filename for each in self.snapshot.family()}
-            places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-            start = (self.snapshot.code.co_filename, self.snapshot.code.co_firstlineno)
-            filename, line = next((place for place in reversed(places) if place[0] in files), start)
-            raise fault(filename, line, f"the strategy raised {describe(error)}{self._seen(view)}") from None
-        if isinstance(answer, bool):
-            return answer
-        reason = f"the strategy returned {shorten(repr(answer), 40)}, not True or False{self._seen(view)}"
-        if answer is None:
-            reason += " Is a return missing?"
-        raise fault(self.snapshot.code.co_filename, self._follow(view)[1], reason)
+        return self.ask_and_watch(view)[0]
 
     def ask_and_watch(self, view: View) -> tuple[bool, bool]:
         """The answer, and whether it took a counted field to give it."""
         watched = _Watched(view)
-        return self.ask(cast(View, watched)), not watched.read.isdisjoint(COUNTED_FIELDS)
+        given = (watched, *limited(self.values))
+        try:
+            answer = AnswerTrace(MODULE).call(self.function, *given) if self._loops else self.function(*given)
+        except Exception as error:
+            frames = [
+                pair for pair in traceback.walk_tb(error.__traceback__) if pair[0].f_globals.get("__name__") == MODULE
+            ]
+            code, line = (frames[-1][0].f_code, frames[-1][1]) if frames else (self.snapshot.code, None)
+            reason = error if isinstance(error, OverLimit) else f"the strategy raised {describe(error).rstrip('.?')}"
+            raise fault(code.co_filename, line or code.co_firstlineno, f"{reason}{self._seen(view)}") from None
+        if isinstance(answer, bool):
+            return answer, watched._counted
+        reason = f"the strategy returned {shorten(repr(answer), 40)}, not True or False{self._seen(view)}"
+        if answer is None:
+            reason += " Is a return missing?"
+        (trace := AnswerTrace(MODULE)).call(self.function, *given)
+        raise fault(self.snapshot.code.co_filename, trace.line, reason)
 
     def explain(self, view: View) -> StrategyError:
         """Why the compiled question failed for this view."""
         try:
             self.ask(view)
+            with only_64_bits():
+                self.ask(view)
         except StrategyError as error:
             return error
-        reason = f"this failed when compiled. Check that its whole numbers fit in 64 bits{self._seen(view)}"
+        reason = f"this failed when compiled. Check that its loops take at most {MAX_TURNS:,} turns{self._seen(view)}"
         return fault(self.snapshot.code.co_filename, self.snapshot.code.co_firstlineno, reason)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -110,32 +131,6 @@ class Question:
     @cached_property
     def _loops(self) -> bool:
         return any(read(each.code).loops for each in self.snapshot.family())
-
-    def _follow(self, view: View) -> tuple[object, int]:
-        """The answer and the line that returned it, from a traced call that ends an endless loop."""
-        returned_at = 0
-
-        def enter(*_: object) -> Any:
-            turns, last = 0, -1
-
-            def step(frame: FrameType, event: str, _: object) -> Any:
-                nonlocal turns, last, returned_at
-                turns += event == "line" and frame.f_lasti <= last
-                last, returned_at = frame.f_lasti, frame.f_lineno
-                if turns > MAX_TURNS:
-                    reason = f"this loop did not end within {MAX_TURNS:,} turns{self._seen(view)}"
-                    raise fault(frame.f_code.co_filename, frame.f_lineno, reason)
-                return step
-
-            return step
-
-        function, tracer = self.function, sys.gettrace()
-        sys.settrace(enter)
-        try:
-            answer = function(view, *self.values)
-        finally:
-            sys.settrace(tracer)
-        return answer, returned_at
 
     @cached_property
     def _fields(self) -> dict[str, None]:

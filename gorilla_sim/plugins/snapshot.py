@@ -4,7 +4,6 @@ import builtins
 import inspect
 import marshal
 import math
-import numbers
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -16,16 +15,27 @@ from typing import Any
 
 from gorilla_sim.errors import RunError
 from gorilla_sim.model.view import View
+from gorilla_sim.plugins.arrays import MAKERS
 from gorilla_sim.plugins.bytecode import Use, read
+from gorilla_sim.plugins.constants import (
+    Unusable,
+    as_tuples,
+    copy_constant,
+    each_part,
+    in_full,
+    is_named_tuple,
+    named_tuple,
+)
 from gorilla_sim.plugins.faults import fault, source_lines
 
-BUILTINS = (abs, bool, divmod, enumerate, float, int, len, max, min, pow, range, round, sum, zip)
-MAX_ITEMS = 1000  # numba's limit on a tuple
+MODULE = "gorilla_sim.strategy"  # what a snapshot's functions have for `__name__`
+
+_BUILTIN_NAMES = "abs all any bool divmod enumerate float int len list max min pow range reversed round sorted sum zip"
+BUILTINS = tuple(getattr(builtins, name) for name in _BUILTIN_NAMES.split())
 
 _UNREPEATABLE = ("random", "_random", "secrets", "uuid", "time", "datetime", "numpy.random")
-_ALLOWED = "A strategy may use numbers, tuples of numbers, plain functions of its own, math, " + (
-    ", ".join(function.__name__ for function in BUILTINS) + "."
-)
+_CALLABLE = f"A strategy may call plain functions of its own, math, and {', '.join(_BUILTIN_NAMES.split())}."
+_OF_NUMPY = "Of numpy, a strategy may call array, zeros, ones and full. For the rest, use math and loops."
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +47,14 @@ class Snapshot:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the bytecode, the helpers' and the constants."""
-        return self._hash(f"{sys.version_info[:2]} {read(self.code).digest}", lambda helper: helper.fingerprint)
+        return self._hash(
+            f"{sys.version_info[:2]} {read(self.code).digest}", lambda helper: helper.fingerprint, in_full
+        )
 
     @cached_property
     def source_hash(self) -> str:
         """As `fingerprint`, but from the source where there is any, so that it outlives the version of Python."""
-        return self._hash(self.source or read(self.code).digest, lambda helper: helper.source_hash)
+        return self._hash(self.source or read(self.code).digest, lambda helper: helper.source_hash, as_tuples)
 
     @cached_property
     def source(self) -> str | None:
@@ -59,31 +71,28 @@ class Snapshot:
             if isinstance(value, Snapshot):
                 yield from value.family()
 
-    def function(self, wrap: Callable[[Any], Any] = lambda function: function) -> Any:
-        """A function that sees nothing but the snapshot values. It and all that it calls pass through `wrap`."""
-        names: dict[str, Any] = {"__name__": "gorilla_sim.strategy", "__builtins__": builtins}
+    def function(self, wrap: Callable[[Any], Any] = lambda value: value) -> Any:
+        """A function that sees nothing but the snapshot's values. It and all that it uses pass through `wrap`."""
+        names: dict[str, Any] = {"__name__": MODULE, "__builtins__": builtins}
         for path, value in self.outer.items():
             scope = names
             for name in path[:-1]:
                 scope = vars(scope.setdefault(name, ModuleType(f"<{name}>")))
-            if isinstance(value, Snapshot):
-                scope[path[-1]] = value.function(wrap)
-            else:
-                scope[path[-1]] = wrap(value) if callable(value) else value
+            scope[path[-1]] = value.function(wrap) if isinstance(value, Snapshot) else each_part(value, wrap)
         closure = tuple(CellType(names.get(name)) for name in self.code.co_freevars)
-        return wrap(FunctionType(self.code, names, None, self.defaults or None, closure))
+        return wrap(FunctionType(self.code, names, None, each_part(self.defaults, wrap) or None, closure))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Left to cloudpickle, the code would lose its file's name, which messages need.
         rest = {name: value for name, value in vars(self).items() if name != "code"}
         return _unpack, (sys.version_info[:2], marshal.dumps(self.code)), rest
 
-    def _hash(self, own: str, of_helper: Callable[["Snapshot"], str]) -> str:
+    def _hash(self, own: str, of_helper: Callable[["Snapshot"], str], of_value: Callable[[Any], object]) -> str:
         outer = [
-            (path, of_helper(value) if isinstance(value, Snapshot) else repr(value))
+            (path, of_helper(value) if isinstance(value, Snapshot) else repr(of_value(value)))
             for path, value in sorted(self.outer.items())
         ]
-        return sha256(repr((own, self.defaults, outer)).encode()).hexdigest()
+        return sha256(repr((own, of_value(self.defaults), outer)).encode()).hexdigest()
 
 
 def _unpack(python: tuple[int, int], code: bytes) -> Snapshot:
@@ -100,17 +109,13 @@ def take_snapshot(function: FunctionType, callers: tuple[FunctionType, ...] = ()
         if use.path not in outer:
             try:
                 outer[use.path] = _capture(_look_up(function, use), (*callers, function))
-            except _Unusable as why:
+            except Unusable as why:
                 raise fault(code.co_filename, use.line, f"{'.'.join(use.path)} {why}") from None
-            if any(len(path) != len(use.path) and all(map(str.__eq__, path, use.path)) for path in outer):
-                raise fault(code.co_filename, use.line, f"use {use.path[0]} whole or by its attributes, not both.")
+    # An array or a named tuple that is used whole brings its attributes with it.
+    outer = {path: value for path, value in outer.items() if not any(path[:end] in outer for end in range(len(path)))}
     if code.co_kwonlyargcount:  # compiled code passes everything by position
         code = code.replace(co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0)
     return Snapshot(code, _defaults(function) if callers else (), outer)
-
-
-class _Unusable(Exception):
-    """Its text follows the name of the thing that cannot be used."""
 
 
 def _look_up(function: FunctionType, use: Use) -> object:
@@ -123,17 +128,17 @@ def _look_up(function: FunctionType, use: Use) -> object:
             value = function.__globals__[name] if name in function.__globals__ else vars(builtins)[name]
     except (KeyError, ValueError):
         if name in View.__slots__:
-            raise _Unusable(f"is not defined. Did you mean view.{name}?") from None
+            raise Unusable(f"is not defined. Did you mean view.{name}?") from None
         if name.title() in ("True", "False"):
-            raise _Unusable(f"is not defined. Did you mean {name.title()}?") from None
+            raise Unusable(f"is not defined. Did you mean {name.title()}?") from None
         known = (*function.__code__.co_varnames, *function.__globals__)
-        raise _Unusable(f"is not defined.{_nearest(name, known)}") from None
+        raise Unusable(f"is not defined.{_nearest(name, known)}") from None
     for attribute in attributes:
         _refuse_randomness(value)
         try:
             value = getattr(value, attribute)
         except AttributeError:
-            raise _Unusable(f"does not exist.{_nearest(attribute, dir(value))}") from None
+            raise Unusable(f"does not exist.{_nearest(attribute, dir(value))}") from None
     return value
 
 
@@ -158,22 +163,24 @@ def _refuse_randomness(value: object) -> None:
     if getattr(value, "__name__", None) in ("urandom", "getrandom", "hash", "id") or any(
         f"{home}.".startswith(f"{module}.") for module in _UNREPEATABLE
     ):
-        raise _Unusable("would make runs unrepeatable. For randomness use view.chance, and for the time view.time.")
+        raise Unusable("would make runs unrepeatable. For randomness use view.chance, and for the time view.time.")
 
 
 def _capture(value: object, callers: tuple[FunctionType, ...]) -> object:
     if not callable(value):
         return _constant(value)
     name = getattr(value, "__name__", "")
-    if value is getattr(math, name, None) or any(value is allowed for allowed in BUILTINS):
+    if value is getattr(math, name, None) or any(value is allowed for allowed in (*BUILTINS, *MAKERS)):
         return value
+    if is_named_tuple(value):
+        return _constant(value, named_tuple)
     if isinstance(value, type) and issubclass(value, Exception) and value.__module__ == "builtins":
         return value
     _refuse_randomness(value)
     if not isinstance(value, FunctionType) or _is_from_library(value):
-        raise _Unusable(f"cannot be used. {_ALLOWED}")
+        raise Unusable(f"cannot be used. {_OF_NUMPY if _home(value).startswith('numpy') else _CALLABLE}")
     if value in callers:
-        raise _Unusable("calls itself, which cannot be compiled. Use a loop.")
+        raise Unusable("calls itself, which cannot be compiled. Use a loop.")
     return take_snapshot(value, callers)
 
 
@@ -183,23 +190,16 @@ def _is_from_library(function: FunctionType) -> bool:
     return package in (*sys.stdlib_module_names, "numpy", "scipy", "pandas")
 
 
-def _constant(value: Any) -> object:
-    if _home(type(value)) == "numpy" and hasattr(value, "tolist"):
-        value = value.tolist()
-    if value is None or isinstance(value, bool) or type(value) is str:
-        return value
-    if isinstance(value, numbers.Integral):
-        if not -(2**63) <= int(value) < 2**63:
-            raise _Unusable("does not fit in 64 bits. Write it as a float.")
-        return int(value)
-    if isinstance(value, float):
-        return float(value)
-    if isinstance(value, tuple | list | range):
-        if len(value) > MAX_ITEMS:
-            raise _Unusable(f"has {len(value):,} items, and the most is {MAX_ITEMS:,}.")
-        return tuple(map(_constant, value))
-    _refuse_randomness(value)
-    raise _Unusable(f"is a {type(value).__name__}, which cannot be used. {_ALLOWED}")
+def _constant(value: object, copy: Callable[[Any], object] = copy_constant) -> object:
+    try:
+        return copy(value)
+    except TypeError as error:
+        (part,) = error.args
+    _refuse_randomness(part)
+    raise Unusable(
+        f"{'is' if part is value else 'holds'} a {type(part).__name__}, which cannot be compiled. "
+        "Keep to numbers, tuples, named tuples, lists and arrays."
+    )
 
 
 def _defaults(helper: FunctionType) -> tuple[object, ...]:
@@ -208,5 +208,5 @@ def _defaults(helper: FunctionType) -> tuple[object, ...]:
         del defaults[0]
     try:
         return tuple(map(_constant, defaults))
-    except _Unusable:
-        raise _Unusable("must have numbers for defaults, on its last parameters.") from None
+    except Unusable:
+        raise Unusable("must have numbers for defaults, on its last parameters.") from None

@@ -13,11 +13,16 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
+from gorilla_sim.engine.machine.python.rewriting import refusal
+from gorilla_sim.plugins.limits import MAX_MADE_ITEMS
+
 INT, FLOAT, BOOL = types.int64, types.float64, types.boolean
 LEAST = -(2**63)
+WHOLE_ARRAYS = "an array is used an item at a time, and has only shape, size and ndim. Write a loop."
 
 
 class Emitter:
@@ -39,6 +44,12 @@ class Emitter:
     def require(self, condition: Any) -> None:
         with self.builder.if_then(self.builder.not_(condition), likely=False):
             self.context.call_conv.return_user_exc(self.builder, ArithmeticError, ())
+
+    def length(self, kind: Any, value: Any) -> Any:
+        """The items of a list or an array. 0 for anything else."""
+        if isinstance(kind, types.Array):
+            return self.context.make_array(kind)(self.context, self.builder, value).nitems
+        return self.plain(len, kind, value) if isinstance(kind, types.List) else ir.IntType(64)(0)
 
     def below(self, number: Any, limit: float) -> Any:
         """Whether a float's size is below the limit. False for nan."""
@@ -121,13 +132,12 @@ _REAL_NAMES = (
 )
 _REAL = tuple(getattr(math, name) for name in _REAL_NAMES.split())
 
-CHECKED = frozenset((*_ON_INTEGERS, *_TO_WHOLE, *_REAL, operator.pow, pow, math.pow, min, max, float))
+_IN_PLACE = {
+    getattr(operator, f"i{name}"): getattr(operator, name)
+    for name in ("add", "sub", "mul", "floordiv", "pow", "lshift", "rshift")
+}
 
-
-def _spread(operation: Any, given: tuple[Any, ...]) -> tuple[Any, ...]:
-    """The types of the operands, with max((a, b)) taken as max(a, b)."""
-    is_tuple = len(given) == 1 and isinstance(given[0], types.BaseTuple)
-    return tuple(given[0]) if operation in (min, max) and is_tuple else given
+CHECKED = frozenset((*_ON_INTEGERS, *_IN_PLACE, *_TO_WHOLE, *_REAL, operator.pow, pow, math.pow, min, max, float))
 
 
 def _rule(operation: Any, given: tuple[Any, ...]) -> Rule | None:
@@ -135,7 +145,7 @@ def _rule(operation: Any, given: tuple[Any, ...]) -> Rule | None:
     kinds = [types.unliteral(each.type if isinstance(each, types.Optional) else each) for each in given]
     if not kinds or not all(isinstance(kind, types.Boolean | types.Integer | types.Float) for kind in kinds):
         return None
-    kind = FLOAT if FLOAT in kinds else INT
+    kind, operation = FLOAT if FLOAT in kinds else INT, _IN_PLACE.get(operation, operation)
     if operation in _ON_INTEGERS and kind == INT and (operation is not abs or len(kinds) == 1):
         return INT, INT, _ON_INTEGERS[operation]
     if operation in (min, max) and len(kinds) > 1:
@@ -159,6 +169,17 @@ def _rule(operation: Any, given: tuple[Any, ...]) -> Rule | None:
     return None
 
 
+def _require_room(code: Emitter, kinds: tuple[Any, ...], values: Any) -> None:
+    """Raises before two lists are joined, or one is repeated, into one that is too long."""
+    are_lists = [isinstance(kind, types.List) for kind in kinds]
+    sizes = [
+        code.length(kind, value) if is_list else code.context.cast(code.builder, value, kind, INT)
+        for kind, value, is_list in zip(kinds, values, are_lists, strict=True)
+    ]
+    length = _overflowing("add" if all(are_lists) else "mul")(code, *sizes)
+    code.require(code.builder.icmp_signed("<=", length, length.type(MAX_MADE_ITEMS)))
+
+
 @cache
 def checked(operation: Any) -> Callable[..., Any]:
     """What compiled code calls in place of one of the CHECKED operations."""
@@ -170,17 +191,21 @@ def checked(operation: Any) -> Callable[..., Any]:
         key, prefer_literal = stand_in, True
 
         def generic(self, given: tuple[Any, ...], by_name: dict[str, Any]) -> Any:
-            if rule := None if by_name else _rule(operation, _spread(operation, given)):
+            if rule := None if by_name else _rule(operation, given):
                 return rule[1](*given)
+            if any(isinstance(kind, types.Array) for kind in given):
+                raise TypingError(refusal(WHOLE_ARRAYS))
             own = self.context.resolve_function_type(self.context.resolve_value_type(operation), given, by_name)
-            return None if by_name or own is None else own.return_type(*own.args)
+            return (
+                None if by_name or own is None or own.return_type == types.unicode_type else own.return_type(*own.args)
+            )
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        given = _spread(operation, signature.args)
-        if rule := _rule(operation, given):
-            operands = values if given == signature.args else cgutils.unpack_tuple(builder, values[0])
-            cast = (context.cast(builder, *pair, rule[0]) for pair in zip(operands, given, strict=True))
+        if rule := _rule(operation, signature.args):
+            cast = (context.cast(builder, *pair, rule[0]) for pair in zip(values, signature.args, strict=True))
             return rule[2](Emitter(context, builder), *cast)
+        if isinstance(signature.return_type, types.List):
+            _require_room(Emitter(context, builder), signature.args, values)
         function = context.typing_context.resolve_value_type(operation)
         own = context.typing_context.resolve_function_type(function, signature.args, {})
         return context.get_function(function, own)(builder, values)
