@@ -71,7 +71,6 @@ def branch_holds(
         space = Workspace(lineup, games)
         outputs = Outputs(space, Keep.GAMES | Keep.ROUNDS)
         rows, seen = np.zeros(room, records.DECISION), space.views(room if views else 0)
-        seen.view(np.uint8).fill(0)  # closing rows get no view
         met = np.zeros(outputs.parts.size, np.uint32)
         asked = np.array([space.question(situation.call_question) for situation in situations], layout.QUESTION)
         fork = space.fork("holds", players, [layout.CALL_QUESTION], piled=2)
@@ -98,7 +97,10 @@ def branch_holds(
     hold = holds.take(rows["hold"][same])
     result = played.players.take((hold["game"] - games.start) * size + hold["player"])
     rows["fate"][same], rows["score"][same], rows["win"][same] = hold["fate"], result["score"], result["win"]
-    return Branches(played, holds, met[places], starts, rows, seen.take(order) if views else seen)
+    if views:
+        seen = seen.take(order)
+        seen.view(np.uint8).reshape(len(rows), records.VIEW.itemsize)[rows["closing"]] = 0
+    return Branches(played, holds, met[places], starts, rows, seen)
 
 
 class StoppedGames:

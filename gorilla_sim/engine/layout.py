@@ -5,8 +5,9 @@ from numpy.typing import DTypeLike
 
 from gorilla_sim.engine import records
 from gorilla_sim.engine.machine.spans import FIXED, span
-from gorilla_sim.engine.machine.target import GAMES
-from gorilla_sim.model.terms import MAX_GORILLAS, MAX_PLAYERS
+from gorilla_sim.engine.machine.target import CACHE_LINE, GAMES
+from gorilla_sim.model.cards import ARROWS
+from gorilla_sim.model.terms import MAX_COPIES, MAX_GORILLAS, MAX_PLAYERS
 
 
 def _struct(**fields: DTypeLike) -> np.dtype[np.void]:
@@ -14,8 +15,8 @@ def _struct(**fields: DTypeLike) -> np.dtype[np.void]:
 
 
 def _whole_lines(**fields: DTypeLike) -> np.dtype[np.void]:
-    """A record that fills whole cache lines, so that in an array of them no vector straddles two."""
-    return _struct(**fields, padding=("u1", -_struct(**fields).itemsize % 64))
+    """A struct that fills whole cache lines, so that in an array of them no vector straddles two."""
+    return _struct(**fields, padding=("u1", -_struct(**fields).itemsize % CACHE_LINE))
 
 
 # These are worked on as vectors.
@@ -31,17 +32,19 @@ QUESTION = _struct(address="u8", values=VALUES, number="i8")  # by the number Py
 CALL_QUESTION, LAY_QUESTION, DRAW_QUESTION = range(3)
 QUESTIONS = np.dtype((QUESTION, 3))
 
-ENTRANT = _struct(questions=QUESTIONS, slip="i8", start_delay="i8", think="i8")
+ENTRANT = _struct(questions=QUESTIONS, slip="i8", think="i8")
+SEATING = _struct(seats="u4", rights="u4")  # a digit for each player: their seat, and who is on their right
 
-LINE = _struct(own="u4", bare="u4")  # where a cache line is in a game's floor, and in the bare one
+LONGEST_PATH = len(ARROWS) * MAX_COPIES
+COLUMNS = 4  # from one strip of the floor to the next
 
-# The shape of the floor, as floor_plan.py works it out.
+# The shape of the floor, as floor_plan.py works it out. It is cleared and copied in pieces of a strip.
 FLOOR = _struct(
     homes=("i8", (MAX_PLAYERS, 2)),  # by seat
-    lines_within=("u2", 256),  # by the length of a path: how many of the floor's lines it can have reached
-    # For each of a strip's four middle columns: the byte without it, and where and which the same column is in the
-    # strip that overlaps there.
-    columns=(_struct(rest="u1", other_rest="u1", other_strip="i4"), 4),
+    pieces_within=("u2", LONGEST_PATH + 1),  # by the length of a path: how many pieces it can have reached
+    # For each of a strip's middle columns: the byte without it, and where and which the same column is in the strip
+    # that overlaps there.
+    columns=(_struct(rest="u1", other_rest="u1", other_strip="i4"), COLUMNS),
     # In bytes:
     next_strip="i8",
     next_player="i8",  # 0 if they share a floor
@@ -51,13 +54,13 @@ FLOOR = _struct(
 SETUP = _struct(
     numbers=EACH,  # 0, 1, 2 and so on
     paces=EACH,
+    start_delays=EACH,
     head_starts=SIGNED,
     seed="i8",
     players=FIXED,
-    shuffled="i8",
+    orders=span("u4"),  # see seatings.py
+    seatings=span(SEATING),
     entrants=(ENTRANT, MAX_PLAYERS),
-    beside="i8",
-    neighbour="i8",  # who always sits on the right of `beside`, or NOBODY
     asks_lay="i8",  # some strategy has a `lay` question
     asks_draw="i8",  # some strategy has a `draw` question
     anyone_thinks="i8",
@@ -66,7 +69,8 @@ SETUP = _struct(
     view_recorder="u8",
     highest_slip="i8",  # of the entrants
     durations=span("u4"),  # by pace, action and quantile; players of one tempo and speed share a pace
-    deck=("i8", 7),
+    deck=("i8", len(ARROWS) + 1),  # by kind
+    cards="i8",  # in all
     gorillas_to_end="i8",
     gorilla_points="i8",
     min_path="i8",
@@ -75,7 +79,7 @@ SETUP = _struct(
     faulty_gorilla_is_caught="i8",
     bonus=QUESTION,  # asked about one lane; it writes `state.bonus`
     floor=FLOOR,
-    lines=span(LINE),
+    pieces=span("u4"),
 )
 
 COUNTED = (*records.POINTS, "bonus_points", "holds")  # for each player, in the course of a game
@@ -106,28 +110,23 @@ GAME = _whole_lines(
     **dict.fromkeys(COUNTED, SIGNED),  # first, for `add_powers`
     opening_score=SIGNED,  # of this round
     opening_pose=EACH,
-    seat=EACH,
-    right=EACH,
+    right=EACH,  # who sits on their right; for a player who is not there, themselves
     rank=EACH,
-    path=EACH,  # in the last round that ended
     number="i8",
     candidates="i8",  # a bit for each who plays this game, where there are such
     index="i4",  # in the batch
     row="i4",  # of this round, in the batch's rounds
     view_row="i4",  # where the actor's view is to be recorded
-    caller="i2",  # of the last round that ended
-    caught="i2",
-    milliseconds="i4",
-    last_done="i4",  # when a player was last done for the round
+    seats="u4",  # a digit for each player
+    caller="i4",  # of the last round that ended
+    caught="i4",
+    catchable="i4",  # gorillas that have not been discarded
+    milliseconds="u4",
+    last_done="u4",  # when a player was last done for the round
+    noted="u4",  # holds, in the state's `notes`
 )
 
-# A game's holds so far, for the totals.
-NOTES = _whole_lines(
-    count="i8",
-    latest=("i1", 4 * MAX_PLAYERS),  # by player and fate: 1 + the index of the last such hold, or 0
-    earlier=("i1", MAX_PLAYERS * MAX_GORILLAS),  # by hold: the same, for the one before it
-    holds=("u4", MAX_PLAYERS * MAX_GORILLAS + 1),
-)
+NOTES = np.dtype(("u4", MAX_GORILLAS + 1))  # a game's holds, each of which takes a gorilla, and room for one more
 
 # A player during a round, in every lane. kernel/fields.py says what the bits are.
 PLAYER = _struct(ends=ROW, hand=ROW, pose=ROW, counts=ROW)
@@ -145,14 +144,21 @@ COPY = _whole_lines(
     longest_path="u4",
 )
 
+# What comes of a lane whose round is over.
+NEXT_ROUND, GAME_OVER, LEFT, RESUMED = range(4)
+
+# All that changes as games are played. A lane is the place of one game in a ROW.
 STATE = _struct(
     # By place, which is not by number: first is the actor, whose action has just ended, and then their rivals.
     players=(PLAYER, MAX_PLAYERS),
     ready=(EACH, GAMES),  # by game and player
     scratch=(EACH, 2),  # a vector, to be read a player at a time
-    moves=ROW,  # the actor's legal moves
-    wanted=ROW,  # an index for each lane, into the floor or the durations
-    windows=("u8", GAMES),
+    moves=ROW,  # the actor's legal moves, once `lay` has held them against the hand
+    laid_pose=ROW,
+    window=("u4", (2, GAMES)),  # of the actor's cell, for each side
+    pointed_at=ROW,  # the patches that their card points to, on top of each other
+    cell_at=ROW,  # the actor's cell, as an index of the floor
+    duration_at=ROW,  # their next action, as an index of the durations
     rolled=ROW,  # for the action that has just ended
     next_roll=ROW,  # for the actor's next one
     now=ROW,
@@ -165,16 +171,19 @@ STATE = _struct(
     piled=ROW,  # copies that wait for the lane
     games=(GAME, GAMES),
     notes=(NOTES, GAMES),
+    homes=EACH,  # by seat: the pose of an empty path
+    places=NOTES,  # 0, 1, 2 and so on
     bonus=SIGNED,  # as last worked out
     supposing="?",  # see kernel/bonus_fields.py
+    full_stack=("u4", 2),
+    status="i8",  # of the lane that a fork's `go_on` is called for
     floor=span("u1"),
     copies=span(COPY),
     copied_floors=span("u1"),
     # Sets of lanes:
     playing="i8",
     round_over="i8",
-    game_over="i8",
-    vacant="i8",  # with no game to go on with
+    left="i8",  # by its game, in the middle of a round
     resumed="i8",  # from a copy, at the start of this step
     branching="i8",  # with a branch, and not the game as played
     may_slip="i8",
@@ -201,8 +210,8 @@ FORKS = {
         player="i8",
         count="i8",
         everyone="u8",  # a bit for each candidate
-        # With the lanes whose games they play, those in which they have just differed, and those just resumed for them.
-        candidates=(_struct(questions=QUESTIONS, lanes="i8", differs="i8", joins="i8"), MOST_CANDIDATES),
+        # With the lanes whose games they play, and those in which they have just differed.
+        candidates=(_struct(questions=QUESTIONS, lanes="i8", differs="i8"), MOST_CANDIDATES),
         wins=span("i2"),  # by game and candidate
     ),
     "holds": _struct(

@@ -21,6 +21,8 @@ Key = tuple[int, int]  # 64 bits, in halves
 WORD = 2**32 - 1
 QUANTILES = 1024
 MAX_ACTIONS = 2**18  # of a player in a round; the quickest tempo takes 180,000 in the longest round
+LAST_TIE_BREAK = 127
+DIGIT_BITS, LAST_DIGIT = 4, 15  # of a player's number in an order
 
 # What a number is for. Added to it is a `moment` or, for a card, the size of the stack.
 ACTION, SLIP, CARD, CALL_CHANCE, DRAW_CHANCE, SEATS, RANKS, LAY_CHANCE = (purpose << 25 for purpose in range(8))
@@ -63,7 +65,7 @@ def move_number(bits: int, moves: int) -> int:
 
 def precedence(bits: int, rank: int) -> int:
     """Of actions that end together the lowest goes first. No two players have the same rank."""
-    return (bits & 127) << 3 | rank
+    return (bits & LAST_TIE_BREAK) << 3 | rank
 
 
 def place_in_stack(bits: int, stack: int) -> int:
@@ -84,12 +86,12 @@ def chance(bits: int) -> float:
 
 
 def shuffled(bits: int, players: int) -> int:
-    """The numbers below `players` in random order, four bits each."""
+    """The numbers below `players` in random order, a digit each."""
     order = 0
     for number in range(1, players):
         bits = (bits & WORD) * (number + 1)
-        place = 4 * (bits >> 32)
-        order = (order >> place << 4 | number) << place | order & (1 << place) - 1
+        place = DIGIT_BITS * (bits >> 32)
+        order = (order >> place << DIGIT_BITS | number) << place | order & (1 << place) - 1
     return order
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gorilla_sim.engine import code, layout, luck, records
-from gorilla_sim.engine.floor_plan import floor_plan
+from gorilla_sim.engine.floor_plan import ALL_FREE, floor_plan
 from gorilla_sim.engine.machine.spans import aligned, refer
-from gorilla_sim.engine.machine.target import CACHE_LINE, GAMES
+from gorilla_sim.engine.machine.target import GAMES, PIECE
+from gorilla_sim.engine.seatings import orders, seatings
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN
 from gorilla_sim.model.view import View
@@ -25,17 +26,17 @@ def questions_of(strategy: Strategy) -> tuple[Question | None, ...]:
 
 
 class Workspace:
-    """The kernel's three records. It keeps alive every array that they refer to."""
+    """The kernel's three structs. It keeps alive every array that they refer to."""
 
     def __init__(self, lineup: Lineup, games: range) -> None:
         self.lineup, self.games = lineup, games
         self._arrays: list[NDArray[Any]] = []
         self._questions: list[Question] = []
-        records = [aligned(1, dtype) for dtype in (layout.SETUP, layout.STATE, layout.BATCH)]
-        self._addresses = [refer(record)[0] for record in records]
-        self._setup, self._state, self.batch = (record[0] for record in records)
+        structs = [aligned(1, dtype) for dtype in (layout.SETUP, layout.STATE, layout.BATCH)]
+        self._addresses = [refer(struct)[0] for struct in structs]
+        self._setup, self._state, self.batch = (struct[0] for struct in structs)
         self.batch["first_game"], self.batch["size"] = games.start, len(games)
-        self._state["asked_lane"] = -1
+        self._state["asked_lane"], self._state["places"] = -1, range(layout.NOTES.shape[0])
         self._write_rules()
         self._write_entrants()
         self._lay_floor()
@@ -59,7 +60,7 @@ class Workspace:
         return np.empty(count, records.VIEW)
 
     def fork(self, name: str, players: Iterable[int], kinds: Iterable[int], *, piled: int = 0, slots: int = 0) -> Any:
-        """Has that fork take those questions of those players. Returns its record, to be filled in.
+        """Has that fork take those questions of those players. Returns its struct, to be filled in.
 
         There is room for `piled` copies on each lane's pile, or else for `slots` in all.
         """
@@ -68,7 +69,7 @@ class Workspace:
         places = np.ix_(list(players), list(kinds))
         self._setup["entrants"]["questions"][places] = code.fork(name, "ask").address, refer(fork), 0
         self._state["copies"] = self.refer(aligned(slots, layout.COPY))
-        floors = aligned(slots * int(self._setup["lines"]["length"]) * CACHE_LINE, np.uint8)
+        floors = aligned(slots * int(self._setup["pieces"]["length"]) * PIECE, np.uint8)
         self._state["copied_floors"] = self.refer(floors)
         return fork[0]
 
@@ -96,11 +97,12 @@ class Workspace:
     def _write_rules(self) -> None:
         setup, lineup, rules = self._setup, self.lineup, self.lineup.rules
         setup["seed"], setup["players"] = lineup.seed, len(lineup.players)
-        setup["shuffled"] = lineup.seating == "shuffled"
-        setup["beside"], setup["neighbour"] = lineup.on_right or (records.NOBODY, records.NOBODY)
+        setup["orders"] = self.refer(orders(len(lineup.players)))
+        setup["seatings"] = self.refer(seatings(len(lineup.players), lineup.seating == "shuffled", lineup.on_right))
         setup["chances"] = luck.CALL_CHANCE, luck.LAY_CHANCE, luck.DRAW_CHANCE
         setup["shares"][1:] = WHOLE_WIN // np.arange(1, MAX_PLAYERS + 1)
-        setup["deck"], setup["gorillas_to_end"] = rules.deck.counts, rules.gorillas_to_end
+        setup["deck"], setup["cards"] = rules.deck.counts, sum(rules.deck.counts)
+        setup["gorillas_to_end"] = rules.gorillas_to_end
         setup["gorilla_points"], setup["min_path"] = rules.gorilla_points, rules.min_path
         setup["round_limit"] = luck.milliseconds(rules.round_limit)
         setup["faulty_gorilla_scores"] = rules.faulty_gorilla == "kept"
@@ -117,10 +119,10 @@ class Workspace:
             setup["entrants"][number] = (
                 list(map(self.question, questions_of(entrant.strategy))),
                 luck.slip_threshold(entrant.tempo.slip),
-                luck.milliseconds(entrant.start_delay),
                 min(luck.milliseconds(entrant.tempo.think / entrant.speed), setup["round_limit"]),
             )
             setup["paces"][number] = paces.index((entrant.tempo, entrant.speed))
+            setup["start_delays"][number] = luck.milliseconds(entrant.start_delay)
             setup["head_starts"][number] = entrant.head_start
         setup["highest_slip"], setup["anyone_thinks"] = (
             setup["entrants"]["slip"].max(),
@@ -130,6 +132,6 @@ class Workspace:
     def _lay_floor(self) -> None:
         plan = floor_plan(len(self.lineup.players), self.lineup.rules)
         floor = aligned(plan.size, np.uint8)
-        floor.fill(0xFF)  # all free
-        self._setup["floor"], self._setup["lines"] = plan.shape[0], self.refer(plan.lines)
+        floor.fill(ALL_FREE)
+        self._setup["floor"], self._setup["pieces"] = plan.shape[0], self.refer(plan.pieces)
         self._state["floor"], self._state["floor_start"] = self.refer(floor), plan.starts

@@ -8,13 +8,13 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.checking import Checked, one_of, table_of, within
 from gorilla_sim.inputs.typed import parse_count, parse_seconds
 from gorilla_sim.model.expressions import check_bonus
-from gorilla_sim.model.terms import MAX_GORILLAS
+from gorilla_sim.model.terms import MAX_COPIES, MAX_GORILLAS, MAX_SPACING
 
 LONGEST_ROUND = 3600
 
 Floor = Literal["shared", "separate"]
 FaultyGorilla = Literal["discarded", "counted", "kept"]
-Copies = Annotated[int, within(0, 30, parse_count)]
+Copies = Annotated[int, within(0, MAX_COPIES, parse_count)]
 Gorillas = Annotated[int, within(1, MAX_GORILLAS, parse_count)]
 
 
@@ -54,7 +54,7 @@ class Rules(Checked):
     gorilla_points: Annotated[int, within(0, 100, parse_count)] = Field(default=5, title="Points for a gorilla")
     min_path: Annotated[int, within(0, 30, parse_count)] = Field(default=1, title="Cards to lay before calling")
     floor: Annotated[Floor, one_of(Floor)] = Field(default="shared", title="Floor")
-    spacing: Annotated[int, within(2, 30, parse_count)] = Field(default=10, title="Cells between neighbours")
+    spacing: Annotated[int, within(2, MAX_SPACING, parse_count)] = Field(default=10, title="Cells between neighbours")
     faulty_gorilla: Annotated[FaultyGorilla, one_of(FaultyGorilla)] = Field(
         default="discarded", title="Gorilla on a faulty path"
     )

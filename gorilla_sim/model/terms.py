@@ -4,6 +4,8 @@ from enum import IntEnum
 
 MIN_PLAYERS, MAX_PLAYERS = 2, 8
 MAX_GORILLAS = 15
+MAX_COPIES = 30  # of each kind of direction card
+MAX_SPACING = 30  # cells between neighbours' homes
 MAX_BONUS = 100  # points that the `bonus` rule may give or take in one round
 WHOLE_WIN = 840  # divisible by 1 to 8, so every win share is a whole number of 840ths
 

@@ -20,11 +20,11 @@ from gorilla_sim.engine.kernel.fields import (
     placed,
     put,
 )
+from gorilla_sim.engine.machine.bulk import look_up
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, where
 from gorilla_sim.engine.machine.memory import Struct
-from gorilla_sim.engine.machine.sets import LaneSet, as_mask, as_set, each, groups
-from gorilla_sim.engine.machine.target import GAMES
+from gorilla_sim.engine.machine.sets import LaneSet, as_mask, as_set, each, groups, has
 from gorilla_sim.model.terms import Action
 
 DRAW, LAY, CALL, WAIT = map(int, Action)
@@ -45,10 +45,9 @@ def come_next(setup: Struct, state: Struct, lanes: Group) -> None:
 
 @inline
 def next_actor(setup: Struct, state: Struct, lanes: Group) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """The last actor's new action is under way. They change places with any rival whose action ends sooner."""
+    """The last actor changes places with any rival whose action ends sooner."""
     actor = state.players[ACTOR]
-    ends = actor.ends[lanes] | end_at(setup, state.now[lanes] + state.wanted[lanes])
-    hand, pose, counts = actor.hand[lanes], actor.pose[lanes], actor.counts[lanes]
+    ends, hand, pose, counts = actor.ends[lanes], actor.hand[lanes], actor.pose[lanes], actor.counts[lanes]
     for place in range(1, setup.players):
         rival = state.players[place]
         theirs = rival.ends[lanes]
@@ -61,11 +60,17 @@ def next_actor(setup: Struct, state: Struct, lanes: Group) -> tuple[Lanes, Lanes
 
 @inline
 def roll(setup: Struct, state: Struct, lanes: Group) -> None:
-    """The luck of the action that has ended, which is a card or a slip, and of the next."""
+    """The luck of the action that has ended, which is a card or a slip."""
     pose, moment = state.players[ACTOR].pose[lanes], dice.moment(state, lanes)
     bits = dice.roll(state, lanes, where(doing(pose, LAY), luck.SLIP + moment, luck.CARD + state.stack[lanes]))
-    state.rolled[lanes], state.next_roll[lanes] = bits, dice.roll(state, lanes, luck.ACTION + moment + 1)
+    state.rolled[lanes] = bits
     state.may_slip |= as_set(doing(pose, LAY) & luck.slips(bits, setup.highest_slip), lanes)
+
+
+@inline
+def roll_next(state: Struct, lanes: Group) -> None:
+    """The luck of the actor's next action: how long it takes, which move it is, and how it breaks a tie."""
+    state.next_roll[lanes] = dice.roll(state, lanes, luck.ACTION + dice.moment(state, lanes))
 
 
 @inline
@@ -84,16 +89,16 @@ def lay(setup: Struct, state: Struct, lanes: Group) -> None:
     """The move chosen earlier is made if it is still legal. The same look at the floor gives the next legal moves."""
     actor = state.players[ACTOR]
     hand, pose, counts = actor.hand[lanes], actor.pose[lanes], actor.counts[lanes]
-    free, points_to_free, moves = floor.look(state, lanes, pose)
     at_home = get(counts, PATH) == 0  # a cell that is never free
-    legal = (free | at_home) & points_to_free
+    legal = (floor.is_free(state, lanes) | at_home) & floor.points_to_free(state, lanes)
     state.blocked |= as_set(doing(pose, LAY) & ~legal, lanes)
     lays = doing(pose, LAY) & legal
+    state.laid_pose[lanes] = pose
     state.laid |= as_set(lays & ~at_home, lanes)
 
     actor.counts[lanes] = counts = where(lays, counts + placed(1, PATH), counts)
     actor.hand[lanes] = hand = where(lays, hand - cards.one(get(pose, CARD)), hand)
-    state.moves[lanes] = moves = cards.playable(hand, moves)
+    state.moves[lanes] = cards.playable(hand, state.moves[lanes])
     state.may_call |= as_set((get(counts, GORILLAS) > 0) & (get(counts, PATH) >= setup.min_path), lanes)
 
 
@@ -152,57 +157,61 @@ def do_not_lay(state: Struct, drawing_on: LaneSet) -> None:
 
 
 @inline
-def decide(setup: Struct, state: Struct, lanes: Group, calling: LaneSet) -> None:
-    """The actor calls if their strategy wants to, or else lays if they can, or else draws: but see `do_not_draw`."""
+def plan(state: Struct, lanes: Group) -> None:
+    """The actor lays if they can, or else draws. The few who do neither are put right by `call_or_wait`."""
     actor = state.players[ACTOR]
     pose, moves, bits = actor.pose[lanes], state.moves[lanes], state.next_roll[lanes]
     totals, choices = cards.numbered(moves)
     card, side = cards.nth_move(moves, totals, luck.move_number(bits, choices))
     pose = where(moves != 0, floor.forward(put(pose, ACTION, LAY), card, side), put(pose, ACTION, DRAW))
-    pose = where(as_mask(calling, lanes), put(pose, ACTION, CALL), pose)
     state.stuck |= as_set((moves == 0) & (state.stack[lanes] == 0), lanes)
 
-    actor.pose[lanes], state.wanted[lanes] = pose, duration_index(pose, bits)
-    actor.ends[lanes] = luck.precedence(bits, get(actor.ends[lanes], RANK))
+    actor.pose[lanes], state.duration_at[lanes] = pose, duration_index(pose, bits)
 
 
 @inline
-def do_not_draw(state: Struct, waiting: LaneSet, stuck: LaneSet) -> None:
-    """In place of a draw, those wait who want to. With no stack left, they call if they may, or else are done."""
-    actor = state.players[ACTOR]
-    for lane in each(waiting | stuck):
-        action = CALL if (stuck & state.may_call) >> lane & 1 else WAIT  # to rivals, being done is like waiting
-        actor.pose[lane] = put(actor.pose[lane], ACTION, action)
-        state.wanted[lane] += (action - DRAW) * luck.QUANTILES
-    for lane in each(stuck & ~state.may_call):
-        actor.ends[lane] |= DONE
+def start(setup: Struct, state: Struct, lanes: Group) -> None:
+    """The action that the actor has decided on is under way. Its end stops at the limit, so the clock cannot wrap."""
+    actor, duration = state.players[ACTOR], look_up(setup.durations, state.duration_at, lanes)
+    precedence = luck.precedence(state.next_roll[lanes], get(actor.ends[lanes], RANK))
+    actor.ends[lanes] = placed(min(state.now[lanes] + duration, setup.round_limit), ENDS_AT) | precedence
+
+
+@inline
+def call_or_wait(setup: Struct, state: Struct, calling: LaneSet, waiting: LaneSet) -> None:
+    """Those call or wait who want to. With nothing to lay or draw, a player calls if they may, or else is done.
+
+    To rivals, being done is like waiting.
+    """
+    stuck = state.stuck & ~state.round_over
+    calling, done = calling | stuck & state.may_call, stuck & ~state.may_call
+    for lane in each(calling | waiting | done):
+        change_plan(setup, state, lane, CALL if has(calling, lane) else WAIT)
+        state.players[ACTOR].ends[lane] |= DONE * has(done, lane)
         state.games[lane].last_done = state.now[lane]
 
 
 @inline
-def time_actions(setup: Struct, state: Struct) -> None:
-    """Turns each index that `decide` left into its duration."""
-    durations = setup.durations
-    for lane in range(GAMES):
-        state.wanted[lane] = durations[state.wanted[lane]]
+def change_plan(setup: Struct, state: Struct, lane: int, action: int) -> None:
+    """The actor starts that action in place of the one that was planned, with the same luck."""
+    actor = state.players[ACTOR]
+    actor.pose[lane] = pose = put(actor.pose[lane], ACTION, action)
+    duration = setup.durations[duration_index(pose, state.next_roll[lane])]
+    actor.ends[lane] = put(actor.ends[lane], ENDS_AT, min(state.now[lane] + duration, setup.round_limit))
 
 
 @inline
 def think(setup: Struct, state: Struct) -> None:
     """Where the actor's strategy had to count, the action that follows lasts longer."""
+    actor = state.players[ACTOR]
     for lane in each(state.counted):
-        state.wanted[lane] += setup.entrants[get(state.players[ACTOR].pose[lane], PLAYER)].think
+        ends_at = get(actor.ends[lane], ENDS_AT) + setup.entrants[get(actor.pose[lane], PLAYER)].think
+        actor.ends[lane] = put(actor.ends[lane], ENDS_AT, min(ends_at, setup.round_limit))
 
 
 @inline
 def duration_index(pose: Lanes, bits: Lanes) -> Lanes:
     return get(pose, PACE_AND_ACTION) * luck.QUANTILES + luck.quantile(bits)
-
-
-@inline
-def end_at(setup: Struct, time: Lanes) -> Lanes:
-    """Never past the round's limit, so that the clock cannot wrap."""
-    return placed(min(time, setup.round_limit), ENDS_AT)
 
 
 @inline

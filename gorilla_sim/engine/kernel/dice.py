@@ -17,7 +17,6 @@ for _function in (
     luck.place_in_stack,
     luck.slips,
     luck.chance,
-    luck.shuffled,
 ):
     inline(_function)
 
@@ -29,6 +28,12 @@ def roll(state: Struct, lanes: Group | int, purpose: Lanes) -> Lanes:
 
 @inline
 def moment(state: Struct, lanes: Group | int) -> Lanes:
-    """The actor's."""
+    """The `luck.moment` of the actor: their action that has just ended, or once that is counted, their next."""
     actor = state.players[ACTOR]
     return luck.moment(state.round[lanes], get(actor.pose[lanes], PLAYER), get(actor.counts[lanes], ACTIONS))
+
+
+@inline
+def pick(state: Struct, lane: int, purpose: int, count: int) -> int:
+    """One of so many orders, as seatings.py lists them."""
+    return int(roll(state, lane, purpose) * count >> 32)

@@ -81,12 +81,12 @@ def compile_question(question: Question) -> Draft:
     ask, unpack = translate(question, VIEW), unpacker(question.values)
 
     def answer(setup: Struct, state: Struct, values: Struct, asking: LaneSet) -> LaneSet:
-        given, yes = unpack(values), 0
+        given, no = unpack(values), 0  # not `yes`, so that nothing is left of the loop where the answer is always yes
         for lane in each(asking):
             state.asked_lane = lane
-            yes |= int(bool(ask(view_of((setup, state, lane)), *given))) << lane
+            no |= int(not ask(view_of((setup, state, lane)), *given)) << lane
         state.asked_lane = -1
-        return yes
+        return asking & ~no
 
     return _compile(answer, Reference(layout.VALUES))
 

@@ -1,7 +1,8 @@
 """Plays a batch. The games move in lock-step, an action at a time, and a lane whose game is over takes the next."""
 
-from gorilla_sim.engine.kernel import actions, floor, questions, recording, rounds, totals
+from gorilla_sim.engine.kernel import actions, cards, floor, questions, recording, rounds, totals
 from gorilla_sim.engine.kernel.fields import DONE
+from gorilla_sim.engine.layout import GAME_OVER, LEFT, NEXT_ROUND, RESUMED
 from gorilla_sim.engine.machine.calls import call
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.memory import Struct
@@ -10,7 +11,8 @@ from gorilla_sim.engine.machine.sets import each, groups, has, only
 
 def play_batch(setup: Struct, state: Struct, batch: Struct, _: int) -> int:
     floor.mark_homes(setup, state)
-    state.playing = state.round_over = state.vacant = -1
+    state.full_stack[0], state.full_stack[1] = cards.full_stack(setup.deck)
+    state.playing = state.round_over = state.left = -1
     while state.playing:
         between_rounds(setup, batch, state)
         take_effect(setup, state)
@@ -32,7 +34,10 @@ def take_effect(setup: Struct, state: Struct) -> None:
         actions.draw(state, lanes)
     while True:
         state.blocked = 0
-        floor.fetch(setup, state)
+        for lanes in groups():
+            floor.fetch(state, lanes)
+        for lanes in groups():
+            floor.look(state, lanes)
         for lanes in groups():
             actions.lay(setup, state, lanes)
         if not state.blocked:
@@ -40,8 +45,10 @@ def take_effect(setup: Struct, state: Struct) -> None:
         state.may_slip &= ~state.blocked
         for lanes in groups():
             actions.draw_back(setup, state, lanes)
-    floor.cover(setup, state)
+    for lanes in groups():  # here, so that the CPU has vectors to work on while the loops below are mispredicted
+        actions.roll_next(state, lanes)
     actions.slip(setup, state)
+    floor.cover(setup, state)
     actions.get_ready(state)
 
 
@@ -54,9 +61,10 @@ def decide(setup: Struct, state: Struct) -> None:
     if setup.asks_lay:
         actions.do_not_lay(state, questions.who_draws_on(setup, state, calling))
     for lanes in groups():
-        actions.decide(setup, state, lanes, calling)
-    actions.do_not_draw(state, waiting, state.stuck & ~calling & ~state.round_over)
-    actions.time_actions(setup, state)
+        actions.plan(state, lanes)
+    for lanes in groups():
+        actions.start(setup, state, lanes)
+    actions.call_or_wait(setup, state, calling, waiting)
     if setup.anyone_thinks:
         actions.think(setup, state)
 
@@ -64,21 +72,17 @@ def decide(setup: Struct, state: Struct) -> None:
 @inline
 def between_rounds(setup: Struct, batch: Struct, state: Struct) -> None:
     """A round that is over is settled. Then its lane gets a stopped game, the next round or the next game."""
-    over = state.round_over & state.playing
-    state.game_over = 0
-    for lane in each(over & ~state.vacant):
-        if end_round(setup, batch, state, lane):
-            state.game_over |= only(lane)
-    state.vacant |= state.game_over
-    if batch.go_on.address:
-        state.resumed = 0
-        call(batch.go_on.address, setup, state, batch.go_on.values, over)
-    for lane in each(over & ~state.resumed):
-        if not has(state.vacant, lane) or next_game(setup, batch, state, lane):
+    state.resumed = 0
+    for lane in each(state.round_over & state.playing):
+        status = LEFT if has(state.left, lane) else end_round(setup, batch, state, lane)
+        if batch.go_on.address:
+            state.status = status
+            status = call(batch.go_on.address, setup, state, batch.go_on.values, lane)
+        if status == NEXT_ROUND or (status != RESUMED and next_game(setup, batch, state, lane)):
             rounds.deal(setup, state, lane)
             if batch.rounds.length and not has(state.branching, lane):
                 recording.open_round(setup, batch, state, lane)
-    state.vacant = 0
+    state.left = 0
 
 
 @inline
@@ -89,7 +93,7 @@ def next_game(setup: Struct, batch: Struct, state: Struct, lane: int) -> bool:
         state.playing &= ~only(lane)
         for place in range(setup.players):
             player = state.players[place]
-            player.ends[lane], player.hand[lane], player.pose[lane] = DONE, 0, floor.home(setup, 0)
+            player.ends[lane], player.hand[lane], player.pose[lane] = DONE, 0, state.homes[0]
         return False
     batch.started += 1
     rounds.set_up(setup, state, lane, batch.first_game + index)
@@ -97,8 +101,8 @@ def next_game(setup: Struct, batch: Struct, state: Struct, lane: int) -> bool:
 
 
 @inline
-def end_round(setup: Struct, batch: Struct, state: Struct, lane: int) -> bool:
-    """True if that ends the game."""
+def end_round(setup: Struct, batch: Struct, state: Struct, lane: int) -> int:
+    """Gives the lane's status."""
     game, as_played = state.games[lane], not has(state.branching, lane)
     rounds.stop_clock(setup, state, lane)
     if batch.totals.length and as_played:
@@ -109,9 +113,9 @@ def end_round(setup: Struct, batch: Struct, state: Struct, lane: int) -> bool:
 
     ending = rounds.ending(setup, state, lane)
     if ending == rounds.GOES_ON:
-        return False
+        return NEXT_ROUND
     if batch.totals.length and as_played:
         totals.add_game(setup, batch.totals[0], state, lane, ending)
     if batch.games.length and as_played:
         recording.close_game(setup, batch, game, state.round[lane], ending)
-    return True
+    return GAME_OVER

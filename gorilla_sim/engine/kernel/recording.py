@@ -1,10 +1,11 @@
 """Writes down single games and rounds."""
 
 from gorilla_sim.engine.kernel import cards, rounds
-from gorilla_sim.engine.kernel.fields import GORILLAS, NOT_READY, PATH, PLAYER, READY_AT, READY_PATH, get
+from gorilla_sim.engine.kernel.fields import GORILLAS, NOT_READY, PATH, PLAYER, READY_AT, READY_PATH, digit, get
 from gorilla_sim.engine.layout import CALL_QUESTION
 from gorilla_sim.engine.machine.calls import call
 from gorilla_sim.engine.machine.compiler import inline
+from gorilla_sim.engine.machine.lanes import item
 from gorilla_sim.engine.machine.memory import Struct
 from gorilla_sim.engine.machine.sets import LaneSet, count, each, only
 from gorilla_sim.engine.records import NO_HOLD
@@ -57,7 +58,7 @@ def close_round(setup: Struct, batch: Struct, state: Struct, lane: int) -> None:
             part.ready_milliseconds, part.laid_since_ready, part.fate = NO_HOLD, 0, NO_HOLD
         else:
             part.ready_milliseconds, part.laid_since_ready = get(ready, READY_AT), path - get(ready, READY_PATH)
-            part.fate = fates[number]
+            part.fate = item(fates, number)
     for number in range(setup.players):
         part, right = batch.parts[first + number], batch.parts[first + game.right[number]]
         part.received_cards, part.received_gorillas = right.passed_cards, right.passed_gorillas
@@ -70,7 +71,11 @@ def close_game(setup: Struct, batch: Struct, game: Struct, round: int, ending: i
     record.comeback, share = rounds.comeback(game, round), setup.shares[count(winners)]
     for player in range(setup.players):
         row = batch.players[game.index * setup.players + player]
-        row.seat, row.score, row.win = game.seat[player], game.score[player], share * (game.score[player] == best)
+        row.seat, row.score, row.win = (
+            digit(game.seats, player),
+            game.score[player],
+            share * (game.score[player] == best),
+        )
         row.path_points, row.gorilla_points = game.path_points[player], game.gorilla_points[player]
         row.passed_card_points, row.fault_points = game.passed_card_points[player], game.fault_points[player]
         row.passed_gorilla_points, row.bonus_points = game.passed_gorilla_points[player], game.bonus_points[player]

@@ -5,11 +5,24 @@ These come seldom, so they go a game at a time. Here a vector is that game's pla
 
 from gorilla_sim.engine import luck
 from gorilla_sim.engine.kernel import actions, cards, dice, floor
-from gorilla_sim.engine.kernel.fields import ACTOR, FAULTY, GORILLAS, NOT_READY, PACE, PATH, PLAYER, get, placed
+from gorilla_sim.engine.kernel.fields import (
+    ACTOR,
+    ENDS_AT,
+    FAULTY,
+    GORILLAS,
+    NEVER,
+    NOT_READY,
+    PACE,
+    PATH,
+    PLAYER,
+    digit,
+    get,
+    placed,
+)
 from gorilla_sim.engine.layout import NO_SCORE
 from gorilla_sim.engine.machine.calls import call
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.lanes import Lanes, Mask, greatest, where
+from gorilla_sim.engine.machine.lanes import Lanes, Mask, greatest, items, where
 from gorilla_sim.engine.machine.memory import Struct
 from gorilla_sim.engine.machine.sets import count
 from gorilla_sim.engine.records import NO_LEADER, NOBODY
@@ -18,69 +31,40 @@ from gorilla_sim.model.terms import Ending, Fate
 UNCALLED, CAUGHT, NO_GORILLAS = map(int, Ending)
 GOES_ON = -1
 CALLED, FAULTY_CALL, SCOOPED, NEVER_CALLED = map(int, Fate)
-IN_ORDER = 0x76543210
 
 
 @inline
 def set_up(setup: Struct, state: Struct, lane: int, number: int) -> None:
     """The players take their seats for the game of that number, with a full stack."""
-    game, players = state.games[lane], setup.players
-    game.number, game.caught, game.milliseconds = number, 0, 0
+    game, numbers = state.games[lane], setup.numbers[:]
     state.key[0][lane], state.key[1][lane] = luck.game_key(setup.seed, number)
-    state.stack_kinds[0][lane], state.stack_kinds[1][lane] = cards.full_stack(setup.deck)
-    state.stack[lane], state.round[lane] = (state.stack_kinds[1][lane] >> 20) + setup.deck[cards.GORILLA], 0
+    seating = setup.seatings[dice.pick(state, lane, luck.SEATS, setup.seatings.length)]
+    game.rank[:] = digit(setup.orders[dice.pick(state, lane, luck.RANKS, setup.orders.length)], numbers)
+    game.seats, game.right[:] = seating.seats, where(numbers < setup.players, digit(seating.rights, numbers), numbers)
+    homes = items(state.homes[:], digit(seating.seats, numbers))
+    game.opening_pose[:] = homes | placed(numbers, PLAYER) | placed(setup.paces[:], PACE)
 
-    seats = luck.shuffled(dice.roll(state, lane, luck.SEATS), players) if setup.shuffled else IN_ORDER
-    if setup.neighbour != NOBODY:
-        seats = _move_next_to(setup, seats)
-    ranks, seated = luck.shuffled(dice.roll(state, lane, luck.RANKS), players), 0
-    poses = placed(setup.numbers[:], PLAYER) | placed(setup.paces[:], PACE)
-    for player in range(players):
-        seat = digit(seats, player)
-        seated |= player << 4 * seat
-        poses = where(setup.numbers[:] == player, poses | floor.home(setup, seat), poses)
-    game.seat[:], game.rank[:] = digit(seats, setup.numbers[:]), digit(ranks, setup.numbers[:])
-    rights = digit(seated << 4 | digit(seated, players - 1), game.seat[:])  # the circle closes
-    game.right[:], game.opening_pose[:] = where(present(setup), rights, NOBODY), poses
+    state.stack_kinds[0][lane], state.stack_kinds[1][lane] = state.full_stack[0], state.full_stack[1]
+    state.stack[lane], state.round[lane], game.catchable = setup.cards, 0, setup.deck[cards.GORILLA]
+    game.number, game.caught, game.milliseconds, game.noted = number, 0, 0, 0
     game.score[:], game.holds[:], game.fault_points[:] = setup.head_starts[:], 0, 0
     game.path_points[:] = game.gorilla_points[:] = game.passed_card_points[:] = game.passed_gorilla_points[:] = 0
     game.bonus_points[:] = 0
 
 
 @inline
-def _move_next_to(setup: Struct, seats: int) -> int:
-    """The neighbour changes seats with whoever sits on the right of the player whom they must sit beside."""
-    theirs, wanted = digit(seats, setup.neighbour), (digit(seats, setup.beside) + setup.players - 1) % setup.players
-    for player in range(setup.players):
-        if digit(seats, player) == theirs or digit(seats, player) == wanted:
-            seats ^= (theirs ^ wanted) << 4 * player
-    return seats
-
-
-@inline
-def digit(order: Lanes, place: Lanes) -> Lanes:
-    """Of what `luck.shuffled` gives."""
-    return order >> 4 * place & 15
-
-
-@inline
-def present(setup: Struct) -> Mask:
-    return setup.numbers[:] < setup.players
-
-
-@inline
 def deal(setup: Struct, state: Struct, lane: int) -> None:
     """A round begins: on a clear floor and with empty hands, everyone starts to draw."""
-    game, wanted, precedences = state.games[lane], state.scratch[0], state.scratch[1]
+    game, duration_at, starts = state.games[lane], state.scratch[0], state.scratch[1]
     state.round[lane] = round = state.round[lane] + 1
     bits = dice.roll(state, lane, luck.ACTION + luck.moment(round, setup.numbers[:], 0))
-    wanted[:], precedences[:] = actions.duration_index(game.opening_pose[:], bits), luck.precedence(bits, game.rank[:])
-    floor.clear(setup, state, lane)
+    duration_at[:] = actions.duration_index(game.opening_pose[:], bits)
+    starts[:] = placed(setup.start_delays[:], ENDS_AT) | luck.precedence(bits, game.rank[:])
+    floor.clear(setup, state, lane, 0)
     for number in range(setup.players):
-        player, drawn_at = state.players[number], setup.entrants[number].start_delay + setup.durations[wanted[number]]
-        player.ends[lane] = actions.end_at(setup, drawn_at) | precedences[number]
+        player = state.players[number]
+        player.ends[lane] = starts[number] + placed(setup.durations[duration_at[number]], ENDS_AT)
         player.pose[lane], player.hand[lane], player.counts[lane] = game.opening_pose[number], 0, 0
-    state.now[lane] = state.wanted[lane] = 0  # `next_actor` adds these to the actor's end
     state.ready[lane][:], game.opening_score[:] = NOT_READY, game.score[:]
 
 
@@ -88,9 +72,11 @@ def deal(setup: Struct, state: Struct, lane: int) -> None:
 def stop_clock(setup: Struct, state: Struct, lane: int) -> None:
     """Says who called the round that is over, and leaves its clock at the moment when it ended."""
     game, now = state.games[lane], state.now[lane]
-    game.caller = get(state.players[ACTOR].pose[lane], PLAYER) if now < setup.round_limit else NOBODY
-    state.now[lane] = now = now if now <= setup.round_limit else game.last_done  # past the limit is DONE
-    game.milliseconds += now
+    if now < setup.round_limit:
+        game.caller = get(state.players[ACTOR].pose[lane], PLAYER)
+    else:
+        game.caller, state.now[lane] = NOBODY, game.last_done if now == NEVER else setup.round_limit
+    game.milliseconds += state.now[lane]
 
 
 @inline
@@ -108,7 +94,7 @@ def by_player(setup: Struct, state: Struct, lane: int) -> tuple[Lanes, Lanes]:
     hands = counts = setup.numbers[:] & 0
     for place in range(setup.players):
         player = state.players[place]
-        here = setup.numbers[:] == get(player.pose[lane], PLAYER)
+        here = get(placed(setup.numbers[:], PLAYER) ^ player.pose[lane], PLAYER) == 0
         hands, counts = where(here, player.hand[lane], hands), where(here, player.counts[lane], counts)
     return hands, counts
 
@@ -124,15 +110,8 @@ def bonuses(setup: Struct, state: Struct, lane: int, supposing: bool) -> Lanes:
 @inline
 def holdings(setup: Struct, state: Struct, lane: int) -> tuple[Lanes, Lanes, Lanes]:
     """By player: their path, and the direction cards and the gorillas in the hand on their right."""
-    numbers, rights = setup.numbers[:], state.games[lane].right[:]
-    counts = right_hand = right_counts = numbers & 0
-    for place in range(setup.players):
-        player = state.players[place]
-        number = get(player.pose[lane], PLAYER)
-        counts |= where(numbers == number, player.counts[lane], 0)
-        right_hand |= where(rights == number, player.hand[lane], 0)
-        right_counts |= where(rights == number, player.counts[lane], 0)
-    return get(counts, PATH), cards.size(right_hand), get(right_counts, GORILLAS)
+    (hands, counts), rights = by_player(setup, state, lane), state.games[lane].right[:]
+    return get(counts, PATH), cards.size(items(hands, rights)), get(items(counts, rights), GORILLAS)
 
 
 @inline
@@ -147,7 +126,7 @@ def settle(setup: Struct, state: Struct, lane: int) -> None:
     calls, faulty = setup.numbers[:] == game.caller, get(state.players[ACTOR].counts[lane], FAULTY)
     state.players[ACTOR].counts[lane] -= placed(int(called), GORILLAS)
     path, passed_cards, passed_gorillas = holdings(setup, state, lane)
-    lost_path = where(calls, path * faulty, 0)
+    lost_path = where(calls, path & -faulty, 0)
     lost_gorilla = where(calls, worth * (faulty & ~setup.faulty_gorilla_scores), 0)
     gorilla = where(calls, worth, 0) - lost_gorilla
 
@@ -157,19 +136,16 @@ def settle(setup: Struct, state: Struct, lane: int) -> None:
     game.passed_gorilla_points[:] += passed_gorillas * worth
     game.fault_points[:] += lost_path + lost_gorilla
     game.score[:] += path - lost_path + gorilla + passed_cards + passed_gorillas * worth
-    game.caught += called & (~faulty | setup.faulty_gorilla_is_caught)
-    for place in range(setup.players):
-        game.caught += get(state.players[place].counts[lane], GORILLAS)
-    game.path[:], state.longest_path[lane] = path, greatest(path)
+    game.catchable -= called & faulty & ~setup.faulty_gorilla_is_caught
+    game.caught, state.longest_path[lane] = game.catchable - cards.gorillas_in_stack(state, lane), greatest(path)
 
 
 @inline
-def fates(setup: Struct, state: Struct, lane: int) -> Struct:
-    """By player: how their hold ended, if they had one. The row is good until the next deal."""
+def fates(setup: Struct, state: Struct, lane: int) -> Lanes:
+    """By player: how their hold ended, if they had one."""
     caller = state.games[lane].caller
     own = FAULTY_CALL if get(state.players[ACTOR].counts[lane], FAULTY) else CALLED
-    state.scratch[1][:] = where(setup.numbers[:] == caller, own, NEVER_CALLED if caller == NOBODY else SCOOPED)
-    return state.scratch[1]
+    return where(setup.numbers[:] == caller, own, NEVER_CALLED if caller == NOBODY else SCOOPED)
 
 
 @inline

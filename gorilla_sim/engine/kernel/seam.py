@@ -7,14 +7,16 @@ Its users are the *forks* in forks/. Each has two functions that the kernel call
 is played straight through pays nothing for them:
 
 - `ask` takes the place of a player's questions, and may stop games.
-- `go_on` is called between rounds, once they are settled, and may resume a game in a lane that is vacant.
+- `go_on` is called for a lane whose round has been settled or left, as `state.status` says. It may resume a game there,
+  and gives the lane's new status.
 """
 
 from gorilla_sim.engine.kernel import floor, rounds
 from gorilla_sim.engine.kernel.actions import WAIT
 from gorilla_sim.engine.kernel.fields import ACTION, ACTIONS, ACTOR, placed, put
+from gorilla_sim.engine.machine.bulk import copy_struct
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.memory import Struct, copy_struct
+from gorilla_sim.engine.machine.memory import Struct
 from gorilla_sim.engine.machine.sets import only
 from gorilla_sim.engine.machine.target import GAMES
 
@@ -40,7 +42,7 @@ def stop(setup: Struct, state: Struct, lane: int, slot: int) -> Struct:
 
 @inline
 def resume(setup: Struct, state: Struct, lane: int, slot: int) -> None:
-    """The copy in that slot takes the vacant lane. In the next step the lane is one of `state.resumed`."""
+    """The copy in that slot takes the free lane. In the next step the lane is one of `state.resumed`."""
     copy = state.copies[slot]
     copy_struct(state.games[lane], copy.game)
     for place in range(setup.players):
@@ -48,7 +50,7 @@ def resume(setup: Struct, state: Struct, lane: int, slot: int) -> None:
         player.ends[lane], player.hand[lane] = kept.ends, kept.hand
         player.pose[lane], player.counts[lane] = kept.pose, kept.counts
     state.ready[lane][:], state.now[lane], state.round[lane] = copy.ready[:], copy.now, copy.round
-    state.stack[lane], state.wanted[lane] = copy.stack, 0
+    state.stack[lane] = copy.stack
     for half in range(2):
         state.key[half][lane], state.stack_kinds[half][lane] = copy.key[half], copy.stack_kinds[half]
     floor.restore(setup, state, lane, slot, copy.longest_path)
@@ -57,10 +59,10 @@ def resume(setup: Struct, state: Struct, lane: int, slot: int) -> None:
 
 @inline
 def leave(setup: Struct, state: Struct, lane: int) -> None:
-    """The lane's game is dropped at this decision, and the lane is vacant after the step."""
+    """The lane's game is dropped at this decision, and the lane is free after the step."""
     state.longest_path[lane] = rounds.longest_path(setup, state, lane)
     state.round_over |= only(lane)
-    state.vacant |= only(lane)
+    state.left |= only(lane)
 
 
 @inline

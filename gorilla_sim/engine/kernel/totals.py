@@ -1,32 +1,37 @@
 """Adds a game to the batch's totals, so that a summary needs no record of single games."""
 
 from gorilla_sim.engine.kernel import rounds
-from gorilla_sim.engine.kernel.fields import NOT_READY, READY_AT, field, get, placed, put
+from gorilla_sim.engine.kernel.fields import LAST_PLAYER, NOT_READY, READY_AT, get, placed, put, word_of
 from gorilla_sim.engine.layout import NO_SCORE
+from gorilla_sim.engine.machine.bulk import add_powers
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import greatest, where
-from gorilla_sim.engine.machine.memory import Struct, add_powers
+from gorilla_sim.engine.machine.memory import Struct
 from gorilla_sim.engine.machine.sets import count
 from gorilla_sim.engine.records import CLOSE, HOLD_STEP, HOLD_STEPS, LENGTH_STEP, LENGTH_STEPS, NO_LEADER, SQUARE_SPLIT
-from gorilla_sim.model.terms import MAX_PLAYERS
+from gorilla_sim.model.terms import MAX_GORILLAS, Fate
 
-# A hold, while its game goes on.
-FATE, PLAYER, HELD = field(0, 2), field(2, 3), field(5, 22)
+# A note of a hold. In the order of their words, a player's holds of one fate lie together, with the shortest first.
+#
+#    16    14 13  12 11   4 3     0
+#   │ PLAYER │ FATE │ STEP │ ROUND │
+ROUND, STEP, FATE, PLAYER = word_of(MAX_GORILLAS, HOLD_STEPS - 1, max(Fate), LAST_PLAYER)
 
 
 @inline
 def note_round(setup: Struct, state: Struct, lane: int) -> None:
     """Remember the round's holds, to be counted when the game is over."""
     game, notes, ready, holds = state.games[lane], state.notes[lane], state.ready[lane], state.scratch[0]
-    held, fates = state.now[lane] - get(ready[:], READY_AT), rounds.fates(setup, state, lane)
-    holds[:] = placed(held, HELD) | placed(setup.numbers[:], PLAYER) | placed(fates[:], FATE)
+    steps = min((state.now[lane] - get(ready[:], READY_AT) + HOLD_STEP - 1) // HOLD_STEP, HOLD_STEPS - 1)
+    kinds = placed(setup.numbers[:], PLAYER) | placed(rounds.fates(setup, state, lane), FATE)
+    holds[:] = kinds | placed(steps, STEP) | placed(state.round[lane], ROUND)
     game.holds[:] += where(ready[:] != NOT_READY, 1, 0)
-    noted = notes.count
+    noted = game.noted
     for player in range(setup.players):
         # Always written, and kept only if there was a hold, since a branch here could not be predicted.
-        notes.holds[noted] = holds[player]
+        notes[noted] = holds[player]
         noted += ready[player] != NOT_READY
-    notes.count = noted
+    game.noted = noted
 
 
 @inline
@@ -52,25 +57,17 @@ def add_game(setup: Struct, totals: Struct, state: Struct, lane: int, ending: in
     comeback = rounds.comeback(game, round)
     totals.comebacks[0] += comeback != NO_LEADER
     totals.comebacks[1] += comeback == 1
-    _add_holds(totals, game, state.notes[lane])
+    _add_holds(totals, state, lane)
 
 
 @inline
-def _add_holds(totals: Struct, game: Struct, notes: Struct) -> None:
-    for index in range(notes.count):
-        hold = notes.holds[index]
-        player, step = get(hold, PLAYER), min((get(hold, HELD) + HOLD_STEP - 1) // HOLD_STEP, HOLD_STEPS - 1)
-        by_step = totals.fates[player][get(hold, FATE)]
-        by_step[step][0] += 1
-        by_step[step][1] += 1
-        by_step[step][2] += game.holds[player]
-        notes.holds[index] = put(hold, HELD, step)
-        # A square is a count of pairs, and a pair is complete when its longer hold is.
-        earlier, notes.latest[hold & 31] = notes.latest[hold & 31], index + 1
-        notes.earlier[index] = earlier
-        while earlier:
-            by_step[max(step, get(notes.holds[earlier - 1], HELD))][1] += 2
-            earlier = notes.earlier[earlier - 1]
-    notes.count = 0
-    for kind in range(4 * MAX_PLAYERS):
-        notes.latest[kind] = 0
+def _add_holds(totals: Struct, state: Struct, lane: int) -> None:
+    game, notes = state.games[lane], state.notes[lane]
+    holds = where(state.places[:] < game.noted, notes[:], -1)
+    for index in range(game.noted):
+        hold = notes[index]
+        shorter = count((holds >= put(put(hold, STEP, 0), ROUND, 0)) & (holds < hold))  # of that player and fate
+        sums = totals.fates[get(hold, PLAYER)][get(hold, FATE)][get(hold, STEP)]
+        sums[0] += 1
+        sums[1] += 2 * shorter + 1  # what takes a square to the next
+        sums[2] += game.holds[get(hold, PLAYER)]

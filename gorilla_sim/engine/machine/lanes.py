@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer, infer_global, signature
 from numba.extending import lower_builtin, models, register_model
 
-from gorilla_sim.engine.machine.target import WIDTH
+from gorilla_sim.engine.machine.target import AVX2, WIDTH
 
 Lanes: TypeAlias = Any
 Mask: TypeAlias = Any
@@ -105,7 +105,7 @@ def _extreme(symbol: str) -> Callable[..., Any]:
 
 
 _SAME = {name: name for name in ("add", "sub", "mul", "and_", "or_", "xor")}
-for _name, _instruction in (_SAME | {"lshift": "shl", "rshift": "lshr"}).items():
+for _name, _instruction in (_SAME | {"lshift": "shl", "rshift": "lshr", "floordiv": "udiv", "mod": "urem"}).items():
     for _form in _name, f"i{_name.rstrip('_')}":  # as in `a + b` and in `a += b`
         _operator(getattr(operator, _form), getattr(ir.IRBuilder, _instruction))
 for _name, _symbol in {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}.items():
@@ -147,12 +147,24 @@ def item(builder: Any, lanes: Any, index: Any) -> Any:
     return builder.zext(builder.extract_element(lanes, index), I64)
 
 
+@primitive(LANES, LANES, LANES)
+def items(builder: Any, lanes: Any, indexes: Any) -> Any:
+    """In each lane, the item of `lanes`, which are eight, at that lane's index."""
+    if AVX2:  # LLVM does not find this instruction by itself
+        return intrinsic(builder, "x86.avx2.permd", lanes.type, lanes, indexes)
+    found = lanes.type(None)
+    for lane in map(I32, range(lanes.type.count)):
+        value = builder.extract_element(lanes, builder.extract_element(indexes, lane))
+        found = builder.insert_element(found, value, lane)
+    return found
+
+
 @primitive(types.int64, LANES)
 def greatest(builder: Any, lanes: Any) -> Any:
     """Of the lanes, taken as signed numbers."""
     return builder.sext(intrinsic(builder, f"vector.reduce.smax.v{lanes.type.count}i32", I32, lanes), I64)
 
 
-def intrinsic(builder: Any, name: str, result: Any, value: Any) -> Any:
-    kind = ir.FunctionType(result, [value.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), [value])
+def intrinsic(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), values)

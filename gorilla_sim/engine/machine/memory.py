@@ -1,9 +1,8 @@
-"""Numpy records for numba, as bare pointers.
+"""Structs for numba: items of numpy's structured types, as bare pointers.
 
-A field is an attribute. An array is indexed by an integer for one item, by a `Group` for a vector of neighbours (two
-vectors, the low and high halves, if the items have 64 bits), or by `[:]` for all of it as one vector. Whole numbers of
-any size are read as int64, which keeps numba's unsigned arithmetic out of the kernel. Every index is checked if
-NUMBA_BOUNDSCHECK is set.
+A field is an attribute. An array is indexed by an integer for one item, by a `Group` for a vector of neighbours, or by
+`[:]` for all of it as one vector. Whole numbers of any size are read as int64, which keeps numba's unsigned arithmetic
+out of the kernel. Every index is checked if NUMBA_BOUNDSCHECK is set.
 """
 
 import operator
@@ -18,7 +17,7 @@ from numba.extending import infer_getattr, lower_getattr_generic, lower_setattr_
 
 from gorilla_sim.engine.machine.lanes import GROUP, I32, I64, LANES, PlainModel, Vector, define, intrinsic, spread
 from gorilla_sim.engine.machine.spans import FIXED_NAME
-from gorilla_sim.engine.machine.target import AVX512, CACHE_LINE, CHECKED, WIDTH
+from gorilla_sim.engine.machine.target import AVX512, CHECKED, WIDTH
 
 Struct: TypeAlias = Any
 
@@ -88,7 +87,7 @@ def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: st
     _write(context, builder, *_field(builder, values[0], signature.args[0], name), values[1], signature.args[1])
 
 
-def _start(context: Any, builder: Any, array: Any, kind: Reference, *indexes: Any) -> Any:
+def first_item(context: Any, builder: Any, array: Any, kind: Reference, *indexes: Any) -> Any:
     """The array's first item. The indexes are what must lie inside it."""
     if kind.layout.shape:
         length = I64(kind.layout.shape[0])
@@ -107,7 +106,7 @@ def _start(context: Any, builder: Any, array: Any, kind: Reference, *indexes: An
 def _item_type(array: Reference, by: Any) -> Any:
     if isinstance(by, types.SliceType):
         return {4: Vector(I32, array.layout.shape[0])}[array.item.itemsize]
-    return {4: LANES, 8: types.UniTuple(LANES, 2)}[array.item.itemsize] if by == GROUP else _type_of(array.item)
+    return {4: LANES}[array.item.itemsize] if by == GROUP else _type_of(array.item)
 
 
 def _locate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -115,7 +114,7 @@ def _locate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     if isinstance(by, types.SliceType):
         return values[0]
     index = values[1] if by == GROUP else context.cast(builder, values[1], by, types.int64)
-    start = _start(context, builder, values[0], kind, builder.add(index, I64(WIDTH - 1)) if by == GROUP else index)
+    start = first_item(context, builder, values[0], kind, builder.add(index, I64(WIDTH - 1)) if by == GROUP else index)
     return builder.gep(start, [builder.mul(index, I64(kind.item.itemsize))], inbounds=True)
 
 
@@ -123,11 +122,7 @@ def _get_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     wanted, pointer = signature.return_type, _locate(context, builder, signature, values)
     if isinstance(wanted, Vector):
         return builder.load(builder.bitcast(pointer, wanted.llvm.as_pointer()), align=4)
-    if signature.args[1] != GROUP:
-        return _read(context, builder, pointer, signature.args[0].item)
-    both = builder.load(builder.bitcast(pointer, ir.VectorType(I32, 2 * WIDTH).as_pointer()), align=4)
-    halves = [builder.shuffle_vector(both, both, LANES.llvm(list(range(half, 2 * WIDTH, 2)))) for half in (0, 1)]
-    return context.make_tuple(builder, wanted, halves)
+    return _read(context, builder, pointer, signature.args[0].item)
 
 
 def _unmasked(builder: Any, lanes: Any) -> Any:
@@ -150,68 +145,8 @@ def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
-def _eight_bytes(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    start = _start(context, builder, values[0], signature.args[0], builder.add(values[1], I64(7)))
-    return builder.load(builder.bitcast(builder.gep(start, [values[1]]), I64.as_pointer()), align=1)
-
-
-def _copy(builder: Any, to: Any, source: Any, size: int) -> None:
-    to, source = (builder.bitcast(pointer, ir.VectorType(I32, size // 4).as_pointer()) for pointer in (to, source))
-    builder.store(builder.load(source, align=1), to, align=1)
-
-
-def _copy_line(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    def line(at: int) -> Any:
-        array, offset = values[at : at + 2]
-        last = builder.add(offset, I64(CACHE_LINE - 1))
-        return builder.gep(_start(context, builder, array, signature.args[at], last), [offset])
-
-    _copy(builder, line(0), line(2), CACHE_LINE)
-    return context.get_dummy_value()
-
-
-def _copy_struct(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    _copy(builder, values[0], values[1], signature.args[0].layout.itemsize)
-    return context.get_dummy_value()
-
-
-def _add_powers(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    (sums, record, first), (rows, _, width) = values, signature.args[0].layout.shape
-
-    def four(start: Any, row: int, item: Any) -> Any:
-        pointer = builder.gep(builder.bitcast(start, item.as_pointer()), [builder.add(first, I64(row * width))])
-        return builder.bitcast(pointer, ir.VectorType(item, 4).as_pointer())
-
-    for row in range(rows):
-        numbers = builder.sext(builder.load(four(record, row, I32), align=4), ir.VectorType(I64, 4))
-        for index, power in enumerate((numbers, builder.mul(numbers, numbers))):
-            total = four(sums, 2 * row + index, I64)
-            builder.store(builder.add(builder.load(total, align=8), power), total, align=8)
-    return context.get_dummy_value()
-
-
-def add_powers(sums: Struct, record: Struct, first: int) -> None:
-    """For four columns of the 32-bit rows that open the record: add row r to `sums[r][0]`, and its squares to `[1]`."""
-
-
-def copy_line(to: Struct, at: int, source: Struct, start: int) -> None:
-    """Copy a cache line from `source[start]` on to `to[at]` on. Both are arrays of bytes."""
-
-
-def copy_struct(to: Struct, source: Struct) -> None:
-    """Copy every field. Both are records of one type."""
-
-
-def eight_bytes(array: Struct, index: int) -> Any:
-    """The bytes from `array[index]` on, as one number."""
-
-
 infer_getattr(Fields)
 lower_getattr_generic(Reference)(_get_field)
 lower_setattr_generic(Reference)(_set_field)
 define(operator.getitem, _item_type, _get_item, Reference, types.Type)
 define(operator.setitem, lambda *_: types.none, _set_item, Reference, types.Type, types.Type)
-define(eight_bytes, lambda *_: types.int64, _eight_bytes, Reference, types.Integer)
-define(copy_line, lambda *_: types.none, _copy_line, Reference, types.Integer, Reference, types.Integer)
-define(copy_struct, lambda *_: types.none, _copy_struct, Reference, Reference)
-define(add_powers, lambda *_: types.none, _add_powers, Reference, Reference, types.Integer)

@@ -1,6 +1,7 @@
 """Several strategies in one player's place. They share a game until they answer differently or think differently."""
 
 from gorilla_sim.engine.kernel import questions, rounds, seam
+from gorilla_sim.engine.layout import GAME_OVER, NEXT_ROUND, RESUMED
 from gorilla_sim.engine.machine.memory import Struct
 from gorilla_sim.engine.machine.sets import LaneSet, each, has, only
 
@@ -31,25 +32,23 @@ def ask(setup: Struct, state: Struct, forks: Struct, asking: LaneSet) -> LaneSet
     return yes
 
 
-def go_on(setup: Struct, state: Struct, forks: Struct, over: LaneSet) -> int:
+def go_on(setup: Struct, state: Struct, forks: Struct, lane: int) -> int:
     """A game that is over counts for all who played it. Its lane goes to others who split off, or to a new game."""
-    fork, new = forks[0], 0
-    for lane in each(state.game_over):
-        game = state.games[lane]
+    fork, game = forks[0], state.games[lane]
+    status: int = state.status
+    if status == NEXT_ROUND:
+        return status
+    if status == GAME_OVER:
         win = rounds.win(setup, game, fork.player)
         for number in each(game.candidates):
             fork.wins[game.index * fork.count + number] = win
+            fork.candidates[number].lanes &= ~only(lane)
 
-    for lane in each(over & state.vacant):
-        if state.piled[lane]:
-            seam.pop(setup, state, lane)
-            for number in each(state.games[lane].candidates):
-                fork.candidates[number].joins |= only(lane)
-        else:
-            state.games[lane].candidates = fork.everyone
-            new |= only(lane)
-    if state.vacant:
-        for number in range(fork.count):
-            candidate = fork.candidates[number]
-            candidate.lanes, candidate.joins = candidate.lanes & ~state.vacant | candidate.joins | new, 0
-    return 0
+    if state.piled[lane]:
+        seam.pop(setup, state, lane)
+        status = RESUMED
+    else:
+        game.candidates = fork.everyone
+    for number in each(game.candidates):
+        fork.candidates[number].lanes |= only(lane)
+    return status

@@ -11,9 +11,11 @@ game, and it is not played twice.
 """
 
 from gorilla_sim.engine.kernel import questions, recording, rounds, seam, view_fields
-from gorilla_sim.engine.kernel.fields import READY_AT, READY_PATH, get
+from gorilla_sim.engine.kernel.fields import PATH, READY_AT, READY_PATH, get
+from gorilla_sim.engine.layout import GAME_OVER, LEFT, NEXT_ROUND, RESUMED
 from gorilla_sim.engine.machine.calls import call
 from gorilla_sim.engine.machine.compiler import inline
+from gorilla_sim.engine.machine.lanes import item
 from gorilla_sim.engine.machine.memory import Struct
 from gorilla_sim.engine.machine.sets import LaneSet, each, has, lowest, only
 from gorilla_sim.engine.records import AS_PLAYED
@@ -94,34 +96,37 @@ def _add_row(state: Struct, fork: Struct, lane: int, path: int) -> Struct:
     return row
 
 
-def go_on(setup: Struct, state: Struct, forks: Struct, over: LaneSet) -> int:
-    """Notes how branches turn out. When one is over, its lane goes back to the line that it came from."""
-    fork = forks[0]
-    for lane in each(over & state.branching):
-        line, game = fork.lines[lane], state.games[lane]
-        if not has(state.vacant & ~state.game_over, lane) and state.round[lane] == line.round:
-            _end_hold(setup, state, fork, lane)
-        if has(state.game_over, lane):
-            row = fork.decisions[line.row]
-            row.score, row.win = game.score[line.player], rounds.win(setup, game, line.player)
-        if has(state.vacant, lane):
-            seam.pop(setup, state, lane)
-            if state.piled[lane]:
-                fork.holding[line.player] |= only(lane)
-            else:
-                state.branching &= ~only(lane)
-    return 0
+def go_on(setup: Struct, state: Struct, forks: Struct, lane: int) -> int:
+    """Notes how a branch turns out. When it is over, its lane goes back to the line that it came from."""
+    fork, game = forks[0], state.games[lane]
+    status: int = state.status
+    if not has(state.branching, lane):
+        return status
+    line, as_played = fork.lines[lane], False
+    if status != LEFT and state.round[lane] == line.round:
+        as_played = _end_hold(setup, state, fork, lane)
+    if status == GAME_OVER:
+        row = fork.decisions[line.row]
+        row.score, row.win = game.score[line.player], rounds.win(setup, game, line.player)
+    if status == NEXT_ROUND and not as_played:
+        return status
+
+    seam.pop(setup, state, lane)
+    if state.piled[lane]:
+        fork.holding[line.player] |= only(lane)
+    else:
+        state.branching &= ~only(lane)
+    return RESUMED
 
 
 @inline
-def _end_hold(setup: Struct, state: Struct, fork: Struct, lane: int) -> None:
-    line = fork.lines[lane]
-    fate = rounds.fates(setup, state, lane)[line.player]
+def _end_hold(setup: Struct, state: Struct, fork: Struct, lane: int) -> bool:
+    """True if the line has turned out to be the game as played."""
+    line, as_played = fork.lines[lane], False
     if has(fork.holding[line.player], lane):  # the round ended first
         fork.holding[line.player] &= ~only(lane)
-        row = _add_row(state, fork, lane, state.games[lane].path[line.player])
+        paths = get(rounds.by_player(setup, state, lane)[1], PATH)
+        row, as_played = _add_row(state, fork, lane, item(paths, line.player)), has(fork.as_played, lane)
         row.closing = row.last = True
-        if has(fork.as_played, lane):
-            fate = AS_PLAYED
-            state.vacant |= only(lane)
-    fork.decisions[line.row].fate = fate
+    fork.decisions[line.row].fate = AS_PLAYED if as_played else item(rounds.fates(setup, state, lane), line.player)
+    return as_played

@@ -1,7 +1,7 @@
 """Games that stop at one player's questions, for Python to answer. Each has a slot, which plays game after game."""
 
 from gorilla_sim.engine.kernel import rounds, seam
-from gorilla_sim.engine.layout import CALL_QUESTION
+from gorilla_sim.engine.layout import CALL_QUESTION, GAME_OVER, LEFT, NEXT_ROUND, RESUMED
 from gorilla_sim.engine.machine.calls import call
 from gorilla_sim.engine.machine.memory import Struct
 from gorilla_sim.engine.machine.sets import LaneSet, each, only
@@ -27,11 +27,11 @@ def ask(setup: Struct, state: Struct, forks: Struct, asking: LaneSet) -> LaneSet
     return yes
 
 
-def go_on(setup: Struct, state: Struct, forks: Struct, over: LaneSet) -> int:
+def go_on(setup: Struct, state: Struct, forks: Struct, lane: int) -> int:
     """A game that is over gives way to its slot's next. A lane whose game has stopped takes up another slot."""
-    fork = forks[0]
-    for lane in each(state.game_over):
-        game = state.games[lane]
+    fork, game = forks[0], state.games[lane]
+    status: int = state.status
+    if status == GAME_OVER:
         slot, ended = fork.slots[game.index], fork.ended[game.index]
         if not slot.unasked:
             ended.ended, ended.game = True, game.number
@@ -40,12 +40,11 @@ def go_on(setup: Struct, state: Struct, forks: Struct, over: LaneSet) -> int:
         if slot.unasked > fork.patience:
             raise RuntimeError
         rounds.set_up(setup, state, lane, game.number + fork.slots.length)
-    state.vacant &= ~state.game_over
+        return NEXT_ROUND
 
-    for lane in each(over & state.vacant):
-        while fork.waiting:
-            fork.waiting -= 1
-            if not fork.slots[fork.waiting].rests:
-                seam.resume(setup, state, lane, fork.waiting)
-                break
-    return 0
+    while status == LEFT and fork.waiting:
+        fork.waiting -= 1
+        if not fork.slots[fork.waiting].rests:
+            seam.resume(setup, state, lane, fork.waiting)
+            return RESUMED
+    return status
