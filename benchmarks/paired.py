@@ -41,7 +41,7 @@ def _times_as_fast(
 
 
 def solve(bench: Bench) -> Iterator[Figure]:
-    games, gains = bench.games(2_000_000), {}
+    games, gains = bench.games(2_000_000), dict[str, Any]()
 
     def whole() -> float:
         return seconds(lambda: gains.update(ours=gs.solve(games=games, **DUEL).gains.to_dict("list")))

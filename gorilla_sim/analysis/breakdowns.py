@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gorilla_sim.analysis.bounds import best_card, bonus_jump, deck_points, most_bonus
 from gorilla_sim.analysis.raw_tables import words
@@ -30,9 +30,15 @@ def points_table(experiment: StoredExperiment, totals: Tally) -> pd.DataFrame:
     gorilla, cards = best_card(rules), per_round(sums["path"][0] + sums["passed_cards"][0], totals)
     of_cards, of_gorillas = (1, cards * ROUND_SWING), (gorilla, gorilla)
     # A slip is likelier in a long path, so a fault costs more than the usual one.
-    moves = [of_cards, of_gorillas, of_cards, of_gorillas, (gorilla, gorilla + 1.5 * cards)]
+    moves: list[tuple[int, ArrayLike]] = [
+        of_cards,
+        of_gorillas,
+        of_cards,
+        of_gorillas,
+        (gorilla, gorilla + 1.5 * cards),
+    ]
     points = {
-        source: mean(*sums[source], games, jump=jump, swing=swing, limits=(0, deck_points(rules)))
+        source: mean(sums[source][0], sums[source][1], games, jump=jump, swing=swing, limits=(0, deck_points(rules)))
         for source, (jump, swing) in zip(SOURCES, moves, strict=True)
     }
     if most := most_bonus(rules):

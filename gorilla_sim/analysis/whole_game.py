@@ -50,7 +50,8 @@ def game_figures(experiment: StoredExperiment, totals: Tally) -> dict[str, Estim
 
 def per_round(total: NDArray[np.int64] | float, totals: Tally) -> NDArray[np.float64]:
     """A sum over games, as a mean over their rounds."""
-    return np.asarray(total / max(totals["rounds"] @ np.arange(len(totals["rounds"])), 1))
+    rounds = int(totals["rounds"] @ np.arange(len(totals["rounds"])))
+    return np.asarray(total / max(rounds, 1))
 
 
 def _mean_index(counts: NDArray[np.int64], limits: tuple[float, float], swing: int = 0) -> Estimate:

@@ -32,9 +32,9 @@ class Workspace:
         self.lineup, self.games = lineup, games
         self._arrays: list[NDArray[Any]] = []
         self._questions: list[Question] = []
-        structs = [aligned(1, dtype) for dtype in (layout.SETUP, layout.STATE, layout.BATCH)]
-        self._addresses = [refer(struct)[0] for struct in structs]
-        self._setup, self._state, self.batch = (struct[0] for struct in structs)
+        setup, state, batch = (aligned(1, dtype) for dtype in (layout.SETUP, layout.STATE, layout.BATCH))
+        self._addresses = refer(setup)[0], refer(state)[0], refer(batch)[0]
+        self._setup, self._state, self.batch = setup[0], state[0], batch[0]
         self.batch["first_game"], self.batch["size"] = games.start, len(games)
         self._state["asked_lane"], self._state["places"] = -1, range(layout.NOTES.shape[0])
         self._write_rules()

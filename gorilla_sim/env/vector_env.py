@@ -21,7 +21,9 @@ from gorilla_sim.inputs.mistakes import Mistakes
 from gorilla_sim.inputs.typed import parse_count, quoted
 from gorilla_sim.model.terms import WHOLE_WIN
 
-Floats, Mask, Info = NDArray[np.float64], NDArray[np.bool_], dict[str, Any]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Info = dict[str, Any]
 
 
 class GorillaEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):

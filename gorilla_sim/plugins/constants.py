@@ -1,5 +1,6 @@
 """The values that a strategy may take from outside itself, as copies that nothing can change."""
 
+import copyreg
 import numbers
 from collections import namedtuple
 from collections.abc import Callable
@@ -66,15 +67,20 @@ def named_tuple(kind: Any) -> Any:
     return _named_tuple(kind.__name__, kind._fields, tuple(map(copy_constant, kind._field_defaults.values())))
 
 
+class _Copied(type):
+    """The type of a named tuple's class that no module has, and that is pickled as its name, fields and defaults."""
+
+
 @cache
 def _named_tuple(name: str, fields: tuple[str, ...], defaults: tuple[object, ...]) -> Any:
-    kind: Any = namedtuple(name, fields, rename=True, defaults=defaults)
-    kind.__reduce__ = lambda items: (_unpickle, (name, fields, defaults, tuple(items)))
-    return kind
+    return _Copied(name, (namedtuple(name, fields, rename=True, defaults=defaults),), {"__slots__": ()})
 
 
-def _unpickle(name: str, fields: tuple[str, ...], defaults: tuple[object, ...], items: tuple[object, ...]) -> Any:
-    return _named_tuple(name, fields, defaults)(*items)
+def _as_recipe(kind: Any) -> tuple[Any, ...]:
+    return _named_tuple, (kind.__name__, kind._fields, tuple(kind._field_defaults.values()))
+
+
+copyreg.pickle(_Copied, _as_recipe)
 
 
 def each_part(value: Any, change: Callable[[Any], Any]) -> Any:

@@ -158,7 +158,7 @@ def student(
     variance = (scatter + UNSEEN_GAMES * np.square(jump)) / (games - 1 + UNSEEN_GAMES)
     below = above = t * np.sqrt(variance / games)
     if swing is not None:
-        room, plain = value - limits[0], t * np.sqrt(scatter / (games - 1) / games)
+        room, plain = np.subtract(value, limits[0]), t * np.sqrt(scatter / (games - 1) / games)
         rough = (games < FEW_GAMES) | (below > room / 2)
         unseen = 1 - tail ** (1 / games)  # how common an event may be that none of these games showed
         below = np.where(rough, np.hypot(plain, unseen * np.maximum(jump, swing)), below)

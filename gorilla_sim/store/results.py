@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
 import pyarrow as pa
@@ -14,7 +14,7 @@ from gorilla_sim.inputs.caller import option
 from gorilla_sim.store.parts import RAW_TABLES, FindParts, Part, overlapping, read_parts
 
 Value = TypeVar("Value")
-Later = Value | Callable[[], Value]  # worked out on first use: a training loop reads one table of a dozen
+Later: TypeAlias = Value | Callable[[], Value]  # worked out on first use: a training loop reads one table of a dozen
 
 
 def now(value: Later[Value]) -> Value:

@@ -92,9 +92,8 @@ def _fitted(number: int, family: Family, effort: int | None) -> dict[str, float]
     players = [gs.Player("instant", name=name, speed=speed) for name, speed in zip("ABCDE", np.exp(logs), strict=False)]
     played = gs.run(players=players, games=family.games, seed=2 * number, risk_games=0, threads=1).games
     found = gs.fit(played[["game", "player", "score"]], games=effort, seed=2 * number + 1, threads=1).speeds
-    value, low, high = np.log(
-        found.set_index("player").loc[[*"ABCDE"[: family.players]], ["speed", "speed_low", "speed_high"]]
-    ).T.to_numpy()
+    speeds = found.set_index("player").loc[[*"ABCDE"[: family.players]], ["speed", "speed_low", "speed_high"]]
+    value, low, high = np.log(speeds.to_numpy()).T
     return family._asdict() | {"held": np.mean((low <= logs) & (logs <= high)), "square": np.mean((value - logs) ** 2)}
 
 

@@ -208,7 +208,7 @@ def test_the_report_opens_with_the_answer_and_keeps_names_as_text(cli):
     ran = cli("compare", "<script>=instant", "$x^$=never", "--games", 500, "--out", "out")
     assert "Nobody here can beat a table of <script>:" in ran.out
     page = Path("out/report.html").read_text(encoding="utf-8")
-    assert "<script> is the best" in ran.out and "<code>&lt;script&gt;</code> is the best" in page
+    assert "<script> is the best" in ran.out and ">&lt;script&gt;</code> is the best" in page
     assert {path.stem for path in Path("out").glob("*.png")} == {"matrix", "ranking", "replies", "speeds"}
 
 

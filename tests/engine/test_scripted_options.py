@@ -61,7 +61,7 @@ def counts_for_nothing(view):
         ("when:unseen_gorillas + lead + score == 0", 4),  # known without counting
         (with_a_helper, 4),
         (with_a_helper(careful=True), 4.5),
-        pytest.param(counts_for_nothing, 4.5, marks=pytest.mark.xfail(reason="numba drops the unused read")),
+        (counts_for_nothing, 4.5),
     ],
     ids=str,
 )

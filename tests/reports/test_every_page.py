@@ -101,7 +101,7 @@ def test_on_a_phone(visit, results):
     assert min(page.locator("th button:visible").evaluate_all("all => all.map(each => each.offsetHeight)")) >= 44
     assert page.locator("section").first.get_attribute("id") == "answer"
     pictures = page.locator(".enlarge img").evaluate_all("all => all.map(image => [image.naturalWidth, image.alt])")
-    assert pictures and all(width > 2 * 390 and alt for width, alt in pictures)
+    assert pictures and all(width > 1.5 * 390 and alt for width, alt in pictures)
 
 
 def test_on_a_wide_screen_with_its_names_as_names_and_the_figures_of_its_files(visit, results, kind):

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -91,7 +92,9 @@ def test_the_command_writes_one_row_and_resumes_without_playing(cli):
     assert cli("tune", *HOLD, "--against", "Ben=closer@child", "--set", "rules.min_path=2", "-o", "t").status == 0
     table = pd.read_csv("t/tuned.csv")
     assert (list(table), len(table)) == (["seconds", "win_rate", "win_rate_low", "win_rate_high"], 1)
-    assert Path("t/tune.png").exists() and "the best found is <code>seconds=" in Path("t/report.html").read_text()
+    assert Path("t/tune.png").exists() and re.search(
+        "best found is <code[^>]*>seconds=", Path("t/report.html").read_text()
+    )
     command = json.loads(Path("t/run.json").read_text())["command"]
     again = cli("tune", "--resume", "--no-plots", "-o", "t")
     assert (again.status, "games/s" in again.err) == (0, False), again.err
@@ -189,6 +192,6 @@ def test_an_array_is_kept_and_shown_by_its_shape_but_not_tuned():
     results = gs.tune(learnt, vary={"least": [0, 1]}, table_size=2, games=200, out="t")
     page = Path("t/report.html").read_text(encoding="utf-8")
     assert results.tuned["least"][0] == 0
-    assert "<code>table</code>: 2 by 8" in page and "0.8125" not in page
+    assert ">table</code>: 2 by 8" in page and "0.8125" not in page
     with pytest.raises(gs.InputError, match="vary table: it is an array"):
         gs.tune(learnt, vary={"table": [0, 1]})

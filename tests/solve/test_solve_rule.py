@@ -69,7 +69,9 @@ def test_the_duels_rules_gain_and_lead_the_page(duel):
     assert not load_strategy(f"when:{plain['call_when']}").may_count and math.isnan(plain["break_even_think"])
     assert best["gain_low"] > 0.004 and best["gain"] > plain["gain"] >= 0
     page = (duel.path / "report.html").read_text(encoding="utf-8")
-    assert re.search(r'id="answer"[^>]*>\s*<p>Hold the gorilla while [^<]*; otherwise call at once\.</p>', page)
+    assert re.search(
+        r'id="answer"[^>]*>\s*<p[^>]*><span[^>]*>Hold the gorilla while [^<]*; otherwise call at once\.<', page
+    )
     assert "only if you can count that in under" in page and "counting was free" in page
 
 

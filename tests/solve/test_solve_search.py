@@ -45,14 +45,14 @@ def weighed_by_the_reference(task, game, asked):
 
 @pytest.mark.parametrize("rules", [{}, {"min_path": 0, "spacing": 2, "deck": {"left": 0, "up": 0, "right": 2}}])
 def test_the_rollouts_equal_whole_games_of_the_reference(rules, monkeypatch):
-    asked, ask, holding = [], Question.ask, never.call_question.fingerprint
+    asked, ask, holding = [], Question.ask_and_watch, never.call_question.fingerprint
 
     def overhear(question, view):
         if question.fingerprint == holding:
             asked.append(view)
         return ask(question, view)
 
-    monkeypatch.setattr(Question, "ask", overhear)
+    monkeypatch.setattr(Question, "ask_and_watch", overhear)
     lineup = gs.Experiment(players=["hold_seconds:1", "instant"], rules=rules).lineup()
     policy = Policy.holding(np.random.default_rng(2).random(CASES) < 0.6)
     task = WeighCases(lineup.playing(policy.strategy, 1), 1, beyond=1)
@@ -93,8 +93,8 @@ def test_a_case_is_clear_only_if_its_fresh_interval_is_on_the_side_of_its_choice
 
 
 def test_with_the_only_gorilla_a_player_who_is_behind_holds_it():
-    found = gs.solve(table_size=2, against="instant", games=20_000, set={"rules.deck.gorilla": 1})
-    behind = found.card.query("decisions > 50 and lead_if_called_below <= 0")
+    found = gs.solve(table_size=2, against="instant", games=100_000, set={"rules.deck.gorilla": 1})
+    behind = found.card.query("decisions > 250 and lead_if_called_below <= 0")
     assert set(behind["choice"]) == {"hold"}
     assert found.gains["gain_low"].iloc[0] > 0
 

@@ -21,6 +21,7 @@ RUNS = [case for case, words in COMMANDS.items() if words[0] == "run"]
 CAN_GROW = [case for case, words in COMMANDS.items() if words[0] != "solve"]
 # Searches whose method has changed since, so that their saved games are of no use.
 STARTS_AGAIN = ("1.0.0/solve", "1.0.0/solve-against", "1.0.0/sweep-solve")
+RECOUNTS = ("1.0.0/sweep",)  # its saved games are used, and a sample is played again for `close_games`
 QUICKLY = ("--no-plots", "--threads", "1")
 
 
@@ -113,7 +114,7 @@ def test_an_interrupted_one_uses_its_games_and_ends_as_if_never_stopped(case, fo
     rest, said = play(*resuming(case, "interrupted"))
     assert_holds(gs.load("fresh"), gs.load("interrupted"))  # a finished part of a batch gains no tables
     assert gs.load("fresh").tables.keys() == gs.load("interrupted").tables.keys()
-    assert "again" in said if case in STARTS_AGAIN else rest < whole
+    assert "again" in said if case in STARTS_AGAIN else rest - whole * (case in RECOUNTS) < whole
     if COMMANDS[case][0] in ("run", "compare"):
         assert_exported(gs.load("interrupted"), HERE / case)
 

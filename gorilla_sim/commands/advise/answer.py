@@ -39,14 +39,22 @@ def about_seats(facts: Sequence[Found]) -> Iterator[str]:
     """Why a seat is advised, and that it has room for one."""
     wanted = [found["leaders"][0] for found in facts if found["leaders"] and found["leaders"][0].startswith(RIGHT)]
     if wanted:
-        shared = [change.removeprefix(RIGHT) for change in dict.fromkeys(wanted) if wanted.count(change) > 1]
+        shared = [_neighbour(change) for change in dict.fromkeys(wanted) if wanted.count(change) > 1]
         turns = f" Only one of you can have {listed(shared, 'or')} there, so take turns." if shared else ""
         yield f"Seats matter because you score the cards left in the hand of the player on your right.{turns}"
 
 
 def _words(change: str) -> tuple[str, str]:
-    right = f"with {change.removeprefix(RIGHT)} on the right"
+    right = _on_the_right([change])
     return _WORDS.get(change, (f"sit {right}", f"sitting {right}"))
+
+
+def _on_the_right(changes: Sequence[str]) -> str:
+    return f"with {listed(map(_neighbour, changes), 'or')} on the right"
+
+
+def _neighbour(change: str) -> str:
+    return named(change.removeprefix(RIGHT))
 
 
 def _first_choice(found: Found, rows: pd.DataFrame, worth: dict[str, Worth]) -> str:
@@ -79,6 +87,6 @@ def _not_worth_it(found: Found, worth: dict[str, Worth]) -> Iterator[str]:
 def _things(changes: Sequence[str], seats: int) -> list[str]:
     """Several of the `seats` are named in one breath."""
     things = [_words(change)[1] for change in changes if not change.startswith(RIGHT)]
-    if names := [change.removeprefix(RIGHT) for change in changes if change.startswith(RIGHT)]:
-        things.append("changing seats" if len(names) == seats else _words(RIGHT + listed(names, "or"))[1])
+    if moves := [change for change in changes if change.startswith(RIGHT)]:
+        things.append("changing seats" if len(moves) == seats else f"sitting {_on_the_right(moves)}")
     return things

@@ -14,7 +14,7 @@ from gorilla_sim.commands.base.registry import plots_of
 from gorilla_sim.commands.solve.rule import CALL_AT_ONCE
 from gorilla_sim.experiment.stored import StoredExperiment
 from gorilla_sim.present.assumptions import free_counting
-from gorilla_sim.present.document import Column, Picture, Prose, Report, Table
+from gorilla_sim.present.document import Column, Picture, Prose, Report, Section, Table
 from gorilla_sim.present.numbers import counted
 from gorilla_sim.present.wording import code, listed, named
 from gorilla_sim.store.results import Results
@@ -37,7 +37,7 @@ _ASSUMPTIONS = (
 def report_of(results: Results) -> Report:
     request = AdviseRequest.of(results)
     experiment, facts = request.experiment, results.info["advice"]
-    tables = {name: rows.set_index("change") for name, rows in results.advice.groupby("player", sort=False)}
+    tables = {str(name): rows.set_index("change") for name, rows in results.advice.groupby("player", sort=False)}
     answer = (
         *(advice_for(found, tables[found["player"]]) for found in facts),
         *about_seats(facts),
@@ -46,7 +46,7 @@ def report_of(results: Results) -> Report:
         *said_of_assumed(request.assumed, experiment),
     )
     alt = "A point for each player and change, placed by its gain. The tables below have the same figures."
-    sections = (
+    sections: tuple[Section, ...] = (
         Picture(
             "What each change is worth", lambda: plots_of(results).advice(results), _HOW_TO_READ, alt, "advice.png"
         ),
@@ -67,7 +67,7 @@ def _charged(experiment: StoredExperiment) -> Iterator[str]:
 def _table(name: str, rows: pd.DataFrame, games: int) -> Table:
     frame = rows.assign(to_do=list(map(to_do, rows.index)), worth=list(map(str, worths(rows))))
     note = f"Each gain is in percentage points of win rate, from the same {counted(games, 'game')}."
-    return Table(f"What {name} could change", frame.reset_index(), _COLUMNS, headline=True, note=note)
+    return Table(f"What {named(name)} could change", frame.reset_index(), _COLUMNS, headline=True, note=note)
 
 
 def _rules(facts: Sequence[Mapping[str, Any]]) -> Prose:

@@ -73,9 +73,9 @@ class StoredRun:
         return value
 
     def experiment(self, data: Mapping[str, Any]) -> Experiment:
-        players = self._players(data["players"]) if "players" in data else None
+        kind, players = (Experiment, self._players(data["players"])) if "players" in data else (Setting, STAND_INS)
         try:
-            return Setting(STAND_INS, **data) if players is None else Experiment(**{**data, "players": players})
+            return kind(**{**data, "players": players})
         except BadKeys as error:
             raise InputError(f"{self.path} holds an experiment that cannot be played. {error}") from None
 

@@ -1,13 +1,13 @@
 """A fit in sentences: what was read, who is quick, and whether the model suits the sheet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
 from gorilla_sim.commands.fit.findings import standing
 from gorilla_sim.commands.fit.request import FitRequest
 from gorilla_sim.present.numbers import counted, estimate, number
-from gorilla_sim.present.wording import code, listed
+from gorilla_sim.present.wording import code, listed, named
 from gorilla_sim.stats.intervals import Estimate
 
 MOST_NAMED = 8  # of what was left out
@@ -25,15 +25,19 @@ _CAUSES = {
 
 def what_was_read(request: FitRequest) -> Iterator[str]:
     if sheet := request.scores:
-        yield _read(f"{counted(len(sheet.games), 'game')} of {listed(sheet.names)}", sheet.left_out, sheet.remarks)
+        yield _read(f"{counted(len(sheet.games), 'game')} of {_names(sheet.names)}", sheet.left_out, sheet.remarks)
     if times := request.times:
         count = sum(len(seconds) for actions in times.timings.values() for seconds in actions.values())
-        yield _read(f"{counted(count, 'timing')} of {listed(times.timings)}", times.left_out, times.remarks)
+        yield _read(f"{counted(count, 'timing')} of {_names(times.timings)}", times.left_out, times.remarks)
+
+
+def _names(players: Iterable[str]) -> str:
+    return listed(map(named, players))
 
 
 def _read(what: str, left_out: Sequence[str], remarks: Sequence[str]) -> str:
-    named = [*left_out[:MOST_NAMED], *[f"{len(left_out) - MOST_NAMED:,} more"] * (len(left_out) > MOST_NAMED)]
-    return " ".join([f"Read {what}{f'; left out {listed(named)}' if named else ''}.", *remarks])
+    shown = [*left_out[:MOST_NAMED], *[f"{len(left_out) - MOST_NAMED:,} more"] * (len(left_out) > MOST_NAMED)]
+    return " ".join([f"Read {what}{f'; left out {listed(shown)}' if shown else ''}.", *remarks])
 
 
 def who_is_quick(speeds: pd.DataFrame, request: FitRequest) -> str:
@@ -43,13 +47,13 @@ def who_is_quick(speeds: pd.DataFrame, request: FitRequest) -> str:
     if quicker.empty and slower.empty:
         return f"Nobody is surely quicker or slower than {average}. More games would narrow the intervals."
     sides = [(rows, word) for rows, word in ((quicker, "quicker"), (slower, "slower")) if len(rows)]
-    said = [f"{listed(rows['player'])} {'is' if len(rows) == 1 else 'are'} surely {word}" for rows, word in sides]
+    said = [f"{_names(rows['player'])} {'is' if len(rows) == 1 else 'are'} surely {word}" for rows, word in sides]
     return f"{', and '.join(said)}{',' * (len(said) > 1)} than {average}."
 
 
 def speeds_in_words(speeds: pd.DataFrame) -> str:
     rows = speeds.sort_values("speed", ascending=False).to_dict("records")
-    each = (f"{row['player']} {estimate(*Estimate.of(row, 'speed'))}" for row in rows)
+    each = (f"{named(row['player'])} {estimate(*Estimate.of(row, 'speed'))}" for row in rows)
     return f"With that average at 1, the speeds are {listed(each)}."
 
 

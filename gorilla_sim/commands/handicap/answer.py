@@ -11,7 +11,7 @@ from gorilla_sim.commands.handicap.findings import Findings, Outcome, Way
 from gorilla_sim.commands.handicap.kinds import HEAD_START, NONE, START_DELAY, USUAL_DOUBT, Kind
 from gorilla_sim.present.document import Prose
 from gorilla_sim.present.numbers import counted, estimate, estimate_in, even_share
-from gorilla_sim.present.wording import TEMPO_CAVEAT, code, listed
+from gorilla_sim.present.wording import TEMPO_CAVEAT, code, listed, named
 from gorilla_sim.stats.intervals import Estimate
 
 MOST_TO_ADJUST = 30  # real games
@@ -48,9 +48,9 @@ def after_a_few_games(found: Findings) -> Iterator[Prose]:
     kinds = [way.kind for way in found.advised] or [HEAD_START]
     ranges = ["Real speeds are not known exactly, so a fair handicap could lie anywhere in a range."]
     for kind in kinds:
-        spans = (f"{row['player']} {span(kind, row)}" for row in found.rows[kind.name].to_dict("records"))
+        spans = (f"{named(row['player'])} {span(kind, row)}" for row in found.rows[kind.name].to_dict("records"))
         ranges.append(f"{kind.noun.capitalize()}s: {listed(spans)}.")
-    if unstated := [player.name for player in players if player.doubt is None]:
+    if unstated := [named(player.name) for player in players if player.doubt is None]:
         whose = f" for {listed(unstated)}" * (len(unstated) < len(players))
         ranges.append(
             f"No {code('doubt')} was stated{whose}, so the ranges take it as {USUAL_DOUBT}: "
@@ -92,7 +92,7 @@ def _clauses(amounts: Mapping[str, int], say: Callable[[int, bool, bool], str]) 
     """Who gets what, the largest first. Players with the same handicap share a sentence."""
     sentences: list[str] = []
     for amount in sorted(set(amounts.values()), reverse=True):
-        names = [name for name, theirs in amounts.items() if theirs == amount]
+        names = [named(name) for name, theirs in amounts.items() if theirs == amount]
         sentences.append(f"{listed(names)} {say(amount, len(names) > 1, not sentences)}.")
     return " ".join(sentences)
 
@@ -140,7 +140,7 @@ def _off(gap: Estimate, even: str) -> str:
 
 def _win_rates(rows: pd.DataFrame) -> str:
     rates = (
-        f"{row['player']} {'' if place else 'wins '}{estimate_in(row, 'win_rate', 'percent')}"
+        f"{named(row['player'])} {'' if place else 'wins '}{estimate_in(row, 'win_rate', 'percent')}"
         for place, row in enumerate(rows.to_dict("records"))
     )
     return f"With no handicap, {listed(rates)}."

@@ -97,7 +97,7 @@ def _iterated(trials: Trials, lineup: Lineup, start: Policy, purpose: str, label
         sums = weigh(trials, lineup, policy, *stage, part, beyond)["sums"]
         evidence = sums + evidence if number > len(ROUGH) + 1 else sums
         policy = improved(policy, evidence)
-        if number > len(ROUGH) + 1 and _is_clear(evidence[0]):
+        if number > len(ROUGH) + 1 and trials.games // part > ROUGH_GAMES and _is_clear(evidence[0]):
             break
     return improved(start, evidence)
 

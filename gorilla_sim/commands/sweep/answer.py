@@ -6,7 +6,7 @@ from gorilla_sim.commands.sweep.findings import Extremes, Findings, Row, extreme
 from gorilla_sim.commands.sweep.goals import GAME_COLUMNS, HOLDING, Goal
 from gorilla_sim.commands.sweep.naming import MOST_NAMED, Naming, few, lower, spelt
 from gorilla_sim.present.numbers import counted, estimate_in
-from gorilla_sim.present.wording import TEMPO_CAVEAT, code, counting_was_free, listed
+from gorilla_sim.present.wording import TEMPO_CAVEAT, code, counting_was_free, listed, named
 from gorilla_sim.stats.intervals import Estimate
 
 MOST_COMPARED = 12  # values of one key that are searched for some that coincide
@@ -79,11 +79,12 @@ def _holding(found: Findings, naming: Naming) -> Iterator[str]:
         return
     (most,) = found.results.tables["most_holding"].to_dict("records")
     gain = f"{estimate_in(most, HOLDING, 'points')} percentage points of win rate over calling at once"
+    player = named(most["player"])
     if Estimate.of(most, HOLDING).surely_above():
-        yield f"Good holding was worth most at {naming.in_full(most)}. On fresh games it gains {most['player']} {gain}."
+        yield f"Good holding was worth most at {naming.in_full(most)}. On fresh games it gains {player} {gain}."
     else:
         yield (
-            f"Holding shows no clear gain for {most['player']}, even where it looked best: at {naming.in_full(most)}, "
+            f"Holding shows no clear gain for {player}, even where it looked best: at {naming.in_full(most)}, "
             f"fresh games give {gain}."
         )
 
@@ -116,9 +117,9 @@ def _players(found: Findings, naming: Naming) -> Iterator[str]:
             most, least = (estimate_in(row, measure, style) for row in ends[:2])
             does = f"{most} percentage points from an even share" if by_edge else f"winning {most}"
             best, worst = map(naming.short, ends[:2])
-            yield f"{name} does best at {best}, {does}, against {least} at {worst}.{_near(ends, naming)}"
+            yield f"{named(str(name))} does best at {best}, {does}, against {least} at {worst}.{_near(ends, naming)}"
         elif len(rows) > 1:
-            steady.append(str(name))
+            steady.append(named(str(name)))
     but = ", except as an even share does" * by_edge
     if len(steady) == len(found.players) or len(found.points) == 1:
         games = counted(int(found.points["games"].sum()), "game")
@@ -149,7 +150,8 @@ def _whole_game(found: Findings, naming: Naming) -> Iterator[str]:
 
 def _coinciding(found: Findings, naming: Naming) -> Iterator[str]:
     so_far = "as far as these games show"
-    said = [f"The win rates of {listed(group)} coincide at every point, {so_far}." for group in found.alike_players()]
+    alike = [listed(map(named, group)) for group in found.alike_players()]
+    said = [f"The win rates of {players} coincide at every point, {so_far}." for players in alike]
     for key, words in naming.words.items():
         if (untouched := found.untouched_by(key)) >= {"win_rate", "mean_score", "mean_seconds"}:
             said.append(f"All values for {words} gave the very same games, so their figures coincide.")

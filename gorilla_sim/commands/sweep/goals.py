@@ -14,6 +14,7 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import pick
 from gorilla_sim.inputs.typed import fold_key, quoted
+from gorilla_sim.present.wording import named
 
 HOLDING = "holding_gain"
 GAME_COLUMNS = WORDS | {HOLDING: Words("Gain from good holding", "points")}
@@ -51,7 +52,7 @@ class Goal(NamedTuple):
     @property
     def words(self) -> Words:
         heading, style = (GAME_COLUMNS | PLAYER_COLUMNS)[self.measure]
-        return Words(f"{heading} of {self.player}" if self.player else heading, style)
+        return Words(f"{heading} of {named(self.player)}" if self.player else heading, style)
 
 
 def read_goals(goals: object, names: Sequence[str], solve: bool) -> list[Goal]:

@@ -13,7 +13,7 @@ from gorilla_sim.experiment.settings import Bounds
 from gorilla_sim.experiment.stored import StoredPlayer
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.present.assumptions import free_counting
-from gorilla_sim.present.document import Column, Picture, Report, Table
+from gorilla_sim.present.document import Column, Picture, Report, Section, Table
 from gorilla_sim.present.numbers import at_most, counted, estimate_in, even_share
 from gorilla_sim.present.wording import TEMPO_CAVEAT, code, listed
 from gorilla_sim.stats.intervals import Verdict
@@ -44,7 +44,7 @@ def report_of(results: Results) -> Report:
         *free_counting(results, [player.name]),
         TEMPO_CAVEAT,
     )
-    sections = (
+    sections: tuple[Section, ...] = (
         Picture(
             "Win rate by parameter",
             lambda: plots_of(results).tune(results),

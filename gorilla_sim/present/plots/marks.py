@@ -28,7 +28,7 @@ def points(ax: Axes, x: ArrayLike, frame: pd.DataFrame, name: str, index: int = 
 
 def points_across(ax: Axes, y: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, **look: Any) -> Line2D:
     """The same, with the estimates along x."""
-    look = {"color": colour(index), "marker": marker(index), "markersize": 5} | look
+    look = _look(index) | look
     ax.hlines(y, frame[f"{name}_low"], frame[f"{name}_high"], color=look["color"], linewidth=1.3)
     return ax.plot(frame[name].to_numpy(), np.asarray(y), linestyle="", **look)[0]
 
@@ -74,3 +74,7 @@ def beside(ax: Axes, row: float, text: str) -> None:
 def reach(frame: pd.DataFrame, name: str) -> NDArray[np.float64]:
     """How far a column's intervals reach below and above it."""
     return np.array([frame[name] - frame[f"{name}_low"], frame[f"{name}_high"] - frame[name]]).clip(0)
+
+
+def _look(index: int) -> dict[str, Any]:
+    return {"color": colour(index), "marker": marker(index), "markersize": 5}

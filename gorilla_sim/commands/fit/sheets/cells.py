@@ -142,7 +142,7 @@ def _tabs(content: bytes) -> Iterator[tuple[str, Iterator[list[object]]]]:
     ):
         for tabs in zip(values.worksheets, formulas.worksheets, strict=True):
             for tab in tabs:
-                tab.reset_dimensions()  # type: ignore[attr-defined]  # some programs state a wrong size
+                tab.reset_dimensions()  # some programs state a wrong size
             rows = zip(*(tab.values for tab in tabs), strict=True)
             yield tabs[0].title, ([b if a is None else a for a, b in zip(*row, strict=True)] for row in rows)
 
@@ -186,7 +186,7 @@ def _rectangle(values: Iterable[Sequence[object]], rows: Sequence[str], columns:
 
 
 def _text(value: object) -> str:
-    if pd.api.types.is_scalar(value) and pd.isna(value):  # type: ignore[call-overload]
+    if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     return " ".join(str(value).split())
 

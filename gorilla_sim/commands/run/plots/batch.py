@@ -57,7 +57,7 @@ def _panel(ax: Axes, frame: pd.DataFrame, experiments: list[str], unit: str) -> 
         ax.scatter(own["change"], y, s=28, marker=marker(at), facecolors=faces, edgecolors=ink, zorder=3)
     style.name_rows(ax, rows, _WIDTH)
     ax.tick_params(labelsize=style.TEXT - 1)
-    farthest = 1.06 * frame[["change_low", "change_high"]].abs().max(axis=None) or 1
+    farthest = 1.06 * max(frame["change_high"].max(), -frame["change_low"].min()) or 1
     ax.set_xlim(-farthest, farthest)  # so that all panels have 0 in one place
     ax.locator_params("x", nbins=6)
     ax.set_xlabel(f"Change, in {unit}", color=MUTED, size=style.TEXT - 1)

@@ -31,7 +31,7 @@ def ask(setup: Struct, state: Struct, forks: Struct, asking: LaneSet) -> LaneSet
         _start_holding(setup, state, fork, player, ready)
 
     # While a line is still the game as played, the player's own strategy says where that game leaves it.
-    holding = asking & fork.holding[player]
+    holding: LaneSet = asking & fork.holding[player]
     state.counted = 0
     calling = questions.ask(setup, state, fork.own[player], asking & (~holding | fork.as_played))
     counted, state.counted = state.counted, 0

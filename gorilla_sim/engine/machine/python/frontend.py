@@ -118,7 +118,7 @@ def _eager(function: Any, block: Any, place: int) -> Callable[[Any], None]:
     """How to make the generator that is started there run at once, as far as the function that takes it would go."""
     made, taker = block.body[place].target, ""
     for statement in block.body[place + 1 :]:
-        call = getattr(statement, "value", None)
+        call: Any = getattr(statement, "value", None)
         if getattr(call, "op", None) == "call" and call.args[:1] == [made]:
             taker = getattr(called(function, call), "__name__", "").lstrip("_")
             taker = "list" if taker == "sum" and (call.args[1:] or call.kws) else taker

@@ -212,7 +212,7 @@ def _why_not(statement: Any, type_of: Callable[[Any], Any]) -> str | None:
             return "a list's items are set one at a time."
         if isinstance(items.dtype, types.Integer | types.Boolean) and type_of(statement.value) == types.float64:
             return "this list began with whole numbers, and cannot take a float. Begin it with 0.0 in place of 0."
-    value = getattr(statement, "value", None)
+    value: Any = getattr(statement, "value", None)
     match value.op if isinstance(value, ir.Expr) else None:
         case "getattr" if isinstance(type_of(value.value), types.Array) and value.attr not in ATTRIBUTES:
             return WHOLE_ARRAYS
