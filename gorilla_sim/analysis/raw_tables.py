@@ -28,7 +28,7 @@ def games_table(played: Played, games: range, names: Sequence[str], *, bonus: bo
         player=_each_player(names, len(games)),
         seat=players["seat"].astype(np.int8),
         score=players["score"],
-        win_share=fractions(players["win"], WHOLE_WIN),
+        win_share=players["win"] / WHOLE_WIN,
         **{source: players[source] for source in (*POINTS[1:], *["bonus_points"] * bonus)},
         rounds=played.games["rounds"].repeat(size),
         # Single precision tells milliseconds apart for four hours, and takes a sixth off the table's size on disk.
@@ -49,7 +49,7 @@ def rounds_table(played: Played, names: Sequence[str]) -> pa.Table:
         score=parts["opening_score"] + parts["points"],
         fate=category(parts["fate"], words(Fate)),
         caller=category(rounds["caller"].repeat(size), names),
-        seconds=fractions(rounds["milliseconds"], 1000, each=size),
+        seconds=(rounds["milliseconds"] / 1000).repeat(size),
     )
 
 
@@ -60,8 +60,8 @@ def holds_table(played: Played, names: Sequence[str]) -> pa.Table:
         game=holds["game"],
         round=holds["round"],
         player=category(holds["player"], names),
-        ready_seconds=fractions(holds["ready_milliseconds"], 1000),
-        held_seconds=fractions(holds["held_milliseconds"], 1000),
+        ready_seconds=holds["ready_milliseconds"] / 1000,
+        held_seconds=holds["held_milliseconds"] / 1000,
         cards_laid=holds["laid_since_ready"],
         fate=category(holds["fate"], words(Fate)),
         **{name: views[name] for name in views.dtype.names or () if name not in _REDUNDANT_VIEW_FIELDS},
@@ -79,17 +79,6 @@ def table_of(**columns: NDArray[Any] | pa.Array) -> pa.Table:
 
 def _each_player(names: Sequence[str], times: int) -> pa.DictionaryArray:
     return category(np.tile(np.arange(len(names), dtype=np.int8), times), names)
-
-
-def fractions(counts: NDArray[Any], whole: int, each: int = 1) -> pa.DictionaryArray:
-    """`counts / whole`, each repeated so often. Listing every value once makes them smaller and quicker to store."""
-    counts = counts.astype(np.intp)
-    seen = np.zeros(counts.max(initial=0) + 1, bool)
-    seen[counts] = True
-    values, places = np.flatnonzero(seen), np.empty(len(seen), np.int32)
-    places[values] = np.arange(len(values))
-    places = places.take(counts)
-    return pa.DictionaryArray.from_arrays(places.repeat(each) if each > 1 else places, values / whole, safe=False)
 
 
 def category(codes: NDArray[Any], names: Sequence[str]) -> pa.DictionaryArray:

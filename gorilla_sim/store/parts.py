@@ -11,12 +11,29 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.store.parquet import encode
 
 RAW_TABLES = ("games", "rounds", "holds", "decisions")  # the only folders in which parts are written or removed
 MEMORY_LIMIT = 2 * 10**9  # bytes of raw tables that one call may hold
 _FEW_ROWS = 2**13
+_FEW_VALUES = ("win_share", "ready_seconds", "held_seconds")
 _NAME = re.compile(r"(\d{12})-(\d{12})\.parquet")
+
+
+def encode(table: pa.Table) -> bytes:
+    """Whole numbers are split into their bytes, which is twice as quick as listing their values, and as small."""
+    split = [field.name for field in table.schema if pa.types.is_integer(field.type) or field.name == "chance"]
+    listed = [field.name for field in table.schema if pa.types.is_dictionary(field.type) or field.name in _FEW_VALUES]
+    pq.write_table(
+        table,
+        file := pa.BufferOutputStream(),
+        compression="zstd",
+        compression_level=1,
+        use_dictionary=listed,
+        column_encoding=dict.fromkeys(split, "BYTE_STREAM_SPLIT"),
+        write_statistics=["game"],  # by which a query skips whole files
+        write_batch_size=2**16,
+    )
+    return bytes(file.getvalue())
 
 
 class NewPart:

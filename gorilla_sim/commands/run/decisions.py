@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from gorilla_sim.analysis.raw_tables import category, fractions, table_of, words
+from gorilla_sim.analysis.raw_tables import category, table_of, words
 from gorilla_sim.engine.forks import Branches
 from gorilla_sim.model.terms import WHOLE_WIN, Fate
 
@@ -26,5 +26,5 @@ def decisions_table(branches: Branches, names: Sequence[str]) -> pa.Table:
         **{name: pa.array(np.ascontiguousarray(column), mask=closing) for name, column in seen.items()},
         fate=category(decisions["fate"], words(Fate)),
         score=decisions["score"],
-        win_share=fractions(decisions["win"], WHOLE_WIN),
+        win_share=decisions["win"] / WHOLE_WIN,
     )

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gorilla_sim.commands.solve.card import CASES, case_of
 from gorilla_sim.engine.forks import branch_holds
+from gorilla_sim.engine.records import Records
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN
 from gorilla_sim.plugins.contract import Strategy
@@ -52,7 +53,7 @@ class WeighCases:
         if_held = rows["win"][stops][stops_so_far[weighed]]  # at the next stop
         stops_before = stops_so_far - stops
         past_call = stops_before[weighed] > stops_before[found.starts[hold]]
-        case = case_of(found.views.view(np.recarray))[weighed]
+        case = case_of(_Columns(found.views, weighed))
         game = found.holds["game"][hold] - games.start
 
         places = (game * 2 + past_call) * CASES + case
@@ -62,6 +63,16 @@ class WeighCases:
         n, cell = np.diff(starts, append=len(order)), places[order[starts]] % (2 * CASES)
         sums = np.array([np.bincount(cell, each, 2 * CASES) for each in (x, x * x, x * n, n, n * n)], np.int64)
         return Batch({"games": np.array(len(games), np.int64), "sums": np.stack(np.hsplit(sums, 2))})
+
+
+class _Columns:
+    """Some rows of the views, a field at a time: arithmetic on a column of its own is several times as quick."""
+
+    def __init__(self, views: Records, rows: NDArray[np.intp]) -> None:
+        self._views, self._rows = views, rows
+
+    def __getattr__(self, field: str) -> NDArray[Any]:
+        return self._views[field][self._rows]
 
 
 def case_gains(sums: Numbers) -> Estimate:
