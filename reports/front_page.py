@@ -1,4 +1,4 @@
-"""The parts of the project's README that come from games: its findings and its two pictures."""
+"""The parts of the project's README that come from games: its findings and its picture."""
 
 import re
 from collections.abc import Sequence
@@ -8,15 +8,14 @@ from shutil import copyfile
 import gorilla_sim as gs
 
 ROOT = Path(__file__).parents[1]
-PICTURES = ("win_rates.png", "risk.png")
+PICTURE = "risk.png"
 
 
 def refresh(findings: Sequence[str], runs: Path) -> None:
-    """The pictures are those of a default run."""
+    """The picture is that of a default run."""
     readme = ROOT / "README.md"
     before, _, after = re.split(r"(?<=<!-- findings -->\n)|(?=<!-- end -->)", readme.read_text(encoding="utf-8"))
     quoted = "\n\n".join(findings).replace("](", "](reports/")
     readme.write_text(f"{before}{quoted}\n{after}", encoding="utf-8", newline="\n")
     gs.run(out=runs / "default", overwrite=True, keep="summary")
-    for name in PICTURES:
-        copyfile(runs / "default" / name, ROOT / "docs" / "images" / name)
+    copyfile(runs / "default" / PICTURE, ROOT / "docs" / "images" / PICTURE)
