@@ -40,8 +40,12 @@ def record_of(strategy: Strategy) -> dict[str, Any]:
 
 
 def same_code(old: dict[str, Any], new: dict[str, Any]) -> bool:
-    """The engine version answers for the built-ins, so that rewording one does not strand every stored run."""
-    return bool(old["hash"] == new["hash"] or old["origin"] == new["origin"] == "built-in")
+    """The engine version answers for the built-ins, so that rewording one does not strand every stored run.
+
+    An expression is its text. Its hash is of bytecode, which differs from one version of Python to the next.
+    """
+    is_given_by_text = old["origin"] == new["origin"] in ("built-in", "expression") and old["source"] == new["source"]
+    return bool(is_given_by_text or old["hash"] == new["hash"])
 
 
 def differences(old: Info, new: Info, changeable: Sequence[str] = ()) -> list[str]:

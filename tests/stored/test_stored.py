@@ -143,3 +143,13 @@ def test_its_run_json_plays_the_same_games_again(case, folder, play):
         for name in ("games", "rounds", "holds"):
             if (stored.path / name).is_dir():
                 assert_frame_equal(again.read(name), stored.read(name), check_exact=True, obj=name)
+
+
+@pytest.mark.parametrize("case", ["1.0.0/run-games"])
+def test_an_expression_is_the_same_under_another_python(folder, play):
+    info = json.loads(Path("interrupted/run.json").read_bytes())
+    (expression,) = (each for each in info["strategies"] if each["origin"] == "expression")
+    expression["hash"] = "0" * 64  # as other bytecode would give
+    Path("interrupted/run.json").write_text(json.dumps(info), encoding="utf-8")
+    assert play("run", "--resume", "--out", "interrupted")[0] > 0
+    assert gs.load("interrupted").summary.equals(gs.load(folder).summary)
