@@ -60,7 +60,9 @@ class Lab:
         if name not in self._played:
             out = self.runs / name
             options |= {"resume": True} if self.resume else {"overwrite": True}
-            self._played[name] = self._finished(out) or play(out=out, plots=False, **options)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "The players")  # of a file, which `solve` and `compare` do not seat
+                self._played[name] = self._finished(out) or play(out=out, plots=False, **options)
         return self._played[name]
 
     def _finished(self, out: Path) -> gs.Results | None:

@@ -1,18 +1,13 @@
-"""What one-line expressions are made into: a strategy, a bonus, or a test of many views at once."""
+"""What one-line expressions are made into: a strategy or a bonus."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, reduce
-from types import SimpleNamespace
+from functools import cached_property, lru_cache
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from gorilla_sim.errors import InputError
-from gorilla_sim.model import arithmetic
-from gorilla_sim.model.expressions import BONUS, QUESTION, SITUATION, Expression
+from gorilla_sim.model.expressions import BONUS, QUESTION, Expression
 from gorilla_sim.model.round_end import RoundEnd
 from gorilla_sim.plugins.contract import Strategy, publish, strategy
 from gorilla_sim.plugins.snapshot import Snapshot, take_snapshot
@@ -80,30 +75,3 @@ class Bonus:
 def bonus(text: str) -> Bonus:
     expression = Expression(text, BONUS)
     return Bonus(take_snapshot(expression.function()), frozenset(expression.names))
-
-
-def is_true(text: str, views: Any) -> NDArray[np.bool_]:
-    """For each row of a record array or DataFrame of views, what a strategy would make of that expression."""
-    expression = Expression(text, SITUATION)
-    columns = SimpleNamespace(**{name: np.asarray(views[name]) for name in expression.names})
-    source = re.sub(r"not (\w+)", r"logical_not(\1)", expression.source())
-    scope = dict(_FOR_ARRAYS)
-    exec(source, scope)
-    with np.errstate(all="ignore"):
-        return np.broadcast_to(scope["when"](columns), len(views)).copy()
-
-
-_FOR_ARRAYS: dict[str, Any] = {
-    "logical_not": np.logical_not,
-    "float": np.float64,
-    # numpy's own minimum and maximum treat NaN otherwise than Python's.
-    "min": lambda *numbers: reduce(lambda least, other: np.where(other < least, other, least), numbers),
-    "max": lambda *numbers: reduce(lambda most, other: np.where(other > most, other, most), numbers),
-    "arithmetic": SimpleNamespace(
-        divide=lambda a, b: np.where(b != 0, np.divide(a, b), 0.0),
-        floor_divide=lambda a, b: np.where(b != 0, np.floor_divide(a, b), 0.0),
-        remainder=lambda a, b: np.where(b != 0, np.remainder(a, b), 0.0),
-        power=np.vectorize(arithmetic.power, otypes=[float]),
-        choose=np.where,
-    ),
-}

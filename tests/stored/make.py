@@ -1,9 +1,9 @@
 """Stores a small folder of every kind, finished and interrupted, as one release of gorilla-sim writes them.
 
-    python tests/stored/make.py path/to/gorilla-sim tests/stored/1.0.0
+    python tests/stored/make.py path/to/gorilla-sim tests/stored/1.1.0
 
-Run it once for each release, and never again for that release: its folders stand for those that people have. A
-command that the release lacks is passed over.
+Run it once for each release, and never again for that release: its folders stand for those that people have.
+Further arguments name the only folders to store.
 """
 
 import json
@@ -25,6 +25,27 @@ def patient(view, seconds=2.0):
 """,
     "scores.csv": "Mum,Zoë,Ben\n24,17,12\n19,,15\n27,11,20\n",
     "times.csv": "Player,Action,Seconds\nBen,lay,1.9\nBen,lay,1.6\nBen,draw,1.1\n",
+    "by_path.py": """\
+import numpy as np
+
+from gorilla_sim import strategy
+
+
+@strategy
+def by_path(view, table=np.arange(-2.0, 6.0)):
+    return table[min(view.path, 7)] >= 0
+
+
+@by_path.lay
+def _(view):
+    return view.hand >= 2
+""",
+    "house.toml": """\
+players = [{ name = "Ann", call_when = "lead_if_called > 0", lay_when = "hand >= 2", doubt = 0.1 }, "Ben=instant"]
+rules.bonus = "-3 * scooped"
+tempos.adult.think = 0.5
+risk.situations = { long = "path >= 4" }
+""",
     "plain.toml": 'players = ["Ann=instant", "Ben=hold_seconds:1"]\n',
     "longer.toml": 'players = ["Ann=instant", "Ben=hold_seconds:1"]\n\n[rules]\nmin_path = 2\n',
 }
@@ -35,6 +56,8 @@ COMMANDS = {
     "run-games": (f"run -p Zoë=instant@child -p 'when:path >= 3' -p never {RUN} --seed 7", 1),
     "run-all": (f"run -p instant -p Ann=hold_seconds:2 {RUN} --keep all --set rules.min_path=2", 3),
     "run-file": (f"run -p patient.py:1.5 -p instant {RUN}", 1),
+    "run-array": (f"run -p by_path.py -p instant {RUN}", 1),
+    "run-house": (f"run house.toml {RUN} --keep all", 1),
     "batch": (f"run plain.toml longer.toml {RUN}", 5),
     "compare": ("compare instant closer hold_seconds:1 --table-size 2,3 --games 60", 5),
     "solve": ("solve --table-size 2 --games 400", 3),
@@ -42,6 +65,7 @@ COMMANDS = {
     "tune": ("tune hold_seconds --vary seconds=0..4 --table-size 2 --games 200", 3),
     "sweep": ("sweep plain.toml --vary rules.min_path=1,2 --games 60", 3),
     "sweep-solve": ("sweep plain.toml --vary rules.gorilla_points=1,5 --solve --games 200", 6),
+    "sweep-goals": ("sweep plain.toml --vary rules.bonus=none,path --goal min:win_gap --games 60", 3),
     "fit": ("fit scores.csv --times times.csv --games 1", 3),
     "handicap": ("handicap -p Mum=instant -p Ann=instant@child --games 200", 3),
     "advise": ("advise -p Mum -p Ann=hold_seconds:3@child --games 200", 3),
@@ -64,18 +88,16 @@ FolderStore.add = add_or_stop
 """
 
 
-def make(program, home):
+def make(program, home, names):
     home.mkdir(parents=True)
     for name, text in INPUTS.items():
         (home / name).write_bytes(text.encode())
     made = {}
     with tempfile.TemporaryDirectory() as site:
         Path(site, "sitecustomize.py").write_text(SITECUSTOMIZE)
-        for name, (command, batches) in COMMANDS.items():
-            words = shlex.split(command)
-            if subprocess.run([program, words[0], "--help"], capture_output=True).returncode:
-                continue
-            made[name] = words
+        for name in names or COMMANDS:
+            command, batches = COMMANDS[name]
+            words = made[name] = shlex.split(command)
             for out, stop_after, status in ((name, -1, 0), (f"{name}-interrupted", batches, 130)):
                 ran = subprocess.run(
                     [program, *words, "--out", out, "--no-plots", "--threads", "1"],
@@ -93,4 +115,4 @@ def make(program, home):
 
 
 if __name__ == "__main__":
-    make(Path(sys.argv[1]).absolute(), Path(sys.argv[2]))
+    make(Path(sys.argv[1]).absolute(), Path(sys.argv[2]), sys.argv[3:])

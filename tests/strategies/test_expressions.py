@@ -1,17 +1,14 @@
 import re
 from contextlib import suppress
-from dataclasses import astuple
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gorilla_sim import Experiment, InputError, Rules, View
 from gorilla_sim.commands.strategies.checking import first_difference
-from gorilla_sim.engine.records import VIEW
 from gorilla_sim.model.expressions import MAX_DEPTH, MAX_LENGTH
-from gorilla_sim.plugins.expressions import from_expressions, is_true
+from gorilla_sim.plugins.expressions import from_expressions
 from gorilla_sim.plugins.loading import load_strategy
 
 
@@ -214,14 +211,6 @@ def test_an_expression_counts_where_python_would(view, text, values):
 
     wanted = eval(text, {}, Names()), bool(read & {"stack", "right_hand"})
     assert from_expressions(text).call_question.ask_and_watch(view(**values)) == wanted
-
-
-@settings(max_examples=100)
-@given(NUMBERS.map("{} > 0.4".format) | TRUTH_VALUES)
-def test_many_views_at_once_get_the_answers_of_each(view, text):
-    views = [view(path=p, hand=h, lead=h - p, stack=p * h, can_lay=h > 1) for p in range(4) for h in range(4)]
-    question = from_expressions(text).call_question
-    assert is_true(text, np.array([astuple(each) for each in views], VIEW)).tolist() == list(map(question.ask, views))
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,7 @@ def _evidence(results: Results) -> Iterator[Section]:
         check = results.tables["check"]
         yield Table(
             "Does the model suit the sheet?",
-            check.assign(measure=check["measure"].map(_MEASURES)),
+            check.assign(measure=check["measure"].map(_MEASURES), real=check["real"].round(1)),
             (
                 Column("measure", "Measure"),
                 Column("real", "Your sheet", "number"),

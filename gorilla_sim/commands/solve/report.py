@@ -120,7 +120,8 @@ def _card_in_words(card: pd.DataFrame) -> Iterator[Section]:
     yield Prose("The card", (_HOLDING,) if len(uniform) == len(stages) else _CARD, items, headline=True)
     for words, frame in stages.items():
         if words not in uniform:
-            yield Table(f"The card: {words.lower()}", frame, _LINES, headline=True, note="Otherwise call.", grid=True)
+            note = "Call wherever this does not say to hold."
+            yield Table(f"The card: {words.lower()}", frame, _LINES, headline=True, note=note, grid=True)
 
 
 def _worth(gains: pd.DataFrame) -> Table:
