@@ -54,8 +54,8 @@ def write(folder: Path, about: Machine, sections: Sections, publish: bool) -> No
     (folder / "results.json").write_text(text + "\n")
     _plot([figure for figures in cases.values() for figure in figures], folder / "results.png")
     if publish:
-        before, _, after = re.split(r"(?<=<!-- figures -->\n)|(?=<!-- end -->)", PAGE.read_text("utf-8"))
-        PAGE.write_text(before + _tables(about, sections) + after, "utf-8")
+        before, start, _, end, after = re.split(r"(<!-- (?:figures|end) -->)", PAGE.read_text("utf-8"))
+        PAGE.write_text(f"{before}{start}\n{_tables(about, sections)}{end}{after}", "utf-8")
     else:
         (folder / "results.md").write_text(_tables(about, sections), "utf-8")
 

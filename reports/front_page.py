@@ -14,8 +14,8 @@ PICTURE = "risk.png"
 def refresh(findings: Sequence[str], runs: Path) -> None:
     """The picture is that of a default run."""
     readme = ROOT / "README.md"
-    before, _, after = re.split(r"(?<=<!-- findings -->\n)|(?=<!-- end -->)", readme.read_text(encoding="utf-8"))
+    before, start, _, end, after = re.split(r"(<!-- (?:findings|end) -->)", readme.read_text(encoding="utf-8"))
     quoted = "\n\n".join(findings).replace("](", "](reports/")
-    readme.write_text(f"{before}{quoted}\n{after}", encoding="utf-8", newline="\n")
+    readme.write_text(f"{before}{start}\n{quoted}\n{end}{after}", encoding="utf-8", newline="\n")
     gs.run(out=runs / "default", overwrite=True, keep="summary")
     copyfile(runs / "default" / PICTURE, ROOT / "docs" / "images" / PICTURE)

@@ -118,5 +118,5 @@ def _picture(groups: dict[str, pd.DataFrame], drawn: pd.DataFrame) -> Figure:
     charts.forest(left, {name: coverage(group) for name, group in groups.items()}, mark=PROMISED)
     charts.label(left, "Intervals that hold the truth", "%")
     charts.forest(right, {name: _error(rows(drawn, games=n)) for name, n in zip(groups, SHEETS, strict=False)})
-    charts.label(right, "Error of a speed", "root mean square error of ln(speed), times 100")
+    charts.label(right, "Error of a speed", "root mean square error\nof ln(speed), times 100")
     return figure

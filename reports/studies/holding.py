@@ -16,8 +16,8 @@ from reports.studies.card import left_after_thinking
 TEMPOS = {"adult": "Among equal adults", "expert": "As the fastest: an expert among adults"}
 SITUATIONS = {
     "goes_on": "The game may go on",
-    "would_win": "A call would end it, and win",
-    "would_not_win": "A call would end it, and not win",
+    "would_win": "A call would win it",
+    "would_not_win": "A call would tie or lose it",
 }
 SHORTEST = 0.001  # seconds: any hold at all
 Curves = Mapping[int, gs.Results]  # by table size
