@@ -18,10 +18,11 @@ COMMANDS = {
     for name, words in json.loads(file.read_bytes()).items()
 }
 RUNS = [case for case, words in COMMANDS.items() if words[0] == "run"]
-CAN_GROW = [case for case, words in COMMANDS.items() if words[0] != "solve"]
+CAN_GROW = [case for case, words in COMMANDS.items() if words[0] not in ("solve", "fit")]
 # Searches whose method has changed since, so that their saved games are of no use.
 STARTS_AGAIN = ("1.0.0/solve", "1.0.0/solve-against", "1.0.0/sweep-solve")
 RECOUNTS = ("1.0.0/sweep",)  # its saved games are used, and a sample is played again for `close_games`
+RAW = ("games", "rounds", "holds", "decisions")
 QUICKLY = ("--no-plots", "--threads", "1")
 
 
@@ -69,7 +70,7 @@ def assert_holds(results, expected):
         assert_frame_equal(results.tables[name], table, check_exact=True, obj=name)
     for name, run in expected.runs.items():
         assert_holds(results.runs[name], run)
-    for name in ("games", "rounds", "holds"):
+    for name in RAW:
         if (expected.path / name).is_dir():
             assert_frame_equal(results.read(name), expected.read(name), check_exact=True, obj=name)
 
@@ -140,7 +141,7 @@ def test_its_run_json_plays_the_same_games_again(case, folder, play):
     play("run", folder / "run.json", "--trust", "--out", "again")
     assert_exported(gs.load("again"), HERE / case)
     for again, stored in zip(runs_in(gs.load("again")), runs_in(gs.load(folder)), strict=True):
-        for name in ("games", "rounds", "holds"):
+        for name in RAW:
             if (stored.path / name).is_dir():
                 assert_frame_equal(again.read(name), stored.read(name), check_exact=True, obj=name)
 
