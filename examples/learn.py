@@ -31,11 +31,17 @@ def cell(view):
 
 
 @gs.strategy
-def learnt(view, calls=ALWAYS, lays=ALWAYS):
+def learnt(view, calls=ALWAYS):
     return calls[cell(view)]
 
 
-@learnt.lay
+@gs.strategy
+def learnt_to_lay(view, calls=ALWAYS, lays=ALWAYS):
+    """A strategy of its own, since a player who needs time to think would pay for this table before every card."""
+    return calls[cell(view)]
+
+
+@learnt_to_lay.lay
 def _(view, lays):
     return lays[cell(view)]
 
@@ -96,7 +102,7 @@ def main(games=24_000_000):
     print(f"Learnt when to lay as well in {time.perf_counter() - began:.0f} s, all told.")
 
     card = gs.solve(table_size=2, against="instant", games=games // 12).strategy
-    calling, laying = learnt(calls=calls), learnt(calls=calls, lays=lays)
+    calling, laying = learnt(calls=calls), learnt_to_lay(calls=calls, lays=lays)
     print("\nPercentage points of win rate over instant:")
     print((100 * gains(games // 6, instant="instant", calls=calling, calls_and_lays=laying, card=card)).round(2))
     print("\nOver the table of calls:")

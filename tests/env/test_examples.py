@@ -37,3 +37,13 @@ def test_the_notebook_is_kept_without_outputs_and_runs():
     NotebookClient(notebook, resources={"metadata": {"path": EXAMPLES}}).execute()
     shown = [output for cell in code for output in cell.outputs]
     assert sum("image/png" in output.get("data", {}) for output in shown) == 2
+
+
+def test_a_table_of_calls_is_charged_no_thought_before_laying():
+    learn = runpy.run_path(EXAMPLES / "learn.py")
+    thinking = {"tempos.counter.like": "adult", "tempos.counter.think": 0.5, "players.learner.tempo": "counter"}
+    learnt, counting_once = (
+        learn["gs"].run(learn["duel"](each), set=thinking, games=500, risk_games=0).summary.win_rate.tolist()
+        for each in (learn["learnt"], "when:stack >= 0")
+    )
+    assert learnt == counting_once
