@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 import gorilla_sim as gs
 from reports import charts
-from reports.estimates import Estimate, estimate, rows
+from reports.estimates import Estimate, estimate, listed, rows
 from reports.judgement import THINK, Rule, rule, seated, solved_thinking, your_gain
 from reports.lab import FRESH_SEED, Lab, keys_of
 from reports.page import Page
@@ -61,7 +61,8 @@ def study(lab: Lab) -> Page:
         for n in SIZES
         for rivals, spec in (("call at once", "instant"), ("follow the short rule", rules[n].spec))
     }
-    real = all(change.sign < 0 for changes in habits.values() for change in changes)
+    unclear = {n for (n, _), changes in habits.items() if any(change.sign >= 0 for change in changes)}
+    real = [n for n in SIZES if n not in unclear]
     effects = _effects(lab, bonus, rules[4].spec)
     before, after = (
         {measure: estimate(effects.changes, "value", experiment=name, measure=measure) for measure in MEASURES}
@@ -69,7 +70,8 @@ def study(lab: Lab) -> Page:
     )
     page = Page(
         "Which house rule makes holding a real choice?",
-        f"One house rule makes holding a real choice, even for people who need time to think: {BONUSES[bonus]}."
+        f"""With {listed(real)} players, one house rule makes holding a real choice, even for people who need time to
+        think: {BONUSES[bonus]}."""
         if real
         else "No house rule that was tried clearly makes holding a real choice for people who need time to think.",
         f"""{"" if real else f"The nearest is that {BONUSES[bonus]}."} A rule of one sentence then gains
@@ -147,7 +149,7 @@ def study(lab: Lab) -> Page:
 def _habits(lab: Lab, bonus: str, size: int, short_rule: str, rivals: str) -> list[Estimate]:
     specs = [short_rule, *HABITS.values()]
     tables = {f"way-{number}": seated(spec, rivals, size, bonus=bonus) for number, spec in enumerate(specs)}
-    batch = lab.before_and_after(tables, 200_000)
+    batch = lab.before_and_after(tables, 2_000_000)
     return [your_gain(batch, name) for name in [*tables][1:]]
 
 
