@@ -11,9 +11,9 @@ from benchmarks.programs import LINEUP, PLAIN, lineup
 from benchmarks.sides import Timed
 from benchmarks.turns import Bench, Disagreement, Figure, seconds
 from gorilla_sim.engine import reference
-from gorilla_sim.engine.machine import target
+from gorilla_sim.engine.machine import native
 
-VECTORS = "AVX-512" if target.AVX512 else "AVX2" if "+avx2" in target.FEATURES else "other vectors"
+VECTORS = "AVX-512" if native.AVX512 else "AVX2" if "+avx2" in native.FEATURES else "other vectors"
 OVER_RELEASE = {2: 1.15, 4: 1.25, 5: 1.15, 8: 1.15}  # targets, by table size
 OVER_C = {"AVX-512": {2: 2.5, 4: 3, 5: 2.5, 8: 2}, "AVX2": {2: 1.7, 4: 2, 5: 1.7, 8: 1.3}}
 
@@ -24,8 +24,8 @@ def one_thread(bench: Bench) -> Iterator[Figure]:
 
 def avx2(bench: Bench) -> Iterator[Figure]:
     """On a CPU with AVX-512, all three sides again without it."""
-    if target.AVX512:
-        features = target.FEATURES.replace("+avx512", "-avx512").replace("+evex512", "-evex512")
+    if native.AVX512:
+        features = native.FEATURES.replace("+avx512", "-avx512").replace("+evex512", "-evex512")
         program = programs.build("baseline", bench.scratch, "-mno-avx512f")
         yield from _at_each_size(bench, "AVX2", program, NUMBA_CPU_FEATURES=features)
 

@@ -38,7 +38,7 @@ def bonus(rule: Bonus, players: int, announce: Announce | None = None) -> Native
 
 
 def step_sums() -> Native:
-    return _load("step sums", None, lambda _: import_module("gorilla_sim.engine.step_sums").compile_sums())
+    return _load("step sums", None, lambda entries: entries.compile_step_sums())
 
 
 def _load(name: str, announce: Announce | None, compile_with: Callable[[Any], Draft], players: int = 0) -> Native:

@@ -1,4 +1,4 @@
-"""Games that fork at a player's decision, so that what they have in common is played once. See kernel/seam.py.
+"""Games that fork at a player's decision, so that what they have in common is played once. See kernel/forks.py.
 
 Luck is a hash, so every line of play is the very game that would have been played from the start with its answers.
 """
@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gorilla_sim.engine import layout, records
-from gorilla_sim.engine.play import Outputs
+from gorilla_sim.engine import code, layout, records
+from gorilla_sim.engine.machine.native import refer
+from gorilla_sim.engine.play import Outputs, Workspace, questions_of
 from gorilla_sim.engine.records import Keep, Played, Records
-from gorilla_sim.engine.workspace import Workspace, questions_of
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.lineup import Lineup
 from gorilla_sim.plugins.contract import Strategy
@@ -134,3 +134,38 @@ class StoppedGames:
         if self._slots["unasked"].max() > PATIENCE:
             raise InputError(f"The player was not asked any of those questions in {PATIENCE:,} games running.")
         self._space.explain()
+
+
+def step_sums(
+    values: NDArray[np.int16],
+    ends: NDArray[np.int16],
+    firsts: NDArray[np.int64],
+    sizes: NDArray[np.int64],
+    owners: NDArray[np.int64],
+    shape: tuple[int, int],
+) -> NDArray[np.int64]:
+    """By owner, step and measure: the sums over groups of x, of x * x in two parts (see SQUARE_SPLIT) and of x * n.
+
+    The outcome of a hold is a step function of how long it is held: each of its decisions serves a stretch of the holds
+    on offer. So is the sum x over the n holds of one game, and so are x * x and x * n. Each is added to the sums only
+    where it changes, and a running total over the steps then gives the sums at all of them.
+
+    Args:
+        values, ends: by row, each measure's value, and the step at which the next row takes over. A function's last
+            row ends at the number of steps.
+        firsts: each function's first row, group after group.
+        sizes, owners: by group, its number n of functions, whose sum is x, and whose sums it goes to.
+        shape: the numbers of owners and of steps.
+    """
+    changes = np.zeros((*shape, layout.MEASURES, 4), np.int64)
+    rows = firsts.astype(np.int64)  # a copy, since each moves on through its function
+    arrays = [np.ascontiguousarray(array, np.int16) for array in (values, ends)]
+    arrays += [np.ascontiguousarray(array, np.int64) for array in (sizes, owners)]
+    functions = np.array((*map(refer, arrays[:2]), refer(rows)), layout.STEP_FUNCTIONS)
+    groups, sums = (
+        np.array(tuple(map(refer, arrays[2:])), layout.STEP_GROUPS),
+        np.array((refer(changes), 0), layout.STEP_SUMS),
+    )
+    if not code.step_sums().succeeds(functions.ctypes.data, groups.ctypes.data, sums.ctypes.data, shape[1]):
+        raise IndexError("the step sums failed a bounds check")
+    return changes.cumsum(axis=1)

@@ -1,13 +1,17 @@
 """The memory that Python hands to the kernel. Everything is by player, in the line-up's order, and not by seat."""
 
+from functools import lru_cache
+from typing import NamedTuple
+
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from gorilla_sim.engine import records
-from gorilla_sim.engine.machine.spans import FIXED, span
-from gorilla_sim.engine.machine.target import CACHE_LINE, GAMES
+from gorilla_sim.engine.machine.native import CACHE_LINE, FIXED, GAMES, PIECE, span
 from gorilla_sim.model.cards import ARROWS
-from gorilla_sim.model.terms import MAX_COPIES, MAX_GORILLAS, MAX_PLAYERS
+from gorilla_sim.model.floor import homes
+from gorilla_sim.model.rules import Rules
+from gorilla_sim.model.terms import MAX_COPIES, MAX_GORILLAS, MAX_PLAYERS, MAX_SPACING
 
 
 def _struct(**fields: DTypeLike) -> np.dtype[np.void]:
@@ -38,7 +42,7 @@ SEATING = _struct(seats="u4", rights="u4")  # a digit for each player: their sea
 LONGEST_PATH = len(ARROWS) * MAX_COPIES
 COLUMNS = 4  # from one strip of the floor to the next
 
-# The shape of the floor, as floor_plan.py works it out. It is cleared and copied in pieces of a strip.
+# The shape of the floor, as `floor_plan` works it out. It is cleared and copied in pieces of a strip.
 FLOOR = _struct(
     homes=("i8", (MAX_PLAYERS, 2)),  # by seat
     pieces_within=("u2", LONGEST_PATH + 1),  # by the length of a path: how many pieces it can have reached
@@ -58,7 +62,7 @@ SETUP = _struct(
     head_starts=SIGNED,
     seed="i8",
     players=FIXED,
-    orders=span("u4"),  # see seatings.py
+    orders=span("u4"),  # see `play.seatings`
     seatings=span(SEATING),
     entrants=(ENTRANT, MAX_PLAYERS),
     asks_lay="i8",  # some strategy has a `lay` question
@@ -102,7 +106,7 @@ BATCH = _struct(
     rounds=span(records.ROUND),  # in the order in which they open, which is kind to the cache
     parts=span(records.PART),  # likewise, then by player
     views=span(records.VIEW),  # likewise
-    go_on=QUESTION,  # of a fork, if any: see kernel/seam.py
+    go_on=QUESTION,  # of a fork, if any: see kernel/forks.py
 )
 
 # The part of a game that changes only between rounds.
@@ -128,7 +132,7 @@ GAME = _whole_lines(
 
 NOTES = np.dtype(("u4", MAX_GORILLAS + 1))  # a game's holds, each of which takes a gorilla, and room for one more
 
-# A player during a round, in every lane. kernel/fields.py says what the bits are.
+# A player during a round, in every lane. kernel/words.py says what the bits are.
 PLAYER = _struct(ends=ROW, hand=ROW, pose=ROW, counts=ROW)
 
 # A game that has stopped at a decision: its lane's part of the state.
@@ -174,7 +178,7 @@ STATE = _struct(
     homes=EACH,  # by seat: the pose of an empty path
     places=NOTES,  # 0, 1, 2 and so on
     bonus=SIGNED,  # as last worked out
-    supposing="?",  # see kernel/bonus_fields.py
+    supposing="?",  # see kernel/views.py
     full_stack=("u4", 2),
     status="i8",  # of the lane that a fork's `go_on` is called for
     floor=span("u1"),
@@ -204,7 +208,7 @@ MOST_CANDIDATES = 64  # so that a set of them is one integer
 # A slot of the stopped games. `unasked` counts the games that it has begun since its player was last asked.
 SLOT = _struct(number="i8", unasked="i4", question="i1", answer="?", rests="?")
 
-# What each of kernel/forks/ is given, and where it writes.
+# What each fork is given, and where it writes.
 FORKS = {
     "candidates": _struct(
         player="i8",
@@ -238,3 +242,59 @@ FORKS = {
         ended=span(records.ENDED),
     ),
 }
+
+# What `forks.step_sums` hands over.
+MEASURES = 3
+STEP_FUNCTIONS = _struct(values=span("i2"), ends=span("i2"), rows=span("i8"))
+STEP_GROUPS = _struct(sizes=span("i8"), owners=span("i8"))
+STEP_SUMS = _struct(changes=span("i8"), x=("i8", MEASURES))
+
+# Where the floor's cells lie in memory, which depends on the rules. kernel/floor.py says what a strip is.
+
+
+MARGIN = 2  # cells on each side of a card that are looked at
+ALL_FREE = 0xFF
+
+
+class FloorPlan(NamedTuple):
+    shape: NDArray[np.void]  # one FLOOR
+    pieces: NDArray[np.uint32]  # where each of a game's is, with those nearest a home first
+    starts: NDArray[np.int64]  # of each game's floor
+    size: int  # in bytes
+
+
+def _extent(cells: NDArray[np.int64], straight: int) -> tuple[int, int]:
+    """The width and height of a floor with those homes, where no straight path is longer than that."""
+    reach = int(np.abs(cells).max()) + straight + MARGIN
+    return 2 * (reach + COLUMNS), PIECE * (2 * reach // PIECE + 1 | 1)  # odd, so the centre is mid-way along a piece
+
+
+LAST_X, LAST_Y = (size - 1 for size in _extent(np.array(homes(MAX_PLAYERS, MAX_SPACING)), 2 * MAX_COPIES))
+
+
+@lru_cache(maxsize=64)
+def floor_plan(players: int, rules: Rules) -> FloorPlan:
+    """Strip by strip, the floors of all games and a bare one lie side by side, so that those in use fill few pages."""
+    shared, deck, shape = rules.floor == "shared", rules.deck, np.zeros(1, FLOOR)
+    cells = np.array(homes(players, rules.spacing) if shared else [(0, 0)] * players)
+    straight = max(max(deck.left, deck.right) + deck.left_right, max(deck.up, deck.down) + deck.up_down)
+    width, height = _extent(cells, straight)
+    strips, floors, side_by_side = width // COLUMNS + 2, 1 if shared else players, (GAMES + 1) * height
+    shape["homes"][0, :players] = cells = cells + np.array([width // 2, height // 2])
+    shape["bare"], shape["next_player"] = GAMES * height, 0 if shared else side_by_side
+    shape["next_strip"] = next_strip = floors * side_by_side
+    for column in range(COLUMNS):
+        bit, side = MARGIN + column, -1 if column < MARGIN else 1
+        shape["columns"][0, column] = ALL_FREE ^ 1 << bit, ALL_FREE ^ 1 << bit - COLUMNS * side, side * next_strip
+
+    # A path of n cards ends at most n - 1 steps from its home.
+    floor, strip, y = np.mgrid[:floors, :strips, :height:PIECE].reshape(3, -1, 1)
+    x = COLUMNS * strip - MARGIN
+    across = np.maximum(x - cells[:, 0], cells[:, 0] - (x + 2 * COLUMNS - 1)).clip(0)
+    along = np.maximum(y - cells[:, 1], cells[:, 1] - (y + PIECE - 1)).clip(0)
+    shortest = (across + along).min(axis=1) + 1
+    order = np.argsort(shortest, kind="stable")
+    pieces = (strip * next_strip + floor * side_by_side + y)[order, 0].astype(np.uint32)
+    usual = 2 + 28 // players  # few paths are longer, so the kernel's loop over the pieces is predicted
+    shape["pieces_within"] = np.searchsorted(shortest[order], np.arange(LONGEST_PATH + 1).clip(usual), "right")
+    return FloorPlan(shape, pieces, np.arange(GAMES) * height, strips * next_strip)

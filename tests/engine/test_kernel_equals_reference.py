@@ -211,8 +211,8 @@ def test_all_of_this_again(setting):
 def test_bounds_checks_catch_a_short_array():
     script = """if True:
         import numpy as np, gorilla_sim as gs
-        from gorilla_sim.engine import records, workspace
-        space = workspace.Workspace(gs.Experiment(players=["instant"] * 8).lineup(), range(2))
+        from gorilla_sim.engine import play, records
+        space = play.Workspace(gs.Experiment(players=["instant"] * 8).lineup(), range(2))
         space.batch["games"] = space.refer(np.zeros(2, records.GAME))
         space.batch["players"] = space.refer(np.zeros(15, records.PLAYER))
         space.play()

@@ -1,8 +1,8 @@
 """The rules within a round. In every game at once, the next action takes effect and its player decides on another."""
 
 from gorilla_sim.engine import luck
-from gorilla_sim.engine.kernel import cards, dice, floor
-from gorilla_sim.engine.kernel.fields import (
+from gorilla_sim.engine.kernel import floor, words
+from gorilla_sim.engine.kernel.words import (
     ACTION,
     ACTIONS,
     ACTOR,
@@ -20,12 +20,44 @@ from gorilla_sim.engine.kernel.fields import (
     placed,
     put,
 )
-from gorilla_sim.engine.machine.bulk import look_up
-from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, where
-from gorilla_sim.engine.machine.memory import Struct
-from gorilla_sim.engine.machine.sets import LaneSet, as_mask, as_set, each, groups, has
+from gorilla_sim.engine.layout import CALL_QUESTION, DRAW_QUESTION, LAY_QUESTION
+from gorilla_sim.engine.machine.compiler import call, inline
+from gorilla_sim.engine.machine.lanes import Group, Lanes, LaneSet, Mask, as_mask, as_set, each, groups, has, where
+from gorilla_sim.engine.machine.memory import Struct, look_up
 from gorilla_sim.model.terms import Action
+
+for _function in (
+    luck.splitmix,
+    luck.game_key,
+    luck.roll,
+    luck.moment,
+    luck.quantile,
+    luck.move_number,
+    luck.precedence,
+    luck.place_in_stack,
+    luck.slips,
+    luck.chance,
+):
+    inline(_function)
+
+
+@inline
+def roll(state: Struct, lanes: Group | int, purpose: Lanes) -> Lanes:
+    return luck.roll((state.key[0][lanes], state.key[1][lanes]), purpose)
+
+
+@inline
+def moment(state: Struct, lanes: Group | int) -> Lanes:
+    """The `luck.moment` of the actor: their action that has just ended, or once that is counted, their next."""
+    actor = state.players[ACTOR]
+    return luck.moment(state.round[lanes], get(actor.pose[lanes], PLAYER), get(actor.counts[lanes], ACTIONS))
+
+
+@inline
+def pick(state: Struct, lane: int, purpose: int, count: int) -> int:
+    """One of so many orders, as `play.orders` lists them."""
+    return int(roll(state, lane, purpose) * count >> 32)
+
 
 DRAW, LAY, CALL, WAIT = map(int, Action)
 
@@ -59,10 +91,10 @@ def next_actor(setup: Struct, state: Struct, lanes: Group) -> tuple[Lanes, Lanes
 
 
 @inline
-def roll(setup: Struct, state: Struct, lanes: Group) -> None:
+def roll_last(setup: Struct, state: Struct, lanes: Group) -> None:
     """The luck of the action that has ended, which is a card or a slip."""
-    pose, moment = state.players[ACTOR].pose[lanes], dice.moment(state, lanes)
-    bits = dice.roll(state, lanes, where(doing(pose, LAY), luck.SLIP + moment, luck.CARD + state.stack[lanes]))
+    pose, now = state.players[ACTOR].pose[lanes], moment(state, lanes)
+    bits = roll(state, lanes, where(doing(pose, LAY), luck.SLIP + now, luck.CARD + state.stack[lanes]))
     state.rolled[lanes] = bits
     state.may_slip |= as_set(doing(pose, LAY) & luck.slips(bits, setup.highest_slip), lanes)
 
@@ -70,7 +102,7 @@ def roll(setup: Struct, state: Struct, lanes: Group) -> None:
 @inline
 def roll_next(state: Struct, lanes: Group) -> None:
     """The luck of the actor's next action: how long it takes, which move it is, and how it breaks a tie."""
-    state.next_roll[lanes] = dice.roll(state, lanes, luck.ACTION + dice.moment(state, lanes))
+    state.next_roll[lanes] = roll(state, lanes, luck.ACTION + moment(state, lanes))
 
 
 @inline
@@ -78,10 +110,10 @@ def draw(state: Struct, lanes: Group) -> None:
     """The stack's top card joins the hand. Any action that has ended, a draw or not, is counted here."""
     actor, stack, kinds, bits = state.players[ACTOR], state.stack[lanes], state.stack_kinds, state.rolled[lanes]
     draws = doing(actor.pose[lanes], DRAW) & (stack > 0)
-    drawn, first, second = cards.take(kinds[0][lanes], kinds[1][lanes], luck.place_in_stack(bits, stack), draws)
+    drawn, first, second = words.take_card(kinds[0][lanes], kinds[1][lanes], luck.place_in_stack(bits, stack), draws)
     kinds[0][lanes], kinds[1][lanes], state.stack[lanes] = first, second, where(draws, stack - 1, stack)
-    actor.hand[lanes] += cards.directions(drawn)
-    actor.counts[lanes] += placed(cards.gorillas(drawn), GORILLAS) + placed(1, ACTIONS)
+    actor.hand[lanes] += words.directions_in(drawn)
+    actor.counts[lanes] += placed(words.gorillas_in(drawn), GORILLAS) + placed(1, ACTIONS)
 
 
 @inline
@@ -97,8 +129,8 @@ def lay(setup: Struct, state: Struct, lanes: Group) -> None:
     state.laid |= as_set(lays & ~at_home, lanes)
 
     actor.counts[lanes] = counts = where(lays, counts + placed(1, PATH), counts)
-    actor.hand[lanes] = hand = where(lays, hand - cards.one(get(pose, CARD)), hand)
-    state.moves[lanes] = cards.playable(hand, state.moves[lanes])
+    actor.hand[lanes] = hand = where(lays, hand - words.one_card(get(pose, CARD)), hand)
+    state.moves[lanes] = words.playable(hand, state.moves[lanes])
     state.may_call |= as_set((get(counts, GORILLAS) > 0) & (get(counts, PATH) >= setup.min_path), lanes)
 
 
@@ -161,8 +193,8 @@ def plan(state: Struct, lanes: Group) -> None:
     """The actor lays if they can, or else draws. The few who do neither are put right by `call_or_wait`."""
     actor = state.players[ACTOR]
     pose, moves, bits = actor.pose[lanes], state.moves[lanes], state.next_roll[lanes]
-    totals, choices = cards.numbered(moves)
-    card, side = cards.nth_move(moves, totals, luck.move_number(bits, choices))
+    totals, choices = words.numbered_moves(moves)
+    card, side = words.nth_move(moves, totals, luck.move_number(bits, choices))
     pose = where(moves != 0, floor.forward(put(pose, ACTION, LAY), card, side), put(pose, ACTION, DRAW))
     state.stuck |= as_set((moves == 0) & (state.stack[lanes] == 0), lanes)
 
@@ -222,3 +254,54 @@ def doing(pose: Lanes, action: int) -> Mask:
 @inline
 def swapped(mask: Mask, first: Lanes, second: Lanes) -> tuple[Lanes, Lanes]:
     return where(mask, second, first), where(mask, first, second)
+
+
+# Asks the strategies. Each question is called once in a step, for all the lanes in which it is asked.
+
+
+@inline
+def ask(setup: Struct, state: Struct, question: Struct, lanes: LaneSet) -> LaneSet:
+    """Those of the lanes in which the answer is yes. It joins to `state.counted` those in which it had to count."""
+    state.asked_question = question.number
+    yes: LaneSet = call(question.address, setup, state, question.values, lanes)
+    return yes
+
+
+@inline
+def who_calls(setup: Struct, state: Struct) -> LaneSet:
+    """The lanes in which the actor may call, and wants to."""
+    state.question, calling = CALL_QUESTION, 0
+    for player in range(setup.players):
+        asking, state.asking[player] = state.asking[player], 0
+        calling |= ask(setup, state, setup.entrants[player].questions[CALL_QUESTION], asking)
+    return calling
+
+
+@inline
+def who_draws_on(setup: Struct, state: Struct, calling: LaneSet) -> LaneSet:
+    """The lanes in which the actor could lay, but would rather draw."""
+    free = 0
+    for lanes in groups():
+        free |= as_set((state.moves[lanes] != 0) & (state.stack[lanes] > 0), lanes)
+    return _who_declines(setup, state, LAY_QUESTION, free & ~calling)
+
+
+@inline
+def who_waits(setup: Struct, state: Struct, calling: LaneSet) -> LaneSet:
+    """The lanes in which the actor would draw, but would rather wait while a rival keeps the table going."""
+    free = 0
+    for lanes in groups():
+        draws = (state.moves[lanes] == 0) & (state.stack[lanes] > 0)
+        free |= as_set(draws & rival_is_busy(setup, state, lanes), lanes)
+    return _who_declines(setup, state, DRAW_QUESTION, free & ~calling)
+
+
+@inline
+def _who_declines(setup: Struct, state: Struct, kind: int, free: LaneSet) -> LaneSet:
+    state.question, declining = kind, 0
+    for player in range(setup.players):
+        question = setup.entrants[player].questions[kind]
+        if question.address:
+            asking = free & ~state.round_over & acting(state, player)
+            declining |= asking & ~ask(setup, state, question, asking)
+    return declining

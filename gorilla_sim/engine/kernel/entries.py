@@ -1,21 +1,16 @@
 """Compiles the functions that Python and the kernel call: the kernel, a fork's, a question, a bonus and so on."""
 
 from collections.abc import Callable
-from functools import partial
-from importlib import import_module
 from typing import Any
 
 from numba import types
 
 from gorilla_sim.engine import layout
-from gorilla_sim.engine.kernel import bonus_fields, view_fields
-from gorilla_sim.engine.machine.compiler import draft, inline
-from gorilla_sim.engine.machine.lanes import define, where
-from gorilla_sim.engine.machine.lazy import Lazy, call_with
+from gorilla_sim.engine.kernel import forks, loop, outputs, views
+from gorilla_sim.engine.machine.compiler import Lazy, call_with, draft, inline
+from gorilla_sim.engine.machine.lanes import LaneSet, define, each, where
 from gorilla_sim.engine.machine.memory import Reference, Struct
-from gorilla_sim.engine.machine.native import Draft
-from gorilla_sim.engine.machine.sets import LaneSet, each
-from gorilla_sim.engine.machine.spans import span
+from gorilla_sim.engine.machine.native import Draft, span
 from gorilla_sim.engine.machine.values import unpacker
 from gorilla_sim.engine.translate import translate, translate_bonus
 from gorilla_sim.model.round_end import RoundEnd
@@ -36,20 +31,20 @@ def _counting(read: Callable[[Struct, Struct, int], Any]) -> Callable[[Struct, S
 
 
 # What a question calls for each field. It marks the lane where it counts, so that the kernel can charge `think`.
-_READERS = {name: getattr(view_fields, name) for name in View.__slots__}
+_READERS = {name: getattr(views, name) for name in View.__slots__}
 _READERS |= {name: _counting(_READERS[name]) for name in COUNTED_FIELDS}
 
 VIEW = Lazy(View, _READERS.__getitem__, SETUP, STATE, types.int64)
 view_of = VIEW.maker()  # of the actor in a setup, state and lane
 
-ROUND_END = Lazy(RoundEnd, partial(getattr, bonus_fields), SETUP, STATE, types.int64, types.int64)
+ROUND_END = Lazy(RoundEnd, lambda name: getattr(views, f"end_{name}"), SETUP, STATE, types.int64, types.int64)
 round_end_of = ROUND_END.maker()  # in a setup, state and lane, for a player
 
 
 def _record(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     for name, kind in VIEW.fields.items():
         write = context.get_setattr(name, types.none(signature.args[0], kind))
-        write(builder, (arguments[0], call_with(context, builder, getattr(view_fields, name), VIEW, arguments[1])))
+        write(builder, (arguments[0], call_with(context, builder, getattr(views, name), VIEW, arguments[1])))
     return context.get_dummy_value()
 
 
@@ -65,15 +60,12 @@ def _compile(function: Callable[..., int], third: Reference) -> Draft:
 
 
 def compile_kernel() -> Draft:
-    from gorilla_sim.engine.kernel.loop import play_batch
-
-    return _compile(play_batch, BATCH)
+    return _compile(loop.play_batch, BATCH)
 
 
 def compile_fork(name: str, function: str) -> Draft:
-    """One of the two functions of a module in forks/."""
-    module = import_module(f"gorilla_sim.engine.kernel.forks.{name}")
-    return _compile(getattr(module, function), Reference(span(layout.FORKS[name])))
+    """One of the two functions of a fork."""
+    return _compile(getattr(forks, f"{name}_{function}"), Reference(span(layout.FORKS[name])))
 
 
 def compile_question(question: Question) -> Draft:
@@ -108,9 +100,14 @@ def compile_bonus(bonus: Bonus) -> Draft:
 def compile_view_recorder() -> Draft:
     """A function that writes down the actor's view in each of the lanes."""
 
-    def record_views(setup: Struct, state: Struct, views: Struct, lanes: LaneSet) -> int:
+    def record_views(setup: Struct, state: Struct, rows: Struct, lanes: LaneSet) -> int:
         for lane in each(lanes):
-            record(views[state.games[lane].view_row], view_of((setup, state, lane)))
+            record(rows[state.games[lane].view_row], view_of((setup, state, lane)))
         return 0
 
     return _compile(record_views, Reference(layout.BATCH["views"]))
+
+
+def compile_step_sums() -> Draft:
+    structs = map(Reference, (layout.STEP_FUNCTIONS, layout.STEP_GROUPS, layout.STEP_SUMS))
+    return draft(outputs.add_step_sums, *structs, types.int64)

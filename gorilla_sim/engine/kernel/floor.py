@@ -12,12 +12,12 @@ gives its *window*: the cells that decide what may be laid next. Once shifted by
 A card has at most two arrows, on one axis. Side 0 is towards the left or down, and side 1 towards the right or up.
 """
 
-from gorilla_sim.engine.floor_plan import MARGIN
-from gorilla_sim.engine.kernel.cards import BOTH_SIDES, KIND_BITS
-from gorilla_sim.engine.kernel.fields import (
+from gorilla_sim.engine.kernel.words import (
     ACTOR,
+    BOTH_SIDES,
     CARD,
     EARLIER_CARD,
+    KIND_BITS,
     NO_CARD,
     PLAYER,
     SIDE,
@@ -28,14 +28,12 @@ from gorilla_sim.engine.kernel.fields import (
     placed,
     put,
 )
-from gorilla_sim.engine.layout import COLUMNS
+from gorilla_sim.engine.layout import COLUMNS, MARGIN
 from gorilla_sim.engine.luck import DIGIT_BITS
-from gorilla_sim.engine.machine.bulk import copy_piece, eight_bytes
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, where
-from gorilla_sim.engine.machine.memory import Struct
-from gorilla_sim.engine.machine.sets import each
-from gorilla_sim.engine.machine.target import PIECE
+from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, each, where
+from gorilla_sim.engine.machine.memory import Struct, copy_piece, eight_bytes
+from gorilla_sim.engine.machine.native import PIECE
 from gorilla_sim.model.cards import ARROWS, Card
 
 ROW = 8  # bits

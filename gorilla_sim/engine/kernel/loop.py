@@ -1,23 +1,22 @@
 """Plays a batch. The games move in lock-step, an action at a time, and a lane whose game is over takes the next."""
 
-from gorilla_sim.engine.kernel import actions, cards, floor, questions, recording, rounds, totals
-from gorilla_sim.engine.kernel.fields import DONE
+from gorilla_sim.engine.kernel import actions, floor, outputs, rounds, words
+from gorilla_sim.engine.kernel.words import DONE
 from gorilla_sim.engine.layout import GAME_OVER, LEFT, NEXT_ROUND, RESUMED
-from gorilla_sim.engine.machine.calls import call
-from gorilla_sim.engine.machine.compiler import inline
+from gorilla_sim.engine.machine.compiler import call, inline
+from gorilla_sim.engine.machine.lanes import each, groups, has, only
 from gorilla_sim.engine.machine.memory import Struct
-from gorilla_sim.engine.machine.sets import each, groups, has, only
 
 
 def play_batch(setup: Struct, state: Struct, batch: Struct, _: int) -> int:
     floor.mark_homes(setup, state)
-    state.full_stack[0], state.full_stack[1] = cards.full_stack(setup.deck)
+    state.full_stack[0], state.full_stack[1] = words.full_stack(setup.deck)
     state.playing = state.round_over = state.left = -1
     while state.playing:
         between_rounds(setup, batch, state)
         take_effect(setup, state)
         if batch.views.length:
-            recording.ready_views(setup, batch, state)
+            outputs.ready_views(setup, batch, state)
         decide(setup, state)
     return 0
 
@@ -29,7 +28,7 @@ def take_effect(setup: Struct, state: Struct) -> None:
     for lanes in groups():
         actions.come_next(setup, state, lanes)
     for lanes in groups():
-        actions.roll(setup, state, lanes)
+        actions.roll_last(setup, state, lanes)
     for lanes in groups():
         actions.draw(state, lanes)
     while True:
@@ -56,10 +55,10 @@ def take_effect(setup: Struct, state: Struct) -> None:
 def decide(setup: Struct, state: Struct) -> None:
     """In every game whose round goes on, the actor's strategy is asked and their next action starts."""
     state.counted = state.stuck = 0
-    calling = questions.who_calls(setup, state)
-    waiting = questions.who_waits(setup, state, calling) if setup.asks_draw else 0
+    calling = actions.who_calls(setup, state)
+    waiting = actions.who_waits(setup, state, calling) if setup.asks_draw else 0
     if setup.asks_lay:
-        actions.do_not_lay(state, questions.who_draws_on(setup, state, calling))
+        actions.do_not_lay(state, actions.who_draws_on(setup, state, calling))
     for lanes in groups():
         actions.plan(state, lanes)
     for lanes in groups():
@@ -81,7 +80,7 @@ def between_rounds(setup: Struct, batch: Struct, state: Struct) -> None:
         if status == NEXT_ROUND or (status != RESUMED and next_game(setup, batch, state, lane)):
             rounds.deal(setup, state, lane)
             if batch.rounds.length and not has(state.branching, lane):
-                recording.open_round(setup, batch, state, lane)
+                outputs.open_round(setup, batch, state, lane)
     state.left = 0
 
 
@@ -106,16 +105,16 @@ def end_round(setup: Struct, batch: Struct, state: Struct, lane: int) -> int:
     game, as_played = state.games[lane], not has(state.branching, lane)
     rounds.stop_clock(setup, state, lane)
     if batch.totals.length and as_played:
-        totals.note_round(setup, state, lane)
+        outputs.note_round(setup, state, lane)
     rounds.settle(setup, state, lane)
     if batch.rounds.length and as_played:
-        recording.close_round(setup, batch, state, lane)
+        outputs.close_round(setup, batch, state, lane)
 
     ending = rounds.ending(setup, state, lane)
     if ending == rounds.GOES_ON:
         return NEXT_ROUND
     if batch.totals.length and as_played:
-        totals.add_game(setup, batch.totals[0], state, lane, ending)
+        outputs.add_game(setup, batch.totals[0], state, lane, ending)
     if batch.games.length and as_played:
-        recording.close_game(setup, batch, game, state.round[lane], ending)
+        outputs.close_game(setup, batch, game, state.round[lane], ending)
     return GAME_OVER

@@ -4,8 +4,8 @@ These come seldom, so they go a game at a time. Here a vector is that game's pla
 """
 
 from gorilla_sim.engine import luck
-from gorilla_sim.engine.kernel import actions, cards, dice, floor
-from gorilla_sim.engine.kernel.fields import (
+from gorilla_sim.engine.kernel import actions, floor, words
+from gorilla_sim.engine.kernel.words import (
     ACTOR,
     ENDS_AT,
     FAULTY,
@@ -20,11 +20,9 @@ from gorilla_sim.engine.kernel.fields import (
     placed,
 )
 from gorilla_sim.engine.layout import NO_SCORE
-from gorilla_sim.engine.machine.calls import call
-from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.lanes import Lanes, Mask, greatest, items, where
+from gorilla_sim.engine.machine.compiler import call, inline
+from gorilla_sim.engine.machine.lanes import Lanes, Mask, count, greatest, items, where
 from gorilla_sim.engine.machine.memory import Struct
-from gorilla_sim.engine.machine.sets import count
 from gorilla_sim.engine.records import NO_LEADER, NOBODY
 from gorilla_sim.model.terms import Ending, Fate
 
@@ -38,14 +36,14 @@ def set_up(setup: Struct, state: Struct, lane: int, number: int) -> None:
     """The players take their seats for the game of that number, with a full stack."""
     game, numbers = state.games[lane], setup.numbers[:]
     state.key[0][lane], state.key[1][lane] = luck.game_key(setup.seed, number)
-    seating = setup.seatings[dice.pick(state, lane, luck.SEATS, setup.seatings.length)]
-    game.rank[:] = digit(setup.orders[dice.pick(state, lane, luck.RANKS, setup.orders.length)], numbers)
+    seating = setup.seatings[actions.pick(state, lane, luck.SEATS, setup.seatings.length)]
+    game.rank[:] = digit(setup.orders[actions.pick(state, lane, luck.RANKS, setup.orders.length)], numbers)
     game.seats, game.right[:] = seating.seats, where(numbers < setup.players, digit(seating.rights, numbers), numbers)
     homes = items(state.homes[:], digit(seating.seats, numbers))
     game.opening_pose[:] = homes | placed(numbers, PLAYER) | placed(setup.paces[:], PACE)
 
     state.stack_kinds[0][lane], state.stack_kinds[1][lane] = state.full_stack[0], state.full_stack[1]
-    state.stack[lane], state.round[lane], game.catchable = setup.cards, 0, setup.deck[cards.GORILLA]
+    state.stack[lane], state.round[lane], game.catchable = setup.cards, 0, setup.deck[words.GORILLA]
     game.number, game.caught, game.milliseconds, game.noted = number, 0, 0, 0
     game.score[:], game.holds[:], game.fault_points[:] = setup.head_starts[:], 0, 0
     game.path_points[:] = game.gorilla_points[:] = game.passed_card_points[:] = game.passed_gorilla_points[:] = 0
@@ -57,7 +55,7 @@ def deal(setup: Struct, state: Struct, lane: int) -> None:
     """A round begins: on a clear floor and with empty hands, everyone starts to draw."""
     game, duration_at, starts = state.games[lane], state.scratch[0], state.scratch[1]
     state.round[lane] = round = state.round[lane] + 1
-    bits = dice.roll(state, lane, luck.ACTION + luck.moment(round, setup.numbers[:], 0))
+    bits = actions.roll(state, lane, luck.ACTION + luck.moment(round, setup.numbers[:], 0))
     duration_at[:] = actions.duration_index(game.opening_pose[:], bits)
     starts[:] = placed(setup.start_delays[:], ENDS_AT) | luck.precedence(bits, game.rank[:])
     floor.clear(setup, state, lane, 0)
@@ -111,7 +109,7 @@ def bonuses(setup: Struct, state: Struct, lane: int, supposing: bool) -> Lanes:
 def holdings(setup: Struct, state: Struct, lane: int) -> tuple[Lanes, Lanes, Lanes]:
     """By player: their path, and the direction cards and the gorillas in the hand on their right."""
     (hands, counts), rights = by_player(setup, state, lane), state.games[lane].right[:]
-    return get(counts, PATH), cards.size(items(hands, rights)), get(items(counts, rights), GORILLAS)
+    return get(counts, PATH), words.hand_size(items(hands, rights)), get(items(counts, rights), GORILLAS)
 
 
 @inline
@@ -137,7 +135,7 @@ def settle(setup: Struct, state: Struct, lane: int) -> None:
     game.fault_points[:] += lost_path + lost_gorilla
     game.score[:] += path - lost_path + gorilla + passed_cards + passed_gorillas * worth
     game.catchable -= called & faulty & ~setup.faulty_gorilla_is_caught
-    game.caught, state.longest_path[lane] = game.catchable - cards.gorillas_in_stack(state, lane), greatest(path)
+    game.caught, state.longest_path[lane] = game.catchable - words.gorillas_in_stack(state, lane), greatest(path)
 
 
 @inline
@@ -155,7 +153,7 @@ def ending(setup: Struct, state: Struct, lane: int) -> int:
         return UNCALLED
     if state.games[lane].caught >= setup.gorillas_to_end:
         return CAUGHT
-    return GOES_ON if cards.gorillas_in_stack(state, lane) else NO_GORILLAS
+    return GOES_ON if words.gorillas_in_stack(state, lane) else NO_GORILLAS
 
 
 @inline

@@ -1,21 +1,27 @@
-"""Runs numba as far as LLVM IR.
+"""Runs numba as far as LLVM IR, and lets compiled code call functions: inlined, through a pointer, or as fields.
 
 Left to itself, numba optimises every helper and makes machine code of it, then does so again inside each caller. The
 kernel needs that only once, for the whole, and `native` does it.
 """
 
 from collections.abc import Callable
+from dataclasses import fields
 from functools import cache
 from typing import Any, TypeVar
 
+import numba
+from llvmlite import ir
 from numba import types
-from numba.core import compiler
+from numba.core import cgutils, compiler
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
+from numba.core.typing.templates import AttributeTemplate
 from numba.core.utils import pysignature
+from numba.extending import infer_getattr, lower_getattr_generic, models, register_model
 
-from gorilla_sim.engine.machine.lanes import define
+from gorilla_sim.engine.machine.lanes import I32, I64, define
+from gorilla_sim.engine.machine.memory import Reference, Struct
 from gorilla_sim.engine.machine.native import Draft
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -68,3 +74,75 @@ def draft(function: Callable[..., Any], *kinds: Any) -> Draft:
     with global_compiler_lock:
         lowered.library.finalize()
         return Draft(lowered.fndesc.llvm_func_name, lowered.library.get_llvm_str())
+
+
+def call(address: int, setup: Struct, state: Struct, extra: Struct, lanes: int) -> Any:
+    """Call the function that `native.load` put at that address. If it raises, so does the caller."""
+
+
+def _call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address, *arguments = values
+    result, error = cgutils.alloca_once(builder, I64), cgutils.alloca_once(builder, Reference.llvm)
+    arguments = [result, error, *arguments]  # numba's own convention: the return value is a status
+    kind = ir.FunctionType(I32, [argument.type for argument in arguments])
+    status = builder.call(builder.inttoptr(address, kind.as_pointer()), arguments)
+    with builder.if_then(builder.icmp_signed("!=", status, I32(0)), likely=False):
+        context.call_conv.return_user_exc(builder, RuntimeError, ())
+    return builder.load(result)
+
+
+define(call, lambda *_: types.int64, _call, types.Integer, Reference, Reference, Reference, types.Integer)
+
+
+# Records that compiled code works out a field at a time, so that it pays only for the fields that it reads.
+
+
+class Lazy(types.Type):  # type: ignore[misc]
+    """Stands for a dataclass, and holds only a tuple of the types in `place`.
+
+    Reading a field calls `reader(name)`, a compiled function, with that tuple's items.
+    """
+
+    def __init__(self, dataclass: type, reader: Callable[[str], Callable[..., Any]], *place: Any) -> None:
+        self.fields = {field.name: numba.typeof(field.type()) for field in fields(dataclass)}  # type: ignore[operator]
+        self.reader, self.place = reader, types.Tuple(place)
+        super().__init__(dataclass.__name__)
+
+    @property
+    def key(self) -> object:
+        return self.name, self.reader
+
+    def maker(self) -> Callable[[tuple[Any, ...]], Any]:
+        """The function with which compiled code makes one from a place."""
+
+        def make(place: tuple[Any, ...]) -> Any:
+            """Only numba calls this."""
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return context.cast(builder, values[0], signature.args[0], self.place)
+
+        define(make, lambda _: self, emit, types.BaseTuple)
+        return make
+
+
+def call_with(context: Any, builder: Any, function: Callable[..., Any], kind: Lazy, record: Any) -> Any:
+    """Emits a call of the function with the record's place."""
+    typed = context.typing_context.resolve_value_type(function)
+    signature = typed.get_call_type(context.typing_context, kind.place.types, {})
+    return context.get_function(typed, signature)(builder, cgutils.unpack_tuple(builder, record))
+
+
+class _Fields(AttributeTemplate):  # type: ignore[misc]
+    key = Lazy
+
+    def generic_resolve(self, kind: Lazy, name: str) -> Any:
+        return kind.fields.get(name)
+
+
+def _read(context: Any, builder: Any, kind: Lazy, record: Any, name: str) -> Any:
+    return call_with(context, builder, kind.reader(name), kind, record)
+
+
+register_model(Lazy)(lambda manager, kind: models.TupleModel(manager, kind.place))
+infer_getattr(_Fields)
+lower_getattr_generic(Lazy)(_read)

@@ -21,11 +21,55 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
 from platformdirs import user_cache_path
 
-from gorilla_sim.engine.machine import target
-from gorilla_sim.engine.machine.spans import FIXED_NAME
 from gorilla_sim.errors import RunError
+
+# The CPU that code is compiled for. Results depend on none of this.
+
+
+def _host_features() -> str:
+    try:
+        return str(llvm.get_host_cpu_features().flatten())
+    except RuntimeError:  # LLVM cannot list them everywhere
+        return ""
+
+
+# numba's own settings, so that one machine can build for an older CPU.
+CPU = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
+FEATURES = os.environ.get("NUMBA_CPU_FEATURES", "" if "NUMBA_CPU_NAME" in os.environ else _host_features())
+AVX2, AVX512 = "+avx2" in FEATURES, "+avx512f" in FEATURES
+CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "0") not in ("", "0")
+
+WIDTH = 32 if AVX512 else 8  # games in a vector, as measured best; LLVM splits it to fit the registers
+GAMES = 64  # under way at once, so that a set of them is one integer
+CACHE_LINE = 64  # bytes
+PIECE = 32  # bytes that are copied in one go
+
+
+# A field that may be compiled in as a constant, so that loops over it are unrolled: see `native.load`.
+FIXED_NAME = "fixed"
+FIXED = np.dtype("i8", metadata={FIXED_NAME: True})
+
+
+def span(of: DTypeLike) -> np.dtype[np.void]:
+    """The type of a field that compiled code indexes like an array of `of`."""
+    return np.dtype([("address", "u8"), ("length", "i8")], align=True, metadata={"of": np.dtype(of)})
+
+
+def refer(array: NDArray[Any]) -> tuple[int, int]:
+    """The value of such a field. The caller keeps the array alive."""
+    return array.ctypes.data, array.size
+
+
+def aligned(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = count * np.dtype(dtype).itemsize
+    block = np.zeros(size + 64, np.uint8)
+    return block[-block.ctypes.data % 64 :][:size].view(dtype)
+
 
 MOST_FILES = 2000  # in the cache; the oldest go first
 
@@ -107,7 +151,7 @@ def _environment() -> str:
         [
             _SOURCES,
             [version(library) for library in ("numba", "llvmlite", "numpy")],
-            [sys.version, llvm.get_process_triple(), target.CPU, target.FEATURES, target.WIDTH],
+            [sys.version, llvm.get_process_triple(), CPU, FEATURES, WIDTH],
             sorted(setting for setting in os.environ.items() if setting[0].startswith("NUMBA_")),
         ]
     )
@@ -138,7 +182,7 @@ def _machine() -> Any:
     llvm.initialize_native_asmprinter()
     kind = llvm.Target.from_triple(llvm.get_process_triple())
     reloc = "static" if kind.name.startswith("x86") else "pic" if kind.name.startswith("ppc") else "default"
-    return kind.create_target_machine(target.CPU, target.FEATURES, opt=3, reloc=reloc, codemodel="jitdefault", jit=True)
+    return kind.create_target_machine(CPU, FEATURES, opt=3, reloc=reloc, codemodel="jitdefault", jit=True)
 
 
 def _emit(draft: Draft, fixed: int) -> tuple[bytes, bool]:
