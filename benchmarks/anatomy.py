@@ -14,7 +14,7 @@ from benchmarks.turns import Bench, Figure, seconds
 from gorilla_sim.engine import reference
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep
-from gorilla_sim.experiment.lineup import Lineup
+from gorilla_sim.experiment.player import Lineup
 
 ACTIONS = ("draw", "lay", "blocked", "wait", "call")
 

@@ -9,8 +9,7 @@ import gorilla_sim as gs
 from benchmarks.programs import PLAIN
 from benchmarks.sides import Timed
 from benchmarks.turns import FEWEST_GAMES, Bench, Figure, seconds
-from gorilla_sim.commands.solve.rule import CALL_AT_ONCE
-from gorilla_sim.commands.solve.rule_search import ShortRules
+from gorilla_sim.commands.solve.rule import CALL_AT_ONCE, ShortRules
 
 DUEL: dict[str, Any] = {"table_size": 2, "against": "instant", "threads": 2}
 
@@ -47,7 +46,7 @@ def solve(bench: Bench) -> Iterator[Figure]:
         return seconds(lambda: gains.update(ours=gs.solve(games=games, **DUEL).gains.to_dict("list")))
 
     def card_alone() -> float:
-        with patch("gorilla_sim.commands.solve.tables.short_rules", return_value=ShortRules(*[CALL_AT_ONCE] * 2)):
+        with patch("gorilla_sim.commands.solve.compute.short_rules", return_value=ShortRules(*[CALL_AT_ONCE] * 2)):
             return seconds(lambda: gs.solve(games=games, **DUEL))
 
     def earlier(games: int = games) -> float:

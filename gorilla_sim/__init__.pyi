@@ -13,7 +13,7 @@ from .commands.solve.api import solve as solve
 from .commands.strategies.api import strategies as strategies
 from .commands.sweep.api import sweep as sweep
 from .commands.tune.api import tune as tune
-from .env.api import make_env as make_env
+from .env import make_env as make_env
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .experiment.experiment import Experiment as Experiment
@@ -21,6 +21,6 @@ from .experiment.player import Player as Player
 from .model.rules import Rules as Rules
 from .model.tempo import Tempo as Tempo
 from .model.view import View as View
-from .plugins.contract import Strategy as Strategy
-from .plugins.contract import strategy as strategy
 from .store.results import Results as Results
+from .strategy.contract import Strategy as Strategy
+from .strategy.contract import strategy as strategy

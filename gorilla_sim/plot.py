@@ -4,10 +4,20 @@ from gorilla_sim.commands.advise.plots import advice
 from gorilla_sim.commands.compare.plots import matrix, ranking, replies, speeds
 from gorilla_sim.commands.fit.plots import fitted_scores, fitted_speeds
 from gorilla_sim.commands.handicap.plots import handicap
-from gorilla_sim.commands.run.plots.batch import changes
-from gorilla_sim.commands.run.plots.games import comebacks, lengths, margins
-from gorilla_sim.commands.run.plots.holds import fates, risk, situations, win_gain
-from gorilla_sim.commands.run.plots.wins import doubt, neighbours, points, win_rates
+from gorilla_sim.commands.run.plots import (
+    changes,
+    comebacks,
+    doubt,
+    fates,
+    lengths,
+    margins,
+    neighbours,
+    points,
+    risk,
+    situations,
+    win_gain,
+    win_rates,
+)
 from gorilla_sim.commands.solve.plots import card
 from gorilla_sim.commands.sweep.plots import sweep, sweep_games, trade_off
 from gorilla_sim.commands.tune.plots import tune

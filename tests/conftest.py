@@ -19,7 +19,7 @@ def empty_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def cli(capsys, monkeypatch):
     """Runs the real command line in this process."""
-    from gorilla_sim.cli.main import main
+    from gorilla_sim.cli import main
 
     def run(*args):
         monkeypatch.setattr("sys.argv", ["gorilla-sim", *map(str, args)])

@@ -1,15 +1,104 @@
-"""The work of a plain run: play the games, tally them, and keep the raw tables that were asked for."""
+"""The work of a plain run: play the games, tally them, and keep the raw tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any, ClassVar
 
-from gorilla_sim.analysis.raw_tables import games_table, holds_table, rounds_table
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
 from gorilla_sim.engine.play import play
-from gorilla_sim.engine.records import Keep
-from gorilla_sim.experiment.lineup import Lineup
-from gorilla_sim.plugins.contract import Strategy
-from gorilla_sim.runner.jobs import Batch
+from gorilla_sim.engine.records import POINTS, Keep, Played
+from gorilla_sim.experiment.player import Entrant, Lineup
+from gorilla_sim.model.terms import WHOLE_WIN, Ending, Fate
+from gorilla_sim.runner.runner import Batch
+from gorilla_sim.stats import Floats
+from gorilla_sim.strategy.contract import Strategy
+
+# The engine's records as Arrow tables, with small types, and names as categories.
+
+# At the ready moment these say nothing that the hold's own columns don't.
+_REDUNDANT_VIEW_FIELDS = {"time", "held_for", "laid_since_ready", "round"}
+
+
+def words(terms: type[IntEnum]) -> list[str]:
+    """How the tables spell each of the terms."""
+    return [term.name.lower() for term in terms]
+
+
+def games_table(played: Played, games: range, names: Sequence[str], *, bonus: bool) -> pa.Table:
+    """A row for each game and player."""
+    size, players = len(names), played.players.ravel()
+    return table_of(
+        game=np.arange(games.start, games.stop, dtype=np.int64).repeat(size),
+        player=_each_player(names, len(games)),
+        seat=players["seat"].astype(np.int8),
+        score=players["score"],
+        win_share=players["win"] / WHOLE_WIN,
+        **{source: players[source] for source in (*POINTS[1:], *["bonus_points"] * bonus)},
+        rounds=played.games["rounds"].repeat(size),
+        # Single precision tells milliseconds apart for four hours, and takes a sixth off the table's size on disk.
+        seconds=(played.games["milliseconds"] / 1000).astype(np.float32).repeat(size),
+        ending=category(played.games["ending"].repeat(size), words(Ending)),
+    )
+
+
+def rounds_table(played: Played, names: Sequence[str]) -> pa.Table:
+    """A row for each game, round and player."""
+    size, rounds, parts = len(names), played.rounds, played.parts.ravel()
+    hands = ("passed_cards", "passed_gorillas", "received_cards", "received_gorillas")
+    return table_of(
+        game=rounds["game"].repeat(size),
+        round=rounds["round"].repeat(size),
+        player=_each_player(names, len(rounds)),
+        **{name: parts[name] for name in ("path", *hands, "points")},
+        score=parts["opening_score"] + parts["points"],
+        fate=category(parts["fate"], words(Fate)),
+        caller=category(rounds["caller"].repeat(size), names),
+        seconds=(rounds["milliseconds"] / 1000).repeat(size),
+    )
+
+
+def holds_table(played: Played, names: Sequence[str]) -> pa.Table:
+    """A row for each hold, with the view at its ready moment."""
+    holds, views = played.holds, played.views
+    return table_of(
+        game=holds["game"],
+        round=holds["round"],
+        player=category(holds["player"], names),
+        ready_seconds=holds["ready_milliseconds"] / 1000,
+        held_seconds=holds["held_milliseconds"] / 1000,
+        cards_laid=holds["laid_since_ready"],
+        fate=category(holds["fate"], words(Fate)),
+        **{name: views[name] for name in views.dtype.names or () if name not in _REDUNDANT_VIEW_FIELDS},
+    )
+
+
+def table_of(**columns: NDArray[Any] | pa.Array) -> pa.Table:
+    """Only a column that is given as an Arrow array may have missing values."""
+    # Numpy unpicks a field of a record array much faster than Arrow does.
+    arrays = [data if isinstance(data, pa.Array) else pa.array(np.ascontiguousarray(data)) for data in columns.values()]
+    named = zip(columns.items(), arrays, strict=True)
+    schema = pa.schema(pa.field(name, array.type, nullable=data is array) for (name, data), array in named)
+    return pa.Table.from_arrays(arrays, schema=schema)
+
+
+def _each_player(names: Sequence[str], times: int) -> pa.DictionaryArray:
+    return category(np.tile(np.arange(len(names), dtype=np.int8), times), names)
+
+
+def category(codes: NDArray[Any], names: Sequence[str]) -> pa.DictionaryArray:
+    """A negative code is a missing value."""
+    codes = np.ascontiguousarray(codes)
+    missing = codes < 0
+    indices = pa.array(codes, mask=missing if missing.any() else None)
+    return pa.DictionaryArray.from_arrays(indices, pa.array(names, pa.string()), safe=False)
+
+
+# The work of a plain run: play the games, tally them, and keep the raw tables that were asked for.
 
 _RECORDS = {"summary": Keep.TOTALS, "games": Keep.TOTALS | Keep.GAMES, "all": Keep.TOTALS | Keep.GAMES | Keep.VIEWS}
 _MOST_ROWS = 2**18  # of one raw table in one batch
@@ -48,3 +137,38 @@ class PlayGames:
             tables["rounds"] = rounds_table(played, self.names)
             tables["holds"] = holds_table(played, self.names)
         return Batch(played.totals, tables)
+
+
+# Speeds that the players might really have, given how much is in doubt.
+
+_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19)  # one for each player
+_QUICKEST, _SLOWEST = 0.02, 60  # seconds that the model allows for an action's mean
+
+
+def log_factors(doubts: Sequence[float], draws: int) -> Floats:
+    """ln(speed / stated speed) by draw and player: independent normals, with `doubts` as their standard deviations.
+
+    Each player gets every one of `draws` evenly spaced quantiles once, in the order of a Halton sequence. That covers
+    the possibilities far more evenly than chance would, and needs no seed.
+    """
+    places = [np.argsort(np.argsort(_radical_inverse(draws, base))) for base in _PRIMES[: len(doubts)]]
+    return ndtri((np.transpose(places) + 0.5) / draws) * doubts
+
+
+def at_speeds(lineup: Lineup, log_factors: Floats) -> Lineup:
+    """The line-up with one draw's speeds."""
+    return replace(lineup, players=tuple(map(_quickened, lineup.players, np.exp(log_factors))))
+
+
+def _quickened(entrant: Entrant, factor: float) -> Entrant:
+    means = entrant.tempo.draw, entrant.tempo.lay, entrant.tempo.call, entrant.tempo.wait
+    # Rounded, since the last digits of `exp` differ from one computer to the next.
+    speed = float(f"{entrant.speed * factor:.6g}")
+    return replace(entrant, speed=min(max(speed, max(means) / _SLOWEST), min(means) / _QUICKEST))
+
+
+def _radical_inverse(count: int, base: int) -> Floats:
+    """The numbers from 1 to `count`, with their digits mirrored about the point."""
+    powers = base ** np.arange(count.bit_length())
+    digits = np.arange(1, count + 1)[:, None] // powers % base
+    return np.asarray(digits @ (1 / (base * powers)))

@@ -7,8 +7,8 @@ from typing import Any
 
 from gorilla_sim.engine.machine import native
 from gorilla_sim.engine.machine.native import Draft, Native
-from gorilla_sim.plugins.contract import Question
-from gorilla_sim.plugins.expressions import Bonus
+from gorilla_sim.strategy.contract import Question
+from gorilla_sim.strategy.expressions import Bonus
 
 Announce = Callable[[], None]
 

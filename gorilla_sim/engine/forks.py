@@ -14,8 +14,8 @@ from gorilla_sim.engine.machine.native import refer
 from gorilla_sim.engine.play import Outputs, Workspace, questions_of
 from gorilla_sim.engine.records import Keep, Played, Records
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.lineup import Lineup
-from gorilla_sim.plugins.contract import Strategy
+from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.strategy.contract import Strategy
 
 USUAL_DECISIONS = 8  # room for each hold that could be; a batch that needs more is played again
 PATIENCE = 10_000  # games running in which a player is not asked, after which they are taken never to be

@@ -8,10 +8,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from gorilla_sim.engine import records
 from gorilla_sim.engine.machine.native import CACHE_LINE, FIXED, GAMES, PIECE, span
-from gorilla_sim.model.cards import ARROWS
-from gorilla_sim.model.floor import homes
 from gorilla_sim.model.rules import Rules
-from gorilla_sim.model.terms import MAX_COPIES, MAX_GORILLAS, MAX_PLAYERS, MAX_SPACING
+from gorilla_sim.model.terms import ARROWS, MAX_COPIES, MAX_GORILLAS, MAX_PLAYERS, MAX_SPACING, homes
 
 
 def _struct(**fields: DTypeLike) -> np.dtype[np.void]:

@@ -12,11 +12,11 @@ from gorilla_sim.engine import code, layout, luck, records
 from gorilla_sim.engine.layout import ALL_FREE, floor_plan
 from gorilla_sim.engine.machine.native import GAMES, PIECE, aligned, refer
 from gorilla_sim.engine.records import Keep, Played, Records, Tally
-from gorilla_sim.experiment.lineup import Lineup
+from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN
 from gorilla_sim.model.view import View
-from gorilla_sim.plugins.contract import Question, Strategy
-from gorilla_sim.plugins.expressions import bonus
+from gorilla_sim.strategy.contract import Question, Strategy
+from gorilla_sim.strategy.expressions import bonus
 
 
 def prepare(

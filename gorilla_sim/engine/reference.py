@@ -9,14 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gorilla_sim.engine import luck
-from gorilla_sim.experiment.lineup import Entrant, Lineup
-from gorilla_sim.model.cards import ARROWS, Card, Cell
-from gorilla_sim.model.floor import homes
-from gorilla_sim.model.round_end import RoundEnd
-from gorilla_sim.model.terms import WHOLE_WIN, Action, Ending, Fate
-from gorilla_sim.model.view import View
-from gorilla_sim.plugins.contract import Question, Strategy
-from gorilla_sim.plugins.expressions import bonus
+from gorilla_sim.experiment.player import Entrant, Lineup
+from gorilla_sim.model.terms import ARROWS, WHOLE_WIN, Action, Card, Cell, Ending, Fate, homes
+from gorilla_sim.model.view import RoundEnd, View
+from gorilla_sim.strategy.contract import Question, Strategy
+from gorilla_sim.strategy.expressions import bonus
 
 
 @dataclass(frozen=True)

@@ -18,12 +18,12 @@ from gorilla_sim.engine.machine.python.guards import GuardedCompiler
 from gorilla_sim.engine.machine.python.rewriting import REFUSAL, refusal
 from gorilla_sim.engine.machine.values import type_of
 from gorilla_sim.errors import StrategyError
-from gorilla_sim.plugins.arrays import Array
-from gorilla_sim.plugins.bytecode import NO_CHANGES
-from gorilla_sim.plugins.expressions import Bonus
-from gorilla_sim.plugins.faults import fault, shorten
-from gorilla_sim.plugins.question import Question, no_such_field
-from gorilla_sim.plugins.snapshot import Snapshot
+from gorilla_sim.strategy.arrays import Array
+from gorilla_sim.strategy.bytecode import NO_CHANGES
+from gorilla_sim.strategy.expressions import Bonus
+from gorilla_sim.strategy.faults import fault, shorten
+from gorilla_sim.strategy.question import Question, no_such_field
+from gorilla_sim.strategy.snapshot import Snapshot
 
 
 def translate(question: Question, view_type: Any) -> Any:

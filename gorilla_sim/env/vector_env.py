@@ -6,20 +6,52 @@ from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Box, Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
+from gorilla_sim.analysis.summary import most_bonus, score_limits
 from gorilla_sim.engine.forks import StoppedGames
-from gorilla_sim.env.observations import FIELDS, observe, space_of
+from gorilla_sim.engine.records import VIEW
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.experiment import Experiment
-from gorilla_sim.experiment.limits import MAX_SEED
-from gorilla_sim.inputs.checking import check_range
-from gorilla_sim.inputs.mistakes import Mistakes
-from gorilla_sim.inputs.typed import parse_count, quoted
-from gorilla_sim.model.terms import WHOLE_WIN
+from gorilla_sim.experiment.experiment import Experiment, StoredExperiment
+from gorilla_sim.inputs.checking import Mistakes, check_range
+from gorilla_sim.inputs.typed import MAX_SEED, parse_count, quoted
+from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN
+
+# What a learner sees: the view's fields and then the question, as one row of floats.
+
+FIELDS = (*(VIEW.names or ()), "question")
+
+
+def observe(games: StoppedGames) -> NDArray[np.float64]:
+    observations = np.empty((len(games.views), len(FIELDS)))
+    for column, name in enumerate(FIELDS[:-1]):
+        observations[:, column] = games.views[name]
+    observations[:, -1] = games.questions
+    return observations
+
+
+def space_of(experiment: StoredExperiment) -> Box:
+    """Bounds that every observation keeps under these rules. None is tight enough to have no width."""
+    rules, (least, most) = experiment.rules, score_limits(experiment)
+    cards = sum(rules.deck.counts)
+    lead = most.max() - least.min() + cards + most_bonus(rules)  # `lead_if_called` guesses at hands and at the bonus
+    spans = {
+        "time held_for": (0, rules.round_limit),
+        "laid_since_ready path hand stack rival_hands right_hand longest_rival_path": (0, cards),
+        "gorillas round caught unseen_gorillas": (0, rules.deck.gorilla),
+        "can_lay rival_calling ends_game chance": (0, 1),
+        "players": (0, MAX_PLAYERS),
+        "score": (least.min(), most.max() + 1),
+        "lead lead_if_called": (-lead, lead),
+        "question": (0, 2),
+    }
+    by_field = {name: span for names, span in spans.items() for name in names.split()}
+    low, high = np.array([by_field[name] for name in FIELDS], float).T
+    return Box(low, high, dtype=np.float64)
+
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]

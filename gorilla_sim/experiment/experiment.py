@@ -1,22 +1,380 @@
-"""What to play: players, rules, tempos, and how many games. It is checked once, when it is made."""
+"""What to play: players, rules, tempos, and how many games."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count, islice
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
 
-from pydantic import PrivateAttr
+from pydantic import BeforeValidator, Field, PrivateAttr
 
-from gorilla_sim.experiment.lineup import Entrant, Lineup
-from gorilla_sim.experiment.player import OWN_KEYS, Player, player_table
-from gorilla_sim.experiment.risk import chosen_players
-from gorilla_sim.experiment.roster import build_player, seat_players, typed_name
-from gorilla_sim.experiment.stored import ExperimentSettings, StoredExperiment, StoredPlayer
-from gorilla_sim.experiment.tempos import check_pace, resolve_tempos
-from gorilla_sim.inputs.checking import fold_table
-from gorilla_sim.inputs.mistakes import Mistakes
-from gorilla_sim.inputs.typed import fold_key
-from gorilla_sim.model.rules import Rules
-from gorilla_sim.model.tempo import TEMPOS, Tempo
-from gorilla_sim.plugins.contract import Strategy
+from gorilla_sim.errors import InputError
+from gorilla_sim.experiment.player import (
+    OWN_KEYS,
+    Entrant,
+    Lineup,
+    Player,
+    PlayerSettings,
+    Seating,
+    label_of,
+    parameters_in,
+    player_table,
+    without_arguments,
+)
+from gorilla_sim.inputs.caller import either
+from gorilla_sim.inputs.checking import (
+    MAX_NAME_LENGTH,
+    Checked,
+    Mistake,
+    Mistakes,
+    Option,
+    check_name,
+    check_range,
+    check_table,
+    fold_table,
+    one_of,
+    pick,
+    table_of,
+    within,
+)
+from gorilla_sim.inputs.typed import MAX_GAMES, MAX_SEED, fold_key, parse_count, parse_seconds, printable, quoted
+from gorilla_sim.model.expressions import check_situation
+from gorilla_sim.model.rules import LONGEST_ROUND, Deck, Rules
+from gorilla_sim.model.tempo import DEFAULT_TEMPO, TEMPOS, Tempo
+from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS, Action
+from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.strategy.parameters import spell
+
+# An experiment's tempos: the built-in ones, changed or not, and its own, each filled in from the one it is like.
+
+MAX_TEMPOS = 100
+SHORTEST_ACTION, LONGEST_ACTION = 0.02, 60.0
+
+
+def resolve_tempos(given: object, mistakes: Mistakes) -> dict[str, Tempo]:
+    """Every tempo by name. One that has a mistake keeps its place, so that its players are not blamed as well."""
+    tables: dict[str, object] = {name: {} for name in TEMPOS}
+    with mistakes.under("tempos"):
+        tables |= _by_name(given, mistakes)
+    tempos: dict[str, Tempo] = {}
+
+    def resolve(name: str, waiting: tuple[str, ...]) -> Tempo:
+        if name not in tempos:
+            tempo = TEMPOS[DEFAULT_TEMPO]
+            with mistakes.under("tempos", name):
+                tempo = fill_in(name, (*waiting, name))
+            tempos[name] = tempo
+        return tempos[name]
+
+    def fill_in(name: str, waiting: tuple[str, ...]) -> Tempo:
+        if isinstance(table := tables[name], Tempo):
+            return table
+        own = Mistakes()
+        fields = fold_table(table, own)
+        tempo = TEMPOS.get(name, TEMPOS[DEFAULT_TEMPO])
+        if "like" in fields or name not in TEMPOS:
+            with own.under("like"):
+                like = pick(fields.pop("like", DEFAULT_TEMPO), tables, "tempo")
+                if like in waiting:
+                    circle = " is like ".join([*waiting[waiting.index(like) :], like])
+                    raise InputError(f"a tempo cannot be like itself ({circle}). Name another, or leave `like` out.")
+                tempo = resolve(like, waiting)
+        with own.under():
+            tempo = Tempo(**dict(tempo) | fields) if fields else Tempo.model_construct(**dict(tempo))
+        own.raise_any()
+        return tempo
+
+    return {name: resolve(name, ()) for name in tables}
+
+
+def _by_name(given: object, mistakes: Mistakes) -> dict[str, object]:
+    if not isinstance(given, Mapping):
+        raise InputError(f"expected a table for each tempo, such as [tempos.grandpa], not {quoted(given)}.")
+    if sum(fold_key(str(name)) not in TEMPOS for name in given) > MAX_TEMPOS:
+        raise InputError(f"there are {len(given):,} tempos. The most is {MAX_TEMPOS}, besides the built-in ones.")
+    tables: dict[str, object] = {}
+    seen = set()
+    for typed, table in given.items():
+        with mistakes.under("tempos", str(typed)):
+            name = check_name(typed)
+            if (folded := fold_key(name)) in seen:
+                raise InputError("two tempos have this name, letter case aside. Rename one.")
+            seen.add(folded)
+            tables[folded if folded in TEMPOS else name] = table
+    return tables
+
+
+def check_pace(name: str, tempo: Tempo, speed: float = 1.0, player: tuple[str, ...] = ()) -> list[Mistake]:
+    """The mistakes, if an action at this speed is too quick or too slow to model."""
+    means = {action.name.lower(): getattr(tempo, action.name.lower()) for action in Action}
+    wrong = [key for key, mean in means.items() if not SHORTEST_ACTION <= round(mean / speed, 9) <= LONGEST_ACTION]
+    span = f"{SHORTEST_ACTION:g} to {LONGEST_ACTION:g} seconds"
+    slowest, fastest = max(means.values()) / LONGEST_ACTION, min(means.values()) / SHORTEST_ACTION
+    if wrong and speed != 1 and slowest <= fastest:
+        text = f"{speed:g} makes `{wrong[0]}` last {means[wrong[0]] / speed:.3g} s, outside {span}."
+        return [
+            Mistake((*player, "speed"), f"{text} With the tempo {name}, choose from {slowest:.3g} to {fastest:.3g}.")
+        ]
+    return [
+        Mistake(
+            ("tempos", name, key), f"{means[key]:g} is out of range. Divided by a player's speed, it must be {span}."
+        )
+        for key in wrong
+    ]
+
+
+# The players of one table together: how many, what they are called, and at which tempo each plays.
+
+_SIZES = f"a table has {MIN_PLAYERS} to {MAX_PLAYERS} players"
+
+
+def player_tables(players: object, mistakes: Mistakes) -> list[dict[str, Any] | None]:
+    """Each player as a table of keys, or None for one who cannot be read."""
+    if players is None:
+        otherwise = either("a --player flag", "a place in players=[...]")
+        raise InputError(f"missing: {_SIZES}. Give each a [[players]] table or {otherwise}.")
+    if isinstance(players, int | str) and str(players).isdecimal():
+        raise InputError('expected a list such as ["instant", "never"]. To change how many play, set table_size.')
+    if isinstance(players, str | Mapping | Player) or not isinstance(players, Iterable):
+        raise InputError(
+            f'expected a list such as ["instant", "never"], or a [[players]] table for each, not {quoted(players)}.'
+        )
+    listed = list(islice(players, MAX_PLAYERS + 1))
+    if len(listed) > MAX_PLAYERS:
+        raise InputError(f"{_SIZES}, and this one has more.")
+    tables: list[dict[str, Any] | None] = [None] * len(listed)
+    for index, player in enumerate(listed):
+        with mistakes.under("players", str(index + 1)):
+            own = Mistakes()
+            tables[index] = player_table(player, own)
+            own.raise_any()
+    return tables
+
+
+def names_of(tables: Sequence[Mapping[str, Any] | None]) -> list[str]:
+    """What each player is called. Those without a name are called after what was typed, and repeats are numbered."""
+    given = [_given_name(table or {}) for table in tables]
+    names = [name for name in given if name]
+    for index, table in enumerate(tables):
+        if not given[index]:
+            given[index] = unused(typed_name(table or {}), names)
+            names.append(given[index])
+    return given
+
+
+def typed_name(table: Mapping[str, Any]) -> str:
+    name, tempo = label_of(table) or "player", table.get("tempo")
+    if parameters := [(key, table[key]) for key in parameters_in(table)]:
+        arguments = (f"{key}={_as_typed(value)}" for key, value in parameters)
+        name = f"{without_arguments(name)}:{','.join(arguments)}"
+    return printable(f"{name}@{tempo.strip()}" if isinstance(tempo, str) else name)
+
+
+def unused(name: str, taken: Iterable[str]) -> str:
+    """The name, cut to the limit, and with the next number if it is taken."""
+    folded = {fold_key(other) for other in taken}
+    if len(name) > (room := MAX_NAME_LENGTH - 10):
+        name = f"{name[: room // 2]}...{name[-room // 2 :]}"
+    stem = re.sub(r" #\d+$", "", name)
+    return next(new for new in chain([name], (f"{stem} #{n}" for n in count(2))) if fold_key(new) not in folded)
+
+
+def seat_players(players: object, tempos: dict[str, Tempo], mistakes: Mistakes) -> dict[str, Player | None]:
+    """The players by name; None for one with a mistake. A tempo given with a player is added to `tempos`."""
+    tables = player_tables(players, mistakes)
+    if len(tables) < MIN_PLAYERS:
+        mistakes.add("players", f"{_SIZES}, and this one has {len(tables)}.")
+    seated: dict[str, Player | None] = {}
+    for number, (name, table) in enumerate(zip(names_of(tables), tables, strict=True), 1):
+        key = ("players", _given_name(table or {}) or str(number))
+        if fold_key(name) in map(fold_key, seated):
+            with mistakes.under("players", str(number), "name"):
+                raise InputError(f"two players are called {quoted(name)}. Names must differ in more than letter case.")
+        seated[name] = None if table is None else build_player({"name": name} | table, tempos, key, mistakes)
+    return seated
+
+
+def build_player(
+    table: dict[str, Any], tempos: dict[str, Tempo], key: tuple[str, ...], mistakes: Mistakes
+) -> Player | None:
+    """The player, with a tempo that is named as it is in `tempos`."""
+    player = name = None
+    with mistakes.under(*key):
+        player = Player(**table)
+    tempo = player.tempo if player else table.get("tempo", DEFAULT_TEMPO)
+    if isinstance(tempo, Tempo):
+        name = next((name for name, known in tempos.items() if known == tempo), None) or unused("custom", tempos)
+        tempos[name] = tempo
+    elif isinstance(tempo, str):
+        with mistakes.under(*key, "tempo"):
+            name = pick(tempo, tempos, "tempo")
+    if player is None or name is None:
+        return None
+    mistakes.extend(check_pace(name, tempos[name], player.speed, key))
+    return player.model_copy(update={"tempo": name})
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, Path):
+        return value.name
+    return value if isinstance(value, str) else spell(value) if getattr(value, "ndim", 0) else quoted(value)
+
+
+def _given_name(table: Mapping[str, Any]) -> str:
+    try:
+        return check_name(table.get("name"))
+    except InputError:
+        return ""  # Player reports it
+
+
+# Which forced curves a run measures.
+
+MAX_HOLD_TIMES = 100
+MAX_SITUATIONS = 20
+DEFAULT_SITUATIONS = {
+    "goes_on": "not ends_game",
+    "would_win": "ends_game and lead_if_called > 0",
+    "would_not_win": "ends_game and lead_if_called <= 0",
+}
+
+
+def listed(value: object, most: int, noun: str) -> list[object]:
+    """The entries of a list, or of text with commas. Anything else is a list of one."""
+    if isinstance(value, str):
+        value = value.split(",", most)
+    entries = (
+        list(islice(value, most + 1)) if isinstance(value, Iterable) and not isinstance(value, Mapping) else [value]
+    )
+    if len(entries) > most:
+        raise InputError(f"too many {noun}. The most is {most}.")
+    return entries
+
+
+def _hold_times(value: object) -> tuple[float, ...]:
+    if isinstance(value, str):
+        value = value.strip("[] ")
+    entries = listed(value, MAX_HOLD_TIMES, "hold times")
+    times = {0.0, *(check_range(entry, 0, LONGEST_ROUND, parse_seconds, " seconds") for entry in entries)}
+    if len(times) > MAX_HOLD_TIMES:
+        raise InputError(f"too many hold times. The most is {MAX_HOLD_TIMES}, with the 0 that is always among them.")
+    return tuple(sorted(times))
+
+
+def _names(value: object) -> tuple[str, ...]:
+    if not (names := tuple(map(check_name, listed(value, MAX_PLAYERS, "players")))):
+        raise InputError("the list is empty. Leave it out to mean everyone, or set risk.games to 0 for no curves.")
+    return names
+
+
+def _situations(value: object) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        raise InputError(f'expected a table such as {{ long = "path >= 5" }}, not {quoted(value)}.')
+    if len(value) > MAX_SITUATIONS:
+        raise InputError(f"there are {len(value):,} situations. The most is {MAX_SITUATIONS}.")
+    situations, mistakes = dict[str, str](), Mistakes()
+    for name, text in value.items():
+        with mistakes.under(str(name)):
+            if fold_key(check_name(name)) in ("all", *map(fold_key, situations)):
+                raise InputError('this name is taken, letter case aside. Each needs its own, and "all" is every hold.')
+            situations[check_name(name)] = check_situation(" ".join(str(text).split()))
+    mistakes.raise_any()
+    return situations
+
+
+class Risk(Checked):
+    """The holds of `players` in the run's first `games` games are replayed for each of `hold_seconds`."""
+
+    hold_seconds: Annotated[tuple[float, ...], BeforeValidator(_hold_times)] = (0.0, 1.0, 2.0, 4.0, 8.0)
+    players: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()  # an Experiment fills in everyone
+    games: Annotated[int, within(0, MAX_GAMES, parse_count)] = 100_000
+    situations: Annotated[dict[str, str], BeforeValidator(_situations)] = Field(default=DEFAULT_SITUATIONS)
+
+
+def chosen_players(given: object, names: list[str]) -> Risk:
+    """The settings, with their players spelt and ordered as they are in `names`."""
+    mistakes = Mistakes()
+    wanted = fold_table(given, Mistakes()).get("players", names)
+    with mistakes.under():
+        risk = check_table(Risk, given)
+    chosen = set()
+    with mistakes.under("players"):
+        for typed in _names(wanted) if names else ():
+            with mistakes.under("players"):
+                chosen.add(pick(typed, names, "player"))
+    mistakes.raise_any()
+    players = tuple(name for name in names if name in chosen)
+    return Risk.model_construct(risk.model_fields_set, **dict(risk) | {"players": players})
+
+
+# An experiment as a run's folder holds it. Reading one loads no strategy, so it runs no Python.
+
+
+class ExperimentSettings(Checked):
+    """The keys of an experiment, but for its players."""
+
+    name: Annotated[str, BeforeValidator(check_name)] = "experiment"
+    games: Annotated[int, within(1, MAX_GAMES, parse_count)] = 1_000_000
+    seed: Annotated[int, within(0, MAX_SEED, parse_count)] = Field(default=1, title="Seed")
+    seating: Annotated[Seating, one_of(Seating)] = Field(default="shuffled", title="Seating")
+    rules: Annotated[Rules, table_of(Rules)] = Field(default_factory=Rules)
+    risk: Annotated[Risk, table_of(Risk)] = Field(default_factory=Risk)
+    tempos: dict[str, Annotated[Tempo, table_of(Tempo)]]
+
+
+class StoredPlayer(PlayerSettings):
+    strategy: str  # its spec
+    tempo: str = Field(title="Tempo")
+
+
+class StoredExperiment(ExperimentSettings):
+    """`StoredExperiment(**data)` reads what `to_dict` wrote in any release: a key that is missing has its default."""
+
+    players: tuple[Annotated[StoredPlayer, table_of(StoredPlayer)], ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [player.name for player in self.players]
+
+    def to_dict(self) -> dict[str, Any]:
+        data: dict[str, Any] = _stored_form(self)
+        # Read as an experiment file, a tempo takes what it lacks from the adult's. So all of them list the same keys.
+        keys = {key for table in data["tempos"].values() for key in table}
+        return data | {"tempos": {name: tempo.model_dump(include=keys) for name, tempo in self.tempos.items()}}
+
+    def options(self) -> Iterator[Option]:
+        """All that decides the games, under dotted keys. A player's words start with their name."""
+        yield from super().options()
+        for player in self.players:
+            for key, words, value in (*player.options(), *self.tempos[player.tempo].options()):
+                yield Option(f"players.{player.name}.{key}", f"{player.name}: {words[0].lower()}{words[1:]}", value)
+
+
+# The keys that version 1.0 stored, in its order. Any other key is stored only when it is not at its default, so adding
+# one changes no stored experiment, and no hash of one. Nothing is ever added here.
+FIRST_KEYS: dict[type, list[str]] = {
+    kind: keys.split()
+    for kind, keys in {
+        StoredExperiment: "name games seed seating rules risk tempos players",
+        Rules: "deck gorillas_to_end gorilla_points min_path floor spacing faulty_gorilla round_limit",
+        Deck: "left right up down left_right up_down gorilla",
+        Risk: "hold_seconds players games",
+        Tempo: "draw lay call wait cv slip",
+        StoredPlayer: "name strategy label tempo speed head_start start_delay",
+    }.items()
+}
+
+
+def _stored_form(value: Any) -> Any:
+    if isinstance(value, Checked):
+        usual = {key: field.get_default(call_default_factory=True) for key, field in type(value).model_fields.items()}
+        keys = [*FIRST_KEYS.get(type(value), ()), *(key for key, entry in value if entry != usual[key])]
+        value = {key: getattr(value, key) for key in keys}
+    if isinstance(value, dict):
+        return {key: _stored_form(entry) for key, entry in value.items()}
+    return [_stored_form(entry) for entry in value] if isinstance(value, tuple) else value
+
+
+# What to play: players, rules, tempos, and how many games. It is checked once, when it is made.
 
 AnyPlayer = str | Strategy | Player | Mapping[str, Any]
 

@@ -1,19 +1,33 @@
-"""Dotted keys, which reach any part of an experiment: rules.min_path, tempos.adult.lay, players.Ann.seconds."""
+"""Dotted keys, which reach any part of an experiment, as --set and --vary give them."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+import tomli
+import tomlkit
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.experiment import Experiment
-from gorilla_sim.experiment.player import EXPRESSIONS, label_of, parameters_in, player_table
-from gorilla_sim.experiment.risk import listed
-from gorilla_sim.experiment.roster import names_of, player_tables, unused
-from gorilla_sim.inputs.checking import check_range, fold_table, pick
-from gorilla_sim.inputs.mistakes import Mistakes
-from gorilla_sim.inputs.typed import fold_key, parse_count
-from gorilla_sim.model.tempo import TEMPOS
+from gorilla_sim.experiment.experiment import Experiment, listed, names_of, player_tables, unused
+from gorilla_sim.experiment.player import (
+    EXPRESSIONS,
+    OWN_KEYS,
+    keys_in_spec,
+    label_of,
+    names_a_file,
+    parameters_in,
+    player_table,
+)
+from gorilla_sim.inputs.caller import option
+from gorilla_sim.inputs.checking import Checked, Mistakes, check_range, fold_table, pick
+from gorilla_sim.inputs.typed import fold_key, parse_count, parse_fraction, parse_seconds, printable, quoted
+from gorilla_sim.model.tempo import DEFAULT_TEMPO, TEMPOS
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
-from gorilla_sim.plugins.expressions import split_expressions
+from gorilla_sim.strategy.expressions import split_expressions
+
+# Dotted keys, which reach any part of an experiment: rules.min_path, tempos.adult.lay, players.Ann.seconds.
 
 Data = dict[str, Any]
 KeyPath = tuple[str, ...]
@@ -165,3 +179,284 @@ def follow_players(data: Data, staying: Mapping[str, str], before: list[str]) ->
         return  # there is no such list, or it has a mistake that the Experiment will report
     if not doubled:
         data["risk"] = risk | {"players": [staying[name] for name in chosen if name in staying] or None}
+
+
+# The text of --set KEY=VALUE and --vary KEY=VALUES.
+
+MAX_STEPS = 10_000
+MAX_SETTING_LENGTH = 5000
+# A player's name may hold an = itself, so the key runs to the first one that follows a dot and a word.
+_PLAYER_KEY = re.compile(r"\s*players\s*\..+?\.\s*+[^\W\d][\w -]*+(?==)", re.IGNORECASE)
+
+
+class Bounds(NamedTuple):
+    """LOW..HIGH, with both ends."""
+
+    low: float
+    high: float
+
+    def steps(self) -> list[float]:
+        """From `low` upward in steps of 1."""
+        if self.high - self.low >= MAX_STEPS:
+            raise InputError(
+                f"{option('vary')}: {self.low:g}..{self.high:g} has over {MAX_STEPS:,} steps. List the values."
+            )
+        return [round(self.low + step, 9) for step in range(int(round(self.high - self.low, 9)) + 1)]
+
+
+def parse_set(settings: Iterable[str]) -> dict[str, Any]:
+    """Values stay text, for the key to read, unless they are in TOML's quotes or brackets."""
+    keys: dict[str, Any] = {}
+    for text in settings:
+        key, typed = _split(text, "--set", "KEY=VALUE, such as rules.min_path=2")
+        if repr(keys.setdefault(key, value := _toml_value(typed))) != repr(value):
+            raise InputError(f"--set {quoted(key)} is given twice, with different values. Keep one.")
+    return keys
+
+
+def parse_vary(text: str) -> tuple[str, list[Any] | Bounds]:
+    """The key, and the values of "KEY=1,2,4" or the bounds of "KEY=0..8". Numbers come as numbers."""
+    form = "KEY=1,2,4 or KEY=0..8"
+    key, values = _split(text, option("vary"), form)
+    typed = f"{option('vary')} {quoted(text)}"
+    if other_form := re.fullmatch(r"(\d[\d.]*) ?(?:[-:\N{EN DASH}]|to) ?(\d[\d.]*)", values):
+        raise InputError(f"{typed}: a range has two dots. Write {other_form[1]}..{other_form[2]}.")
+    ends = [number_or_text(end) for end in re.split(r"\.{2,}|\N{HORIZONTAL ELLIPSIS}", values)]
+    if len(ends) > 1 and not names_a_file(values):
+        low, high = ends[0], ends[-1]
+        if len(ends) > 2 or isinstance(low, str) or isinstance(high, str) or low > high:
+            raise InputError(f"{typed}: a range is two numbers, the lower first, such as 0..8.")
+        return key, Bounds(low, high)
+    listed = values[1:-1] if values[0] + values[-1] == "[]" else values
+    entries = _toml_value(f"[{listed}]") if values[0] in "[{\"'" else None
+    if not isinstance(entries, list):
+        entries = [number_or_text(entry) for entry in _split_at_commas(listed)]
+        entries = [] if "" in entries else entries  # in quotes, an empty value is meant
+    if not entries:
+        raise InputError(f"{typed}: a value is missing. Write {form}.")
+    return key, entries
+
+
+def set_text(key: str, value: object) -> str:
+    """What `parse_set` reads as this value."""
+    plain = isinstance(value, str) and value and value == value.strip() == _toml_value(value)
+    return f"{key}={value if plain else toml_text(value)}"
+
+
+def vary_text(key: str, values: list[Any] | Bounds) -> str:
+    """What `parse_vary` reads as these values."""
+    if isinstance(values, Bounds):
+        return f"{key}={values.low}..{values.high}"
+    plain = all(isinstance(value, int | float) or str(value).isidentifier() for value in values)
+    return f"{key}={','.join(map(str, values)) if plain else toml_text(values)}"
+
+
+def toml_text(value: object) -> str:
+    """A value in TOML, on one line."""
+    line = tomlkit.array()  # within one, even a table is written inline
+    line.append(value)
+    return line.as_string()[1:-1]
+
+
+def _split(text: str, flag: str, form: str) -> tuple[str, str]:
+    if len(text) > MAX_SETTING_LENGTH:
+        raise InputError(f"{flag} {quoted(text)} is too long. The most is {MAX_SETTING_LENGTH:,} characters.")
+    of_player = _PLAYER_KEY.match(text)
+    key = of_player[0] if of_player else text.partition("=")[0]
+    value = text[len(key) + 1 :].strip()
+    if not key.strip() or not value:
+        raise InputError(f"{flag} {quoted(text)}: write {form}.")
+    return key.strip(), value
+
+
+def _split_at_commas(text: str) -> list[str]:
+    """But not at those in round brackets, which belong to an expression such as max(0, lead)."""
+    entries: list[str] = []
+    for piece in text.split(","):
+        is_open = entries and entries[-1].count("(") > entries[-1].count(")")
+        entries.append(f"{entries.pop()},{piece}" if is_open else piece)
+    return entries
+
+
+def _toml_value(text: str) -> Any:
+    if text[0] in "[{\"'" and "\n" not in text:
+        with suppress(ValueError, RecursionError):
+            return tomli.loads(f"value = {text}")["value"]
+    return text
+
+
+def number_or_text(text: str) -> float | str:
+    parsers = (
+        (parse_seconds, parse_fraction, parse_count) if "." in text else (parse_count, parse_seconds, parse_fraction)
+    )
+    for parse in parsers:
+        with suppress(InputError):
+            return parse(text)
+    return text.strip()
+
+
+# What `vary=` takes, in any of its forms: the flag's own text, or a dict.
+
+Vary = str | Iterable[str] | Mapping[str, Any] | None
+Varied = dict[str, list[Any] | Bounds]
+
+
+def read_vary(vary: Vary, *, pairs_are_bounds: bool = False) -> Varied:
+    """Each key with its values or its bounds. A `range` in steps of 1 gives bounds, and so may a tuple of two."""
+    if isinstance(vary, Mapping):
+        entries = [(str(key).strip(), _values(str(key), given, pairs_are_bounds)) for key, given in vary.items()]
+    else:
+        texts = list(vary) if isinstance(vary, Iterable) and not isinstance(vary, str) else [vary] * (vary is not None)
+        if not all(isinstance(text, str) for text in texts):
+            raise InputError(f'vary: expected text such as "KEY=1,2,4", or a dict of lists, not {quoted(vary)}.')
+        entries = [parse_vary(str(text)) for text in texts]
+    seen = set()
+    for key, _ in entries:
+        if (path := tuple(map(fold_key, split_key(key)))) in seen:
+            raise InputError(f"{option('vary')} {printable(key)} is given twice. Give all its values at once.")
+        seen.add(path)
+    return dict(entries)
+
+
+def _values(key: str, given: object, pairs_are_bounds: bool) -> list[Any] | Bounds:
+    if isinstance(given, range) and given.step == 1 and given:
+        return Bounds(given[0], given[-1])
+    if pairs_are_bounds and isinstance(given, tuple) and len(given) == 2:
+        given = f"{given[0]}..{given[1]}"
+    if isinstance(given, str):
+        return parse_vary(f"{key}={given}")[1]
+    if isinstance(given, Mapping) or not isinstance(given, Iterable):
+        raise InputError(f'vary: {printable(key)} needs a list of values or text such as "0..8", not {quoted(given)}.')
+    values = [_plain(key, value) for value in islice(given, MAX_STEPS + 1)]
+    if not 0 < len(values) <= MAX_STEPS or any(value is None for value in values):
+        raise InputError(f"vary: {printable(key)} needs 1 to {MAX_STEPS:,} values, and None is not one.")
+    return values
+
+
+def _plain(key: str, value: Any) -> Any:
+    """numpy's numbers as Python's, and no bonus as it is typed."""
+    if value is None and split_key(key) == ("rules", "bonus"):
+        return "none"
+    return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
+# Refuses dotted keys that cannot all take effect, however each is spelt.
+
+
+def check_flags(keys: Mapping[str, object], flags: Mapping[str, object], names: Sequence[str]) -> None:
+    """No two of the --set `keys` and of the `flags`, such as --games, may give one setting different values."""
+    given = _given(keys, flags, names)
+    first: dict[KeyPath, tuple[str, object]] = {}
+    for typed, own, value in given:
+        for path, entry in _settings(own, value):
+            other, earlier = first.setdefault(path, (typed, entry))
+            if other != typed and _differ(earlier, entry):
+                raise _clash(other, typed)
+    resized, size = first.get(("table_size",), ("", MAX_PLAYERS))
+    leaving = [("players", fold_key(name)) for name in names[max(_count(size), MIN_PLAYERS) :]]
+    for typed, own, _ in given:
+        if own[:2] in leaving:
+            raise _clash(typed, resized, ": at that size this player has no seat")
+
+
+def check_vary(
+    varied: Mapping[str, Iterable[object]],
+    keys: Mapping[str, object],
+    flags: Mapping[str, object],
+    names: Sequence[str],
+) -> None:
+    """No two varied keys may reach one setting, and none may undo at every point a key or flag, which comes first."""
+    kept = [(typed, *each) for typed, own, value in _given(keys, flags, names) for each in _settings(own, value)]
+    first: dict[KeyPath, str] = {}
+    for key, values in varied.items():
+        own, typed = _plain_path(key, names), f"{option('vary')} {key}"
+        reached = [each for value in values for each in _settings(own, value)]
+        for path, _ in reached:
+            if (other := first.setdefault(path, typed)) != typed:
+                raise _clash(other, typed)
+        for other, path, value in kept:
+            instead = [entry for at, entry in reached if at == path]
+            if all(_differ(value, entry) for entry in instead) if instead else _replaces(own, path):
+                raise _clash(other, typed, f", or give both to {option('vary')}" * (not instead))
+
+
+def _given(
+    keys: Mapping[str, object], flags: Mapping[str, object], names: Sequence[str]
+) -> list[tuple[str, KeyPath, object]]:
+    """Each as it was typed, as a path, and its value. A flag that is None was not given."""
+    given = [(f"{option('set')} {key}", _plain_path(key, names), value) for key, value in keys.items()]
+    return given + [(option(key), (key,), value) for key, value in flags.items() if value is not None]
+
+
+def _count(value: object) -> int:
+    with suppress(InputError):  # reported when the key is applied
+        return parse_count(value)
+    return MAX_PLAYERS
+
+
+def _differ(first: object, second: object) -> bool:
+    first, second = (number_or_text(each) if isinstance(each, str) else each for each in (first, second))
+    return (first != second) is not False  # arrays, which compare entry by entry, count as different
+
+
+def _clash(first: str, second: str, also: str = "") -> InputError:
+    return InputError(printable(f"{first[:200]} and {second[:200]} cannot both take effect. Keep one{also[:200]}."))
+
+
+def _plain_path(key: str, names: Sequence[str]) -> KeyPath:
+    path = split_key(str(key))
+    if path[0] == "players" and len(path) > 1:
+        with suppress(InputError):  # reported when the key is applied
+            path = ("players", names[find_player(path[1], names)], *path[2:])
+    return tuple(map(fold_key, path))
+
+
+def _settings(path: KeyPath, value: object) -> Iterator[tuple[KeyPath, object]]:
+    """Each single value that a key gives: those in a table, and those that a strategy's spec holds."""
+    if isinstance(value, Mapping | Checked) and len(path) < 4:
+        for key, entry in fold_table(value, Mistakes()).items():
+            yield from _settings((*path, key), entry)
+    elif path[0] == "players" and path[2:] in (("strategy",), ("call_when",)):
+        yield (*path[:2], "strategy"), value
+        if path[2] == "strategy":
+            yield from (((*path[:2], key), entry) for key, entry in keys_in_spec(value).items())
+    else:
+        yield path, value
+
+
+def _replaces(varied: KeyPath, setting: KeyPath) -> bool:
+    """A table replaces all that is in it, and a strategy all that went with the one before."""
+    if varied[0] == "players" and varied[2:] in (("strategy",), ("call_when",)) and setting[:2] == varied[:2]:
+        return setting[-1] not in ("name", "tempo", *OWN_KEYS, *(EXPRESSIONS if varied[2] == "call_when" else ()))
+    return setting[: len(varied)] == varied
+
+
+# Keys that are right in themselves, but that the rest of the experiment or the command leaves without effect.
+
+
+def unused_keys(keys: Iterable[object], played: Iterable[Experiment], has_curves: bool) -> Iterator[str]:
+    """A sentence for each --set key that reaches none of the `played`. A file's keys serve other commands too."""
+    experiments = list(played)
+    for key in map(str, keys):
+        match split_key(key):
+            case "tempos", name, *_ if not any(fold_key(name) in _tempos_played(each) for each in experiments):
+                why = "changes no game, since nobody plays at that tempo"
+            case "rules", "spacing" if all(each.rules.floor == "separate" for each in experiments):
+                why = "changes no game, since each player has a separate floor"
+            case "risk", *_ if not has_curves:
+                why = "is not used: only `run` measures the risk of holding"
+            case "risk", last, *_ if last != "games" and not any(each.risk.games for each in experiments):
+                why = "is not used, since risk.games is 0, which skips the curves"
+            case _:
+                continue
+        yield f"{option('set')} {quoted(key)} {why}."
+
+
+def _tempos_played(experiment: Experiment) -> set[str]:
+    """The players' tempos, and those that they take any key from."""
+    tables = {fold_key(name): table for name, table in experiment.to_dict(defaults=False)["tempos"].items()}
+    played = [fold_key(player.tempo_name) for player in experiment.players]
+    for name in played:  # it grows on the way
+        like = fold_key(tables.get(name, {}).get("like", name if name in TEMPOS else DEFAULT_TEMPO))
+        played += [like] * (like not in played)
+    return set(played)

@@ -1,15 +1,16 @@
-"""One player: a strategy, a tempo and handicaps."""
+"""One player: a strategy, a tempo and handicaps, as typed and as the engine takes them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Annotated, Any, ClassVar
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.spec import FORM, Written, split_spec, without_arguments
-from gorilla_sim.inputs.checking import Checked, above_zero, check_name, check_table, fold_table, within
-from gorilla_sim.inputs.mistakes import Mistakes
+from gorilla_sim.inputs.checking import Checked, Mistakes, above_zero, check_name, check_table, fold_table, within
 from gorilla_sim.inputs.typed import (
     fold_key,
     parse_count,
@@ -19,11 +20,71 @@ from gorilla_sim.inputs.typed import (
     printable,
     quoted,
 )
-from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
-from gorilla_sim.plugins.contract import Strategy
-from gorilla_sim.plugins.expressions import from_expressions, join_expressions, split_expressions
-from gorilla_sim.plugins.loading import load_strategy
-from gorilla_sim.plugins.parameters import spell
+from gorilla_sim.model.rules import Rules
+from gorilla_sim.model.tempo import DEFAULT_TEMPO, TEMPOS, Tempo
+from gorilla_sim.strategy.builtins import BUILT_INS
+from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.strategy.expressions import from_expressions, join_expressions, split_expressions
+from gorilla_sim.strategy.loading import MAX_SPEC_LENGTH, load_strategy
+from gorilla_sim.strategy.parameters import spell
+
+# The one-line form of a player: [NAME=]STRATEGY[:ARG,ARG...][@TEMPO].
+
+FORM = "[NAME=]STRATEGY[:ARG,...][@TEMPO], such as Ann=hold_seconds:2@child"
+
+
+class Spec(NamedTuple):
+    name: str | None
+    strategy: str
+    tempo: str | None
+
+
+@dataclass(frozen=True)
+class Written:
+    """A spec, and the folder that a path in it starts from."""
+
+    text: str
+    folder: Path | None = None
+    is_split: bool = False  # only STRATEGY[:ARGS] is left, so an = or @ in it is its own
+
+
+def split_spec(text: str) -> Spec:
+    if len(text) > MAX_SPEC_LENGTH:
+        raise InputError(f"a player is written in at most {MAX_SPEC_LENGTH:,} characters, and this has {len(text):,}.")
+    name = tempo = None
+    strategy = text
+    if named := re.match(r"([^=:/\\]*)=", text):
+        name, strategy = named[1].strip(), text[named.end() :]
+    before, at, after = strategy.rpartition("@")
+    if at and not names_a_file(after):
+        strategy, tempo = before, after.strip()
+    spec = Spec(name, strategy.strip(), tempo)
+    if spec.name == "":
+        raise InputError(
+            f"{quoted(text)} has no name before the =. A name that holds =, :, / or \\ needs the name key."
+        )
+    if spec.name and re.fullmatch(r"=.*|[-+]?[\d.]+s?(\s.*)?", spec.strategy, re.DOTALL) and not names_a_file(text):
+        meant = f"{spec.name}:{spec.strategy}" if fold_key(spec.name) in BUILT_INS else f"when:{text.strip()}"
+        raise InputError(f"in {quoted(text)}, all before the = is read as a name. Did you mean {quoted(meant)}?")
+    if spec.tempo == "":
+        raise InputError(f"{quoted(text)} has no tempo after the @. Write {FORM}.")
+    if spec.strategy == "":
+        raise InputError(f"{quoted(text)} names no strategy. Write {FORM}.")
+    return spec
+
+
+def names_a_file(text: str) -> bool:
+    """Whether it holds the path of a strategy or of an array, in which @, = and .. mean nothing special."""
+    return bool(re.search(r"\.n?py", text, re.IGNORECASE))
+
+
+def without_arguments(strategy: str) -> str:
+    """The name or path in STRATEGY[:ARGS]."""
+    path = re.match(r".*\.py", strategy, re.IGNORECASE | re.DOTALL)
+    return path[0] if path else strategy.partition(":")[0].strip()
+
+
+# One player: a strategy, a tempo and handicaps.
 
 MAX_HEAD_START, MAX_START_DELAY = 100, 60
 EXPRESSIONS = ("call_when", "lay_when", "draw_when")
@@ -209,3 +270,36 @@ def _from_expressions(given: dict[str, Any], mistakes: Mistakes) -> Strategy | N
     return (
         from_expressions(**{key: given[key] for key in given.keys() & EXPRESSIONS}) if len(mistakes) == found else None
     )
+
+
+# A table as the engine takes it: checked, with every name resolved.
+
+Seating = Literal["shuffled", "fixed"]
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """Everything about a player that can change a game."""
+
+    strategy: Strategy
+    tempo: Tempo = TEMPOS["adult"]
+    speed: float = 1.0
+    head_start: int = 0
+    start_delay: float = 0.0
+    doubt: float | None = field(default=None, compare=False)  # about `speed`; by itself it changes no game
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """A line-up and a game's number decide that game. Line-ups of one size and seed share decks, seats and luck."""
+
+    players: tuple[Entrant, ...]
+    rules: Rules
+    seed: int
+    seating: Seating = "shuffled"
+    on_right: tuple[int, int] | None = None  # a player, and who changes seats so as to sit on their right
+
+    def playing(self, strategy: Strategy, *players: int) -> "Lineup":
+        """The line-up with those players on that strategy. They keep their tempos and handicaps."""
+        changed = (replace(each, strategy=strategy) if at in players else each for at, each in enumerate(self.players))
+        return replace(self, players=tuple(changed))

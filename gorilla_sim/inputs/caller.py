@@ -1,8 +1,11 @@
 """Speaking to whoever called, in their own terms: flags on the command line, and keywords in Python."""
 
 import inspect
+import os
+import re
+import shlex
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 _FLAGS = {"players": "player", "specs": "player"}  # given once for each
@@ -43,3 +46,20 @@ def notice(text: str) -> None:
         return
     inside = (frame.frame.f_globals.get("__name__", "").startswith("gorilla_sim.") for frame in inspect.stack(0))
     warnings.warn(text, stacklevel=next((level for level, ours in enumerate(inside, 1) if not ours), 2))
+
+
+# Commands for people to paste.
+
+
+def command_line(words: Iterable[object]) -> str:
+    """The words, quoted for this system's shell."""
+    return " ".join(map(_for_windows if os.name == "nt" else shlex.quote, map(str, words)))
+
+
+def _for_windows(word: str) -> str:
+    """`cmd` knows only double quotes, and PowerShell takes those too. Backslashes are doubled before a quote."""
+    if re.fullmatch(r"[\w\-+./:\\]+", word):
+        return word
+    # It fills in a %NAME% even within quotes, so that one's last sign is escaped outside them.
+    pieces = re.sub(r"(?<=%)(\w+)(?=%)", "\\1\0", word).split("\0%")
+    return "^%".join('"' + re.sub(r'(\\+)("|$)', r"\1\1\2", piece).replace('"', '""') + '"' for piece in pieces)

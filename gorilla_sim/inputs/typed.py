@@ -1,13 +1,16 @@
-"""Numbers and keys as people type them: "1M", "1,000,000", "2s", "0.1%", "Min-Path"."""
+"""Numbers, keys and text as people type and save them, and the limits on them."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from numbers import Integral, Real
+from typing import NamedTuple
 
 from gorilla_sim.errors import InputError
+
+# Numbers and keys as people type them: "1M", "1,000,000", "2s", "0.1%", "Min-Path".
 
 _LONGEST_NUMBER = 60
 _NUMBER_AND_UNIT = re.compile(r"([+-]?)\s*([\d.,][\d.,_' ]*?)(e[+-]?\d{1,3})?\s*([a-z%]*)")
@@ -119,3 +122,40 @@ def _parse_text(text: str, units: Mapping[str, Decimal], whole: bool) -> Decimal
     elif not _PLAIN.fullmatch(digits):
         return None
     return Decimal(sign + digits.replace(",", ".") + exponent) * units[unit]
+
+
+# A file's bytes as text, however an editor saved them.
+
+UNICODE = ("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be")
+
+
+class Decoded(NamedTuple):
+    text: str  # with no byte order mark, and every line ended by \n
+    encoding: str
+
+
+def decode(content: bytes, encodings: Sequence[str] = UNICODE) -> Decoded | None:
+    """The text in the likeliest of `encodings`, if it is in any."""
+    from charset_normalizer import from_bytes
+
+    found = from_bytes(content, cp_isolation=list(encodings)).best()
+    if found is None:
+        return None
+    return Decoded(str(found).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), found.encoding)
+
+
+# Limits that both the command line and the functions check. The standard library is all that they need.
+
+MAX_GAMES = 100_000_000_000
+MAX_SEED = 2**63 - 1
+MAX_THREADS = 1024
+MAX_POINTS = 1000  # in the grid of one sweep
+KEEPS = ("summary", "games", "all")
+PRECISIONS = (1e-6, 0.2)
+
+
+def check_precision(precision: object) -> float:
+    fraction, (low, high) = parse_fraction(precision), PRECISIONS
+    if not low <= fraction <= high:
+        raise InputError(f"{quoted(precision)} is out of range. Give {low:f} to {high}, such as 0.001 or 0.1%.")
+    return fraction

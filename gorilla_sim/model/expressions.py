@@ -15,8 +15,7 @@ from typing import Any, NamedTuple, cast
 
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.model import arithmetic
-from gorilla_sim.model.round_end import RoundEnd
-from gorilla_sim.model.view import COUNTED_FIELDS, View
+from gorilla_sim.model.view import COUNTED_FIELDS, RoundEnd, View
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 50

@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from gorilla_sim.inputs.checking import Checked, above_zero, pick, within
-from gorilla_sim.inputs.mistakes import Mistakes
+from gorilla_sim.inputs.checking import Checked, Mistakes, above_zero, pick, within
 from gorilla_sim.inputs.typed import parse_fraction, parse_seconds
 
 DEFAULT_TEMPO = "adult"

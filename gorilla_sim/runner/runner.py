@@ -1,21 +1,315 @@
 """Plays every command's games: in batches, on threads or a cluster, saving as it goes."""
 
+import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import chain
 from queue import Empty, SimpleQueue
-from time import monotonic
+from time import monotonic, perf_counter
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
 
 from gorilla_sim.engine.play import prepare
 from gorilla_sim.engine.records import Tally
-from gorilla_sim.runner.cursor import Cursor
-from gorilla_sim.runner.jobs import Job, Task
-from gorilla_sim.runner.progress import Progress, Silent
-from gorilla_sim.runner.threads import POLL_SECONDS, Outcome, Pool, interruptibly
-from gorilla_sim.store.in_use import FileInUse
+from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.store.info import FileInUse
 from gorilla_sim.store.store import Store
+from gorilla_sim.store.tables import NewPart
+from gorilla_sim.strategy.contract import Strategy
+
+# What the runner plays. A task says how to play a game, a job is so many games of a task, and a batch is a few.
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What a batch of games came to. Every batch of one task has the same names and shapes in its tally."""
+
+    tally: Tally
+    tables: dict[str, pa.Table] = field(default_factory=dict)  # raw rows, with a `game` column, in game order
+
+
+class Task(Protocol):
+    """Plays numbered games and sums them up. It is called from many threads, and pickled for a cluster."""
+
+    @property
+    def lineups(self) -> Sequence[Lineup]:
+        """Compiled before any game is played."""
+
+    @property
+    def stand_ins(self) -> Sequence[Strategy]:
+        """The strategies of its replays, compiled likewise."""
+
+    @property
+    def needs_views(self) -> bool:
+        """Whether it keeps views, whose recorder is compiled likewise."""
+
+    @property
+    def max_batch(self) -> int:
+        """The most games to hold in memory at once."""
+
+    def __call__(self, games: range) -> Batch: ...
+
+
+@dataclass(frozen=True)
+class Job:
+    """Games 0 to `games` - 1 of a task. In one folder, a key always means the same task, and a raw table one job."""
+
+    key: str
+    task: Task
+    games: int
+
+
+@dataclass(frozen=True)
+class PlayedBatch:
+    """A batch as it comes back from a thread or a worker."""
+
+    tally: Tally
+    parts: dict[str, NewPart]
+    seconds: float
+
+
+def perform(task: Task, games: range) -> PlayedBatch:
+    """Plays a batch, and times it."""
+    _keep_freed_memory()
+    start = perf_counter()
+    batch = task(games)
+    parts = {name: NewPart(table) for name, table in batch.tables.items()}
+    return PlayedBatch(batch.tally, parts, perf_counter() - start)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """glibc keeps twice the largest block that was ever freed, up to 32 MB, and gives the rest back to the system.
+
+    So after one such block a batch reuses the last one's memory, and need not have every page of it cleared again.
+    """
+    np.empty(31 * 2**20, np.uint8)
+
+
+# How a run tells what it is doing.
+
+
+class Progress(Protocol):
+    def say(self, text: str) -> None:
+        """A message of one line."""
+
+    def start(self, label: str, total: int, done: int) -> None:
+        """A stage of `total` games begins, of which `done` were played before."""
+
+    def advance(self, games: int) -> None:
+        """So many more games have been played."""
+
+    def finish(self) -> None:
+        """The stage is over, whether or not it reached its total."""
+
+
+class Silent:
+    """Tells nothing."""
+
+    def say(self, text: str) -> None:
+        pass
+
+    def start(self, label: str, total: int, done: int) -> None:
+        pass
+
+    def advance(self, games: int) -> None:
+        pass
+
+    def finish(self) -> None:
+        pass
+
+
+# Plays batches on this machine's cores.
+#
+# The threads are daemons, which `concurrent.futures` cannot give: machine code cannot be interrupted, and a strategy
+# that never returns must not keep the process alive after Ctrl-C.
+
+THREAD_NAME = "gorilla-sim"
+GRACE_SECONDS = 0.4  # for batches under way to end, when the pool closes
+POLL_SECONDS = 0.1  # Windows sees Ctrl-C only between waits
+
+Outcome = PlayedBatch | BaseException
+Deliver = Callable[[Outcome], None]
+
+
+class Pool(Protocol):
+    """Somewhere to play batches."""
+
+    batch_seconds: float  # how long a batch should take
+
+    def width(self) -> int:
+        """How many batches it plays at once."""
+
+    def submit(self, task: Task, games: range, deliver: Deliver) -> None:
+        """Queues a batch. `deliver` is called from another thread."""
+
+    def cancel(self) -> None:
+        """Drops the batches that have not begun."""
+
+    def close(self) -> None: ...
+
+
+class Threads:
+    batch_seconds = 0.15
+
+    def __init__(self, count: int) -> None:
+        self._queue: SimpleQueue[tuple[Task, range, Deliver] | None] = SimpleQueue()
+        self._count = count
+        self._threads: list[threading.Thread] = []
+
+    def width(self) -> int:
+        return self._count
+
+    def submit(self, task: Task, games: range, deliver: Deliver) -> None:
+        self._queue.put((task, games, deliver))
+        if len(self._threads) < self._count:  # one at a time, since a short run is over sooner than many can start
+            self._threads.append(_start(self._serve))
+
+    def cancel(self) -> None:
+        with suppress(Empty):
+            while True:
+                self._queue.get_nowait()
+
+    def close(self) -> None:
+        self.cancel()
+        for _ in self._threads:
+            self._queue.put(None)
+        deadline = monotonic() + GRACE_SECONDS
+        for thread in self._threads:
+            thread.join(max(0.0, deadline - monotonic()))
+
+    def _serve(self) -> None:
+        for task, games, deliver in iter(self._queue.get, None):
+            try:
+                deliver(perform(task, games))
+            except BaseException as error:
+                deliver(error)
+
+
+def interruptibly(function: Callable[[], object]) -> None:
+    """Calls `function` aside and waits, so that Ctrl-C is heard even while it is inside a compiler."""
+
+    def call(done: Future[object]) -> None:
+        try:
+            done.set_result(function())
+        except BaseException as error:
+            done.set_exception(error)
+
+    done: Future[object] = Future()
+    thread = _start(partial(call, done))
+    while not wait([done], POLL_SECONDS).done:
+        pass
+    thread.join()
+    done.result()
+
+
+def left_running() -> bool:
+    """Whether a thread is still in machine code. If so, a program should end by `os._exit`, which unloads nothing."""
+    return any(thread.name == THREAD_NAME for thread in threading.enumerate())
+
+
+def usable_cores() -> int:
+    """The cores that this process may use: its affinity, within its container's quota, where the system has those."""
+    from loky import cpu_count
+
+    return int(cpu_count())
+
+
+def _start(target: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=target, name=THREAD_NAME, daemon=True)
+    thread.start()
+    return thread
+
+
+# One job on its way: cuts its games into batches, and adds them up again in order.
+
+FIRST_BATCH = 1000  # timed to size the next ones: one table's games can take a thousand times as long as another's
+SMALLEST_SHARE = 0.1  # of a full batch; below it, cutting the tail finer costs more than it saves
+LEFTOVER = 0.25  # of a batch: so few last games of a job join it, and are spared a batch of their own
+FIRST_LOOK = 1000
+
+
+def next_look(games: int) -> int:
+    """The first game count above `games` at which a run may stop early: 1,000, then about a tenth more each time.
+
+    The counts are fixed, so where a run stops depends on its results alone, and not on threads or interruptions.
+    """
+    look = FIRST_LOOK
+    while look <= games:
+        unit = 10 ** (len(str(look)) - 2)
+        look += look // (10 * unit) * unit
+    return look
+
+
+def _added(before: Tally, batch: Tally) -> Tally:
+    """A sum that an earlier release did not keep is left out, since it would count only some of the games."""
+    return {name: before[name] + sums for name, sums in batch.items() if name in before} if before else batch
+
+
+class Cursor:
+    def __init__(self, job: Job, games: int, tally: Tally, enough: Callable[[Tally], bool] | None = None) -> None:
+        self.job = job
+        self.reached = (games, tally)  # replaced in one step, so that Ctrl-C never finds half a batch added
+        self.lineups = len(job.task.lineups) or 1  # each plays every game, and progress counts them all
+        self.issued = games
+        self.goal = job.games
+        self.counts = True  # whether its tally is that of all the job's games so far
+        self._enough = enough
+        self._rate = 0.0  # games a second on one thread
+        self._early: dict[int, tuple[range, Outcome]] = {}  # batches that overtook an earlier one
+        self._look()
+
+    @classmethod
+    def again(cls, job: Job, games: range) -> "Cursor":
+        """For games that are counted already, and are played for their raw tables alone."""
+        cursor = cls(replace(job, games=games.stop), games.start, {})
+        cursor.counts = False
+        return cursor
+
+    @property
+    def done(self) -> bool:
+        return self.reached[0] >= self.goal
+
+    @property
+    def can_issue(self) -> bool:
+        timing = not self._rate and self.issued > self.reached[0]
+        return self.issued < self.goal and not timing
+
+    def issue(self, seconds: float, fair_share: int) -> range:
+        """The next batch: about `seconds` of play, but at most `fair_share` games, so that threads end together."""
+        full = self._rate * seconds
+        size = int(max(min(full, fair_share), full * SMALLEST_SHARE, 1)) if self._rate else FIRST_BATCH
+        if self.goal - self.issued <= size * (1 + LEFTOVER):
+            size = self.goal - self.issued
+        stop = min(self.issued + min(size, self.job.task.max_batch), self.goal)
+        if self._enough:
+            stop = min(stop, next_look(self.issued))
+        games, self.issued = range(self.issued, stop), stop
+        return games
+
+    def receive(self, games: range, outcome: Outcome) -> Iterator[tuple[range, PlayedBatch]]:
+        """Yields each batch that is now next in order, and counts it once the caller has stored its tables."""
+        self._early[games.start] = games, outcome
+        while not self.done and self.reached[0] in self._early:
+            games, outcome = self._early.pop(self.reached[0])
+            if isinstance(outcome, BaseException):
+                raise outcome  # in its turn, so that the same game is blamed whatever the threads
+            yield games, outcome
+            self._rate = len(games) / max(outcome.seconds, 1e-6)
+            self.reached = games.stop, _added(self.reached[1], outcome.tally)
+            self._look()
+
+    def _look(self) -> None:
+        games, tally = self.reached
+        if self._enough and next_look(games - 1) == games and self._enough(tally):
+            self.goal = games
+
 
 SAVE_SECONDS = 1.0
 SAVE_SHARE = 0.1  # very many checkpoints are saved less often, so that saving takes no more than this of the time

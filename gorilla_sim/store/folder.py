@@ -13,9 +13,8 @@ from filelock import FileLock, Timeout
 
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import option
-from gorilla_sim.store.in_use import FileInUse, retrying
-from gorilla_sim.store.info import CHECKPOINTS, INFO, Info, info_to_json, read_info
-from gorilla_sim.store.parts import RAW_TABLES, batches_in, part_name
+from gorilla_sim.store.info import CHECKPOINTS, INFO, FileInUse, Info, info_to_json, read_info, retrying
+from gorilla_sim.store.tables import RAW_TABLES, batches_in, part_name
 
 TABLES, INPUTS = "tables", "inputs"
 _LOCK, _UNFINISHED, _DISCARDED = ".lock", ".unfinished", ".discarded"

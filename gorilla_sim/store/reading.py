@@ -9,15 +9,21 @@ import pandas as pd
 import pyarrow as pa
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.inputs.caller import option
-from gorilla_sim.inputs.shell import command_line
-from gorilla_sim.store.checkpoints import Checkpoints
-from gorilla_sim.store.checksums import INSIDE, verify, verify_seal
+from gorilla_sim.inputs.caller import command_line, option
 from gorilla_sim.store.folder import INPUTS, TABLES, inner_runs
-from gorilla_sim.store.in_use import retrying
-from gorilla_sim.store.info import CHECKPOINTS, Info, folder_of, read_info, seal_label
-from gorilla_sim.store.parts import FindParts, Part, batches_in, gaps, part_name
-from gorilla_sim.store.tables import from_parquet
+from gorilla_sim.store.info import CHECKPOINTS, Info, folder_of, read_info, retrying, seal_label
+from gorilla_sim.store.tables import (
+    INSIDE,
+    Checkpoints,
+    FindParts,
+    Part,
+    batches_in,
+    from_parquet,
+    gaps,
+    part_name,
+    verify,
+    verify_seal,
+)
 
 
 @contextmanager

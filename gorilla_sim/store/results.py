@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.inputs.caller import option
-from gorilla_sim.store.parts import RAW_TABLES, FindParts, Part, overlapping, read_parts
+from gorilla_sim.store.tables import RAW_TABLES, FindParts, Part, overlapping, read_parts
 
 Value = TypeVar("Value")
 Later: TypeAlias = Value | Callable[[], Value]  # worked out on first use: a training loop reads one table of a dozen

@@ -7,13 +7,24 @@ import pandas as pd
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import notice, option
-from gorilla_sim.store.checkpoints import Checkpoints
-from gorilla_sim.store.checksums import INSIDE, checksum, sealed
 from gorilla_sim.store.folder import INPUTS, TABLES, Folder, find_run
 from gorilla_sim.store.info import CHECKPOINTS, Info, RawTable, seal_label, to_json
-from gorilla_sim.store.parts import RAW_TABLES, FindParts, NewPart, Part, batches_in, gaps, part_name
 from gorilla_sim.store.reading import parts_later, read_checkpoints, reading, whole_batches
-from gorilla_sim.store.tables import to_csv, to_parquet
+from gorilla_sim.store.tables import (
+    INSIDE,
+    RAW_TABLES,
+    Checkpoints,
+    FindParts,
+    NewPart,
+    Part,
+    batches_in,
+    checksum,
+    gaps,
+    part_name,
+    sealed,
+    to_csv,
+    to_parquet,
+)
 
 
 class Store:

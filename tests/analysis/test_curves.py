@@ -5,15 +5,11 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.breakdowns import points_table
 from gorilla_sim.analysis.games import PlayGames
-from gorilla_sim.analysis.summary import summary_table
-from gorilla_sim.analysis.whole_game import game_figures
-from gorilla_sim.commands.run.curves import risk_table
-from gorilla_sim.commands.run.holding import ForceHolds
+from gorilla_sim.analysis.summary import game_figures, points_table, summary_table
+from gorilla_sim.commands.run.curves import ForceHolds, risk_table
 from gorilla_sim.engine.records import SQUARE_SPLIT
-from gorilla_sim.stats.intervals import Estimate
-from gorilla_sim.stats.paired import PlayPaired, paired_difference, paired_win_rates
+from gorilla_sim.stats import Estimate, PlayPaired, paired_difference, paired_win_rates
 
 PLAYERS = ["Ann=instant", "Ben=hold_seconds:2", "Cy=coin@child"]
 

@@ -13,9 +13,8 @@ from pandas.testing import assert_frame_equal
 import gorilla_sim as gs
 from gorilla_sim.engine import reference
 from gorilla_sim.model.terms import Fate
-from gorilla_sim.plugins.builtins import hold_cards, hold_seconds
-from gorilla_sim.stats.intervals import mean_by_game, share_by_game
-from gorilla_sim.stats.seeds import fresh_seed
+from gorilla_sim.stats import fresh_seed, mean_by_game, share_by_game
+from gorilla_sim.strategy.builtins import hold_cards, hold_seconds
 
 PLAYERS = ["Ann=instant", "Ben=hold_seconds:2", "Cy=coin@child"]
 KEYS = ["player", "situation", "unit", "hold"]

@@ -6,8 +6,7 @@ from scipy import stats
 
 import gorilla_sim as gs
 from gorilla_sim.analysis.summary import differences_table, widest_half_width
-from gorilla_sim.stats.intervals import mean, mean_by_game, share, share_by_game, win_difference, win_rate
-from gorilla_sim.stats.seeds import fresh_seed
+from gorilla_sim.stats import fresh_seed, mean, mean_by_game, share, share_by_game, win_difference, win_rate
 
 TRIALS = 4000
 

@@ -19,7 +19,7 @@ NAMES = [player.split("=")[0] for player in PLAYERS]
 def folder(tmp_path_factory):
     out = tmp_path_factory.mktemp("recomputed") / "run"
     flags = f"-n {GAMES} --keep all --risk-games 0 --no-plots --set players.Ben.head_start=4 --set rules.round_limit=14"
-    program = [sys.executable, "-c", "from gorilla_sim.cli.main import main; main()"]
+    program = [sys.executable, "-c", "from gorilla_sim.cli import main; main()"]
     subprocess.run([*program, "run", "-o", out, *flags.split(), *(f"-p{player}" for player in PLAYERS)], check=True)
     return out
 

@@ -8,7 +8,7 @@ import pytest
 
 import gorilla_sim as gs
 from gorilla_sim.runner import runner
-from gorilla_sim.runner.progress import Silent
+from gorilla_sim.runner.runner import Silent
 
 PLAYING = ("run", "compare", "solve", "tune", "sweep", "handicap", "advise")
 MINE = "from gorilla_sim import strategy\n\n@strategy\ndef mine(view, cards=2):\n    return view.path >= cards\n"

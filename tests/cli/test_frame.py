@@ -15,7 +15,7 @@ import pytest
 import gorilla_sim as gs
 
 COMMANDS = [name for name in gs.__all__ if name.islower() and name not in ("load", "make_env", "plot", "strategy")]
-PROGRAM = [sys.executable, "-c", "from gorilla_sim.cli.main import main; main()"]
+PROGRAM = [sys.executable, "-c", "from gorilla_sim.cli import main; main()"]
 QUICK = ["run", "-n", "50", "--risk-games", "0", "--no-plots"]
 
 BAD = {
@@ -53,7 +53,7 @@ def test_help_and_bad_flags_load_no_heavy_library():
     lines = [*BAD, "", "--version", *(f"{name} --help" for name in COMMANDS), *(f"{name} --zzz" for name in COMMANDS)]
     script = f"""
 import contextlib, sys
-from gorilla_sim.cli.main import main
+from gorilla_sim.cli import main
 for line in {lines!r}:
     sys.argv = ["gorilla-sim", *line.split()]
     with contextlib.suppress(SystemExit):

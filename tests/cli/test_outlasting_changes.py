@@ -19,7 +19,7 @@ import sys
 from gorilla_sim import commands
 commands.__path__.append("commands")
 commands.COMMANDS += ("winners",)
-from gorilla_sim.cli.main import main
+from gorilla_sim.cli import main
 for line in sys.argv[1:]:
     sys.argv = ["gorilla-sim", *line.split()]
     try:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.inputs import shell
+from gorilla_sim.inputs import caller as shell
 
 STORED = Path(__file__).parents[1] / "stored/1.0.0"
 QUICK = ("--no-plots", "--threads", 1)

@@ -13,7 +13,7 @@ import pytest
 
 import gorilla_sim as gs
 
-PROGRAM = [sys.executable, "-c", "from gorilla_sim.cli.main import main; main()"]
+PROGRAM = [sys.executable, "-c", "from gorilla_sim.cli import main; main()"]
 QUICK = ["run", "-n", "50", "--risk-games", "0", "--no-plots", "--threads", "1", "--out", "out"]
 CHATTY = "from gorilla_sim import strategy\nprint('hello', flush=True)\n@strategy\ndef chatty(view):\n    return True\n"
 

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import gorilla_sim as gs
-from gorilla_sim.stats.paired import PlayPaired
+from gorilla_sim.stats import PlayPaired
 
 SPECS = ["instant", "hold_seconds:2", "closer", "never", "hold_seconds:0"]
 QUICK = ["--games", 200, "--no-plots"]

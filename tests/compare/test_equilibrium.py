@@ -5,8 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from gorilla_sim.commands.compare.equilibrium import search_mix, stable_mix
-from gorilla_sim.commands.compare.fields import count_fields, field_chances, fields_of
+from gorilla_sim.commands.compare.tournament import count_fields, field_chances, fields_of, search_mix, stable_mix
 
 RPS = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])
 

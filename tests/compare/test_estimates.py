@@ -5,14 +5,19 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from gorilla_sim.commands.compare.answer import the_best, the_mix, worth
-from gorilla_sim.commands.compare.matrix import play_matrix, replies_table
-from gorilla_sim.commands.compare.mixed import WinRates, against_mix, mix_tables, rank
-from gorilla_sim.commands.compare.schedule import LOG_SPEEDS, Schedule
-from gorilla_sim.commands.compare.speed import equal_speed
-from gorilla_sim.commands.compare.tournament import Tournament
-from gorilla_sim.present.wording import unmarked
-from gorilla_sim.stats.intervals import Estimate
+from gorilla_sim.commands.compare.compute import (
+    WinRates,
+    against_mix,
+    equal_speed,
+    mix_tables,
+    play_matrix,
+    rank,
+    replies_table,
+)
+from gorilla_sim.commands.compare.report import the_best, the_mix, worth
+from gorilla_sim.commands.compare.tournament import LOG_SPEEDS, Schedule, Tournament
+from gorilla_sim.present.document import unmarked
+from gorilla_sim.stats import Estimate
 
 LOGS = np.array(LOG_SPEEDS)
 

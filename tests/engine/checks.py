@@ -22,7 +22,7 @@ from gorilla_sim.engine.records import (
     Keep,
 )
 from gorilla_sim.model.terms import Fate
-from gorilla_sim.plugins.question import Question
+from gorilla_sim.strategy.question import Question
 
 SOURCES = (*POINTS[1:], "bonus_points")
 

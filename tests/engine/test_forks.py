@@ -8,8 +8,8 @@ from gorilla_sim.engine.forks import StoppedGames, branch_holds, play_candidates
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep
 from gorilla_sim.errors import StrategyError
-from gorilla_sim.plugins.builtins import BUILT_INS, deadline, instant, never
-from gorilla_sim.stats.paired import PlayPaired
+from gorilla_sim.stats import PlayPaired
+from gorilla_sim.strategy.builtins import BUILT_INS, deadline, instant, never
 from tests.engine.checks import assert_branches_equal_reference, assert_candidates_play_their_own_games
 
 CALL, LAY, DRAW = range(3)

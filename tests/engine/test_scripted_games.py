@@ -10,11 +10,9 @@ import pytest
 
 import gorilla_sim as gs
 from gorilla_sim.engine import luck
-from gorilla_sim.experiment.lineup import Entrant, Lineup
-from gorilla_sim.model.cards import Card
-from gorilla_sim.model.floor import homes
-from gorilla_sim.model.terms import Ending, Fate
-from gorilla_sim.plugins.builtins import (
+from gorilla_sim.experiment.player import Entrant, Lineup
+from gorilla_sim.model.terms import Card, Ending, Fate, homes
+from gorilla_sim.strategy.builtins import (
     cautious,
     closer,
     coin,

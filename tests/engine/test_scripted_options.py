@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.plugins.loading import load_strategy
+from gorilla_sim.strategy.loading import load_strategy
 from tests.engine.test_scripted_games import ASLEEP, lengths, player, scripted
 
 

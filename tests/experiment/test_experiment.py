@@ -7,8 +7,8 @@ import pytest
 
 import gorilla_sim as gs
 from gorilla_sim import Experiment, InputError, Player, Rules, Tempo, strategy
-from gorilla_sim.experiment.spec import split_spec
-from gorilla_sim.experiment.stored import StoredExperiment
+from gorilla_sim.experiment.experiment import StoredExperiment
+from gorilla_sim.experiment.player import split_spec
 
 TWO = ["instant", "never"]
 

@@ -5,8 +5,8 @@ import random
 from pathlib import Path
 
 from gorilla_sim import Experiment, InputError
+from gorilla_sim.experiment.keys import parse_set, parse_vary
 from gorilla_sim.experiment.reading import read_experiment
-from gorilla_sim.experiment.settings import parse_set, parse_vary
 
 PIECES = [
     *"=:@,;./\\ \t\n\0\x1b\"'[]{}#-_%~é小\u201c\u202e\ufeff",

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.model.round_end import RoundEnd
+from gorilla_sim.model.view import RoundEnd
 
 PAGE = (Path(__file__).parents[2] / "docs/house-rules.md").read_text("utf-8")
 RECIPES = dict(re.findall(r"(?m)^\| ([^|`]+) \| `([^`]+)` \|", PAGE.split("## ")[1].partition("---")[2]))

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 from gorilla_sim import Experiment, InputError, Player, Rules, strategy, sweep
-from gorilla_sim.experiment.keys import with_keys
+from gorilla_sim.experiment.keys import Bounds, parse_set, parse_vary, set_text, vary_text, with_keys
 from gorilla_sim.experiment.reading import read_experiment
-from gorilla_sim.experiment.settings import Bounds, parse_set, parse_vary, set_text, vary_text
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from rich.cells import cell_len
 
-from gorilla_sim.present import progress
+from gorilla_sim.present import terminal as progress
 from gorilla_sim.present.document import Column, Table
 from gorilla_sim.present.terminal import show_table
 

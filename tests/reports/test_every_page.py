@@ -10,7 +10,7 @@ import pytest
 import gorilla_sim as gs
 from gorilla_sim.commands.base.registry import report_of
 from gorilla_sim.present.document import Picture
-from gorilla_sim.present.plots.files import figure_for
+from gorilla_sim.present.drawing import figure_for
 from tests.reports.reading import UNFOLD, assert_shown_as_stored, hidden_figures, sheets
 
 MARKUP = "</script><script>broken=1</script>"

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.commands.run.answer import holding, who_wins
-from gorilla_sim.present.wording import TEMPO_CAVEAT
+from gorilla_sim.commands.run.report import holding, who_wins
+from gorilla_sim.present.document import TEMPO_CAVEAT
 
 
 def finding(players, games, seed=1):

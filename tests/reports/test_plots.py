@@ -13,8 +13,8 @@ from matplotlib.text import Text
 from PIL import Image
 
 import gorilla_sim as gs
-from gorilla_sim.present.palette import COLOURS
-from gorilla_sim.present.plots.lettering import label, labels
+from gorilla_sim.present.document import COLOURS
+from gorilla_sim.present.drawing import label, labels
 
 PICTURES = ["comebacks", "fates", "lengths", "margins", "neighbours", "points", "risk", "win_gain", "win_rates"]
 

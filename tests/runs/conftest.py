@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
 from gorilla_sim.analysis.games import PlayGames
-from gorilla_sim.commands.run.holding import ForceHolds
+from gorilla_sim.commands.run.curves import ForceHolds
 
 KEPT = {"summary": [], "games": ["games"], "all": ["games", "rounds", "holds", "decisions"]}
 PATIENT = """
@@ -94,7 +94,7 @@ def start():
     def begin(*args, setup=""):
         # A shell hands SIGINT to its background jobs as ignored.
         program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-        program += f"\n{setup}\nfrom gorilla_sim.cli.main import main\nmain()"
+        program += f"\n{setup}\nfrom gorilla_sim.cli import main\nmain()"
         command = [sys.executable, "-c", program, *map(str, args)]
         processes.append(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True))
         return processes[-1]

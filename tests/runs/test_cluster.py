@@ -17,9 +17,8 @@ from distributed import Client, LocalCluster
 
 import gorilla_sim as gs
 from gorilla_sim.analysis.games import PlayGames
-from gorilla_sim.runner.cluster import Cluster
+from gorilla_sim.runner.cluster import Cluster, pickled, play_batch, python_version
 from gorilla_sim.runner.runner import UNCOUNTED
-from gorilla_sim.runner.worker import pickled, play_batch, python_version
 from gorilla_sim.store.store import Store
 
 WORKER = """

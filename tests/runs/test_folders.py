@@ -9,7 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
-from gorilla_sim.runner.progress import Silent
+from gorilla_sim.runner.runner import Silent
 from gorilla_sim.store.folder import Folder, folder_name, new_folder
 
 FAULTY = "from gorilla_sim import strategy\n@strategy\ndef faulty(view):\n    return {}\n"
@@ -134,7 +134,7 @@ def test_another_commands_tables_come_back_exactly_and_in_order(monkeypatch):
         ),
         "apple": pd.DataFrame({"size": [2, 3]}),
     }
-    monkeypatch.setattr("gorilla_sim.commands.sweep.request.SweepRequest.play", lambda *_: (tables, {"best": nan}))
+    monkeypatch.setattr("gorilla_sim.commands.sweep.compute.SweepRequest.play", lambda *_: (tables, {"best": nan}))
     gs.sweep(vary="rules.min_path=1,2", out="a")
     loaded = gs.load("a/run.json")
     assert (list(loaded.tables), loaded.kind, loaded.info["best"]) == (["zebra", "apple"], "sweep", None)

@@ -5,9 +5,7 @@ import pytest
 
 import gorilla_sim as gs
 from gorilla_sim.analysis.summary import widest_half_width, win_rates
-from gorilla_sim.runner.jobs import Batch, Job
-from gorilla_sim.runner.runner import Runner
-from gorilla_sim.runner.threads import Threads
+from gorilla_sim.runner.runner import Batch, Job, Runner, Threads
 
 
 def reach(results):

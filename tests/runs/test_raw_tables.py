@@ -120,7 +120,7 @@ def test_a_call_that_would_fill_the_memory_is_refused_before_it_starts(run, monk
     with pytest.raises(gs.InputError, match=r"160.0 GB.*limit is 2 GB.*out="):
         run(games="1e9")
     assert run(games="1e9", precision=0.05).info["games"] == 1000
-    monkeypatch.setattr("gorilla_sim.store.parts.MEMORY_LIMIT", 10_000)
+    monkeypatch.setattr("gorilla_sim.store.tables.MEMORY_LIMIT", 10_000)
     results = run(games=1000, out="a")
     with pytest.raises(gs.InputError, match="Ask for less"):
         _ = results.games

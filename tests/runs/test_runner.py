@@ -12,13 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from gorilla_sim.runner.cursor import next_look
-from gorilla_sim.runner.jobs import Batch, Job
-from gorilla_sim.runner.progress import Silent
-from gorilla_sim.runner.runner import UNCOUNTED, Runner
-from gorilla_sim.runner.threads import Threads
-from gorilla_sim.store.checkpoints import Checkpoints
+from gorilla_sim.runner.runner import UNCOUNTED, Batch, Job, Runner, Silent, Threads, next_look
 from gorilla_sim.store.store import Store
+from gorilla_sim.store.tables import Checkpoints
 
 
 @dataclass

@@ -16,7 +16,7 @@ import pytest
 import gorilla_sim as gs
 from gorilla_sim.store.store import FolderStore
 
-PROGRAM = "from gorilla_sim.cli.main import main; main()"
+PROGRAM = "from gorilla_sim.cli import main; main()"
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def held_open(monkeypatch):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr("gorilla_sim.store.in_use.PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("gorilla_sim.store.info.PATIENCE_SECONDS", 0.05)
 
 
 @pytest.mark.parametrize("name", ["summary.csv", "run.json", "games/000000000000-000000000049.parquet"])

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 import gorilla_sim as gs
 from gorilla_sim.commands.base.registry import report_of
-from gorilla_sim.present.wording import unmarked
+from gorilla_sim.present.document import unmarked
 
 PLAYERS = ["Ann=instant", "Ben=instant@child"]
 FLAGS = ["-p", PLAYERS[0], "-p", PLAYERS[1]]

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 import gorilla_sim as gs
 from gorilla_sim.commands.base.registry import report_of
 from gorilla_sim.commands.handicap.plots import handicap
-from gorilla_sim.present.wording import unmarked
+from gorilla_sim.present.document import unmarked
 
 FAMILY = ["Mum=instant", "Ann=instant@expert", "Ben=instant@child"]
 PAIR = ["-p", "Mum=instant", "-p", "Ben=instant@child"]

@@ -11,7 +11,7 @@ from matplotlib.text import Text
 import gorilla_sim as gs
 from gorilla_sim.commands.base.registry import report_of
 from gorilla_sim.commands.sweep.plots import sweep, sweep_games
-from gorilla_sim.present.wording import unmarked
+from gorilla_sim.present.document import unmarked
 
 PLAYERS = ["Ann=hold_seconds:1", "Ben=instant@child"]
 FLAGS = ["-p", PLAYERS[0], "-p", PLAYERS[1], "--no-plots"]

@@ -8,10 +8,8 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.commands.solve.card import CASES, Policy, case_of, cases
-from gorilla_sim.commands.solve.card_source import strategy_source
-from gorilla_sim.commands.solve.card_text import lead_words, lines
-from gorilla_sim.plugins.loading import load_strategy
+from gorilla_sim.commands.solve.card import CASES, Policy, case_of, cases, lead_words, lines, strategy_source
+from gorilla_sim.strategy.loading import load_strategy
 
 GLANCE = ["ends_game", "can_lay", "rival_calling"]
 BLANK = {field.name: field.type() for field in fields(gs.View)}

@@ -7,11 +7,11 @@ from dataclasses import fields
 import numpy as np
 
 import gorilla_sim as gs
-from gorilla_sim.commands.solve import rule_scores
+from gorilla_sim.commands.solve import rule as rule_scores
 from gorilla_sim.commands.solve.rule import ALWAYS, CALL_AT_ONCE, CONDITIONS, ENDS_GAME, NEVER_CALL, Rule
 from gorilla_sim.engine.forks import play_candidates
-from gorilla_sim.plugins.builtins import instant
-from gorilla_sim.plugins.loading import load_strategy
+from gorilla_sim.strategy.builtins import instant
+from gorilla_sim.strategy.loading import load_strategy
 
 
 def some_rules(count):

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.commands.solve import search, tables
+from gorilla_sim.commands.solve import compute as tables
+from gorilla_sim.commands.solve import search
 from gorilla_sim.commands.solve.card import CASES, Policy, card, case_of
-from gorilla_sim.commands.solve.rollouts import WeighCases
-from gorilla_sim.commands.solve.rule import CALL_AT_ONCE
-from gorilla_sim.commands.solve.rule_search import ShortRules
+from gorilla_sim.commands.solve.rule import CALL_AT_ONCE, ShortRules
+from gorilla_sim.commands.solve.search import WeighCases
 from gorilla_sim.engine import reference
-from gorilla_sim.plugins.builtins import deadline, never
-from gorilla_sim.plugins.question import Question
 from gorilla_sim.runner.runner import Runner
+from gorilla_sim.strategy.builtins import deadline, never
+from gorilla_sim.strategy.question import Question
 
 DUEL = ("solve", "--table-size", 2, "--against", "instant", "-o", "out", "--no-plots")
 

@@ -25,8 +25,8 @@ if sys.argv[1] == "next":
         new_key: int = Field(0, title="A new key")
     rules.Rules = Rules
 
-from gorilla_sim.cli.main import main
-from gorilla_sim.runner.threads import Threads
+from gorilla_sim.cli import main
+from gorilla_sim.runner.runner import Threads
 
 submit, played = Threads.submit, {}
 def counting(pool, task, games, deliver):

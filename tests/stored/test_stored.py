@@ -9,7 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
-from gorilla_sim.runner.threads import Threads
+from gorilla_sim.runner.runner import Threads
 
 HERE = Path(__file__).parent
 COMMANDS = {

@@ -7,8 +7,8 @@ import pytest
 from gorilla_sim import Rules, View
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep
-from gorilla_sim.experiment.lineup import Entrant, Lineup
-from gorilla_sim.plugins.loading import load_strategy
+from gorilla_sim.experiment.player import Entrant, Lineup
+from gorilla_sim.strategy.loading import load_strategy
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ import gorilla_sim as gs
 from gorilla_sim.commands.strategies.checking import first_difference
 from gorilla_sim.engine import reference
 from gorilla_sim.engine.play import prepare
-from gorilla_sim.plugins.loading import load_strategy
+from gorilla_sim.strategy.loading import load_strategy
 
 LEARNT = "return table[int(view.ends_game), min(view.path, 7)] >= 0"
 

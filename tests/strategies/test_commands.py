@@ -4,7 +4,7 @@ import pytest
 
 import gorilla_sim as gs
 from gorilla_sim.engine import reference
-from gorilla_sim.plugins.loading import catalogue
+from gorilla_sim.strategy.loading import catalogue
 
 
 def test_the_list_has_every_strategy_as_it_is_typed(cli):

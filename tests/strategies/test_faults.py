@@ -7,8 +7,8 @@ import pytest
 import gorilla_sim as gs
 from gorilla_sim import InputError
 from gorilla_sim.engine import reference
-from gorilla_sim.plugins import traces
-from gorilla_sim.plugins.loading import load_strategy
+from gorilla_sim.strategy import traces
+from gorilla_sim.strategy.loading import load_strategy
 
 
 def assert_short_and_placed(message, line, reason):

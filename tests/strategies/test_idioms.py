@@ -14,7 +14,7 @@ import pytest
 import gorilla_sim as gs
 from gorilla_sim.commands.strategies.checking import first_difference
 from gorilla_sim.engine.translate import translate
-from gorilla_sim.plugins.loading import load_strategy
+from gorilla_sim.strategy.loading import load_strategy
 
 NAMES = runpy.run_path(str(Path(__file__).with_name("idioms.py")))
 IDIOMS = [

@@ -9,7 +9,7 @@ import pytest
 
 from gorilla_sim import View
 from gorilla_sim.commands.strategies.checking import first_difference
-from gorilla_sim.plugins.loading import catalogue, library_folder, load_strategy
+from gorilla_sim.strategy.loading import catalogue, library_folder, load_strategy
 
 ALL = catalogue(installed=False) | {"template": load_strategy(str(library_folder() / "template.py"))}
 

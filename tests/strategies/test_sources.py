@@ -15,7 +15,7 @@ import pytest
 
 import gorilla_sim as gs
 from gorilla_sim.engine.play import prepare
-from gorilla_sim.plugins.loading import is_file_spec, load_strategy
+from gorilla_sim.strategy.loading import is_file_spec, load_strategy
 
 
 def edit(name, old, new):

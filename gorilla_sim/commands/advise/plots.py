@@ -3,11 +3,11 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gorilla_sim.commands.advise.answer import to_do
-from gorilla_sim.commands.advise.findings import Worth, worths
-from gorilla_sim.present.palette import colour
-from gorilla_sim.present.plots import marks, style
-from gorilla_sim.present.plots.panels import finished_table
+from gorilla_sim.commands.advise.compute import Worth, worths
+from gorilla_sim.commands.advise.report import to_do
+from gorilla_sim.present import drawing
+from gorilla_sim.present.document import colour
+from gorilla_sim.present.drawing import finished_table
 from gorilla_sim.store.results import Results
 
 ROW = 0.23  # inches
@@ -26,12 +26,12 @@ def advice(results: Results, ax: Axes | None = None) -> Axes:
         for number, (name, rows) in enumerate(table.groupby("player", sort=False))
     )
     words = list(frame["words"])
-    lines = style.rows_height(words, NAME) / style.rows_height(["one line"])
-    ax = style.axes(ax, height=1.2 + ROW * lines, grid="x")
-    marks.forest(ax, frame, "gain", words, colours=list(frame["colour"]), filled=frame["sure"], width=NAME)
+    lines = drawing.rows_height(words, NAME) / drawing.rows_height(["one line"])
+    ax = drawing.axes(ax, height=1.2 + ROW * lines, grid="x")
+    drawing.forest(ax, frame, "gain", words, colours=list(frame["colour"]), filled=frame["sure"], width=NAME)
     for text, is_name, own in zip(ax.get_yticklabels(), frame["gain"].isna(), frame["colour"], strict=True):
         if is_name:
             text.set(fontweight="bold", color=own)
-    style.points(ax.xaxis)
-    style.title(ax, "What each change is worth", x="Gain in win rate, in percentage points")
+    drawing.percent_points(ax.xaxis)
+    drawing.title(ax, "What each change is worth", x="Gain in win rate, in percentage points")
     return ax

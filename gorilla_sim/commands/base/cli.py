@@ -33,7 +33,7 @@ def plays_games(command: Callable[..., dict[str, Any] | None]) -> Callable[..., 
 
         from gorilla_sim.commands.base.execute import execute
         from gorilla_sim.commands.base.registry import report_of, request_type
-        from gorilla_sim.experiment.settings import parse_set
+        from gorilla_sim.experiment.keys import parse_set
 
         shared |= {"set": parse_set(set) if set else None, "plots": not no_plots, "progress": True}
         results = execute(request_type(command.__name__), arguments | shared, in_new_folder=True)

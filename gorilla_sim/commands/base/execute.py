@@ -6,13 +6,12 @@ from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
-from gorilla_sim.commands.base.arguments import Shared, as_path, is_on, listed_players
-from gorilla_sim.commands.base.bare_names import assume_instant
 from gorilla_sim.commands.base.registry import how_to_finish, stored_request
-from gorilla_sim.commands.base.request import Arguments, Request
+from gorilla_sim.commands.base.request import Arguments, Request, Shared, as_path, is_on, listed_players
+from gorilla_sim.commands.base.seating import assume_instant
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import notice, option
-from gorilla_sim.plugins.files import each_file_once
+from gorilla_sim.strategy.files import each_file_once
 
 if TYPE_CHECKING:
     from gorilla_sim.store.results import Results

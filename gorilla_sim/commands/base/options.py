@@ -7,8 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.limits import MAX_GAMES, MAX_SEED, MAX_THREADS
-from gorilla_sim.inputs.typed import parse_count, quoted
+from gorilla_sim.inputs.typed import MAX_GAMES, MAX_SEED, MAX_THREADS, parse_count, quoted
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
 
 EXPERIMENT_BY_FLAG = "To take the rules and tempos from a file, put --experiment before it."
@@ -56,7 +55,7 @@ def check_specs(*specs: str | None) -> None:
 
 
 def _strategy_names() -> list[str]:
-    from gorilla_sim.plugins.loading import catalogue
+    from gorilla_sim.strategy.loading import catalogue
 
     return list(catalogue(installed=False))
 

@@ -1,31 +1,111 @@
 """Plays a request into memory, or into a folder that is safe to stop and resume."""
 
-from collections.abc import Iterator
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from gorilla_sim.commands.base.arguments import Shared, as_path
-from gorilla_sim.commands.base.command_line import repeat_words
-from gorilla_sim.commands.base.publish import REPORT, publish, publish_again
-from gorilla_sim.commands.base.registry import how_to_finish, open_run, stored_request
-from gorilla_sim.commands.base.request import Request
-from gorilla_sim.commands.base.session import Session, new_pool, progress_of, signals_as_interrupt
+import pandas as pd
+
+from gorilla_sim.commands.base.registry import how_to_finish, open_run, repeat_words, report_of, stored_request
+from gorilla_sim.commands.base.request import Request, Shared, as_path
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import notice, option
-from gorilla_sim.plugins.contract import array_files
-from gorilla_sim.runner.progress import Progress
-from gorilla_sim.runner.runner import Runner
-from gorilla_sim.runner.threads import Pool
-from gorilla_sim.store.folder import find_run
-from gorilla_sim.store.info import FORMAT, Info, plain
-from gorilla_sim.store.provenance import differences, record_of, versions
+from gorilla_sim.present.document import Picture
+from gorilla_sim.runner.runner import Pool, Progress, Runner, Silent, Threads, usable_cores
+from gorilla_sim.store.folder import add_files, find_run
+from gorilla_sim.store.info import FORMAT, Info, differences, plain, record_of, versions
 from gorilla_sim.store.reading import is_intact, reading
 from gorilla_sim.store.results import Later, Results, now
 from gorilla_sim.store.store import FolderStore, Store
+from gorilla_sim.strategy.contract import array_files
+
+# What a request is played with.
+
+Measured = tuple[Mapping[str, Later[pd.DataFrame]], Later[Mapping[str, Any]]]  # tables by name, and facts
+
+
+@dataclass(frozen=True)
+class Session:
+    """Most commands need only the runner."""
+
+    runner: Runner
+    store: Store
+    path: Path | None
+    resumed: bool  # the store holds an earlier run's games
+    play_part: Callable[[Any, str], Results]  # plays another request, in the subfolder of that name
+
+
+def new_pool(threads: int | None, cluster: object, progress: Progress) -> Pool:
+    if cluster is None:
+        return Threads(threads or usable_cores())
+    from gorilla_sim.runner.cluster import Cluster
+
+    return Cluster(cluster, progress.say)
+
+
+def progress_of(progress: bool | Progress) -> Progress:
+    if progress is True:
+        from gorilla_sim.present.terminal import TerminalProgress
+
+        return TerminalProgress()
+    return progress or Silent()
+
+
+@contextmanager
+def signals_as_interrupt() -> Iterator[None]:
+    """Lets `kill` and a closing terminal save and stop as Ctrl-C does, unless the program has its own plans."""
+    is_main = threading.current_thread() is threading.main_thread()
+    ending = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+    taken = [each for each in ending if is_main and signal.getsignal(each) == signal.SIG_DFL]
+    for each in taken:
+        signal.signal(each, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for each in taken:
+            signal.signal(each, signal.SIG_DFL)
+
+
+# Everything that is made from a result for people to look at.
+
+REPORT = "report.html"
+
+
+def publish(results: Results, plots: bool, say: Callable[[str], None] = lambda _: None) -> dict[str, bytes]:
+    """The files for a run's folder, by name. Without `plots` there are no pictures and no report."""
+    told = report_of(results)
+    files = {name: text.encode() for name, text in told.files.items()}
+    if not plots:
+        return files
+
+    from gorilla_sim.present.drawing import pngs
+    from gorilla_sim.present.pages import report_page
+
+    images, undrawn = pngs(part for part in told.sections if isinstance(part, Picture))
+    if undrawn:
+        say(
+            f"The pictures show a box for {' '.join(sorted(undrawn)[:8])}{' and more' * (len(undrawn) > 8)}, which no "
+            "installed font has. Install one that does, such as Noto Sans, and then use `gorilla-sim report`."
+        )
+    files |= {picture.file: image for picture, image in images.items() if picture.file}
+    return files | {REPORT: report_page(results, told, images).encode()}
+
+
+def publish_again(results: Results) -> None:
+    """Writes the pictures and the report into the folder of stored results, and into those of their parts."""
+    for shown in (*results.runs.values(), results):
+        if shown.tables and shown.path:
+            with reading(shown.path):
+                files = publish(shown, plots=True)
+            add_files(shown.path, files)
+
 
 MOST_DIFFERENCES = 5  # named in one message
 

@@ -1,6 +1,7 @@
-"""From a stored run to its command's request, results and report. No command is named here: each is found."""
+"""From a stored run to its command's request, results, report and command line."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import is_dataclass, replace
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,21 +9,66 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from gorilla_sim.commands import COMMANDS
-from gorilla_sim.commands.base.command_line import repeat_words
-from gorilla_sim.commands.base.request import KINDS, Request
+from gorilla_sim.commands.base.request import KINDS, Arguments, Request
 from gorilla_sim.errors import InputError
-from gorilla_sim.inputs.caller import either
-from gorilla_sim.inputs.mistakes import BadKeys
-from gorilla_sim.inputs.shell import command_line
+from gorilla_sim.experiment.experiment import StoredPlayer
+from gorilla_sim.experiment.keys import set_text, vary_text
+from gorilla_sim.experiment.player import OWN_KEYS
+from gorilla_sim.inputs.caller import command_line, either, flag
+from gorilla_sim.inputs.checking import BadKeys
+from gorilla_sim.model.tempo import DEFAULT_TEMPO
+from gorilla_sim.strategy.loading import is_file_spec
 
 if TYPE_CHECKING:
     from gorilla_sim.present.document import Report
     from gorilla_sim.store.results import Results
 
 
+# A request as the words of the command that makes its results again.
+
+
+def repeat_words(request: Request, info: Mapping[str, Any], folder: Path | None) -> list[str]:
+    """It reads no file that may have been edited since: only the folder, if there is one. Empty if only Python can."""
+    origins = {record["origin"] for record in info["strategies"]}
+    from_folder: Arguments = {"experiment": folder and folder / "run.json", "trust": "file" in origins}
+    arguments = from_folder if folder else request.arguments()
+    players = [player for key in request.seats for player in arguments.get(key) or ()]
+    has_sheet = any(map(is_dataclass, arguments.values()))
+    if not arguments or has_sheet or "python" in origins or not all(map(_has_spec, players)):
+        return []
+    words = (word for key, value in arguments.items() for word in _words(key, value, key == request.positional))
+    return ["gorilla-sim", request.command, *words]
+
+
+def _words(key: str, value: object, is_positional: bool) -> Iterator[str]:
+    if isinstance(value, dict):
+        option, text = ("--set", set_text) if key == "experiment" else (flag(key), vary_text)
+        yield from (word for name, entry in value.items() for word in (option, text(name, entry)))
+    elif value is True:
+        yield flag(key)
+    elif value is not None and value is not False:
+        for each in value if isinstance(value, list) else [value]:
+            yield from [flag(key)] * (not is_positional)
+            yield _spec(each) if isinstance(each, StoredPlayer) else str(each)
+
+
+def _has_spec(player: StoredPlayer) -> bool:
+    return all(getattr(player, key) == StoredPlayer.model_fields[key].default for key in OWN_KEYS)
+
+
+def _spec(player: StoredPlayer) -> str:
+    spec = player.strategy if is_file_spec(player.strategy) else player.label
+    spec += f"@{player.tempo}" * (player.tempo != DEFAULT_TEMPO or player.name.endswith(f"@{DEFAULT_TEMPO}"))
+    return spec if player.name == spec or {*"=:/\\"} & {*player.name} else f"{player.name}={spec}"
+
+
+# From a stored run to its command's request, results and report. No command is named here: each is found.
+
+
 def request_type(kind: str) -> type[Request]:
     for name in sorted(COMMANDS, key=lambda name: name != kind):  # most kinds lie in the folder of their name
-        if kind not in KINDS and find_spec(module := f"gorilla_sim.commands.{name}.request"):
+        part = "request" if name == "run" else "compute"
+        if kind not in KINDS and find_spec(module := f"gorilla_sim.commands.{name}.{part}"):
             import_module(module)
     if kind not in KINDS:
         raise InputError(f"This version cannot open results of the kind {kind!r}. Upgrade gorilla-sim.")

@@ -4,24 +4,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gorilla_sim.commands.base.arguments import as_path, is_on, listed_players, under
-from gorilla_sim.commands.base.rivals import STAND_INS, Setting
+from gorilla_sim.commands.base.request import as_path, is_on, listed_players, under
+from gorilla_sim.commands.base.seating import STAND_INS, Setting
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
-from gorilla_sim.experiment.player import Player, player_table
-from gorilla_sim.experiment.spec import without_arguments
-from gorilla_sim.experiment.stored import StoredPlayer
+from gorilla_sim.experiment.experiment import AnyPlayer, Experiment, StoredPlayer
+from gorilla_sim.experiment.player import Player, player_table, without_arguments
 from gorilla_sim.inputs.caller import notice, option
-from gorilla_sim.inputs.mistakes import BadKeys, Mistakes
+from gorilla_sim.inputs.checking import BadKeys, Mistakes
 from gorilla_sim.inputs.typed import quoted
-from gorilla_sim.plugins.contract import Strategy, with_values
-from gorilla_sim.plugins.loading import is_file_spec, load_strategy
 from gorilla_sim.store.folder import INPUTS
-from gorilla_sim.store.info import folder_of, read_info
-from gorilla_sim.store.provenance import OWN_CODE, record_of, same_code
+from gorilla_sim.store.info import OWN_CODE, folder_of, read_info, record_of, same_code
 from gorilla_sim.store.reading import read_input, reading
 from gorilla_sim.store.results import Results
+from gorilla_sim.strategy.contract import Strategy, with_values
+from gorilla_sim.strategy.loading import is_file_spec, load_strategy
 
 
 class StoredRun:

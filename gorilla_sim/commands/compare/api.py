@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from gorilla_sim.commands.base.arguments import Count, Keys, Place
 from gorilla_sim.commands.base.execute import execute
-from gorilla_sim.commands.compare.request import CompareRequest
+from gorilla_sim.commands.base.request import Count, Keys, Place
+from gorilla_sim.commands.compare.compute import CompareRequest
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.reading import Source
 from gorilla_sim.store.results import Results

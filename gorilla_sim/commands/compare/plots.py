@@ -7,16 +7,13 @@ from matplotlib.colors import CenteredNorm
 from matplotlib.ticker import FuncFormatter
 from numpy.typing import ArrayLike
 
-from gorilla_sim.commands.compare.findings import edge_in_speed, off_the_scale, sure_cells, tied_for_best
+from gorilla_sim.commands.compare.report import edge_in_speed, off_the_scale, sure_cells, tied_for_best
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.typed import quoted
-from gorilla_sim.present.palette import INK, MUTED, PAPER, colour
-from gorilla_sim.present.plots import style
-from gorilla_sim.present.plots.lettering import find_fonts, label, labels
-from gorilla_sim.present.plots.marks import beside, forest
-from gorilla_sim.present.plots.panels import finished_table
-from gorilla_sim.present.wording import listed
-from gorilla_sim.stats.intervals import Verdict
+from gorilla_sim.present import drawing
+from gorilla_sim.present.document import INK, MUTED, PAPER, colour, listed
+from gorilla_sim.present.drawing import beside, find_fonts, finished_table, forest, label, labels
+from gorilla_sim.stats import Verdict
 from gorilla_sim.store.results import Results
 
 MOST_NUMBERED = 20  # strategies; beyond this a cell is too small for its figure
@@ -30,27 +27,27 @@ def matrix(results: Results, ax: Axes | None = None, *, table_size: int | None =
     count, cells = len(names), frame.set_index(["strategy", "field"]).loc[pd.MultiIndex.from_product([names, names])]
     rates = cells["win_rate"].to_numpy().reshape(count, count)
     sure = sure_cells(cells).reshape(count, count)
-    ax = style.axes(ax, height=2.6 + min(0.55 * count, 4.4), grid="")
+    ax = drawing.axes(ax, height=2.6 + min(0.55 * count, 4.4), grid="")
     noise = (cells["win_rate_high"] - cells["win_rate_low"]).max()  # which must not get the strongest colours
     widest = max(np.abs(rates - 1 / size).max(), 2 * noise)
     image = ax.imshow(rates, cmap="RdBu", norm=CenteredNorm(1 / size, widest), aspect="auto")
     if count <= MOST_NUMBERED:
         for (row, column), rate in np.ndenumerate(rates):
             ink = PAPER if abs(rate - 1 / size) > 0.6 * widest else INK if sure[row, column] else MUTED
-            look = {"color": ink, "size": min(style.TEXT, 105 / count), "weight": 700 if sure[row, column] else 400}
+            look = {"color": ink, "size": min(drawing.TEXT, 105 / count), "weight": 700 if sure[row, column] else 400}
             ax.text(column, row, f"{100 * rate:.1f}", look, ha="center", va="center", in_layout=False)
     shown = labels(names, NAME_WIDTH, lines=1 if count > 8 else 2)
     ax.set_yticks(range(count), shown)
     ax.set_xticks(range(count), shown, rotation=45, ha="right", rotation_mode="anchor")
-    ax.tick_params(labelsize=min(style.TEXT, 170 / count))
+    ax.tick_params(labelsize=min(drawing.TEXT, 170 / count))
     ax.spines["bottom"].set_visible(False)
     bar = ax.figure.colorbar(image, ax=ax, fraction=0.03, pad=0.015, aspect=35)
     bar.ax.set_ylim(max(0, 1 / size - widest), min(1, 1 / size + widest))
     bar.ax.axhline(1 / size, color=INK, linewidth=1)
-    bar.ax.tick_params(length=0, labelsize=style.TEXT - 2, labelcolor=INK)
+    bar.ax.tick_params(length=0, labelsize=drawing.TEXT - 2, labelcolor=INK)
     bar.ax.spines[:].set_visible(False)
-    style.percent(bar.ax.yaxis)
-    style.title(ax, f"Win rate in %, {size} players", x="…at a table of", y="One player of…")
+    drawing.percent(bar.ax.yaxis)
+    drawing.title(ax, f"Win rate in %, {size} players", x="…at a table of", y="One player of…")
     find_fonts(ax)
     return ax
 
@@ -63,8 +60,8 @@ def ranking(results: Results, ax: Axes | None = None, *, table_size: int | None 
         top, bottom = tied.index[0] - 0.42, tied.index[-1] + 0.42
         ax.axhspan(top, bottom, color=MUTED, alpha=0.07, linewidth=0)
         beside(ax, (top + bottom) / 2, f"{place} (tied)" if len(tied) > 1 else str(place))
-    style.percent(ax.xaxis)
-    style.title(ax, f"Ranking at mixed tables of {size}", x="Win rate, with 95% interval")
+    drawing.percent(ax.xaxis)
+    drawing.title(ax, f"Ranking at mixed tables of {size}", x="Win rate, with 95% interval")
     return ax
 
 
@@ -76,8 +73,10 @@ def replies(results: Results, ax: Axes | None = None, *, table_size: int | None 
     for row, reply in enumerate(frame["reply"]):
         beside(ax, row, label(reply, NAME_WIDTH - 4, lines=1))
     ax.text(1.015, 1, "Best reply", transform=ax.transAxes, va="bottom", color=INK, size=9.5)
-    style.points(ax.xaxis)
-    style.title(ax, f"Who can be beaten, {size} players", x="The reply's gain in percentage points", y="At a table of")
+    drawing.percent_points(ax.xaxis)
+    drawing.title(
+        ax, f"Who can be beaten, {size} players", x="The reply's gain in percentage points", y="At a table of"
+    )
     return ax
 
 
@@ -94,7 +93,7 @@ def speeds(results: Results, ax: Axes | None = None, *, table_size: int | None =
         FuncFormatter(lambda speed, _: f"{round(100 * (speed - 1), 6):+g}%".replace("-", "\u2212").replace("+0%", "0"))
     )
     yardstick = label(results.info["yardstick"], lines=1)
-    style.title(
+    drawing.title(
         ax, f"Worth in hand speed, {size} players", x=f"As good as {yardstick} playing this much slower or faster"
     )
     find_fonts(ax)

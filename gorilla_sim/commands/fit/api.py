@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from typing import cast
 
-from gorilla_sim.commands.base.arguments import Count, Keys, Place
 from gorilla_sim.commands.base.execute import execute
-from gorilla_sim.commands.fit.request import FitRequest
-from gorilla_sim.commands.fit.results import FitResults
-from gorilla_sim.commands.fit.sheets.cells import Spreadsheet
+from gorilla_sim.commands.base.request import Count, Keys, Place
+from gorilla_sim.commands.fit.compute import FitRequest, FitResults
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.reading import Source
+from gorilla_sim.sheets.cells import Spreadsheet
 
 
 def fit(

@@ -5,12 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from gorilla_sim.commands.fit.findings import standing
+from gorilla_sim.commands.fit.report import standing
 from gorilla_sim.errors import InputError
-from gorilla_sim.present.palette import INK, colour
-from gorilla_sim.present.plots import style
-from gorilla_sim.present.plots.marks import forest
-from gorilla_sim.present.plots.panels import finished_table
+from gorilla_sim.present import drawing
+from gorilla_sim.present.document import INK, colour
+from gorilla_sim.present.drawing import finished_table, forest
 from gorilla_sim.store.results import Results
 
 _TICKS = (0.1, 0.2, 0.3, 0.5, 0.6, 0.8, 1, 1.25, 1.6, 2, 3, 5, 10)
@@ -29,7 +28,7 @@ def fitted_speeds(results: Results, ax: Axes | None = None) -> Axes:
     ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     ax.xaxis.set_minor_locator(NullLocator())
     ax.set_xlim(1 / reach, reach)
-    style.title(ax, "Who is quick", x="Speed beside the table's average, with 95% interval")
+    drawing.title(ax, "Who is quick", x="Speed beside the table's average, with 95% interval")
     return ax
 
 
@@ -40,7 +39,7 @@ def fitted_scores(results: Results, ax: Axes | None = None) -> Axes:
         raise InputError("This fit had only timings, so it has no scores to draw.")
     real, simulated = results.tables["real_scores"], results.tables["simulated_scores"]
     playing = [name for name in names if (real["player"] == name).any()]
-    ax = style.axes(ax, height=1.3 + 0.95 * len(playing), grid="x")
+    ax = drawing.axes(ax, height=1.3 + 0.95 * len(playing), grid="x")
     for row, name in enumerate(playing):
         shares, scores = simulated[simulated["player"] == name], real.loc[real["player"] == name, "score"]
         heights = BARS * shares["share"] / shares["share"].max()
@@ -48,8 +47,8 @@ def fitted_scores(results: Results, ax: Axes | None = None) -> Axes:
         stacked = scores.groupby(scores).cumcount()  # equal scores lie one below another
         step = min(0.08, DOTS / max(stacked.max(), 1))
         ax.scatter(scores, row + 0.18 + step * stacked, s=np.clip(260 * step, 3, 20), color=INK, linewidths=0)
-    style.name_rows(ax, playing)
+    drawing.name_rows(ax, playing)
     seen = pd.concat([real["score"], simulated.loc[simulated["share"] > 0.001, "score"]])
     ax.set(xlim=(seen.min() - 1.5, seen.max() + 1.5), ylim=(len(playing) - 0.45, -0.55))
-    style.title(ax, "Real scores (dots) below simulated ones (bars)", x="Final score of one game")
+    drawing.title(ax, "Real scores (dots) below simulated ones (bars)", x="Final score of one game")
     return ax

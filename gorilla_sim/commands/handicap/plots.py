@@ -3,12 +3,11 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gorilla_sim.commands.handicap.findings import HEADINGS, Findings
-from gorilla_sim.commands.handicap.kinds import NONE
-from gorilla_sim.present.palette import INK, MUTED, PAPER, colour
-from gorilla_sim.present.plots import style
-from gorilla_sim.present.plots.marks import DASHED, reach
-from gorilla_sim.present.plots.panels import finished_table, legend_for
+from gorilla_sim.commands.handicap.compute import NONE
+from gorilla_sim.commands.handicap.report import HEADINGS, Findings
+from gorilla_sim.present import drawing
+from gorilla_sim.present.document import INK, MUTED, PAPER, colour
+from gorilla_sim.present.drawing import DASHED, finished_table, legend_for, reach
 from gorilla_sim.store.results import Results
 
 
@@ -17,7 +16,7 @@ def handicap(results: Results, ax: Axes | None = None) -> Axes:
     tolerances = finished_table(results, "handicap", "fairness").set_index("kind")["tolerance"]
     rows, own = Findings(results).rows, ax is None
     names, size = list(rows[NONE]["player"]), len(rows[NONE])
-    ax = style.axes(ax, height=1.2 + len(rows) * (0.25 + 0.24 * size), grid="x")
+    ax = drawing.axes(ax, height=1.2 + len(rows) * (0.25 + 0.24 * size), grid="x")
     for place, kind in enumerate(rows):
         frame, height = rows[kind], 0.82 / size
         y = [place + (seat + 0.5) * height - 0.41 for seat in range(size)]
@@ -35,10 +34,10 @@ def handicap(results: Results, ax: Axes | None = None) -> Axes:
     widest = max(rows[kind]["win_rate_high"].max() * (1.15 if kind == NONE else 1.7) for kind in rows)
     ax.set_xlim(0, widest)
     ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(widest, 1)])
-    style.name_rows(ax, HEADINGS.values())
+    drawing.name_rows(ax, HEADINGS.values())
     ax.set_ylim(len(rows) - 0.5, -0.5)
-    style.percent(ax.xaxis)
-    style.title(ax, "Win rates with and without handicaps", x="Win rate, with 95% interval")
+    drawing.percent(ax.xaxis)
+    drawing.title(ax, "Win rates with and without handicaps", x="Win rate, with 95% interval")
     legend_for(ax, names, below=own, bars=True)
     return ax
 

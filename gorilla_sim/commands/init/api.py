@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from gorilla_sim.commands.base.arguments import Place, as_path, is_on
+from gorilla_sim.commands.base.request import Place, as_path, is_on
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import either
-from gorilla_sim.plugins.loading import library_folder
+from gorilla_sim.strategy.loading import library_folder
 
 STARTERS = {"experiment.toml": "example.toml", "my_strategy.py": "template.py"}
 SHEET = {"scores.csv": "scores.csv"}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gorilla_sim.inputs.shell import command_line
+from gorilla_sim.inputs.caller import command_line
 
 
 def init(

@@ -2,8 +2,8 @@
 
 import warnings
 
-from gorilla_sim.commands.base.arguments import Place
 from gorilla_sim.commands.base.registry import how_to_finish, open_run
+from gorilla_sim.commands.base.request import Place
 from gorilla_sim.commands.base.stored import run_folder
 from gorilla_sim.store.results import Results
 

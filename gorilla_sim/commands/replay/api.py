@@ -7,14 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from gorilla_sim.analysis.replay import Record, disagreement, events_table, record_game, scores_table
-from gorilla_sim.commands.base.arguments import Place, count_for, is_on
 from gorilla_sim.commands.base.registry import how_to_finish, open_run
+from gorilla_sim.commands.base.request import Place, count_for, is_on
 from gorilla_sim.commands.base.stored import run_folder, stored_experiment
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.experiment.experiment import AnyPlayer
+from gorilla_sim.present.document import unmarked
 from gorilla_sim.present.pages import replay_page
-from gorilla_sim.present.timeline import timeline
-from gorilla_sim.present.wording import unmarked
+from gorilla_sim.present.playback import timeline
 from gorilla_sim.store.folder import add_files
 from gorilla_sim.store.results import Results
 

@@ -27,7 +27,7 @@ def replay(
         gorilla-sim replay runs/family --game 17 --html
     """
     from gorilla_sim.commands.replay.api import replay
-    from gorilla_sim.present.console import plain, plain_console
+    from gorilla_sim.present.terminal import plain, plain_console
 
     told = replay(folder, game=game, html=html, players=player or (), trust=trust)
     page = f"\n\nTo watch it, open {told.path}" if told.path else ""

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from gorilla_sim.commands.base.arguments import Place
-from gorilla_sim.commands.base.publish import REPORT, publish_again
+from gorilla_sim.commands.base.playing import REPORT, publish_again
 from gorilla_sim.commands.base.registry import how_to_finish, open_run
+from gorilla_sim.commands.base.request import Place
 from gorilla_sim.commands.base.stored import run_folder
 from gorilla_sim.errors import InputError
 from gorilla_sim.store.results import Results

@@ -1,20 +1,171 @@
-"""The report of several experiments run together. Each has its own full report in its own folder."""
+"""The report of several experiments run together: which keys differ, and what that changes."""
 
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import pandas as pd
 
+from gorilla_sim.analysis.summary import WORDS
 from gorilla_sim.commands.base.registry import plots_of
-from gorilla_sim.commands.run.answer import who_wins
-from gorilla_sim.commands.run.batch_answer import what_changes, what_differs
-from gorilla_sim.commands.run.differences import MEASURES, SHARE, differing_keys, figure_words, judged_changes
-from gorilla_sim.commands.run.report import summary_columns
-from gorilla_sim.experiment.stored import StoredExperiment
-from gorilla_sim.present.document import Column, Link, Picture, Report, Section, Table
-from gorilla_sim.present.numbers import counted
-from gorilla_sim.present.wording import TEMPO_CAVEAT, listed, named
-from gorilla_sim.stats.intervals import Verdict
+from gorilla_sim.commands.run.curves import with_verdicts
+from gorilla_sim.commands.run.report import size_of, summary_columns, who_wins
+from gorilla_sim.experiment.experiment import StoredExperiment
+from gorilla_sim.present.document import (
+    TEMPO_CAVEAT,
+    Column,
+    Link,
+    Picture,
+    Report,
+    Section,
+    Table,
+    code,
+    listed,
+    named,
+)
+from gorilla_sim.present.numbers import counted, decimals, number
+from gorilla_sim.present.pages import free_counting
+from gorilla_sim.stats import Estimate, Verdict
 from gorilla_sim.store.results import Results
+
+# What sets the experiments of a batch apart: in how they are set up, and surely in their figures.
+
+
+class Measure(NamedTuple):
+    words: str
+    unit: str  # of a change in it
+    up: str  # what a rise means, to follow a player's name or "the game"
+    down: str
+
+
+SHARE = "percentage points"
+_OF_GAME = {
+    "mean_rounds": ("rounds", "has more rounds", "has fewer rounds"),
+    "mean_seconds": ("seconds", "lasts longer", "is shorter"),
+    "mean_margin": ("points", "is won by more", "is won by less"),
+    "comebacks": (SHARE, "has more comebacks", "has fewer comebacks"),
+    "win_gap": (SHARE, "is less even", "is more even"),
+    "close_games": (SHARE, "is close more often", "is close less often"),
+}
+MEASURES = {
+    "win_rate": Measure("Win rate", SHARE, "wins more often", "wins less often"),
+    "mean_score": Measure("Mean score", "points", "scores more", "scores less"),
+    "scooped_share": Measure("Holds scooped", SHARE, "is scooped more often", "is scooped less often"),
+    **{name: Measure(WORDS[name].heading, *rest) for name, rest in _OF_GAME.items()},
+}
+
+
+def figure_words(measure: str, player: object) -> str:
+    words = MEASURES[measure].words
+    return f"{player}: {words.lower()}" if isinstance(player, str) else words
+
+
+def judged_changes(changes: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have a change, with a `verdict` that allows for how many each experiment has."""
+    return pd.concat(with_verdicts(rows, "change") for _, rows in changes.groupby("experiment", sort=False))
+
+
+class Difference(NamedTuple):
+    words: str
+    before: str
+    after: str
+
+
+def differing_keys(before: StoredExperiment, after: StoredExperiment) -> Iterator[Difference]:
+    """In the words of the rules table. The keys of a player whom only one of them seats are left out."""
+    if before.names != after.names:
+        yield Difference("Players", ", ".join(before.names), ", ".join(after.names))
+    earlier = {option.key: option.value for option in before.options()}
+    for key, words, value in after.options():
+        if earlier.get(key, value) != value:
+            yield Difference(words, earlier[key], value)
+
+
+def why_unpaired(before: StoredExperiment, after: StoredExperiment) -> list[str]:
+    """What keeps game g of the two from having the same cards, seats and luck. Empty if nothing does."""
+    shared = [name for name in before.names if name in after.names]
+    reasons = {
+        "their seeds differ": before.seed != after.seed,
+        "their decks differ": before.rules.deck != after.rules.deck,
+        "their tables differ in size": len(before.players) != len(after.players),
+        "their seating differs": before.seating != after.seating,
+        "they list the players in another order": any(before.names.index(n) != after.names.index(n) for n in shared),
+    }
+    return [reason for reason, holds in reasons.items() if holds]
+
+
+# A batch's findings in a few sentences: which keys differ, and what that changes.
+
+_MOST_KEYS = 6  # named in one sentence
+_WITH_FIGURES = ("win_rate", "mean_seconds", "win_gap")  # the rest are given in words, and in the tables
+
+
+def what_changes(results: Results, experiments: Mapping[str, StoredExperiment]) -> Iterator[str]:
+    (first, *later), judged = experiments, judged_changes(results.tables["changes"])
+    paired = []
+    for name in later:
+        rows = judged[judged["experiment"] == name]
+        yield what_differs(name, experiments)
+        yield from (_paragraph(named(str(player)), own) for player, own in rows.groupby("player", sort=False))
+        yield _paragraph("The game", rows[rows["player"].isna()])
+        gaining = rows["player"][(rows["measure"] == "win_rate") & (rows["verdict"] == Verdict.ABOVE)]
+        yield from free_counting(results.runs[name], set(gaining))
+        if reasons := why_unpaired(experiments[first], experiments[name]):
+            yield f"{_experiments(first, name)} are not paired on the same games, since {listed(reasons)}."
+        else:
+            paired.append(name)
+    if paired:
+        yield f"{_experiments(first, *paired)} are paired on the same games: the same cards, seats and luck."
+
+
+def what_differs(name: str, experiments: Mapping[str, StoredExperiment]) -> str:
+    """From the first experiment."""
+    first = next(iter(experiments))
+    keys = [
+        f"\u201c{words}\u201d goes from {code(before)} to {code(after)}"
+        for words, before, after in differing_keys(experiments[first], experiments[name])
+    ]
+    if not keys:
+        return f"The experiment {named(name)} is set up just as {named(first)} is."
+    more = f"; and so on, for {counted(len(keys), 'key')} in all" * (len(keys) > _MOST_KEYS)
+    return f"In the experiment {named(name)}, {'; '.join(keys[:_MOST_KEYS])}{more}."
+
+
+def _experiments(*names: str) -> str:
+    return f"The experiments {listed(map(named, names))}"
+
+
+def _paragraph(whose: str, rows: pd.DataFrame) -> str:
+    sure = rows["verdict"] != Verdict.UNSURE
+    if not sure.any():
+        return f"{whose}: no clear change."
+    leading = rows["measure"].isin(_WITH_FIGURES)
+    said = [f"{whose} {_meaning(row)}: {_figures(row)}." for _, row in rows[sure & leading].iterrows()]
+    if rest := [_meaning(row) for _, row in rows[sure & ~leading].iterrows()]:
+        said.append(f"{whose}{' also' * bool(said)} {listed(rest)}.")
+    if unsure := [MEASURES[measure].words.lower() for measure in rows["measure"][~sure]]:
+        said.append(f"No clear change in {listed(unsure, 'or')}.")
+    return " ".join(said)
+
+
+def _meaning(row: "pd.Series[float]") -> str:
+    measure = MEASURES[str(row["measure"])]
+    return measure.up if row["verdict"] == Verdict.ABOVE else measure.down
+
+
+def _figures(row: "pd.Series[float]") -> str:
+    (words, unit, *_), value, change = (
+        MEASURES[str(row["measure"])],
+        Estimate.of(row, "value"),
+        Estimate.of(row, "change"),
+    )
+    of_value, of_change = ("percent", "points") if unit == SHARE else ("number", "number")
+    places = min(decimals(value.low, value.high, of_value), 1)
+    before, after = (number(figure, of_value, places) for figure in (value.value - change.value, value.value))
+    way, unit = "up" if row["verdict"] == Verdict.ABOVE else "down", f" {unit}" * (unit not in words.lower())
+    return f"{words.lower()} {way} {size_of(change, of_change)}{unit}, from {before} to {after}"
+
+
+# The report of several experiments run together. Each has its own full report in its own folder.
 
 _EXPERIMENT = Column("experiment", "Experiment")
 _VERDICTS = {Verdict.ABOVE: "up", Verdict.BELOW: "down", Verdict.UNSURE: "not sure"}

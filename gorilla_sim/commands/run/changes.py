@@ -12,19 +12,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gorilla_sim.analysis.bounds import score_jump
-from gorilla_sim.analysis.breakdowns import OVERALL
-from gorilla_sim.analysis.summary import ordered_pairs
-from gorilla_sim.commands.run.findings import figure_in
+from gorilla_sim.analysis.summary import OVERALL, ordered_pairs, score_jump
+from gorilla_sim.commands.run.curves import figure_in
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import CLOSE, Keep, Tally
-from gorilla_sim.experiment.lineup import Lineup
-from gorilla_sim.experiment.stored import StoredExperiment
+from gorilla_sim.experiment.experiment import StoredExperiment
+from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN, Fate
-from gorilla_sim.plugins.contract import Strategy
-from gorilla_sim.runner.jobs import Batch
-from gorilla_sim.stats.intervals import Estimate, Floats, share, student
+from gorilla_sim.runner.runner import Batch
+from gorilla_sim.stats import Estimate, Floats, share, student
 from gorilla_sim.store.results import Results
+from gorilla_sim.strategy.contract import Strategy
 
 MOST_SIDE_BY_SIDE = 100_000  # games; they give an interval's width to within about a hundredth
 PLAYER_MEASURES = ("win_rate", "mean_score", "scooped_share")

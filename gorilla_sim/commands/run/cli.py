@@ -7,7 +7,7 @@ import typer
 
 from gorilla_sim.commands.base import options
 from gorilla_sim.commands.base.cli import plays_games
-from gorilla_sim.experiment.limits import KEEPS, check_precision
+from gorilla_sim.inputs.typed import KEEPS, check_precision
 
 Files = Annotated[
     list[Path] | None,

@@ -1,18 +1,168 @@
-"""The risk of holding: the observed curves, the forced ones, and the best holds on them."""
+"""The risk of holding: what became of real holds, and what forced ones would have led to."""
 
-from itertools import product
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import dropwhile, product, takewhile
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from gorilla_sim.analysis.bounds import score_jump, score_range
-from gorilla_sim.analysis.raw_tables import words
-from gorilla_sim.commands.run.holding import ALL, holds_tried, seconds_tried
+from gorilla_sim.analysis.games import category, table_of, words
+from gorilla_sim.analysis.summary import score_jump, score_range
+from gorilla_sim.engine.forks import Branches, branch_holds
 from gorilla_sim.engine.records import HOLD_STEP, HOLD_STEPS, Tally
-from gorilla_sim.experiment.stored import StoredExperiment
+from gorilla_sim.engine.step_sums import step_sums
+from gorilla_sim.experiment.experiment import Experiment, Risk, StoredExperiment
+from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN, Fate
-from gorilla_sim.stats.intervals import Estimate, mean_by_game, share_by_game, whole_squares
+from gorilla_sim.model.view import View
+from gorilla_sim.runner.runner import Batch
+from gorilla_sim.stats import Estimate, Verdict, fresh_seed, mean_by_game, share_by_game, whole_squares
+from gorilla_sim.strategy.contract import Strategy, publish, strategy
+from gorilla_sim.strategy.expressions import from_expressions
+
+# The raw table `decisions`, from which any forced curve can be worked out again.
+
+
+def decisions_table(branches: Branches, names: Sequence[str]) -> pa.Table:
+    """A row for each decision of a hold, with its view and what calling there leads to. A closing row has no view."""
+    decisions, views = branches.decisions, branches.views
+    holds, closing = branches.holds.take(decisions["hold"]), np.ascontiguousarray(decisions["closing"])
+    # `score` is the game's outcome here, so the view's goes by the model's other word for it.
+    seen = {
+        "bank" if field == "score" else field: views[field] for field in views.dtype.names or () if field != "round"
+    }
+    return table_of(
+        game=holds["game"],
+        round=holds["round"],
+        player=category(holds["player"], names),
+        decision=decisions["decision"],
+        **{name: pa.array(np.ascontiguousarray(column), mask=closing) for name, column in seen.items()},
+        fate=category(decisions["fate"], words(Fate)),
+        score=decisions["score"],
+        win_share=decisions["win"] / WHOLE_WIN,
+    )
+
+
+# The task behind the forced curves: branch every hold at each of its decisions, and tally the outcomes by game.
+
+ALL = "all"  # the situation that every hold is in
+SHORTEST = 0.001  # seconds: one tick of the clock, so the player lets one decision pass
+EVEN_SECONDS = [step / 20 for step in range(161)]
+CARDS = range(6)
+
+
+class Hold(NamedTuple):
+    unit: str  # seconds or cards
+    hold: float
+
+
+def seconds_tried(risk: Risk) -> list[float]:
+    return sorted({*EVEN_SECONDS, SHORTEST, *risk.hold_seconds})
+
+
+def holds_tried(risk: Risk) -> list[Hold]:
+    """In the order of the tally."""
+    return [*(Hold("seconds", seconds) for seconds in seconds_tried(risk)), *(Hold("cards", cards) for cards in CARDS)]
+
+
+@strategy
+def _longest_hold(view: View, seconds: float = 0.0, cards: int = 0) -> bool:
+    return view.held_for >= seconds and view.laid_since_ready >= cards
+
+
+longest_hold = publish(_longest_hold, "built-in", "the longest hold")
+
+
+@dataclass(frozen=True)
+class ForceHolds:
+    """Tries every hold of `holds_tried` on the holds of `players`, who are given by their places in the line-up.
+
+    With n a player's holds in one game and situation, the tally's `holds[player, situation]` has the sums of n and
+    n * n. With x what those holds add up to, `outcomes[player, situation, hold, measure]` has the sums of x, of x * x
+    in two parts (see SQUARE_SPLIT) and of x * n. The measures are scoops, 840ths of a win gained, and points gained.
+    Situation 0 is `ALL`. The rows of other players stay 0.
+    """
+
+    lineup: Lineup
+    names: Sequence[str]
+    players: Sequence[int]
+    seconds: Sequence[float]
+    situations: Sequence[Strategy]
+    needs_views: bool = False  # for the raw table `decisions`
+
+    @classmethod
+    def of(cls, experiment: Experiment, keep: str = "summary") -> "ForceHolds":
+        names, risk = [player.name for player in experiment.players], experiment.risk
+        players = [names.index(name) for name in risk.players]
+        situations = [from_expressions(expression) for expression in risk.situations.values()]
+        return cls(experiment.lineup(), names, players, seconds_tried(risk), situations, keep == "all")
+
+    def on_fresh_games(self) -> "ForceHolds":
+        lineup = replace(self.lineup, seed=fresh_seed(self.lineup.seed, "best holds"))
+        return replace(self, lineup=lineup, needs_views=False)
+
+    @property
+    def lineups(self) -> Sequence[Lineup]:
+        return (self.lineup,)
+
+    @property
+    def stand_ins(self) -> Sequence[Strategy]:
+        return (longest_hold(seconds=self.seconds[-1], cards=CARDS[-1]), *self.situations)
+
+    @property
+    def max_batch(self) -> int:
+        return 2**17 // (len(self.lineup.players) * self.lineup.rules.deck.gorilla)
+
+    def __call__(self, games: range) -> Batch:
+        guide, *situations = self.stand_ins
+        branches = branch_holds(self.lineup, games, self.players, guide, situations=situations, views=self.needs_views)
+        size, values, ends = len(self.names), _values(branches), list(self._ends(branches))
+        holds, outcomes = [], []
+        for firsts, n, players in self._by_game(branches):
+            holds.append([np.bincount(players, sums, size).astype(np.int64) for sums in (n, n * n)])
+            by_unit = [step_sums(values, at, firsts, n, players, (size, steps)) for at, steps in ends]
+            outcomes.append(np.concatenate(by_unit, axis=1))
+        tally = {
+            "games": np.array(len(games), np.int64),
+            "holds": np.transpose(holds, (2, 0, 1)),
+            "outcomes": np.stack(outcomes, axis=1),
+        }
+        return Batch(tally, {"decisions": decisions_table(branches, self.names)} if self.needs_views else {})
+
+    def _ends(self, branches: Branches) -> Iterator[tuple[NDArray[np.int16], int]]:
+        """By seconds, then by cards: how many of the holds tried have called by each decision, and of how many."""
+        decisions = branches.decisions
+        for tried, field, unit in ((self.seconds, "held_milliseconds", 1000), (CARDS, "laid_since_ready", 1)):
+            # Divided as the view divides, so that a decision at the very time of a hold falls on the same side.
+            clock = np.arange(decisions[field].max(initial=0) + 1) / unit
+            called = np.searchsorted(tried, clock, side="right").astype(np.int16).take(decisions[field])
+            called[branches.starts[1:] - 1] = len(tried)
+            yield called, len(tried)
+
+    def _by_game(self, branches: Branches) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]]:
+        """For each situation, its holds' first decisions by game and player, with each group's size and player."""
+        groups = branches.holds["game"] * len(self.names) + branches.holds["player"]
+        order = groups.argsort(kind="stable")
+        groups, firsts, met = groups[order], branches.starts[order], branches.situations[order] << 1 | 1
+        for situation in range(1 + len(self.situations)):
+            chosen = np.flatnonzero(met & 1 << situation)
+            own = groups[chosen]
+            opening = np.flatnonzero(np.diff(own, prepend=-1))
+            yield firsts[chosen], np.diff(opening, append=len(own)), own[opening] % len(self.names)
+
+
+def _values(branches: Branches) -> NDArray[np.int16]:
+    """By decision, the three measures of calling there. Gains are counted from the hold's first decision."""
+    decisions, starts = branches.decisions, branches.starts
+    gains = (decisions[field] - decisions[field][starts[:-1]].repeat(np.diff(starts)) for field in ("win", "score"))
+    return np.stack([decisions["fate"] == Fate.SCOOPED, *gains], axis=1, dtype=np.int16)
+
+
+# The risk of holding: the observed curves, the forced ones, and the best holds on them.
 
 KEYS = ["player", "situation", "unit", "hold"]
 
@@ -89,3 +239,80 @@ def _figures(experiment: StoredExperiment, forced: Tally, holds: NDArray[np.floa
         **exact_at_once(win_gain).columns("win_gain"),
         **exact_at_once(score_gain).columns("score_gain"),
     }
+
+
+# What a run's intervals allow to be claimed.
+
+
+def figure_in(frame: pd.DataFrame, key: str, column: str) -> Estimate:
+    """A column's value and interval, in the row whose first column is `key`."""
+    return Estimate.of(frame[frame.iloc[:, 0] == key].iloc[0], column)
+
+
+def contenders(summary: pd.DataFrame, differences: pd.DataFrame) -> list[str]:
+    """The player who won most, then those who are not surely behind them. A list of one names a winner."""
+    ranked = summary.sort_values("win_rate", ascending=False, kind="stable")["player"].tolist()
+    leads = differences[differences["player"] == ranked[0]]
+    behind = set(leads["rival"][Estimate.of(leads, "difference").surely_above()])
+    return [player for player in ranked if player not in behind]
+
+
+def with_verdicts(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    """The rows that have that figure, each with its `verdict` against 0.
+
+    Among dozens of 95% intervals one is bound to miss, so each is first widened to make all hold together.
+    """
+    rows = rows.dropna(subset=name)
+    widened = Estimate.of(rows, name).bonferroni(len(rows))
+    return rows.assign(verdict=widened.surely_above().astype(int) - widened.surely_below())
+
+
+def as_holding(risk: pd.DataFrame) -> pd.DataFrame:
+    """The few points of `risk` in the form of `holding`, for a run that has no whole curves."""
+    return risk.rename(columns={"hold_seconds": "hold"}).assign(situation=ALL, unit="seconds")
+
+
+def curves_of(holding: pd.DataFrame, unit: str = "seconds", situation: str = ALL) -> pd.DataFrame:
+    """Those rows of the players who were ever in the situation."""
+    return holding[(holding["unit"] == unit) & (holding["situation"] == situation)].dropna(subset="win_gain")
+
+
+def arose(holding: pd.DataFrame) -> list[str]:
+    """The named situations in which anyone had a hold."""
+    return [name for name in holding["situation"][holding["holds"] > 0].unique() if name != ALL]
+
+
+class Stretch(NamedTuple):
+    """Holds of which one verdict is true for each of the players."""
+
+    verdict: Verdict
+    players: list[str]
+    seconds: list[float]
+    unbroken: bool  # the holds are a piece of a whole curve, so that none between them is unknown
+    example: "pd.Series[float]"  # the first player's shortest. The most striking one would be partly luck.
+
+
+def stretches(curves: pd.DataFrame) -> list[Stretch]:
+    """The first stretch of sure gains, and of sure losses, that holds for as many players as any does."""
+    whole = bool((curves["hold"] == SHORTEST).any() and (curves["hold"] == EVEN_SECONDS[1]).any())
+    held = curves[(curves["hold"] > 0) & (curves["hold"] <= EVEN_SECONDS[-1] if whole else True)]
+    held = with_verdicts(held, "win_gain")
+    found = (verdict for verdict in (Verdict.ABOVE, Verdict.BELOW) if (held["verdict"] == verdict).any())
+    return [_stretch(held, verdict, whole) for verdict in found]
+
+
+def _stretch(held: pd.DataFrame, verdict: Verdict, unbroken: bool) -> Stretch:
+    sure = held[held["verdict"] == verdict]
+    by_time: dict[float, set[str]] = {time: set() for time in sorted(set(held["hold"]))}
+    for time, player in zip(sure["hold"], sure["player"], strict=True):
+        by_time[time].add(player)
+    players = max(by_time.values(), key=len)
+    times = list(takewhile(lambda time: by_time[time] >= players, dropwhile(lambda t: by_time[t] != players, by_time)))
+    first = sure[sure["hold"] == times[0]]
+    return Stretch(verdict, first["player"].tolist(), times, unbroken, first.iloc[0])
+
+
+def paying_holds(best_holds: pd.DataFrame) -> pd.DataFrame:
+    """The best holds whose gain the fresh games bear out."""
+    judged = with_verdicts(best_holds, "win_gain")
+    return judged[judged["verdict"] == Verdict.ABOVE]

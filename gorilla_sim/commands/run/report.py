@@ -1,21 +1,232 @@
 """The report of a run: who wins, what holding costs, and why."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
+from math import ceil, floor
+from typing import Any
 
 import pandas as pd
 
 from gorilla_sim.commands.base.registry import plots_of
-from gorilla_sim.commands.run import answer, findings
-from gorilla_sim.commands.run.doubt import in_doubt
-from gorilla_sim.commands.run.example_captions import playbacks
+from gorilla_sim.commands.run.curves import (
+    Stretch,
+    arose,
+    as_holding,
+    contenders,
+    curves_of,
+    figure_in,
+    paying_holds,
+    stretches,
+)
+from gorilla_sim.commands.run.compute import in_doubt
+from gorilla_sim.commands.run.curves import SHORTEST
 from gorilla_sim.commands.run.terms import EXAMPLE_GAMES
-from gorilla_sim.experiment.stored import StoredExperiment
-from gorilla_sim.present.assumptions import free_counting
-from gorilla_sim.present.document import Column, Link, Picture, Report, Section, Table
-from gorilla_sim.present.numbers import counted, estimate, number
-from gorilla_sim.present.wording import POINT_SOURCES, TEMPO_CAVEAT, listed
+from gorilla_sim.experiment.experiment import DEFAULT_SITUATIONS, StoredExperiment
+from gorilla_sim.model.view import COUNTED_FIELDS
+from gorilla_sim.present.document import (
+    POINT_SOURCES,
+    TEMPO_CAVEAT,
+    Column,
+    Link,
+    Picture,
+    Playback,
+    Report,
+    Section,
+    Table,
+    code,
+    listed,
+    named,
+)
+from gorilla_sim.present.numbers import counted, estimate, even_share, interval, number
+from gorilla_sim.present.pages import free_counting
+from gorilla_sim.stats import Estimate, Verdict
 from gorilla_sim.store.folder import find_run, inner_runs
 from gorilla_sim.store.results import Results
+
+# A run's findings in a few sentences.
+
+Tables = Mapping[str, pd.DataFrame]
+
+_SITUATION_WORDS = {
+    DEFAULT_SITUATIONS["goes_on"]: "a call need not end the game",
+    DEFAULT_SITUATIONS["would_win"]: "a call would end the game and win it",
+    DEFAULT_SITUATIONS["would_not_win"]: "a call would end the game and not win it",
+}
+
+
+def who_wins(tables: Tables) -> str:
+    summary = tables["summary"]
+    games = counted(int(summary["games"].iloc[0]), "game")
+    best = contenders(summary, tables["differences"])
+    if len(best) == len(summary):
+        return f"No clear winner: after {games}, nobody is surely ahead."
+    if len(best) > 1:
+        return f"No clear winner: {listed(map(named, best))} are at the top, too close to tell apart after {games}."
+    rate = estimate(*figure_in(summary, best[0], "win_rate"), "percent")
+    return f"{named(best[0])} wins most often: {rate} of {games}, where an even share is {even_share(len(summary))}."
+
+
+def who_wins_in_doubt(experiment: StoredExperiment, tables: Tables) -> tuple[str, ...]:
+    """It leads with the player whose speed is least known."""
+    doubts = {player.name: player.doubt for player in experiment.players if player.doubt}
+    if "doubt" not in tables or not doubts:
+        return (who_wins(tables),)
+    first = named(max(doubts, key=doubts.__getitem__))
+    ranges = {named(name): _between(figure_in(tables["doubt"], name, "win_rate")) for name in experiment.names}
+    speeds = f"{first}'s speed" if len(doubts) == 1 else "the players' speeds"
+    return (
+        f"{first} wins {ranges.pop(first)} of games, for all that we know of {speeds}.",
+        f"{listed(f'{name} wins {between}' for name, between in ranges.items())}. These ranges are doubt about speed, "
+        "and more simulated games would not narrow them. Every other figure takes the speeds as stated, so that its "
+        "interval covers only the luck of the games.",
+        f"At the stated speeds: {who_wins(tables)}",
+    )
+
+
+def _between(rate: Estimate) -> str:
+    return f"between {floor(100 * rate.low)} and {ceil(100 * rate.high)}%"
+
+
+def holding(tables: Tables, situations: Mapping[str, str] = DEFAULT_SITUATIONS) -> tuple[str, ...]:
+    """What holding the gorilla gains or costs. Without forced curves there is nothing to say."""
+    whole = "holding" in tables
+    curves = _named(curves_of(tables["holding"] if whole else as_holding(tables["risk"])))
+    if not (curves["hold"] > 0).any():
+        return ()
+    everyone, stretches = tables["summary"]["player"].tolist(), stretches(curves)
+    if whole:  # a gain is claimed only of a best hold, on its fresh games
+        losses = [f"{_claim(stretch, everyone)}." for stretch in stretches if stretch.verdict == Verdict.BELOW]
+        return (" ".join([_shortest(curves), *losses]), *_where_it_pays(tables, situations), TEMPO_CAVEAT)
+    if not stretches:
+        return ("These games show no clear gain or loss from holding the gorilla instead of calling at once.",)
+    return (*(f"{_claim(stretch, everyone)}: {_example(stretch.example)}." for stretch in stretches), TEMPO_CAVEAT)
+
+
+def situation_words(name: str, expression: str) -> str:
+    """To follow "when"."""
+    return f"{_SITUATION_WORDS.get(expression) or code(expression)} ({code(name)})"
+
+
+def situation_title(name: str, expression: str) -> str:
+    return f"{name}: {_SITUATION_WORDS.get(expression, expression)}"
+
+
+def hold_words(hold: float, unit: str) -> str:
+    if unit == "cards":
+        return f"{counted(int(hold), 'card')} laid"
+    return "one action" if hold == SHORTEST else f"{hold:g} s"
+
+
+def _named(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(player=rows["player"].map(named))
+
+
+def _shortest(curves: pd.DataFrame) -> str:
+    rows = curves[curves["hold"] == SHORTEST]
+    said, gains = _does(rows.iloc[0]), Estimate.of(rows, "win_gain")
+    if len(rows) > 1 and gains.surely_below().all():
+        costs = interval(-gains.high[1:].max(), -gains.low[1:].min(), "points", places=1).replace("+", "")
+        said += f", and {rows['player'].iloc[1] if len(rows) == 2 else 'each other player'}'s by {costs}"
+    return f"A player decides only when an action ends, so the shortest hold lasts a whole action: it {said}."
+
+
+def _example(row: "pd.Series[float]") -> str:
+    return f"one hold of {row['hold']:g} s {_does(row)}"
+
+
+def _does(row: "pd.Series[float]") -> str:
+    gain, chance = Estimate.of(row, "win_gain"), f"{row['player']}'s chance of winning"
+    if not (verdict := gain.verdict()):
+        return f"changes {chance} by {estimate(*gain, 'points')} percentage points, which may be nothing"
+    return f"{'raises' if verdict == Verdict.ABOVE else 'cuts'} {chance} by {size_of(gain, 'points')} percentage points"
+
+
+def size_of(change: Estimate, style: str) -> str:
+    """Of a change whose sign is sure, and is said in words."""
+    near, far = sorted([abs(float(change.low)), abs(float(change.high))])
+    return estimate(abs(change.value), near, far, style).replace("+", "")
+
+
+def _claim(stretch: Stretch, everyone: list[str]) -> str:
+    """It is true of every player and every time that it names."""
+    first, last = stretch.seconds[0], stretch.seconds[-1]
+    if not stretch.unbroken or first == last:
+        span = listed((f"{seconds:g}" for seconds in stretch.seconds), "or")
+    else:
+        span = f"any time up to {last:g}" if first == SHORTEST else f"{first:g} to {last:g}"
+    whom = "every player" if len(stretch.players) == len(everyone) else listed(stretch.players)
+    better = "better" if stretch.verdict == Verdict.ABOVE else "worse"
+    return f"Holding the gorilla for {span} s is {better} than calling at once for {whom}"
+
+
+def _where_it_pays(tables: Tables, situations: Mapping[str, str]) -> Iterator[str]:
+    arisen = arose(tables["holding"])
+    if (best := tables.get("best_holds")) is not None:
+        paying = _named(paying_holds(best))
+        for name, rows in paying.groupby("situation", sort=False):
+            yield _pays(rows, situations.get(str(name)), len(tables["summary"]))
+        if paying.empty:
+            lucky = " Some hold seemed to, but fresh games did not bear that out." * (not best.empty)
+            tried = f", of those tried: {listed(map(code, arisen))}" if arisen else ""
+            yield f"These games show no situation in which holding surely pays{tried}.{lucky}"
+    if absent := [name for name in situations if name not in arisen]:
+        yield " ".join(f"The situation {code(name)} never arose, so its figures are empty." for name in absent)
+
+
+def _pays(rows: pd.DataFrame, expression: str | None, players: int) -> str:
+    row, whom = rows.iloc[0], "every player" if len(rows) == players else listed(rows["player"])
+    when = f"when {situation_words(row['situation'], expression)}" if expression else "on average over all holds"
+    best = f"The best hold found for {row['player']} lasts {hold_words(row['hold'], row['unit'])}"
+    said = f"Holding pays for {whom} {when}. {best}: on fresh games it {_does(row)}."
+    if set(re.findall(r"\w+", (expression or "").lower())) & set(COUNTED_FIELDS):
+        said += " Knowing that situation takes counting, and the counting was free here."
+    return said
+
+
+# The example games of a run, each with a line on why it is worth watching.
+
+_HOLDS = {
+    "paid": ("A hold that paid", "and then calls"),
+    "scooped": ("A hold that was scooped", "until a rival calls first"),
+}
+
+
+def playbacks(examples: list[Mapping[str, Any]]) -> tuple[Playback, ...]:
+    """Kinds that a later version may have stored are left out."""
+    holds = [_hold(example) for example in examples if example["kind"] in _HOLDS]
+    return (*holds, *(_closest(example) for example in examples if example["kind"] == "closest"))
+
+
+def _hold(example: Mapping[str, Any]) -> Playback:
+    hold, record = example["hold"], example["record"]
+    player, (title, end) = record["players"][hold["player"]], _HOLDS[example["kind"]]
+    caption = (
+        f"In round {hold['round']} of game {example['game']}, {named(player['name'])} has a gorilla ready for "
+        f"{hold['held_milliseconds'] / 1000:.1f} s, {end}. The game ends in "
+        f"{_result(player['win_share'], player['score'])}."
+    )
+    at_once = hold["win_share_at_once"], hold["score_at_once"]
+    if at_once == (player["win_share"], player["score"]):
+        caption += " Calling at once would have ended the same way."
+    else:
+        caption += f" With the same luck, calling at once would have meant {_result(*at_once)}."
+    return Playback(title, record, caption, (hold["round"], hold["ready_milliseconds"]))
+
+
+def _closest(example: Mapping[str, Any]) -> Playback:
+    record = example["record"]
+    *_, second, first = sorted(player["score"] for player in record["players"])
+    finish = "ends in a tie" if first == second else f"is won by {counted(first - second, 'point')}"
+    caption = f"Game {example['game']} {finish}. Of the first {counted(example['searched'], 'game')}, none is closer."
+    return Playback(
+        "The closest finish", record, caption, (len(record["rounds"]), record["rounds"][-1]["milliseconds"])
+    )
+
+
+def _result(win_share: float, score: int) -> str:
+    result = "a win" if win_share == 1 else "a shared win" if win_share else "a loss"
+    return f"{result} with {counted(score, 'point')}"
+
 
 PLAYER, WIN_RATE = Column("player", "Player"), Column("win_rate", "Win rate", "percent")
 SUMMARY = (
@@ -51,9 +262,9 @@ def report_of(results: Results) -> Report:
     return Report(
         title=title if experiment.name == "experiment" else f"{experiment.name}: {title[0].lower()}{title[1:]}",
         answer=(
-            *answer.who_wins_in_doubt(experiment, tables),
+            *who_wins_in_doubt(experiment, tables),
             *_free_counting(experiment, results),
-            *answer.holding(tables, experiment.risk.situations),
+            *holding(tables, experiment.risk.situations),
         ),
         sections=(
             *_doubt(results),
@@ -104,7 +315,7 @@ def _link_to_batch(results: Results) -> Iterator[Link]:
 
 def _free_counting(experiment: StoredExperiment, results: Results) -> tuple[str, ...]:
     """Of those at the top, if anyone is surely behind them."""
-    best = findings.contenders(results.tables["summary"], results.tables["differences"])
+    best = contenders(results.tables["summary"], results.tables["differences"])
     return free_counting(results, best) if len(best) < len(experiment.players) else ()
 
 
@@ -167,7 +378,7 @@ def _forced(results: Results) -> Iterator[Section]:
 
 
 def _situations(results: Results) -> Iterator[Section]:
-    if "holding" not in results.tables or not findings.arose(results.tables["holding"]):
+    if "holding" not in results.tables or not arose(results.tables["holding"]):
         return
     yield Picture(
         "Holding, by situation",
@@ -182,7 +393,7 @@ def _situations(results: Results) -> Iterator[Section]:
         holds = zip(best["hold"], best["unit"], strict=True)
         yield Table(
             "The best holds, on fresh games",
-            best.assign(length=[answer.hold_words(hold, unit) for hold, unit in holds]),
+            best.assign(length=[hold_words(hold, unit) for hold, unit in holds]),
             (PLAYER, Column("situation", "Situation", "code"), _GAINS[0], Column("length", "Hold"), *_GAINS[1:]),
             note="Where some hold seemed to gain, the one that gained most was measured again on other games, since "
             f"the best of so many is partly luck. Holds near it may be as good. {_GAINS_NOTE}",
@@ -239,7 +450,7 @@ def _games(results: Results) -> Iterator[Section]:
     overall = results.tables["overall"].set_index("measure")
 
     def in_words(measure: str, style: str = "number") -> str:
-        return estimate(*findings.figure_in(results.tables["overall"], measure, "value"), style)
+        return estimate(*figure_in(results.tables["overall"], measure, "value"), style)
 
     yield Picture(
         "How close games are",

@@ -7,21 +7,27 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator
 
-from gorilla_sim.commands.base.arguments import Count, Keys, count_for
-from gorilla_sim.commands.base.request import Arguments, MayChange, Request, Stored, TableRequest
+from gorilla_sim.commands.base.request import (
+    Arguments,
+    Count,
+    Keys,
+    MayChange,
+    Request,
+    Stored,
+    TableRequest,
+    count_for,
+)
 from gorilla_sim.commands.run.terms import EXAMPLE_GAMES, GAMES
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer
-from gorilla_sim.experiment.limits import KEEPS, MAX_GAMES, check_precision
 from gorilla_sim.experiment.reading import Source, read_experiment
 from gorilla_sim.inputs.caller import option
-from gorilla_sim.inputs.checking import pick, table_of
-from gorilla_sim.inputs.mistakes import BadKeys
-from gorilla_sim.inputs.typed import fold_key, quoted
-from gorilla_sim.plugins.contract import Strategy
+from gorilla_sim.inputs.checking import BadKeys, pick, table_of
+from gorilla_sim.inputs.typed import KEEPS, MAX_GAMES, check_precision, fold_key, quoted
+from gorilla_sim.strategy.contract import Strategy
 
 if TYPE_CHECKING:
-    from gorilla_sim.commands.base.session import Measured, Session
+    from gorilla_sim.commands.base.playing import Measured, Session
     from gorilla_sim.commands.base.stored import StoredRun
     from gorilla_sim.store.results import Results
 
@@ -104,12 +110,12 @@ class RunRequest(TableRequest):
             yield f"{option('situation')} is not used with {option('risk_games', 0)}, which skips the curves."
 
     def play(self, session: "Session") -> "Measured":
-        from gorilla_sim.commands.run.play import play_run
+        from gorilla_sim.commands.run.compute import play_run
 
         return play_run(self, session)
 
     def open(self, path: Path, info: dict[str, Any]) -> "Results":
-        from gorilla_sim.commands.run.opening import open_one
+        from gorilla_sim.commands.run.compute import open_one
 
         return open_one(self.experiment, path, info)
 
@@ -142,12 +148,12 @@ class BatchRequest(Request):
         return [strategy for run in self.runs.values() for strategy in run.strategies()]
 
     def play(self, session: "Session") -> "Measured":
-        from gorilla_sim.commands.run.play import play_batch
+        from gorilla_sim.commands.run.compute import play_batch
 
         return play_batch(self.runs, session)
 
     def open(self, path: Path, info: dict[str, Any]) -> "Results":
-        from gorilla_sim.commands.run.opening import open_batch
+        from gorilla_sim.commands.run.compute import open_batch
 
         return open_batch(path, info)
 

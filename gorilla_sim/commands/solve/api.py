@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from typing import cast
 
-from gorilla_sim.commands.base.arguments import Count, Keys, Place
 from gorilla_sim.commands.base.execute import execute
-from gorilla_sim.commands.solve.request import SolveRequest
-from gorilla_sim.commands.solve.results import SolveResults
+from gorilla_sim.commands.base.request import Count, Keys, Place
+from gorilla_sim.commands.solve.compute import SolveRequest, SolveResults
 from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.reading import Source
 from gorilla_sim.model.tempo import Tempo

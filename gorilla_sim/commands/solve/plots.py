@@ -7,15 +7,13 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from gorilla_sim.commands.solve import findings
-from gorilla_sim.commands.solve.card import MOMENTS, STACK, Band, band_of
-from gorilla_sim.commands.solve.card_text import Case, moment_words, setting_words, span
-from gorilla_sim.commands.solve.request import SolveRequest
+from gorilla_sim.commands.solve import report
+from gorilla_sim.commands.solve.card import MOMENTS, STACK, Band, Case, band_of, moment_words, setting_words, span
+from gorilla_sim.commands.solve.compute import SolveRequest
 from gorilla_sim.model.rules import Rules
-from gorilla_sim.present.palette import GRID, INK, MUTED, PAPER
-from gorilla_sim.present.plots import style
-from gorilla_sim.present.plots.lettering import find_fonts, label
-from gorilla_sim.present.plots.panels import finished_table
+from gorilla_sim.present import drawing
+from gorilla_sim.present.document import GRID, INK, MUTED, PAPER
+from gorilla_sim.present.drawing import find_fonts, finished_table, label
 from gorilla_sim.store.results import Results
 
 SIZE = 4.1, 5.8  # inches: A6. All other lengths are in points.
@@ -33,8 +31,8 @@ _FOOT = (
 def card(results: Results, ax: Axes | None = None) -> Axes:
     """When to hold and when to call, from the results of `solve`."""
     table = finished_table(results, "solve", "card")
-    cases, disputed = table.to_dict("records"), findings.disputed(table)
-    ax = style.axes(ax, SIZE[1], SIZE[0], grid="")
+    cases, disputed = table.to_dict("records"), report.disputed(table)
+    ax = drawing.axes(ax, SIZE[1], SIZE[0], grid="")
     ax.set_axis_off()
     ax.set(xlim=(0, WIDTH), ylim=(HEIGHT, 0))
 

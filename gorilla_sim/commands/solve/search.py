@@ -1,17 +1,142 @@
-"""Policy iteration: the best card against given rivals, and the card that is the best reply to itself."""
+"""Policy iteration: the best card against given rivals, and the card that answers itself."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gorilla_sim.commands.solve.card import CASES, Policy, cases
-from gorilla_sim.commands.solve.rollouts import DECISIONS, Numbers, WeighCases, case_gains
-from gorilla_sim.commands.solve.trials import Trials, at_least, at_most
-from gorilla_sim.engine.records import Tally
-from gorilla_sim.experiment.lineup import Lineup
-from gorilla_sim.stats.intervals import Estimate
-from gorilla_sim.stats.paired import paired_difference
+from gorilla_sim.commands.solve.card import CASES, Policy, case_of, cases
+from gorilla_sim.engine.forks import branch_holds
+from gorilla_sim.engine.records import Records, Tally
+from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.model.terms import WHOLE_WIN
+from gorilla_sim.runner.runner import Batch, Job, Runner, Task
+from gorilla_sim.stats import Estimate, Floats, PlayPaired, fresh_seed, mean, mean_by_game, paired_difference
+from gorilla_sim.strategy.builtins import instant
+from gorilla_sim.strategy.contract import Strategy
+
+# What every search of `solve` does: try strategies out in one player's seat, on games that no other stage sees.
+
+METHOD = 2  # raised when a search would go another way, so that the saved games of an earlier one are of no use
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Plays for one player. A stage's `purpose` gives it games of its own, and it plays one in `part` of `games`."""
+
+    runner: Runner
+    player: int
+    games: int
+    key: str = "solve"
+
+    def play(self, task: Task, purpose: str, label: str, part: int = 1) -> Tally:
+        job = Job(f"{self.key}/{purpose}", task, max(1, self.games // part))
+        return self.runner.play([job], label)[0]
+
+    def seated(self, lineup: Lineup, strategy: Strategy, purpose: str) -> Lineup:
+        """The line-up with the player on that strategy, and with the seed of that purpose."""
+        return replace(lineup.playing(strategy, self.player), seed=fresh_seed(lineup.seed, f"solve {purpose}"))
+
+    def try_out(self, lineup: Lineup, strategies: Sequence[Strategy], purpose: str, label: str, part: int = 1) -> Tally:
+        """The player on each of the strategies, in the same games."""
+        task = PlayPaired([self.seated(lineup, strategy, purpose) for strategy in strategies], self.player)
+        return self.play(task, purpose, label, part)
+
+    def gain(self, lineup: Lineup, strategy: Strategy, purpose: str, label: str, part: int = 1) -> Estimate:
+        """What the strategy gains over `instant`."""
+        return paired_difference(self.try_out(lineup, [strategy, instant], purpose, label, part), 0, 1)
+
+
+def at_least(gain: Estimate) -> Floats:
+    """The gain less about one standard error. Searches go by this: to wait for certainty would lose small gains."""
+    return (gain.value + gain.low) / 2
+
+
+def at_most(gain: Estimate) -> Floats:
+    return (gain.value + gain.high) / 2
+
+
+def with_tempo(lineup: Lineup, player: int, **changes: float) -> Lineup:
+    """The line-up with those figures of one player's tempo changed."""
+    players = list(lineup.players)
+    players[player] = replace(players[player], tempo=players[player].tempo.model_copy(update=changes))
+    return replace(lineup, players=tuple(players))
+
+
+# The evidence for a card: at each of a player's decisions, the game is played out with both choices.
+
+Numbers = NDArray[np.int64]
+
+DECISIONS = 3  # where the sum of n stands among the sums
+
+
+@dataclass(frozen=True)
+class WeighCases:
+    """Weighs holding for one action against calling, for a player who follows a card both before and after.
+
+    It goes on past `beyond` of the card's calls, as if the player held there. Without that a card that always calls
+    would never learn what to do with a card just drawn, and so never find that drawing pays.
+
+    With n a case's decisions in one game, and x the 840ths of a win that holding gains at them, the tally's
+    `sums[part, :, case]` has the sums of x, x * x, x * n, n and n * n. Part 0 is on the card, and part 1 past its call.
+    """
+
+    lineup: Lineup
+    player: int
+    beyond: int = 0
+    stand_ins: ClassVar[Sequence[Strategy]] = ()
+    needs_views: ClassVar[bool] = True
+    max_batch: ClassVar[int] = 2**13
+
+    @property
+    def lineups(self) -> Sequence[Lineup]:
+        return (self.lineup,)
+
+    def __call__(self, games: range) -> Batch:
+        card = self.lineup.players[self.player].strategy
+        found = branch_holds(self.lineup, games, [self.player], card, calls=2 + self.beyond, views=True)
+        rows = found.decisions
+        stops, weighed = rows["calls"] | rows["last"], np.flatnonzero(~rows["last"])
+        stops_so_far, hold = np.cumsum(stops), rows["hold"][weighed]
+
+        if_held = rows["win"][stops][stops_so_far[weighed]]  # at the next stop
+        stops_before = stops_so_far - stops
+        past_call = stops_before[weighed] > stops_before[found.starts[hold]]
+        case = case_of(_Columns(found.views, weighed))
+        game = found.holds["game"][hold] - games.start
+
+        places = (game * 2 + past_call) * CASES + case
+        order = np.argsort(places, kind="stable")  # quick, since the games are in order already
+        starts = np.flatnonzero(np.diff(places[order], prepend=-1))
+        x = np.add.reduceat((if_held - rows["win"][weighed])[order], starts, dtype=np.int64)
+        n, cell = np.diff(starts, append=len(order)), places[order[starts]] % (2 * CASES)
+        sums = np.array([np.bincount(cell, each, 2 * CASES) for each in (x, x * x, x * n, n, n * n)], np.int64)
+        return Batch({"games": np.array(len(games), np.int64), "sums": np.stack(np.hsplit(sums, 2))})
+
+
+class _Columns:
+    """Some rows of the views, a field at a time: arithmetic on a column of its own is several times as quick."""
+
+    def __init__(self, views: Records, rows: NDArray[np.intp]) -> None:
+        self._views, self._rows = views, rows
+
+    def __getattr__(self, field: str) -> NDArray[Any]:
+        return self._views[field][self._rows]
+
+
+def case_gains(sums: Numbers) -> Estimate:
+    """From one part's sums: the win share that one decision to hold gains over calling. NaN if the case never arose."""
+    return mean_by_game(*sums, unit=WHOLE_WIN, limits=(-1, 1))
+
+
+def case_frequencies(sums: Numbers, games: int) -> Estimate:
+    """From one part's sums: each case's decisions in a game."""
+    return mean(sums[DECISIONS], sums[DECISIONS + 1], games, limits=(0, np.inf))
+
+
+# Policy iteration: the best card against given rivals, and the card that is the best reply to itself.
 
 # A pass plays one in so many of the games, and looks so many decisions past the card's call. The rough passes find the
 # card's outline, and are then forgotten. The evidence of the fine ones adds up, until it is clear enough.

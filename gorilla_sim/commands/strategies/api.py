@@ -8,10 +8,10 @@ import pandas as pd
 from gorilla_sim.errors import InputError, StrategyError
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.model.terms import Fate
-from gorilla_sim.plugins.builtins import BUILT_INS, instant
-from gorilla_sim.plugins.contract import Strategy
-from gorilla_sim.plugins.loading import installed_entries, library, load_strategy
-from gorilla_sim.plugins.parameters import spell
+from gorilla_sim.strategy.builtins import BUILT_INS, instant
+from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.strategy.loading import installed_entries, library, load_strategy
+from gorilla_sim.strategy.parameters import spell
 
 CHECK_GAMES, REFERENCE_GAMES, RIVALS = 100_000, 200, 3
 
@@ -65,12 +65,11 @@ def _checked(
 ) -> pd.DataFrame:
     from gorilla_sim.analysis.games import PlayGames
     from gorilla_sim.analysis.summary import fate_share, win_rates
-    from gorilla_sim.commands.base.arguments import thread_count
-    from gorilla_sim.commands.base.session import new_pool, progress_of
+    from gorilla_sim.commands.base.playing import new_pool, progress_of
+    from gorilla_sim.commands.base.request import thread_count
     from gorilla_sim.commands.strategies.checking import first_difference
     from gorilla_sim.experiment.reading import read_experiment
-    from gorilla_sim.runner.jobs import Job
-    from gorilla_sim.runner.runner import Runner
+    from gorilla_sim.runner.runner import Job, Runner
 
     experiment = read_experiment(None, players=[made, *[instant] * RIVALS], games=games, seed=seed)
     lineup, compared = experiment.lineup(), min(experiment.games, REFERENCE_GAMES)

@@ -3,7 +3,7 @@
 from gorilla_sim.engine import reference
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep
-from gorilla_sim.experiment.lineup import Lineup
+from gorilla_sim.experiment.player import Lineup
 
 
 def first_difference(lineup: Lineup, games: range) -> int | None:

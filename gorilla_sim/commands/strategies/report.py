@@ -3,8 +3,8 @@
 import pandas as pd
 from rich.padding import Padding
 
-from gorilla_sim.present.console import plain, plain_console
 from gorilla_sim.present.numbers import counted, estimate, number
+from gorilla_sim.present.terminal import plain, plain_console
 
 HEADINGS = {"built-in": "Built in", "library": "From the library", "package": "From installed packages"}
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from gorilla_sim.commands.base.arguments import Count, Keys, Place
 from gorilla_sim.commands.base.execute import execute
-from gorilla_sim.commands.sweep.request import SweepRequest
+from gorilla_sim.commands.base.request import Count, Keys, Place
+from gorilla_sim.commands.sweep.compute import SweepRequest
 from gorilla_sim.experiment.experiment import AnyPlayer
+from gorilla_sim.experiment.keys import Vary
 from gorilla_sim.experiment.reading import Source
-from gorilla_sim.experiment.vary import Vary
 from gorilla_sim.store.results import Results
 
 

@@ -7,7 +7,7 @@ import typer
 
 from gorilla_sim.commands.base import options
 from gorilla_sim.commands.base.cli import plays_games
-from gorilla_sim.experiment.limits import MAX_POINTS
+from gorilla_sim.inputs.typed import MAX_POINTS
 
 File = Annotated[Path | None, typer.Argument(metavar="FILE", help="The experiment file to start from.")]
 Vary = Annotated[

@@ -1,11 +1,11 @@
 """Finds a strategy's best parameters."""
 
-from gorilla_sim.commands.base.arguments import Count, Keys, Place
 from gorilla_sim.commands.base.execute import execute
-from gorilla_sim.commands.tune.request import TuneRequest
+from gorilla_sim.commands.base.request import Count, Keys, Place
+from gorilla_sim.commands.tune.compute import TuneRequest
 from gorilla_sim.experiment.experiment import AnyPlayer
+from gorilla_sim.experiment.keys import Vary
 from gorilla_sim.experiment.reading import Source
-from gorilla_sim.experiment.vary import Vary
 from gorilla_sim.store.results import Results
 
 

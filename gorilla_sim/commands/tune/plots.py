@@ -3,12 +3,11 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from gorilla_sim.commands.tune.findings import as_typed
+from gorilla_sim.commands.tune.report import as_typed
 from gorilla_sim.errors import InputError, suggest
-from gorilla_sim.present.palette import INK, PAPER, colour
-from gorilla_sim.present.plots import marks, style
-from gorilla_sim.present.plots.lettering import label
-from gorilla_sim.present.plots.panels import Drawn, drawn_on, finished_table, panels, small_title
+from gorilla_sim.present import drawing
+from gorilla_sim.present.document import INK, PAPER, colour
+from gorilla_sim.present.drawing import Drawn, drawn_on, finished_table, label, panels, small_title
 from gorilla_sim.store.results import Results
 
 
@@ -24,7 +23,7 @@ def tune(results: Results, ax: Axes | None = None, *, parameter: str | None = No
     axes, curves = panels(ax, len(names), "Win rate on fresh games, with 95% interval", shared=True), results.curves
     for panel, name in zip(axes, names, strict=True):
         curve, row = curves[curves["parameter"] == name], ranges[name]
-        marks.points(panel, curve["value"], curve, "win_rate")
+        drawing.points(panel, curve["value"], curve, "win_rate")
         panel.axvspan(row["as_good_from"], row["as_good_to"], color=colour(2), alpha=0.15, linewidth=1.5)
         panel.plot(row["best"], curve["win_rate"][curve["best"]], "*", markersize=15, color=INK, markeredgecolor=PAPER)
         best = as_typed(results, name, row["best"])
@@ -32,11 +31,11 @@ def tune(results: Results, ax: Axes | None = None, *, parameter: str | None = No
             small_title(panel, f"Best: {best}", len(axes))
         panel.set_xlabel(label(name if len(axes) > 1 else f"{name} (best: {best})", 60 if len(axes) == 1 else 24, 1))
         _mark_x(panel, type(results.info["parameters"][name]), len(axes))
-        style.percent(panel.yaxis)
+        drawing.percent(panel.yaxis)
     even = 1 / len(results.info["experiment"]["players"])
     for panel in axes:
         if panel.get_ylim()[0] <= even <= panel.get_ylim()[1]:
-            panel.axhline(even, **marks.DASHED)
+            panel.axhline(even, **drawing.DASHED)
     return drawn_on(axes)
 
 

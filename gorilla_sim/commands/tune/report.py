@@ -7,17 +7,34 @@ from typing import Any
 import pandas as pd
 
 from gorilla_sim.commands.base.registry import plots_of
-from gorilla_sim.commands.tune.findings import as_typed, better_than_the_best, over_the_given
-from gorilla_sim.commands.tune.request import TuneRequest
-from gorilla_sim.experiment.settings import Bounds
-from gorilla_sim.experiment.stored import StoredPlayer
+from gorilla_sim.commands.tune.compute import TuneRequest
+from gorilla_sim.experiment.experiment import StoredPlayer
+from gorilla_sim.experiment.keys import Bounds
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
-from gorilla_sim.present.assumptions import free_counting
-from gorilla_sim.present.document import Column, Picture, Report, Section, Table
+from gorilla_sim.present.document import TEMPO_CAVEAT, Column, Picture, Report, Section, Table, code, listed
 from gorilla_sim.present.numbers import at_most, counted, estimate_in, even_share
-from gorilla_sim.present.wording import TEMPO_CAVEAT, code, listed
-from gorilla_sim.stats.intervals import Verdict
+from gorilla_sim.present.pages import free_counting
+from gorilla_sim.stats import Estimate, Verdict
 from gorilla_sim.store.results import Results
+from gorilla_sim.strategy.parameters import spell
+
+# What tuning shows for sure.
+
+
+def over_the_given(gain: pd.DataFrame) -> Verdict:
+    """How the best values do beside those that the strategy came with."""
+    return Estimate.of(gain.iloc[0], "gain").verdict()
+
+
+def better_than_the_best(curve: pd.DataFrame) -> list[Any]:
+    """The values that fresh games surely favour over the search's pick."""
+    return list(curve["value"][Estimate.of(curve, "difference").surely_above()])
+
+
+def as_typed(results: Results, parameter: str, value: float) -> str:
+    """The tables hold every value as a float."""
+    return spell(type(results.info["parameters"][parameter])(value))
+
 
 _RANGES = (
     Column("parameter", "Parameter", "code"),

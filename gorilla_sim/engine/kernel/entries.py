@@ -13,10 +13,9 @@ from gorilla_sim.engine.machine.memory import Reference, Struct
 from gorilla_sim.engine.machine.native import Draft, span
 from gorilla_sim.engine.machine.values import unpacker
 from gorilla_sim.engine.translate import translate, translate_bonus
-from gorilla_sim.model.round_end import RoundEnd
-from gorilla_sim.model.view import COUNTED_FIELDS, View
-from gorilla_sim.plugins.contract import Question
-from gorilla_sim.plugins.expressions import Bonus
+from gorilla_sim.model.view import COUNTED_FIELDS, RoundEnd, View
+from gorilla_sim.strategy.contract import Question
+from gorilla_sim.strategy.expressions import Bonus
 
 SETUP, STATE, BATCH = Reference(layout.SETUP), Reference(layout.STATE), Reference(layout.BATCH)
 

@@ -34,7 +34,7 @@ from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, each, where
 from gorilla_sim.engine.machine.memory import Struct, copy_piece, eight_bytes
 from gorilla_sim.engine.machine.native import PIECE
-from gorilla_sim.model.cards import ARROWS, Card
+from gorilla_sim.model.terms import ARROWS, Card
 
 ROW = 8  # bits
 CENTRE = MARGIN * ROW + MARGIN  # of a window

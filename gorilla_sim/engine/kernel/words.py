@@ -9,9 +9,8 @@ from gorilla_sim.engine.layout import LAST_X, LAST_Y, LONGEST_PATH
 from gorilla_sim.engine.machine.compiler import inline
 from gorilla_sim.engine.machine.lanes import Lanes, Mask, where
 from gorilla_sim.engine.machine.memory import Struct
-from gorilla_sim.model.cards import ARROWS, Card
 from gorilla_sim.model.rules import LONGEST_ROUND
-from gorilla_sim.model.terms import MAX_COPIES, MAX_GORILLAS, MAX_PLAYERS, Action
+from gorilla_sim.model.terms import ARROWS, MAX_COPIES, MAX_GORILLAS, MAX_PLAYERS, Action, Card
 
 BitField = tuple[int, int]  # its lowest bit, and the largest value that it has room for
 

@@ -131,7 +131,7 @@ def _path(name: str) -> Path:
 
 def _sources() -> list[str]:
     package = Path(__file__).parents[2]
-    paths = sorted(path for part in ("engine", "model", "plugins") for path in (package / part).rglob("*.py"))
+    paths = sorted(path for part in ("engine", "model", "strategy") for path in (package / part).rglob("*.py"))
     return [sha256(path.read_bytes()).hexdigest() for path in paths]
 
 

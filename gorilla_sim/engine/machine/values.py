@@ -9,8 +9,8 @@ from numba import types
 from numba.extending import intrinsic
 
 from gorilla_sim.engine.machine.lanes import I64
-from gorilla_sim.plugins.arrays import Array
-from gorilla_sim.plugins.parameters import Value
+from gorilla_sim.strategy.arrays import Array
+from gorilla_sim.strategy.parameters import Value
 
 
 def type_of(value: Value) -> Any:

@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 
 from gorilla_sim.engine.machine.python.exact import Emitter
 from gorilla_sim.engine.machine.python.rewriting import refusal
-from gorilla_sim.plugins.limits import MAX_MADE_ITEMS, MAX_TURNS
+from gorilla_sim.strategy.limits import MAX_MADE_ITEMS, MAX_TURNS
 
 _NO_TRUTH = (
     "this can return a number or a tuple, not True or False. Compare it, as in view.path > 0, or put bool() round it."

@@ -18,7 +18,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 from gorilla_sim.engine.machine.python.rewriting import refusal
-from gorilla_sim.plugins.limits import MAX_MADE_ITEMS
+from gorilla_sim.strategy.limits import MAX_MADE_ITEMS
 
 INT, FLOAT, BOOL = types.int64, types.float64, types.boolean
 LEAST = -(2**63)

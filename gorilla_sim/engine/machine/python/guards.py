@@ -22,8 +22,8 @@ from gorilla_sim.engine.machine.python import checks
 from gorilla_sim.engine.machine.python.exact import CHECKED, WHOLE_ARRAYS, checked
 from gorilla_sim.engine.machine.python.rewriting import SAVED, Rewriter, called, refusal
 from gorilla_sim.engine.machine.python.stand_ins import OF_ONE_ARGUMENT
-from gorilla_sim.plugins.arrays import ATTRIBUTES
-from gorilla_sim.plugins.constants import is_named_tuple
+from gorilla_sim.strategy.arrays import ATTRIBUTES
+from gorilla_sim.strategy.constants import is_named_tuple
 
 _TURNS = "turns!"  # a name that no variable of Python's can have
 _NONE_COMPARED = -sys.float_info.max  # stands for None in `==`, as no number in play equals it

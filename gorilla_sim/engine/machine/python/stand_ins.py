@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gorilla_sim.plugins.limits import MAX_MADE_ITEMS
+from gorilla_sim.strategy.limits import MAX_MADE_ITEMS
 
 # The `|` in the first three refuses floats, as `math` does.
 

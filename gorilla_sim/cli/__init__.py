@@ -1,1 +1,0 @@
-"""The command line: parses, calls one public function, prints."""

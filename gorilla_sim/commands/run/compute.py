@@ -1,0 +1,363 @@
+"""Plays a run or a batch, and works out its tables from the checkpoints."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gorilla_sim.analysis.games import PlayGames, at_speeds, log_factors, words
+from gorilla_sim.analysis.replay import record_game, without_waits
+from gorilla_sim.analysis.summary import (
+    differences_table,
+    game_figures,
+    lengths_table,
+    margins_table,
+    neighbours_table,
+    overall_table,
+    points_table,
+    summary_table,
+    widest_half_width,
+)
+from gorilla_sim.commands.base.playing import Measured, Session
+from gorilla_sim.commands.base.registry import open_run
+from gorilla_sim.commands.run.changes import PlaySideBySide, changes_table, side_by_side_games
+from gorilla_sim.commands.run.curves import (
+    ForceHolds,
+    best_holds_table,
+    fates_table,
+    holding_table,
+    longest_hold,
+    promising_rows,
+    risk_table,
+)
+from gorilla_sim.commands.run.terms import EXAMPLE_GAMES, FEW_HOLDS, FRESH_HOLDING, GAMES, HOLDING
+from gorilla_sim.engine.forks import branch_holds
+from gorilla_sim.engine.play import play
+from gorilla_sim.engine.records import Keep, Records, Tally
+from gorilla_sim.errors import InputError
+from gorilla_sim.experiment.experiment import Experiment, StoredExperiment
+from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.inputs.caller import option
+from gorilla_sim.model.terms import WHOLE_WIN, Ending, Fate
+from gorilla_sim.present.numbers import at_most
+from gorilla_sim.runner.runner import Batch, Job, Runner
+from gorilla_sim.stats import MISS, Estimate, win_rate
+from gorilla_sim.store.folder import find_run, inner_runs
+from gorilla_sim.store.info import Info, plain, read_info
+from gorilla_sim.store.reading import parts_later, read_checkpoints, read_file, reading
+from gorilla_sim.store.results import Later, Results, now
+from gorilla_sim.store.tables import MEMORY_LIMIT, Checkpoints
+from gorilla_sim.strategy.contract import Strategy
+
+if TYPE_CHECKING:
+    from gorilla_sim.commands.run.request import RunRequest
+
+
+# Win rates for all that is known of the players' speeds: one table, played at many speeds that could be theirs.
+
+DRAWS = 400  # of everyone's speeds
+
+
+def in_doubt(experiment: StoredExperiment) -> bool:
+    return any(player.doubt is not None for player in experiment.players)
+
+
+def doubt_job(lineup: Lineup, games: int) -> Job:
+    """For a run of so many games."""
+    key, each = _draws(games)
+    return Job(key, PlayInDoubt(lineup, each), each * DRAWS)
+
+
+def doubt_tally(checkpoints: Checkpoints, games: int) -> Tally:
+    """Empty until every draw has been played."""
+    key, each = _draws(games)
+    return checkpoints.latest(key) if checkpoints.played(key) == each * DRAWS else {}
+
+
+def _draws(games: int) -> tuple[str, int]:
+    """The job's key, and the games of each draw.
+
+    Together they are as many as the run has, within reason: fewer would drown the doubt in luck, and more add nothing.
+    """
+    each = min(max(games // DRAWS, 250), 25_000)
+    return f"doubt:{each}", each
+
+
+@dataclass(frozen=True)
+class PlayInDoubt:
+    """Each draw of speeds plays the next `each` games. It tallies `wins[draw, player]` in 840ths, and `squares`."""
+
+    lineup: Lineup
+    each: int
+    stand_ins: ClassVar[Sequence[Strategy]] = ()
+    needs_views: ClassVar[bool] = False
+    max_batch: ClassVar[int] = 2**18
+
+    @property
+    def lineups(self) -> Sequence[Lineup]:
+        return (self.lineup,)
+
+    def __call__(self, games: range) -> Batch:
+        factors = log_factors([entrant.doubt or 0 for entrant in self.lineup.players], DRAWS)
+        wins, squares = np.zeros((2, *factors.shape), np.int64)
+        for draw in range(games[0] // self.each, games[-1] // self.each + 1):
+            own = range(max(games.start, draw * self.each), min(games.stop, (draw + 1) * self.each))
+            shares = play(at_speeds(self.lineup, factors[draw]), own, Keep.GAMES).players["win"].T.astype(np.int64)
+            wins[draw], squares[draw] = shares.sum(axis=1), np.vecdot(shares, shares)
+        return Batch({"games": np.array(len(games), np.int64), "wins": wins, "squares": squares})
+
+
+def doubt_table(experiment: StoredExperiment, tally: Tally) -> pd.DataFrame:
+    """Each player's mean win rate over the draws, and the central 95% of them."""
+    each = tally["games"] // DRAWS
+    rates, squares = tally["wins"] / WHOLE_WIN / each, tally["squares"] / WHOLE_WIN**2 / each
+    # The draws differ by luck as well as by speed. Drawing them in towards their mean takes out luck's share.
+    luck, spread = (squares - rates**2).mean(axis=0) / (each - 1), rates.var(axis=0, ddof=1)
+    kept = np.sqrt(np.maximum(spread - luck, 0) / np.maximum(spread, 1e-18))
+    kept *= any(player.doubt for player in experiment.players)
+    mean = win_rate(tally["wins"].sum(axis=0), tally["squares"].sum(axis=0), tally["games"])
+    low, high = mean.value + kept * (np.quantile(rates, [MISS / 2, 1 - MISS / 2], axis=0, method="hazen") - mean.value)
+    # However little the doubt, the mean itself is known only as well as these games tell it.
+    ranges = Estimate(mean.value, np.minimum(low, mean.low), np.maximum(high, mean.high))
+    return pd.DataFrame({"player": experiment.names, **ranges.columns("win_rate")})
+
+
+# A few games of a run that are worth watching: a hold that paid, a hold that was scooped, the closest finish.
+
+SEARCHED = 500  # games; plenty for an example, and over in a moment
+
+
+def example_games(experiment: Experiment, games: int | None = None) -> list[dict[str, Any]]:
+    """Examples from the first of the run's `games`, as JSON data. A kind that does not occur there is left out."""
+    lineup, searched = experiment.lineup(), min(SEARCHED, experiment.games if games is None else games)
+    branches = branch_holds(lineup, range(searched), range(len(lineup.players)), longest_hold, most=1)
+    played, holds, at_once = branches.played, branches.holds, branches.decisions
+    actual = played.players[holds["game"], holds["player"]]
+    won, scored = (actual[field].astype(np.int64) - at_once[field] for field in ("win", "score"))
+
+    # A hold is best shown by one that decided the game, and then by one that lasted long enough to be seen.
+    called = holds["fate"] == Fate.CALLED
+    scooped = holds["fate"] == Fate.SCOOPED
+    seen = np.minimum(holds["held_milliseconds"], 3000)
+    picks = {
+        "paid": _best(called & (won >= 0) & ((won > 0) | (scored > 0)), won, seen, holds["round"], scored),
+        "scooped": _best(scooped, -won, at_once["fate"] == Fate.CALLED, seen, holds["round"], -scored),
+    }
+    examples: list[dict[str, Any]] = [
+        {"kind": kind, "game": int(holds["game"][row]), "hold": _hold(holds[row], at_once[row])}
+        for kind, row in picks.items()
+        if row is not None
+    ]
+    scores = np.sort(played.players["score"], axis=1)
+    closest = np.lexsort((scores[:, -1] - scores[:, 0], scores[:, -1] - scores[:, -2]))[0]
+    examples.append({"kind": "closest", "game": int(closest)})
+    return [
+        example | {"searched": searched, "record": without_waits(record_game(experiment, example["game"]))}
+        for example in examples
+    ]
+
+
+def _best(allowed: NDArray[np.bool_], *merits: NDArray[Any]) -> int | None:
+    """The allowed row with the most of the first merit, then of the next."""
+    rows = np.flatnonzero(allowed)
+    return int(rows[np.lexsort([merit[rows] for merit in reversed(merits)])[-1]]) if rows.size else None
+
+
+def _hold(hold: Records, at_once: Records) -> dict[str, Any]:
+    """A hold, and how the game would have gone for its player had they called at once."""
+    return {key: int(hold[key]) for key in ("player", "round", "ready_milliseconds", "held_milliseconds")} | {
+        "score_at_once": int(at_once["score"]),
+        "win_share_at_once": int(at_once["win"]) / WHOLE_WIN,
+    }
+
+
+# Every table of a run, from its checkpoints.
+
+
+def run_tables(experiment: StoredExperiment, checkpoints: Checkpoints) -> dict[str, Later[pd.DataFrame]]:
+    """By name, for the games that have been played."""
+    if not (games := checkpoints.played(GAMES)):
+        return {}
+    totals, (key, risk_games) = checkpoints.latest(GAMES), _curves_job(experiment, checkpoints)
+    forced = checkpoints.nearest(key, risk_games)[1]
+    tables: dict[str, Later[pd.DataFrame]] = {
+        "summary": partial(summary_table, experiment, totals),
+        "risk": partial(risk_table, experiment, forced),
+        "fates": partial(fates_table, experiment, totals),
+        "differences": partial(differences_table, experiment, totals),
+        "points": partial(points_table, experiment, totals),
+        "neighbours": partial(neighbours_table, experiment, totals),
+        "margins": partial(margins_table, totals),
+        "lengths": partial(lengths_table, totals),
+        "overall": partial(overall_table, experiment, totals),
+    }
+    if key == HOLDING:
+        tables["holding"] = partial(holding_table, experiment, forced)
+    if key == HOLDING and forced:
+        played, fresh = checkpoints.nearest(FRESH_HOLDING, risk_games)
+        if played == risk_games or not len(promising_rows(experiment, forced)):
+            tables["best_holds"] = partial(best_holds_table, experiment, forced, fresh)
+    if in_doubt := doubt_tally(checkpoints, games):
+        tables["doubt"] = partial(doubt_table, experiment, in_doubt)
+    return tables
+
+
+def run_facts(experiment: StoredExperiment, checkpoints: Checkpoints) -> dict[str, Any]:
+    """For `run.json`."""
+    if not (games := checkpoints.played(GAMES)):
+        return {"games": 0}
+    totals = checkpoints.latest(GAMES)
+    figures = game_figures(experiment, totals)
+    return {
+        "games": games,
+        "risk_games": _curves_job(experiment, checkpoints)[1],
+        "mean_rounds": float(figures["mean_rounds"].value),
+        "mean_seconds": float(figures["mean_seconds"].value),
+        "endings": dict(zip(words(Ending), (totals["endings"] / games).tolist(), strict=True)),
+        **{name: plain(list(figures[name])) for name in ("win_gap", "close_games")},
+    }
+
+
+def _curves_job(experiment: StoredExperiment, checkpoints: Checkpoints) -> tuple[str, int]:
+    """Its key and its games. Version 1.0's few holds serve until the whole curves have caught up with them."""
+    wanted = min(experiment.risk.games, checkpoints.played(GAMES))
+    return max(((key, checkpoints.nearest(key, wanted)[0]) for key in (HOLDING, FEW_HOLDS)), key=lambda job: job[1])
+
+
+# A run's results, worked out from the checkpoints in its folder.
+
+
+def open_one(experiment: StoredExperiment, path: Path, info: Info) -> Results:
+    checkpoints = read_checkpoints(path, info)
+    tables = {name: now(table) for name, table in run_tables(experiment, checkpoints).items()}
+    facts = run_facts(experiment, checkpoints)
+    if (examples := path / f"{EXAMPLE_GAMES}.json").is_file():
+        with reading(examples):
+            facts[EXAMPLE_GAMES] = json.loads(read_file(path, info, examples.name))
+    return Results(info | facts, tables, path, parts_later(path, info, checkpoints))
+
+
+def open_batch(path: Path, info: Info) -> Results:
+    runs = {name: open_run(inner) for name, inner in inner_runs(path, info).items()}
+    games = sum(run.info["games"] for run in runs.values())
+    compared = read_checkpoints(path, info) if info["status"] == "complete" else Checkpoints()
+    return Results(info | {"games": games}, batch_tables(runs, compared), path, runs=runs)
+
+
+def batch_tables(runs: Mapping[str, Results], compared: Checkpoints) -> dict[str, pd.DataFrame]:
+    """`compared` has the games that each later run played side by side with the first, under its name."""
+    summaries = {name: run.summary for name, run in runs.items() if run.tables}
+    if not summaries:
+        return {}
+    tables = {"summary": pd.concat(summaries, names=["experiment"]).reset_index(level=0).reset_index(drop=True)}
+    tallies = {name: compared.nearest(name, games)[1] for name, games in side_by_side_games(runs).items()}
+    if tallies and all(tallies.values()) and len(summaries) == len(runs):
+        tables["changes"] = changes_table(runs, tallies)
+    return tables
+
+
+# Plays the jobs of a run, or the runs of a batch.
+
+ROW_BYTES = {"summary": 0, "games": 40, "all": 250}  # in memory, for each player of each game of a usual length
+DECISION_BYTES = 400  # the same, for each game whose holds are replayed
+
+
+def play_run(request: "RunRequest", session: Session) -> Measured:
+    runner, experiment, precision = session.runner, request.playable, request.precision
+    if session.path is None:
+        _check_fits_in_memory([request])
+    _check_not_fewer_games(session.path, session.store.checkpoints, experiment.games)
+    job = Job(GAMES, PlayGames(experiment.lineup(), request.experiment.names, request.keep), experiment.games)
+    facts: dict[str, Any] = {"stopped": "games"}
+    if precision is None:
+        runner.play([job], "Playing")
+        games = job.games
+    else:
+        games, totals = runner.play_until(job, "Playing", lambda totals: widest_half_width(totals) <= precision)
+        reached = widest_half_width(totals)
+        facts = {"stopped": "precision" if reached <= precision else "games", "precision_reached": reached}
+        runner.say(_why_stopped(games, precision, reached))
+    if in_doubt(request.experiment):
+        runner.play([doubt_job(experiment.lineup(), games)], "Varying the speeds")
+    if experiment.risk.games:
+        _play_curves(request, runner, min(experiment.risk.games, games))
+    if session.path:
+        session.store.save()
+        facts[EXAMPLE_GAMES] = example_games(experiment, games)
+    checkpoints = session.store.checkpoints
+    return run_tables(request.experiment, checkpoints), lambda: run_facts(request.experiment, checkpoints) | facts
+
+
+def _play_curves(request: "RunRequest", runner: Runner, games: int) -> None:
+    task = ForceHolds.of(request.playable, request.keep)
+    (forced,) = runner.play([Job(HOLDING, task, games)], "Replaying holds")
+    if len(promising_rows(request.experiment, forced)):
+        runner.play([Job(FRESH_HOLDING, task.on_fresh_games(), games)], "Checking the best holds")
+
+
+def play_batch(requests: Mapping[str, "RunRequest"], session: Session) -> Measured:
+    """All that could refuse one of them is checked before the first is played."""
+    if session.path is None:
+        _check_fits_in_memory(requests.values())
+    elif session.resumed:
+        for name, folder in inner_runs(session.path, read_info(session.path)).items():
+            _check_not_fewer_games(folder, read_checkpoints(folder, read_info(folder)), requests[name].experiment.games)
+    else:
+        _check_subfolders_free(session.path, requests)
+    session.runner.try_out([PlayGames(request.playable.lineup(), ()) for request in requests.values()])
+    session.store.begin()
+    runs = {}
+    for number, (name, request) in enumerate(requests.items(), 1):
+        session.runner.say(f"Experiment {number} of {len(requests)}: {name}")
+        runs[name] = session.play_part(request, name)
+    first, jobs = next(iter(requests.values())).playable.lineup(), []
+    for name, games in side_by_side_games(runs).items():
+        jobs.append(Job(name, PlaySideBySide((first, requests[name].playable.lineup())), games))
+    session.runner.play(jobs, "Pairing the games")
+    return batch_tables(runs, session.store.checkpoints), {"games": sum(run.info["games"] for run in runs.values())}
+
+
+def _why_stopped(games: int, precision: float, reached: float) -> str:
+    if reached <= precision:
+        return f"Stopped after {games:,} games: every win rate is known to within {precision * 100:g}%."
+    needed = float(f"{games * (reached / precision) ** 2 * 1.1:.2g}")
+    return (
+        f"Stopped at the limit of {games:,} games, short of the precision of {precision * 100:g}%: the win rates are "
+        f"known to within {at_most(reached * 100)}%. It needs about {option('games', int(needed))}."
+    )
+
+
+def _check_fits_in_memory(requests: Iterable["RunRequest"]) -> None:
+    size = 0.0
+    for request in requests:
+        # No win rate needs many more games than one of a half does.
+        most = 1.2 / request.precision**2 + 1000 if request.precision else request.experiment.games
+        games, risk = min(request.experiment.games, most), request.experiment.risk
+        size += games * len(request.experiment.players) * ROW_BYTES[request.keep]
+        size += min(games, risk.games) * len(risk.players) * DECISION_BYTES * (request.keep == "all")
+    if size > MEMORY_LIMIT:
+        raise InputError(
+            f"The raw tables of this run would take about {size / 1e9:,.1f} GB of memory, and the limit is "
+            f'{MEMORY_LIMIT / 1e9:g} GB. Pass out="a/folder" to stream them to disk, or keep="summary".'
+        )
+
+
+def _check_subfolders_free(path: Path, names: Iterable[str]) -> None:
+    earlier = find_run(path)
+    for name in names:
+        if earlier and name not in inner_runs(path, earlier) and find_run(path / name):
+            raise InputError(f"{path / name} holds a run that is no part of {path}. Move it, or name another folder.")
+
+
+def _check_not_fewer_games(folder: Path | None, checkpoints: Checkpoints, wanted: int) -> None:
+    if wanted < (played := checkpoints.played(GAMES)):
+        raise InputError(
+            f"Cannot resume {folder}: it already holds {played:,} games, and games is now {wanted:,}. "
+            f"Give {option('games', played)} or more."
+        )

@@ -1,0 +1,406 @@
+"""What changes if an option does: a plain run at every point of a grid, and the best points."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import PrivateAttr
+
+from gorilla_sim.analysis.games import PlayGames
+from gorilla_sim.analysis.summary import WORDS, Words, game_figures, summary_table
+from gorilla_sim.commands.base.playing import Measured, Session
+from gorilla_sim.commands.base.request import Arguments, Count, Keys, MayChange, TableRequest
+from gorilla_sim.commands.solve.card import Policy
+from gorilla_sim.commands.solve.search import METHOD, Trials, everyone_on, holding_gain
+from gorilla_sim.engine.records import Tally
+from gorilla_sim.errors import InputError
+from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
+from gorilla_sim.experiment.keys import Bounds, Varied, Vary, check_vary, read_vary, split_key, unused_keys, with_keys
+from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.experiment.reading import Source, read_experiment
+from gorilla_sim.inputs.caller import option
+from gorilla_sim.inputs.checking import BadKeys, Checked, pick
+from gorilla_sim.inputs.typed import MAX_POINTS, fold_key, printable, quoted
+from gorilla_sim.present.document import named
+from gorilla_sim.runner.runner import Batch, Job, Runner
+from gorilla_sim.stats import Estimate, fresh_seed
+from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.strategy.parameters import spell
+
+# A sweep's grid: every combination of some keys' values, each as an experiment that has been checked.
+
+
+class Point(NamedTuple):
+    number: int  # from 1
+    keys: dict[str, Any]  # as the table shows them: numbers or text
+    experiment: Experiment
+
+
+def grid_values(varied: Varied) -> dict[str, list[Any]]:
+    """Each key's values, with ranges stepped through and repeats left out. Refuses a grid that is too large."""
+    if not varied:
+        raise InputError(
+            f"There is nothing to sweep. Give the values of a key: {option('vary', 'rules.min_path=1,2,4')}."
+        )
+    values = {key: _steps(key, given) for key, given in varied.items()}
+    if (size := prod(map(len, values.values()))) > MAX_POINTS:
+        raise InputError(
+            f"{option('vary')}: the grid has {size:,} points, and the limit is {MAX_POINTS:,}. "
+            "List fewer values, or split it into several sweeps."
+        )
+    return values
+
+
+def grid(base: Experiment, values: Mapping[str, list[Any]]) -> list[Point]:
+    """The points, with the last key running fastest."""
+    points = []
+    for number, combination in enumerate(product(*values.values()), 1):
+        keys = dict(zip(values, combination, strict=True))
+        shown = {key: _cell(value) for key, value in keys.items()}
+        try:
+            points.append(Point(number, shown, with_keys(base, keys)))
+        except InputError as error:
+            place = ", ".join(f"{printable(key[:60])}={quoted(value)}" for key, value in shown.items())
+            raise InputError(f"{option('vary')}, at the point {place}: {error}") from None
+    return points
+
+
+def idle_keys(points: Sequence[Point]) -> Iterator[str]:
+    """The keys whose values all give the same games, such as those of a tempo that nobody has."""
+    tables = [(point.experiment.lineup(), point.experiment.games) for point in points]
+    for key in points[0].keys:
+        seen: dict[str, object] = {}
+        rest = (repr(point.keys | {key: None}) for point in points)
+        if all(seen.setdefault(each, table) == table for each, table in zip(rest, tables, strict=True)):
+            yield from [key] * (len(seen) < len(points))
+
+
+def as_data(value: object) -> Any:
+    """A key's value in the form that an experiment file would give it."""
+    if isinstance(value, Strategy):
+        return value.spec
+    if isinstance(value, np.ndarray | Path):
+        return str(value) if isinstance(value, Path) else spell(value)
+    if isinstance(value, Checked):
+        return {key: as_data(item) for key, item in value if key in value.model_fields_set}
+    if isinstance(value, Mapping):
+        return {key: as_data(item) for key, item in value.items()}
+    return [as_data(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _steps(key: str, given: list[Any] | Bounds) -> list[Any]:
+    if split_key(key)[0] in ("name", "risk"):
+        raise InputError(
+            f"{option('vary')} {printable(key)} changes nothing that a sweep measures. Vary a rule or a player."
+        )
+    if not isinstance(given, Bounds):
+        distinct: dict[object, Any] = {}
+        for value in given:
+            distinct.setdefault(value if isinstance(value, Strategy) else _cell(value), value)
+        return list(distinct.values())
+    if 0 < round(given.high - given.low, 9) < 1:
+        low, high = given
+        raise InputError(
+            f"{option('vary')} {printable(key)}: a range steps by 1, so {low:g}..{high:g} would be one value. "
+            f"List the values, such as {low:g},{(low + high) / 2:g},{high:g}."
+        )
+    return given.steps()
+
+
+def _cell(value: object) -> int | float | str:
+    data = as_data(value)
+    return data if isinstance(data, int | float) else str(data).strip() or "none"
+
+
+# What a search for good rules aims at, and which points no other beats.
+
+HOLDING = "holding_gain"
+GAME_COLUMNS = WORDS | {HOLDING: Words("Gain from good holding", "points")}
+PLAYER_COLUMNS = {
+    "win_rate": Words("Win rate", "percent"),
+    "mean_score": Words("Mean score", "number"),
+    "scooped_share": Words("Share of holds scooped", "percent"),
+}
+ENDS = ("", "_low", "_high")
+
+_KNOWN = (
+    f"A goal is max:COLUMN or min:COLUMN. The columns are {', '.join(GAME_COLUMNS)}, "
+    f"and for a player {', '.join(f'{name}:NAME' for name in PLAYER_COLUMNS)}."
+)
+
+
+class Goal(NamedTuple):
+    """`Goal(*text.split(":", 2))` reads one as it is stored."""
+
+    direction: str  # max or min
+    measure: str
+    player: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.direction}:{self.column}"
+
+    @property
+    def column(self) -> str:
+        return f"{self.measure}:{self.player}" if self.player else self.measure
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.direction == "max" else -1
+
+    @property
+    def words(self) -> Words:
+        heading, style = (GAME_COLUMNS | PLAYER_COLUMNS)[self.measure]
+        return Words(f"{heading} of {named(self.player)}" if self.player else heading, style)
+
+
+def read_goals(goals: object, names: Sequence[str], solve: bool) -> list[Goal]:
+    """`names` are those of the players who sit at every point."""
+    texts = list(goals) if isinstance(goals, Iterable) and not isinstance(goals, str) else [goals]
+    found: dict[str, Goal] = {}
+    for text in texts:
+        try:
+            goal = _goal(str(text), names, solve)
+            if found.setdefault(goal.column, goal) != goal:
+                raise InputError(f"this undoes {quoted(str(found[goal.column]))}. Keep one.")
+        except InputError as error:
+            raise InputError(f"{option('goal')} {quoted(text)}: {error}") from None
+    return list(found.values())
+
+
+def _goal(text: str, names: Sequence[str], solve: bool) -> Goal:
+    direction, measure, player, *_ = *re.split(r"\s*:\s*", text.strip(), maxsplit=2), "", ""
+    direction, measure = fold_key(direction), fold_key(measure)
+    if direction not in ("max", "min") or measure not in GAME_COLUMNS | PLAYER_COLUMNS:
+        raise InputError(f"there is no such goal. {_KNOWN}")
+    if measure == HOLDING and not solve:
+        raise InputError(f"the gain from holding is measured only with {option('solve', True)}.")
+    if measure in GAME_COLUMNS:
+        if player:
+            raise InputError(f"{measure} is one figure for the whole table. Write {direction}:{measure}.")
+        return Goal(direction, measure)
+    with suppress(InputError):
+        return Goal(direction, measure, pick(player, names, "player"))
+    raise InputError(
+        f"write {direction}:{measure}:NAME, with the name of someone who plays at every point: "
+        f"{', '.join(names) or 'here nobody does'}."
+    )
+
+
+def by_point(table: pd.DataFrame, goals: Sequence[Goal] = ()) -> pd.DataFrame:
+    """A row for each point of a table with a row for each `point` and player, with any player's goal as a column."""
+    points = table.drop_duplicates("point").set_index("point", drop=False).rename_axis(None)
+    for goal in goals:
+        if goal.player:
+            theirs = table[table["player"] == goal.player].set_index("point")
+            points = points.assign(**{goal.column + end: theirs[goal.measure + end] for end in ENDS})
+    return points
+
+
+def unbeaten(points: pd.DataFrame, goals: Sequence[Goal]) -> NDArray[np.bool_]:
+    """The Pareto front: for each point, whether no other is as good on every goal and better on one."""
+    scores = np.transpose([(goal.sign * points[goal.column]).fillna(-np.inf) for goal in goals])
+    as_good, better = (scores[:, None] >= scores).all(axis=2), (scores[:, None] > scores).any(axis=2)
+    return np.asarray(~(as_good & better).any(axis=0))
+
+
+# A point's games, and the figures that they give.
+
+MOST_RECOUNTED = 100_000  # games, at a point whose saved games were not counted as close or not
+
+
+class PlayPoint(PlayGames):
+    """Leaves out the curves, which would fill memory in a large grid."""
+
+    def __call__(self, games: range) -> Batch:
+        totals = super().__call__(games).tally
+        kept = {name: sums.copy() for name, sums in totals.items() if name not in ("lengths", "fates")}
+        return Batch(kept | {"fates": totals["fates"].sum(axis=2, keepdims=True)})
+
+
+def job_key(point: Point) -> str:
+    """A point's games are the same however many are played, so a resumed sweep may ask for more."""
+    data = point.experiment.to_dict()
+    seats = [
+        {key: value for key, value in seat.items() if key not in ("strategy", "label")} for seat in data["players"]
+    ]
+    values = [player.strategy.stored_parameters for player in point.experiment.players]
+    decisive = repr((seats, values, [data[key] for key in ("seed", "seating", "rules", "tempos")], point.keys))
+    return f"point {point.number} {sha256(decisive.encode()).hexdigest()[:12]}"
+
+
+def point_job(point: Point, lineup: Lineup, purpose: str = "") -> Job:
+    return Job(f"{job_key(point)} {purpose}".strip(), PlayPoint(lineup, ()), point.experiment.games)
+
+
+def play_points(runner: Runner, points: Sequence[Point], jobs: Sequence[Job], label: str) -> pd.DataFrame:
+    """A row for each `point`, which is its number, and player."""
+    tallies = runner.play(jobs, label)
+    lacking = [at for at, tally in enumerate(tallies) if "close" not in tally]  # begun by version 1.0
+    again = [Job(f"{jobs[at].key} close", jobs[at].task, min(jobs[at].games, MOST_RECOUNTED)) for at in lacking]
+    for at, tally in zip(lacking, runner.play(again, "Counting close games"), strict=True):
+        tallies[at] = tallies[at] | {"close": tally["close"]}
+    return pd.concat(map(_rows, points, tallies), ignore_index=True)
+
+
+def _rows(point: Point, totals: Tally) -> pd.DataFrame:
+    experiment = point.experiment.stored()
+    summary = summary_table(experiment, totals)
+    columns: dict[str, Any] = {"point": point.number, **point.keys, **{name: summary[name] for name in summary.columns}}
+    for name, figure in game_figures(experiment, totals).items():
+        columns |= as_columns(figure, name)
+    return pd.DataFrame(columns)
+
+
+def as_columns(estimate: Estimate, name: str) -> dict[str, float]:
+    return {column: float(values[0]) for column, values in estimate.columns(name).items()}
+
+
+# The best hold-or-play card at a point, for the first player.
+
+
+@dataclass(frozen=True)
+class Solved:
+    trials: Trials
+    card: Policy
+    gain: Estimate  # over calling at once, against the other players as they are
+
+    @classmethod
+    def at(cls, runner: Runner, point: Point) -> Self:
+        games = point.experiment.games
+        key = f"{job_key(point)} of {games}"  # the card depends on how many games found it
+        trials = Trials(runner, 0, games, key)
+        return cls(trials, *holding_gain(trials, point.experiment.lineup()))
+
+    def for_everyone(self, lineup: Lineup) -> Lineup:
+        return everyone_on(self.card, lineup)
+
+    def gain_again(self, lineup: Lineup, purpose: str) -> Estimate:
+        """The gain at that table, on the games of that purpose."""
+        return self.trials.gain(lineup, self.card.strategy, purpose, "Measuring the card again")
+
+
+# What changes if an option does: a plain run at every point of a grid, and the best points again on fresh games.
+
+
+def sweep_tables(
+    runner: Runner, points: Sequence[Point], goals: Sequence[Goal], solve: bool
+) -> dict[str, pd.DataFrame]:
+    """`sweep` has a row for each point and player. Goals add `best`, `solve` `most_holding`, both `best_held`."""
+    jobs = [point_job(point, point.experiment.lineup()) for point in points]
+    runner.try_out([job.task for job in jobs])
+    table, solved, further = play_points(runner, points, jobs, "Sweeping"), {}, {}
+    if solve:
+        for point in points:
+            runner.say(f"Solving point {point.number} of {len(points)}")
+            solved[point.number] = Solved.at(runner, point)
+        table = _with_gains(table, {number: each.gain for number, each in solved.items()})
+        most = max(points, key=lambda point: float(solved[point.number].gain.value))
+        again = as_columns(solved[most.number].gain_again(most.experiment.lineup(), "best point"), HOLDING)
+        further["most_holding"] = pd.DataFrame([most.keys | {"player": most.experiment.players[0].name} | again])
+    if goals:
+        best = [point for point, kept in zip(points, unbeaten(by_point(table, goals), goals), strict=True) if kept]
+        further["best"] = _again(runner, best, goals, solved, held=False)
+        if solve:
+            further["best_held"] = _again(runner, best, goals, solved, held=True)
+    return {"sweep": table.drop(columns="point"), **further}
+
+
+def _again(
+    runner: Runner, points: Sequence[Point], goals: Sequence[Goal], solved: Mapping[int, Solved], held: bool
+) -> pd.DataFrame:
+    """The goals on fresh games, which are the same whether or not everyone plays the card, as they do if `held`."""
+    lineups, jobs = list[Lineup](), []
+    for point in points:
+        lineup = point.experiment.lineup()
+        lineups.append(lineup := solved[point.number].for_everyone(lineup) if held else lineup)
+        purpose = f"held, of {point.experiment.games}" if held else "fresh"
+        jobs.append(point_job(point, replace(lineup, seed=fresh_seed(lineup.seed, "sweep best")), purpose))
+    table = play_points(runner, points, jobs, "Playing the cards" if held else "Measuring the best again")
+    if any(goal.measure == HOLDING for goal in goals):
+        stage = "everyone holds" if held else "best point"
+        tables = zip(points, lineups, strict=True)
+        table = _with_gains(table, {at.number: solved[at.number].gain_again(lineup, stage) for at, lineup in tables})
+    columns = [*points[0].keys, *(goal.column + end for goal in goals for end in ENDS)]
+    return by_point(table, goals)[columns].reset_index(drop=True)
+
+
+def _with_gains(table: pd.DataFrame, gains: Mapping[int, Estimate]) -> pd.DataFrame:
+    return table.join(pd.DataFrame([as_columns(gain, HOLDING) for gain in gains.values()], list(gains)), on="point")
+
+
+# What `sweep` was asked: an experiment, and the keys to vary.
+
+
+class SweepRequest(TableRequest):
+    kind, positional, seats, needs = "sweep", "experiment", ("players",), ("vary",)
+
+    as_given: Annotated[dict[str, Any], MayChange("*")]  # the experiment's keys that were spelt out: the rest follow
+    vary: dict[str, list[Any]]
+    solve: Annotated[bool, MayChange()] = False
+    goals: Annotated[list[str], MayChange()] = []  # noqa: RUF012, as pydantic copies it
+    _points: list[Point] = PrivateAttr()
+
+    @classmethod
+    def read(
+        cls,
+        experiment: Source = None,
+        vary: Vary = None,
+        goal: object = (),
+        solve: bool = False,
+        players: Sequence[AnyPlayer] = (),
+        games: Count = None,
+        seed: Count = None,
+        set: Keys = None,
+    ) -> "SweepRequest":
+        values, fixed = grid_values(read_vary(vary)), set
+        try:
+            base = read_experiment(experiment, players=players, games=games, seed=seed, set=set)
+        except BadKeys as error:
+            # One player is enough for a sweep over the table size, which repeats them.
+            too_few = [mistake.key for mistake in error.mistakes] in ([("players",)], [()])
+            if not too_few or ("table_size",) not in map(split_key, values):
+                raise
+            set = {"table_size": 2, **(set or {})}
+            base = read_experiment(experiment, players=players, games=games, seed=seed, set=set)
+        check_vary(values, fixed or {}, {"games": games, "seed": seed}, base.stored().names)
+        points = grid(base, values)
+        names = [point.experiment.stored().names for point in points]
+        aims = read_goals(goal, [name for name in names[0] if all(name in each for each in names)], bool(solve))
+        keys = {"vary": as_data(values), "goals": list(map(str, aims)), "solve": bool(solve)}
+        request = cls.about(base, as_given=base.to_dict(defaults=False), **keys)
+        request._points = points
+        return request
+
+    @property
+    def aims(self) -> list[Goal]:
+        return [Goal(*text.split(":", 2)) for text in self.goals]
+
+    def arguments(self) -> Arguments:
+        return {"experiment": self.as_given, "vary": self.vary, "goal": self.goals, "solve": self.solve}
+
+    def unused(self, given: Arguments) -> Iterator[str]:
+        yield from unused_keys(given.get("set", ()), (point.experiment for point in self._points), self.has_curves)
+        for key in idle_keys(self._points):
+            yield f"{option('vary')} {printable(key)} changes no game at this table, so its points will coincide."
+
+    @property
+    def method(self) -> int:
+        return METHOD if self.solve else 1
+
+    def strategies(self) -> Sequence[Strategy]:
+        """The experiment's come first and in order, which is how a stored run finds them again."""
+        first = super().strategies()
+        varying = dict.fromkeys(player.strategy for point in self._points for player in point.experiment.players)
+        return [*first, *{each.source_hash: each for each in varying if each not in first}.values()]
+
+    def play(self, session: Session) -> Measured:
+        return sweep_tables(session.runner, self._points, self.aims, self.solve), {"points": len(self._points)}

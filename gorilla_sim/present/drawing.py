@@ -1,0 +1,392 @@
+"""What all pictures share: their lettering, look, marks and panels, and their PNG files."""
+
+import math
+import unicodedata
+import warnings
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import ContextVar, copy_context
+from functools import cache
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import style as sheets
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.font_manager import findSystemFonts, fontManager
+from matplotlib.ft2font import FT2Font
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from matplotlib.ticker import FuncFormatter
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image
+
+from gorilla_sim.errors import InputError
+from gorilla_sim.inputs.caller import option
+from gorilla_sim.present.document import GRID, INK, MUTED, PAPER, Picture, colour, marker, unmarked
+from gorilla_sim.store.results import Results
+
+# Users' text in a picture: shown as typed, short enough to fit, in a font that has its letters.
+
+_USUAL_FONT = "DejaVu Sans"  # comes with matplotlib
+
+
+def label(text: object, width: int = 24, lines: int = 3) -> str:
+    """`text` with no dollar sign read as mathematics, in at most `lines` lines of `width` columns.
+
+    What does not fit is cut from the middle, since names that start alike differ at the end.
+    """
+    rest, kept = unmarked(str(text)), list[str]()
+    while columns(rest) > width and len(kept) < lines - 1:
+        head = _head(rest, width)
+        cut = max(head.rfind(mark) for mark in " ,:;/-") + 1
+        cut = cut if cut > len(head) // 3 else len(head)
+        kept.append(rest[:cut].rstrip())
+        rest = rest[cut:].lstrip()
+    if columns(rest) > width:
+        start = _head(rest, (width - 1) // 2)
+        rest = f"{start}…{_head(rest[::-1], width // 2)[::-1]}"
+    return "\n".join([*kept, rest]).replace("$", r"\$")
+
+
+def labels(texts: Iterable[object], width: int = 24, lines: int = 3) -> list[str]:
+    """A `label` for each. Different texts that were cut to the same label are told apart by their place."""
+    names = [str(text) for text in texts]
+    short = {name: label(name, width, lines) for name in names}
+    cuts = list(short.values())
+    return [short[name] + (f" ({n})" if cuts.count(short[name]) > 1 else "") for n, name in enumerate(names, 1)]
+
+
+def find_fonts(artist: Artist) -> set[str]:
+    """Gives every text under `artist` fonts for the letters that the usual one lacks. Returns those that none has."""
+    undrawn = set()
+    for text in artist.findobj(Text):
+        found = {letter: _family_with(letter) for letter in text.get_text() if not letter.isascii()}
+        undrawn |= {letter for letter, family in found.items() if not family and letter.isprintable()}
+        if families := set(filter(None, found.values())) - {_USUAL_FONT}:
+            text.set_fontfamily([_USUAL_FONT, *sorted(families)])
+    return undrawn
+
+
+def columns(text: str) -> float:
+    """Roughly how many average letters wide the text is."""
+    return sum(map(_width, text))
+
+
+def _width(letter: str) -> float:
+    if unicodedata.combining(letter):
+        return 0
+    if letter in "MWmw@%" or unicodedata.east_asian_width(letter) in "WF":
+        return 1.7
+    return 0.6 if letter in " fijlrt.,:;-/" else 1.2 if letter.isupper() else 1
+
+
+def _head(text: str, width: int) -> str:
+    size = min(len(text), 2 * width)
+    while size > 1 and columns(text[:size]) > width:
+        size -= 1
+    return text[:size]
+
+
+@cache
+def _family_with(letter: str) -> str | None:
+    for rescan in False, True:
+        if family := next((family for family, path in _fonts(rescan).items() if _has(path, letter)), None):
+            return family
+    return None
+
+
+@cache
+def _fonts(rescan: bool) -> dict[str, str]:
+    """The file of each upright, regular font: the usual one first, then the others without serifs."""
+    if rescan:  # matplotlib keeps its list on disk, and never notices a font that was installed since
+        for path in set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
+            with suppress(OSError, RuntimeError):
+                fontManager.addfont(path)
+    plain = [font for font in fontManager.ttflist if font.style == "normal" and font.weight in (400, "normal")]
+    plain.sort(key=lambda font: (font.name != _USUAL_FONT, "Sans" not in font.name, font.name, font.fname))
+    return {font.name: font.fname for font in plain if "Last Resort" not in font.name}
+
+
+def _has(path: str, letter: str) -> bool:
+    try:
+        font = FT2Font(path)
+    except (OSError, RuntimeError):  # removed since matplotlib listed it, or a bitmap font
+        return False
+    return font.scalable and font.get_char_index(ord(letter)) != 0
+
+
+# One look for every picture. Nothing here changes matplotlib's global settings.
+
+WIDTH = 7.0  # inches; any wider and the text is too small on a phone
+DPI = 180
+TEXT = 11  # points
+
+for_file: ContextVar[bool] = ContextVar("for_file", default=False)
+
+
+def figure(height: float = 4.0, width: float = WIDTH) -> Figure:
+    """A new figure: pyplot's, so that a notebook or `plt.show()` shows it, unless it is `for_file`."""
+    layout = ConstrainedLayoutEngine(w_pad=0.09, h_pad=0.07)
+    if for_file.get():
+        return Figure((width, height), dpi=DPI, facecolor=PAPER, layout=layout)
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=(width, height), facecolor=PAPER, layout=layout)
+
+
+def axes(ax: Axes | None = None, height: float = 4.0, width: float = WIDTH, grid: str = "y") -> Axes:
+    """`ax`, or the axes of a new figure, in the house style. `grid` says where grid lines go: x, y, xy or nowhere."""
+    ax = figure(height, width).add_subplot() if ax is None else ax
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    ax.spines["bottom"].set_color(MUTED)
+    ax.set_axisbelow(True)
+    ax.tick_params(length=0, pad=5, labelsize=TEXT, labelcolor=INK)
+    for name, axis in (("x", ax.xaxis), ("y", ax.yaxis)):
+        axis.label.set(color=MUTED, fontsize=TEXT)
+        if name in grid:
+            axis.grid(True, color=GRID, linewidth=0.8)
+    return ax
+
+
+def figure_of(ax: Axes | Figure) -> Figure:
+    whole = ax.figure.figure  # a subfigure's figure is the whole one, and so is a figure's
+    assert isinstance(whole, Figure)
+    return whole
+
+
+def title(ax: Axes, text: str, x: str = "", y: str = "") -> None:
+    """The title, and the axes' labels."""
+    # A fixed height spares matplotlib from measuring everything above the axes, each time that it looks at them.
+    ax.set_title(text, loc="left", y=1.0, pad=10, fontsize=TEXT + 2, fontweight="bold", color=INK)
+    ax.set(xlabel=x, ylabel=y)
+
+
+def percent(axis: Axis) -> None:
+    """Show fractions as percentages."""
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(100 * value, 8) + 0:g}%".replace("-", "\u2212")))
+
+
+def percent_points(axis: Axis) -> None:
+    """Show differences of rates as signed percentage points."""
+    axis.set_major_formatter(
+        FuncFormatter(lambda value, _: f"{100 * value:+g}".replace("-", "\u2212") if round(value, 10) else "0")
+    )
+
+
+def name_rows(ax: Axes, names: Iterable[object], width: int = 24) -> None:
+    """Name rows 0, 1, 2... from the top down."""
+    texts = labels(names, width)
+    ax.set_yticks(range(len(texts)), texts)
+    ax.set_ylim(len(texts) - 0.4, -0.6)
+    find_fonts(ax.yaxis)
+
+
+def rows_height(names: Iterable[object], width: int = 24) -> float:
+    """The inches that `name_rows` needs."""
+    texts = labels(names, width)
+    return len(texts) * (0.26 + 0.16 * max(text.count("\n") + 1 for text in texts))
+
+
+def legend(ax: Axes, handles: Sequence[Artist], names: Iterable[object], width: int = 18, **options: Any) -> None:
+    """A legend to the right of `ax`, or wherever `options` put it."""
+    place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+    _legend(ax, handles, labels(names, width), place | options)
+
+
+def legend_below(whole: Figure, handles: Sequence[Artist], names: Iterable[object], title: str | None = None) -> None:
+    """A legend under everything in a figure, which grows to make room for it."""
+    texts = labels(names, width=34, lines=2)
+    longest = max(columns(line) for text in texts for line in text.split("\n"))
+    rows = math.ceil(len(texts) / max(1, int(whole.get_figwidth() / (0.55 + 0.088 * longest))))
+    lines = max(text.count("\n") + 1 for text in texts)
+    whole.set_figheight(whole.get_figheight() + rows * (0.07 + 0.17 * lines) + (0.4 if title else 0.15))
+    _legend(
+        whole, handles, texts, {"loc": "outside lower center", "ncols": math.ceil(len(texts) / rows), "title": title}
+    )
+
+
+def _legend(owner: Axes | Figure, handles: Sequence[Artist], texts: list[str], options: dict[str, Any]) -> None:
+    look: dict[str, Any] = {"frameon": False, "fontsize": TEXT - 0.5, "handlelength": 1.4, "columnspacing": 1.3}
+    # The names go in afterwards, since matplotlib leaves out one that starts with an underscore.
+    box = owner.legend(handles, ["name"] * len(texts), **look | options)
+    box.get_title().set(color=MUTED, fontsize=TEXT - 0.5)
+    for entry, text in zip(box.get_texts(), texts, strict=True):
+        entry.set(text=text, color=INK)
+    find_fonts(box)
+
+
+# How estimates are drawn. Each is a column `name` of a frame that has `NAME_low` and `NAME_high` too.
+#
+# No mark joins one estimate to the next with a slope, since nothing is known between them.
+
+DASHED: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": (0, (4, 3)), "zorder": 1.5}  # a reference line
+
+
+def points(ax: Axes, x: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, **look: Any) -> Line2D:
+    """A point with a whisker at each `x`, in the colour and marker of player number `index` unless `look` says."""
+    look = dict[str, Any](color=colour(index), marker=marker(index), markersize=5) | look
+    ax.vlines(x, frame[f"{name}_low"], frame[f"{name}_high"], color=look["color"], linewidth=1.3)
+    return ax.plot(np.asarray(x), frame[name].to_numpy(), linestyle="", **look)[0]
+
+
+def points_across(ax: Axes, y: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, **look: Any) -> Line2D:
+    """The same, with the estimates along x."""
+    look = _look(index) | look
+    ax.hlines(y, frame[f"{name}_low"], frame[f"{name}_high"], color=look["color"], linewidth=1.3)
+    return ax.plot(frame[name].to_numpy(), np.asarray(y), linestyle="", **look)[0]
+
+
+def steps(ax: Axes, x: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, **look: Any) -> Line2D:
+    """For a close grid of `x`: a level step for each estimate, with its interval as a band."""
+    look = dict[str, Any](color=colour(index), linewidth=1.6) | look
+    at, low, high = np.asarray(x), frame[f"{name}_low"].to_numpy(), frame[f"{name}_high"].to_numpy()
+    ax.fill_between(at, low, high, step="mid", color=look["color"], alpha=0.18, linewidth=0)
+    return ax.plot(at, frame[name].to_numpy(), drawstyle="steps-mid", **look)[0]
+
+
+def forest(
+    ax: Axes | None,
+    frame: pd.DataFrame,
+    name: str,
+    rows: Sequence[object],
+    *,
+    reference: float = 0,
+    colours: Sequence[str] | str = MUTED,
+    filled: ArrayLike = True,
+    width: int = 24,
+) -> Axes:
+    """A named row for each estimate, from the top down, with a dashed line at `reference`.
+
+    `filled` says which points are solid, such as those surely off the line. `width` is that of the names, in letters.
+    """
+    ax = axes(ax, height=1.3 + 0.72 * rows_height(rows, width), grid="x")
+    ax.axvline(reference, **DASHED)
+    y, edges = np.arange(len(frame)), np.broadcast_to(colours, len(frame))
+    ax.hlines(y, frame[f"{name}_low"], frame[f"{name}_high"], colors=edges.tolist(), linewidth=1.5)
+    faces = np.where(filled, edges, PAPER)
+    ax.scatter(frame[name], y, s=32, facecolors=faces.tolist(), edgecolors=edges.tolist(), linewidths=1.3, zorder=3)
+    name_rows(ax, rows, width)
+    return ax
+
+
+def beside(ax: Axes, row: float, text: str) -> None:
+    """A note to the right of a row of `forest`. Users' text in it must have been through `label`."""
+    find_fonts(ax.text(1.015, row, text, transform=ax.get_yaxis_transform(), va="center", color=MUTED, size=9.5))
+
+
+def reach(frame: pd.DataFrame, name: str) -> NDArray[np.float64]:
+    """How far a column's intervals reach below and above it."""
+    return np.array([frame[name] - frame[f"{name}_low"], frame[f"{name}_high"] - frame[name]]).clip(0)
+
+
+def _look(index: int) -> dict[str, Any]:
+    return {"color": colour(index), "marker": marker(index), "markersize": 5}
+
+
+# Small multiples: several panels under one title, or else the one `ax` that the user gave.
+
+Drawn = Axes | NDArray[Any]  # one panel, or an array of them
+
+
+def finished_table(results: Results, kind: str, name: str) -> pd.DataFrame:
+    wanted = f"This picture takes what gs.{kind} returned, or gs.load of its folder"
+    if not isinstance(results, Results):
+        raise InputError(f"{wanted}, not a {type(results).__name__}.")
+    if results.runs and kind == "run":
+        raise InputError(f"This picture shows one run of a batch: try results.runs[{next(iter(results.runs))!r}].")
+    if results.kind != kind:
+        raise InputError(f"{wanted}, not the results of `{results.kind}`.")
+    if not results.tables:
+        finish = f"Finish it with {option('resume', True)}."
+        raise InputError(f"This `{kind}` is not finished, so there is nothing to draw. {finish}")
+    return results.tables[name]
+
+
+def panels(
+    ax: Axes | None, count: int, heading: str, x: str = "", *, shared: bool = False, most_columns: int = 3
+) -> list[Axes]:
+    """`count` panels, or the one `ax`. `shared` gives them one scale of y."""
+    if ax is not None or count == 1:
+        ax = axes(ax, height=3.8)
+        title(ax, heading, x=x)
+        return [ax]
+    columns = min(2 if count in (2, 4) else 3, most_columns)
+    rows = math.ceil(count / columns)
+    whole = figure(0.8 + rows * (2.4 if columns == 2 else 2.0))
+    whole.suptitle(heading, x=0.01, ha="left", fontsize=TEXT + 2, fontweight="bold", color=INK)
+    made: list[Axes] = []
+    for number in range(count):
+        made.append(axes(whole.add_subplot(rows, columns, number + 1, sharey=made[0] if shared and made else None)))
+        made[-1].tick_params(labelsize=TEXT - 1, labelleft=not shared or number % columns == 0)
+        if number >= count - columns:
+            made[-1].set_xlabel(x, color=MUTED, fontsize=TEXT - 1)
+    return made
+
+
+def small_title(ax: Axes, text: str, count: int) -> None:
+    """The title of one of `count` panels."""
+    text = label(text, 36 if count in (2, 4) else 23, lines=4)
+    ax.set_title(text, loc="left", y=1.0, fontsize=TEXT - 1, color=INK)
+
+
+def legend_for(ax: Axes, names: Sequence[str], below: bool, title: str | None = None, bars: bool = False) -> None:
+    """Names the curves or bars, in the order of their colours."""
+    handles = [
+        Line2D([], [], color=colour(at), marker="s" if bars else marker(at), markersize=8, ls="")
+        for at in range(len(names))
+    ]
+    if below:
+        legend_below(figure_of(ax), handles, names, title)
+    else:
+        legend(ax, handles, names, title=title)
+
+
+def drawn_on(axes: list[Axes]) -> Drawn:
+    return axes[0] if len(axes) == 1 else np.array(axes, object)
+
+
+# Pictures as PNG files. They are drawn without pyplot, and whatever the user's matplotlib settings.
+
+_SETTINGS: list[Any] = ["default", {"text.hinting": "no_hinting"}]  # at this resolution, hinting only takes time
+
+
+def pngs(pictures: Iterable[Picture]) -> tuple[dict[Picture, bytes], set[str]]:
+    """Each picture's file, and the letters in them that no font has."""
+    files, undrawn = {}, set[str]()
+    # Compressing needs no GIL, so one picture is compressed while the next is drawn.
+    with sheets.context(_SETTINGS), warnings.catch_warnings(), ThreadPoolExecutor(1) as aside:
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        for picture in pictures:
+            figure = figure_for(picture)
+            undrawn |= find_fonts(figure)
+            files[picture] = aside.submit(_compressed, _pixels(figure))
+    return {picture: file.result() for picture, file in files.items()}, undrawn
+
+
+def figure_for(picture: Picture) -> Figure:
+    context = copy_context()
+    context.run(for_file.set, True)
+    made = context.run(picture.draw)
+    return figure_of(made.flat[0] if isinstance(made, np.ndarray) else made)
+
+
+def _pixels(figure: Figure) -> NDArray[np.uint8]:
+    for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis) if not axis.get_label_text()):
+        axis.set_label_coords(0, 0)  # or matplotlib measures every tick, three times over, to place no words
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()  # type: ignore[no-untyped-call]
+    return np.asarray(canvas.buffer_rgba())  # type: ignore[no-untyped-call]
+
+
+def _compressed(pixels: NDArray[np.uint8]) -> bytes:
+    file = BytesIO()
+    Image.fromarray(pixels).convert("RGB").save(file, "png", dpi=(DPI, DPI), compress_level=3)
+    return file.getvalue()

@@ -1,1 +1,0 @@
-"""What all pictures share: their look, lettering and panels."""

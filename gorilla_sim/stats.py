@@ -1,0 +1,263 @@
+"""Estimates with 95% intervals, paired games and fresh seeds. docs/statistics.md has the methods."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from hashlib import sha256
+from typing import Any, ClassVar, NamedTuple, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import betaincinv, ndtri, stdtrit
+
+from gorilla_sim.engine.forks import play_candidates
+from gorilla_sim.engine.records import SQUARE_SPLIT, Tally
+from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.model.terms import WHOLE_WIN
+from gorilla_sim.runner.runner import Batch
+from gorilla_sim.strategy.contract import Strategy
+
+# Estimates with 95% intervals, from integer sums over games. docs/statistics.md gives the reasons for each.
+#
+# Every function broadcasts over arrays. Sums of squares are centred in Python's integers, so nothing overflows or
+# cancels. With no games the estimate and its interval are NaN. `comparisons` widens a family of that many intervals
+# until all of them hold together 95% of the time.
+
+Floats = NDArray[np.float64]
+
+MISS = 0.05  # how often an interval may miss
+UNSEEN_GAMES = 3  # an event that n games never showed may still come about three times in n
+FEW_GAMES = 200  # with more, the mean of a lumpy or skewed figure is as good as normal
+_SUFFIXES = ("", "_low", "_high")
+
+
+class Shape(TypedDict, total=False):
+    """What is known of a mean before any game is played."""
+
+    jump: ArrayLike  # how far a rare event would move one game
+    swing: ArrayLike  # the same, at its most, for what is lumpy or skewed: it counts while games or such events are few
+    limits: tuple[ArrayLike, ArrayLike]  # the least and the most that it can be: one game says no more than that
+    comparisons: int
+
+
+class Verdict(IntEnum):
+    """Where an interval lies, beside some level."""
+
+    BELOW = -1
+    UNSURE = 0
+    ABOVE = 1
+
+
+class Estimate(NamedTuple):
+    """A value and its interval, or arrays of them. Of a missing one, nothing is sure."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def of(cls, rows: Any, name: str) -> "Estimate":
+        """From the columns `name`, `name_low` and `name_high` of a table, or of one of its rows."""
+        return cls(*(np.asarray(rows[name + suffix], dtype=float) for suffix in _SUFFIXES))
+
+    def columns(self, name: str) -> dict[str, Floats]:
+        """The same three columns, with the last axis running fastest."""
+        return {name + suffix: np.ravel(part) for suffix, part in zip(_SUFFIXES, self, strict=True)}
+
+    def at(self, index: Any) -> "Estimate":
+        """The estimates at any numpy index."""
+        return Estimate(*(part[index] for part in self))
+
+    def surely_above(self, level: ArrayLike = 0) -> NDArray[np.bool_]:
+        return np.greater(self.low, level)
+
+    def surely_below(self, level: ArrayLike = 0) -> NDArray[np.bool_]:
+        return np.less(self.high, level)
+
+    def surely_differs(self, level: ArrayLike = 0) -> NDArray[np.bool_]:
+        return self.surely_above(level) | self.surely_below(level)
+
+    def verdict(self, level: ArrayLike = 0) -> Verdict:
+        """Of a single estimate."""
+        return Verdict(int(self.surely_above(level)) - int(self.surely_below(level)))
+
+    def bonferroni(self, comparisons: int) -> "Estimate":
+        """Widened until a family of so many intervals holds all together 95% of the time."""
+        factor = ndtri(MISS / 2 / max(comparisons, 1)) / ndtri(MISS / 2)
+        return Estimate(self.value, *(self.value + factor * (end - self.value) for end in (self.low, self.high)))
+
+
+def exact(sums: ArrayLike) -> NDArray[Any]:
+    """The same numbers as Python's integers, which cannot overflow."""
+    return np.asarray(sums).astype(object)
+
+
+def whole_squares(low: ArrayLike, high: ArrayLike) -> NDArray[Any]:
+    """A sum of squares that was tallied in two parts, because it would overflow."""
+    return exact(exact(low) + exact(high) * 2**SQUARE_SPLIT)
+
+
+def share(hits: ArrayLike, games: ArrayLike, *, comparisons: int = 1) -> Estimate:
+    """The share of games in which something happened."""
+    return share_by_game(hits, hits, hits, games, games, comparisons=comparisons)
+
+
+def win_rate(wins: ArrayLike, squares: ArrayLike, games: ArrayLike, *, comparisons: int = 1) -> Estimate:
+    """A mean win share, from the sums of each game's share in 840ths and of its square."""
+    played = exact(games)
+    return share_by_game(
+        wins, squares, exact(wins) * WHOLE_WIN, played * WHOLE_WIN, played * WHOLE_WIN**2, comparisons=comparisons
+    )
+
+
+def win_difference(total: ArrayLike, squares: ArrayLike, games: ArrayLike, *, comparisons: int = 1) -> Estimate:
+    """A paired difference of win rates, from the sums of each game's difference in 840ths and of its square."""
+    farthest = 1 + np.abs(np.asarray(total, dtype=float)) / WHOLE_WIN / np.maximum(games, 1)
+    return mean(total, squares, games, unit=WHOLE_WIN, jump=farthest, limits=(-1, 1), comparisons=comparisons)
+
+
+def mean(total: ArrayLike, squares: ArrayLike, games: ArrayLike, *, unit: int = 1, **shape: Unpack[Shape]) -> Estimate:
+    """The mean of something that each game has one of. The sums count in `unit`ths of the result."""
+    return mean_by_game(total, squares, total, games, games, unit=unit, **shape)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def share_by_game(
+    x: ArrayLike, xx: ArrayLike, xn: ArrayLike, n: ArrayLike, nn: ArrayLike, *, comparisons: int = 1
+) -> Estimate:
+    """The share of all cases that were hits, where a game has n cases and x hits.
+
+    The arguments are the sums over games of x, x * x, x * n, n and n * n. The interval is Wilson's, for the number of
+    independent trials that would be as informative as these games.
+    """
+    value, scatter, games = _ratio(x, xx, xn, n, nn)
+    tail = MISS / comparisons / 2
+    z2 = ndtri(tail) ** 2
+    # A few imagined games, half all hits and half all misses, keep a handful of like games from passing as certain.
+    centre = (games * value + z2 / 2) / (games + z2)
+    scatter = scatter + games * (value - centre) ** 2 + z2 / 2 * (centre**2 + (1 - centre) ** 2)
+    trials = games * (games + z2) * centre * (1 - centre) / scatter
+    return Estimate(value, _least_share(value, trials, tail), 1 - _least_share(1 - value, trials, tail))
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def mean_by_game(
+    x: ArrayLike, xx: ArrayLike, xn: ArrayLike, n: ArrayLike, nn: ArrayLike, *, unit: int = 1, **shape: Unpack[Shape]
+) -> Estimate:
+    """The mean over all cases, where a game has n cases that add up to x. The sums are those of `share_by_game`."""
+    value, scatter, games = _ratio(x, xx, xn, n, nn)
+    return student(value / unit, scatter / unit**2, games, **shape)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def student(
+    value: Floats,
+    scatter: Floats,
+    games: Floats,
+    *,
+    jump: ArrayLike = 1,
+    swing: ArrayLike | None = None,
+    limits: tuple[ArrayLike, ArrayLike] = (-np.inf, np.inf),
+    comparisons: int = 1,
+) -> Estimate:
+    """Student's interval about a mean of `games`, whose squared distances from it add up to `scatter`."""
+    tail = MISS / comparisons / 2
+    t = -stdtrit(np.maximum(games - 1, 1), tail)
+    variance = (scatter + UNSEEN_GAMES * np.square(jump)) / (games - 1 + UNSEEN_GAMES)
+    below = above = t * np.sqrt(variance / games)
+    if swing is not None:
+        room, plain = np.subtract(value, limits[0]), t * np.sqrt(scatter / (games - 1) / games)
+        rough = (games < FEW_GAMES) | (below > room / 2)
+        unseen = 1 - tail ** (1 / games)  # how common an event may be that none of these games showed
+        below = np.where(rough, np.hypot(plain, unseen * np.maximum(jump, swing)), below)
+        # What cannot fall far has a long tail upwards. A sample that missed the tail looks both low and steady.
+        above = np.where(rough, np.fmax(below, plain * (1 + np.fmin(plain / room, 1) / 2)), above)
+    below, above = (np.where(games > 1, reach, np.inf) for reach in (below, above))
+    return Estimate(value, np.maximum(value - below, limits[0]), np.minimum(value + above, limits[1]))
+
+
+def _ratio(*sums: ArrayLike) -> tuple[Floats, Floats, Floats]:
+    """The ratio x / n, the games' sum of squares about it, and how many equally large games they amount to."""
+    x, xx, xn, n, nn = map(exact, sums)
+    residual = xx * n * n - 2 * x * xn * n + x * x * nn
+    return _divide(x, n), _divide(residual, nn * nn), _divide(n * n, nn)
+
+
+def _divide(above: ArrayLike, below: ArrayLike) -> Floats:
+    return np.asarray(np.asarray(above, dtype=float) / np.asarray(below, dtype=float))
+
+
+def _least_share(value: Floats, trials: Floats, tail: float) -> Floats:
+    hits, z = value * trials, -ndtri(tail)
+    wilson = hits * value / (hits + z * z / 2 + z * np.sqrt(hits * (1 - value) + z * z / 4))
+    # After only a few hits Wilson's bound is too bold, and the exact one-sided bound takes over.
+    few = (hits > 0) & (hits < 50)
+    binomial = betaincinv(np.where(few, hits, 1), np.where(few, trials - hits + 1, 1), 2 * tail)
+    return np.where(few, np.minimum(wilson, binomial), wilson)
+
+
+# Several line-ups on the same games, so that the luck of the deal drops out of their differences.
+
+
+@dataclass(frozen=True)
+class PlayPaired:
+    """Tallies one player's win share in each line-up: `games`, `wins[lineup]` and `products[lineup, lineup]`.
+
+    Line-ups that differ only in that player's strategy share each game for as long as it goes the same way for them.
+    """
+
+    lineups: Sequence[Lineup]
+    player: int = 0
+    stand_ins: ClassVar[Sequence[Strategy]] = ()
+    needs_views: ClassVar[bool] = False
+
+    @property
+    def max_batch(self) -> int:
+        return min(2**16, max(1, 2**21 // len(self.lineups)))
+
+    @cached_property
+    def _tables(self) -> list[tuple[Lineup, list[int]]]:
+        """The places of the line-ups, by all that they have but the player's strategy."""
+        tables = [_without_strategy(lineup, self.player) for lineup in self.lineups]
+        places: dict[int, list[int]] = {}
+        for place, table in enumerate(tables):
+            places.setdefault(tables.index(table), []).append(place)  # far quicker than hashing their strategies
+        return [(self.lineups[first], alike) for first, alike in places.items()]
+
+    def __call__(self, games: range) -> Batch:
+        wins = np.empty((len(self.lineups), len(games)))  # floats multiply faster, and hold a batch's sums exactly
+        for table, places in self._tables:
+            candidates = [self.lineups[place].players[self.player].strategy for place in places]
+            wins[places] = play_candidates(table, self.player, candidates, games)
+        sums = {"games": len(games), "wins": wins.sum(axis=1), "products": np.einsum("ag,bg->ab", wins, wins)}
+        return Batch({name: np.array(each, np.int64) for name, each in sums.items()})
+
+
+def _without_strategy(lineup: Lineup, player: int) -> dict[str, object]:
+    players: list[object] = list(lineup.players)
+    players[player] = vars(lineup.players[player]) | {"strategy": None}
+    return vars(lineup) | {"players": players}
+
+
+def paired_win_rates(tally: Tally, *, comparisons: int = 1) -> Estimate:
+    """The player's win rate in each line-up."""
+    return win_rate(tally["wins"], tally["products"].diagonal(), tally["games"], comparisons=comparisons)
+
+
+def paired_difference(tally: Tally, first: ArrayLike, second: ArrayLike, *, comparisons: int = 1) -> Estimate:
+    """The win rate in line-up `first` less that in `second`. Both are indices, and arrays of them broadcast."""
+    a, b = np.asarray(first), np.asarray(second)
+    wins, products = tally["wins"], tally["products"]
+    squares = exact(products[a, a]) + exact(products[b, b]) - 2 * exact(products[a, b])
+    difference = win_difference(wins[a] - wins[b], squares, tally["games"], comparisons=comparisons)
+    return Estimate(*(np.where(a == b, 0.0, part) for part in difference))
+
+
+# Seeds for games that must be independent of those already played.
+
+
+def fresh_seed(seed: int, purpose: str) -> int:
+    """Another seed, fixed by `seed` and `purpose`. Whatever a search picked is measured again on one of these."""
+    digest = sha256(f"{seed}:{purpose}".encode()).digest()
+    return int.from_bytes(digest[:8], "big") >> 1

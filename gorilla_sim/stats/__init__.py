@@ -1,1 +1,0 @@
-"""Intervals, paired games and fresh seeds."""
