@@ -183,8 +183,8 @@ def _evidence(results: Results) -> Iterator[Section]:
                 Column("simulated", "Simulated sheets", "number"),
                 Column("verdict", "Yours is"),
             ),
-            note=f"The interval holds 95% of {CHECK_DRAWS * SHEETS_EACH:,} simulated sheets with the same games and players. "
-            "Yours is called too low or too high if it is outside 99% of them.",
+            note=f"The interval holds 95% of {CHECK_DRAWS * SHEETS_EACH:,} simulated sheets with the same games "
+            "and players. Yours is called too low or too high if it is outside 99% of them.",
         )
 
 

@@ -8,7 +8,9 @@ from typing import Any
 import pandas as pd
 
 from gorilla_sim.commands.base.registry import plots_of
+from gorilla_sim.commands.run.compute import in_doubt
 from gorilla_sim.commands.run.curves import (
+    SHORTEST,
     Stretch,
     arose,
     as_holding,
@@ -18,8 +20,6 @@ from gorilla_sim.commands.run.curves import (
     paying_holds,
     stretches,
 )
-from gorilla_sim.commands.run.compute import in_doubt
-from gorilla_sim.commands.run.curves import SHORTEST
 from gorilla_sim.commands.run.terms import EXAMPLE_GAMES
 from gorilla_sim.experiment.experiment import DEFAULT_SITUATIONS, StoredExperiment
 from gorilla_sim.model.view import COUNTED_FIELDS
@@ -93,13 +93,13 @@ def holding(tables: Tables, situations: Mapping[str, str] = DEFAULT_SITUATIONS) 
     curves = _named(curves_of(tables["holding"] if whole else as_holding(tables["risk"])))
     if not (curves["hold"] > 0).any():
         return ()
-    everyone, stretches = tables["summary"]["player"].tolist(), stretches(curves)
+    everyone, found = tables["summary"]["player"].tolist(), stretches(curves)
     if whole:  # a gain is claimed only of a best hold, on its fresh games
-        losses = [f"{_claim(stretch, everyone)}." for stretch in stretches if stretch.verdict == Verdict.BELOW]
+        losses = [f"{_claim(stretch, everyone)}." for stretch in found if stretch.verdict == Verdict.BELOW]
         return (" ".join([_shortest(curves), *losses]), *_where_it_pays(tables, situations), TEMPO_CAVEAT)
-    if not stretches:
+    if not found:
         return ("These games show no clear gain or loss from holding the gorilla instead of calling at once.",)
-    return (*(f"{_claim(stretch, everyone)}: {_example(stretch.example)}." for stretch in stretches), TEMPO_CAVEAT)
+    return (*(f"{_claim(stretch, everyone)}: {_example(stretch.example)}." for stretch in found), TEMPO_CAVEAT)
 
 
 def situation_words(name: str, expression: str) -> str:
