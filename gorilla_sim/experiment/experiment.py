@@ -40,8 +40,8 @@ from gorilla_sim.inputs.checking import (
 from gorilla_sim.inputs.typed import MAX_GAMES, MAX_SEED, fold_key, parse_count, parse_seconds, printable, quoted
 from gorilla_sim.model.expressions import check_situation
 from gorilla_sim.model.rules import LONGEST_ROUND, Deck, Rules
-from gorilla_sim.model.tempo import DEFAULT_TEMPO, TEMPOS, Tempo
-from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS, Action
+from gorilla_sim.model.tempo import AGE_DOUBT, AGES, BUILT_IN_TEMPOS, DEFAULT_TEMPO, TEMPOS, Tempo, pick_tempo
+from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS, Action
 from gorilla_sim.strategy.contract import Strategy
 from gorilla_sim.strategy.parameters import spell
 
@@ -71,14 +71,14 @@ def resolve_tempos(given: object, mistakes: Mistakes) -> dict[str, Tempo]:
             return table
         own = Mistakes()
         fields = fold_table(table, own)
-        tempo = TEMPOS.get(name, TEMPOS[DEFAULT_TEMPO])
-        if "like" in fields or name not in TEMPOS:
+        tempo = BUILT_IN_TEMPOS.get(name, TEMPOS[DEFAULT_TEMPO])
+        if "like" in fields or name not in BUILT_IN_TEMPOS:
             with own.under("like"):
-                like = pick(fields.pop("like", DEFAULT_TEMPO), tables, "tempo")
+                like = pick_tempo(fields.pop("like", DEFAULT_TEMPO), tables)
                 if like in waiting:
                     circle = " is like ".join([*waiting[waiting.index(like) :], like])
                     raise InputError(f"a tempo cannot be like itself ({circle}). Name another, or leave `like` out.")
-                tempo = resolve(like, waiting)
+                tempo = resolve(like, waiting) if like in tables else AGES[like]
         with own.under():
             tempo = Tempo(**dict(tempo) | fields) if fields else Tempo.model_construct(**dict(tempo))
         own.raise_any()
@@ -90,7 +90,7 @@ def resolve_tempos(given: object, mistakes: Mistakes) -> dict[str, Tempo]:
 def _by_name(given: object, mistakes: Mistakes) -> dict[str, object]:
     if not isinstance(given, Mapping):
         raise InputError(f"expected a table for each tempo, such as [tempos.grandpa], not {quoted(given)}.")
-    if sum(fold_key(str(name)) not in TEMPOS for name in given) > MAX_TEMPOS:
+    if sum(fold_key(str(name)) not in BUILT_IN_TEMPOS for name in given) > MAX_TEMPOS:
         raise InputError(f"there are {len(given):,} tempos. The most is {MAX_TEMPOS}, besides the built-in ones.")
     tables: dict[str, object] = {}
     seen = set()
@@ -100,7 +100,7 @@ def _by_name(given: object, mistakes: Mistakes) -> dict[str, object]:
             if (folded := fold_key(name)) in seen:
                 raise InputError("two tempos have this name, letter case aside. Rename one.")
             seen.add(folded)
-            tables[folded if folded in TEMPOS else name] = table
+            tables[folded if folded in BUILT_IN_TEMPOS else name] = table
     return tables
 
 
@@ -128,7 +128,7 @@ def check_pace(name: str, tempo: Tempo, speed: float = 1.0, player: tuple[str, .
 _SIZES = f"a table has {MIN_PLAYERS} to {MAX_PLAYERS} players"
 
 
-def player_tables(players: object, mistakes: Mistakes) -> list[dict[str, Any] | None]:
+def player_tables(players: object, mistakes: Mistakes, most: int = MAX_PEOPLE) -> list[dict[str, Any] | None]:
     """Each player as a table of keys, or None for one who cannot be read."""
     if players is None:
         otherwise = either("a --player flag", "a place in players=[...]")
@@ -139,9 +139,11 @@ def player_tables(players: object, mistakes: Mistakes) -> list[dict[str, Any] | 
         raise InputError(
             f'expected a list such as ["instant", "never"], or a [[players]] table for each, not {quoted(players)}.'
         )
-    listed = list(islice(players, MAX_PLAYERS + 1))
-    if len(listed) > MAX_PLAYERS:
-        raise InputError(f"{_SIZES}, and this one has more.")
+    listed = list(islice(players, most + 1))
+    if len(listed) > most:
+        raise InputError(
+            f"{_SIZES}, and this one has more." if most == MAX_PLAYERS else f"a book has at most {most} people."
+        )
     tables: list[dict[str, Any] | None] = [None] * len(listed)
     for index, player in enumerate(listed):
         with mistakes.under("players", str(index + 1)):
@@ -179,9 +181,9 @@ def unused(name: str, taken: Iterable[str]) -> str:
     return next(new for new in chain([name], (f"{stem} #{n}" for n in count(2))) if fold_key(new) not in folded)
 
 
-def seat_players(players: object, tempos: dict[str, Tempo], mistakes: Mistakes) -> dict[str, Player | None]:
+def seat_players(players: object, most: int, tempos: dict[str, Tempo], mistakes: Mistakes) -> dict[str, Player | None]:
     """The players by name; None for one with a mistake. A tempo given with a player is added to `tempos`."""
-    tables = player_tables(players, mistakes)
+    tables = player_tables(players, mistakes, most)
     if len(tables) < MIN_PLAYERS:
         mistakes.add("players", f"{_SIZES}, and this one has {len(tables)}.")
     seated: dict[str, Player | None] = {}
@@ -207,11 +209,13 @@ def build_player(
         tempos[name] = tempo
     elif isinstance(tempo, str):
         with mistakes.under(*key, "tempo"):
-            name = pick(tempo, tempos, "tempo")
+            name = pick_tempo(tempo, tempos)
+            tempos[name] = tempos.get(name) or AGES[name]
     if player is None or name is None:
         return None
     mistakes.extend(check_pace(name, tempos[name], player.speed, key))
-    return player.model_copy(update={"tempo": name})
+    guessed = {"doubt": AGE_DOUBT} if player.doubt is None and tempos[name].is_by_age else {}
+    return player.model_copy(update={"tempo": name, **guessed})
 
 
 def _as_typed(value: object) -> str:
@@ -261,7 +265,7 @@ def _hold_times(value: object) -> tuple[float, ...]:
 
 
 def _names(value: object) -> tuple[str, ...]:
-    if not (names := tuple(map(check_name, listed(value, MAX_PLAYERS, "players")))):
+    if not (names := tuple(map(check_name, listed(value, MAX_PEOPLE, "players")))):
         raise InputError("the list is empty. Leave it out to mean everyone, or set risk.games to 0 for no curves.")
     return names
 
@@ -392,6 +396,7 @@ class Experiment(ExperimentSettings):
         "hold_seconds": "It belongs under [risk].",
         "strategy": "It belongs under [[players]].",
     }
+    most_players: ClassVar[int] = MAX_PLAYERS
     _tempos_given: dict[str, Any] = PrivateAttr()
 
     def __init__(self, /, players: Iterable[AnyPlayer] | None = None, **keys: Any) -> None:
@@ -406,7 +411,7 @@ class Experiment(ExperimentSettings):
         tempos = given["tempos"] = resolve_tempos(given.get("tempos", {}), mistakes)
         seated: dict[str, Player | None] = {}
         with mistakes.under("players"):
-            seated = seat_players(given.get("players"), tempos, mistakes)
+            seated = seat_players(given.get("players"), cls.most_players, tempos, mistakes)
         players = given["players"] = tuple(filter(None, seated.values()))
         for name, tempo in tempos.items():
             if all(player.tempo != name for player in players):
@@ -451,7 +456,7 @@ class Experiment(ExperimentSettings):
         for name, tempo in self.tempos.items():
             if (table := given.get(fold_key(name))) is not None:
                 tables[name] = {key: getattr(tempo, key) if key != "like" else str(table[key]) for key in table}
-            elif name not in TEMPOS:
+            elif name not in BUILT_IN_TEMPOS:
                 tables[name] = dict(tempo)
         return tables
 
@@ -460,6 +465,12 @@ class Experiment(ExperimentSettings):
 
     def __hash__(self) -> int:
         return hash(self.lineup())
+
+
+class Book(Experiment):
+    """Everyone in a score book. They may be more than a table seats, so it is played only a few at a time."""
+
+    most_players: ClassVar[int] = MAX_PEOPLE
 
 
 def _entrant(player: Player, tempos: Mapping[str, Tempo]) -> Entrant:

@@ -23,8 +23,8 @@ from gorilla_sim.experiment.player import (
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import Checked, Mistakes, check_range, fold_table, pick
 from gorilla_sim.inputs.typed import fold_key, parse_count, parse_fraction, parse_seconds, printable, quoted
-from gorilla_sim.model.tempo import DEFAULT_TEMPO, TEMPOS
-from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
+from gorilla_sim.model.tempo import BUILT_IN_TEMPOS, DEFAULT_TEMPO, TEMPOS, pick_tempo
+from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.strategy.expressions import split_expressions
 
 # Dotted keys, which reach any part of an experiment: rules.min_path, tempos.adult.lay, players.Ann.seconds.
@@ -107,7 +107,7 @@ def _check_tempo_exists(data: Data, name: str, changes: Mapping[KeyPath, object]
     known += [str(value) for path, value in changes.items() if path[-1] in ("tempo", "like")]
     if not any(tuple(map(fold_key, path)) == ("tempos", fold_key(name), "like") for path in changes):
         try:
-            pick(name, dict.fromkeys(known), "tempo")
+            pick_tempo(name, dict.fromkeys(known))
         except InputError as error:
             raise InputError(f"{error} To make a new one, set its `like` too.") from None
 
@@ -174,7 +174,7 @@ def follow_players(data: Data, staying: Mapping[str, str], before: list[str]) ->
         return
     risk = fold_table(data["risk"], doubled := Mistakes())
     try:
-        chosen = [pick(name, before, "player") for name in listed(risk.get("players"), MAX_PLAYERS, "players")]
+        chosen = [pick(name, before, "player") for name in listed(risk.get("players"), MAX_PEOPLE, "players")]
     except InputError:
         return  # there is no such list, or it has a mistake that the Experiment will report
     if not doubled:
@@ -457,6 +457,6 @@ def _tempos_played(experiment: Experiment) -> set[str]:
     tables = {fold_key(name): table for name, table in experiment.to_dict(defaults=False)["tempos"].items()}
     played = [fold_key(player.tempo_name) for player in experiment.players]
     for name in played:  # it grows on the way
-        like = fold_key(tables.get(name, {}).get("like", name if name in TEMPOS else DEFAULT_TEMPO))
+        like = fold_key(tables.get(name, {}).get("like", name if name in BUILT_IN_TEMPOS else DEFAULT_TEMPO))
         played += [like] * (like not in played)
     return set(played)

@@ -122,6 +122,7 @@ def read_experiment(
     seed: int | str | None = None,
     set: Mapping[str, object] | None = None,
     default_players: Sequence[AnyPlayer] | None = None,
+    kind: type[Experiment] = Experiment,
 ) -> Experiment:
     """Flags override the file, and `players` replace its players. Each mistake names its file or flag.
 
@@ -145,7 +146,7 @@ def read_experiment(
     data |= own_flags
     flags |= {(key,): key for key in own_flags}
     with mistakes.under():
-        experiment = Experiment(**data)
+        experiment = kind(**data)
     if mistakes:
         file = "" if isinstance(source, Experiment | None) else os.fspath(source)
         raise BadKeys(_with_origin(mistake, flags, file) for mistake in mistakes)

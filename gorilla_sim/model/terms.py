@@ -6,6 +6,7 @@ from math import cos, floor, pi, sin
 # The game's fixed lists and sizes. Stored tallies are indexed by these numbers, so they never change.
 
 MIN_PLAYERS, MAX_PLAYERS = 2, 8
+MAX_PEOPLE = 30  # in a score book, of whom a table seats a few
 MAX_GORILLAS = 15
 MAX_COPIES = 30  # of each kind of direction card
 MAX_SPACING = 30  # cells between neighbours' homes

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gorilla_sim.errors import InputError, StrategyError, suggest
 from gorilla_sim.inputs.typed import fold_key, quoted
-from gorilla_sim.model.tempo import TEMPOS
+from gorilla_sim.model.tempo import BUILT_IN_TEMPOS
 from gorilla_sim.strategy.builtins import BUILT_INS
 from gorilla_sim.strategy.contract import Strategy, publish, with_values
 from gorilla_sim.strategy.expressions import from_expressions, split_expressions
@@ -89,7 +89,7 @@ def _what_was_meant(name: str, known: list[str], base: Path) -> str:
         return f'The {key} part follows a call part, as in "when:true; {key}:hand < 4".'
     if key == "when" or re.search(r"[<>]|==", name):
         return 'An expression follows "when:", as in "when:path >= 3".'
-    if key in TEMPOS:
+    if key in BUILT_IN_TEMPOS:
         return f"That is a tempo, which follows a strategy and an @, as in instant@{key}."
     if key.endswith(".toml"):
         return "That is an experiment file, and a strategy's file ends in .py."
