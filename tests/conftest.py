@@ -1,4 +1,7 @@
+import json
 from collections import namedtuple
+from pathlib import Path
+from zlib import crc32
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -14,6 +17,20 @@ Ran = namedtuple("Ran", "status out err")
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def edit_info():
+    """Changes keys of a folder's run.json as another release might have written them: with a checksum that fits."""
+
+    def edit(folder, **changes):
+        file = Path(folder, "run.json")
+        info = json.loads(file.read_bytes()) | changes
+        if info.pop("checksum", None):
+            info["checksum"] = f"crc32:{crc32(json.dumps(info).encode()):08x}"
+        file.write_text(json.dumps(info))
+
+    return edit
 
 
 @pytest.fixture

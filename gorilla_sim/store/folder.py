@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from functools import partial
@@ -13,14 +13,14 @@ from filelock import FileLock, Timeout
 
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import option
-from gorilla_sim.store.info import CHECKPOINTS, INFO, FileInUse, Info, info_to_json, read_info, retrying
-from gorilla_sim.store.tables import RAW_TABLES, batches_in, part_name
+from gorilla_sim.store.info import INFO, FileInUse, Info, info_to_json, read_info, read_stored, retrying, stored_to_json
+from gorilla_sim.store.tables import CHECKPOINTS, RAW_TABLES, batches_in, checksum, is_editable, part_name
 
-TABLES, INPUTS = "tables", "inputs"
+TABLES, INPUTS, REPORT = "tables", "inputs", "report.html"
 _LOCK, _UNFINISHED, _DISCARDED = ".lock", ".unfinished", ".discarded"
 _SUBFOLDERS = (TABLES, INPUTS, *RAW_TABLES)
 _UNDER_WAY = {"status": "incomplete", "stopped": None}
-_REPLAY = re.compile(r"game-\d+\.html")
+_NO_GAMES = _UNDER_WAY | {"games": 0}
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)  # Windows allows no folder of these names
 
 
@@ -96,12 +96,18 @@ class Folder:
                 _remove(unfinished)
 
     def write_info(self, info: Info) -> None:
-        self.write(INFO, info_to_json(info))
+        self.write(INFO, info_to_json(info, self.path))
+
+    def amend_info(self, changes: Mapping[str, object]) -> None:
+        """Changes some keys of `run.json`, and leaves it in the format that it has."""
+        self.write(INFO, stored_to_json(read_stored(self.path) | dict(changes)))
 
     def add_files(self, info: Info, files: Mapping[str, bytes]) -> None:
         """Lists the files in `run.json` before it writes them, so that they are known for the run's own."""
         info["files"] = sorted({*info["files"], *files})
-        self.write_info(info)
+        edits = {name: checksum(content) for name, content in files.items() if is_editable(name)}
+        info["editable"] = info["editable"] | edits
+        self.amend_info({key: info[key] for key in ("files", "editable")})
         for name, content in files.items():
             self.write(name, content)
 
@@ -122,22 +128,23 @@ class Folder:
         with suppress(OSError):
             (self.path / table).rmdir()
 
-    def reopen(self, info: Info) -> None:
-        """Marks a run as under way and removes its results, which are about to be out of date; or changes nothing."""
+    def remove_files(self, info: Info, names: Iterable[str]) -> None:
+        """Marks a run as under way and removes those of its files; or changes nothing."""
         with ExitStack() as undo:
-            self._set_aside(info, _UNDER_WAY, info["files"], undo)
+            self._set_aside(info, _UNDER_WAY, names, undo)
             undo.pop_all()
         self._sweep()
 
-    def clear(self, info: Info) -> None:
+    def clear(self, info: Info, spared: Collection[str] = ()) -> None:
         """Takes a run back to no games played, or changes nothing. Its `run.json` stays, and so do others' files."""
         inner = list(inner_runs(self.path, info).values())
         with ExitStack() as locks:
             folders = [locks.enter_context(Folder(path)) for path in inner]
             with ExitStack() as undo:
-                self._set_all_aside(info, [], undo)
+                self._set_aside(info, _NO_GAMES, self._contents(info) - {*spared}, undo)
                 for folder in folders:
-                    folder._set_all_aside(read_info(folder.path), [INFO], undo)
+                    its = read_info(folder.path)
+                    folder._set_aside(its, _NO_GAMES, [*folder._contents(its), INFO], undo)
                 undo.pop_all()
             for folder in (self, *folders):
                 folder._sweep()
@@ -146,23 +153,21 @@ class Folder:
                 (path / _LOCK).unlink(missing_ok=True)
                 path.rmdir()
 
-    def _set_all_aside(self, info: Info, last: list[str], undo: ExitStack) -> None:
-        replays = [file.name for file in self.path.glob("game-*.html") if _REPLAY.fullmatch(file.name)]
-        parts = [part_name(table, games) for table in RAW_TABLES for games in batches_in(self.path / table)]
-        names = [CHECKPOINTS, *info["files"], *info["checksums"], *replays, *parts, *last]
-        self._set_aside(info, _UNDER_WAY | {"games": 0}, names, undo)
+    def _contents(self, info: Info) -> set[str]:
+        parts = (part_name(table, games) for table in RAW_TABLES for games in batches_in(self.path / table))
+        return {CHECKPOINTS, *map(str, info["files"]), *info["checksums"], *parts}
 
-    def _set_aside(self, info: Info, changes: Mapping[str, object], names: Iterable[object], undo: ExitStack) -> None:
+    def _set_aside(self, info: Info, changes: Mapping[str, object], names: Iterable[str], undo: ExitStack) -> None:
         """Renames files that are to go. That fails wherever removing them would, and unlike it can be undone."""
         with _writing(self.path / INFO):
             before = retrying((self.path / INFO).read_bytes)
-        self.write_info({**info, **changes})
+        self.amend_info(changes)
         undo.callback(self.write, INFO, before)
         places = self._places()
-        for file in (self.path / str(name) for name in names):
-            with _writing(file):
-                # `run.json` may have been edited, so a name that leads anywhere else is passed over.
-                if file.parent in places and file.is_file():
+        for name in names:
+            with _writing(file := self.path / name):
+                # A folder may come from anyone, so a name that leads anywhere else is passed over.
+                if file.parent in places and file.is_file() and not _is_edited(self.path, info, name):
                     aside = file.with_name(f".{file.name}.{secrets.token_hex(2)}{_DISCARDED}")
                     retrying(partial(file.rename, aside))
                     undo.callback(retrying, partial(aside.rename, file))
@@ -187,7 +192,7 @@ def _writing(target: Path) -> Iterator[None]:
     try:
         yield
     except PermissionError as error:
-        advice = " If another program has it open, close it there and try again." * target.is_file()
+        advice = " If another program has it open, close it there and try again." if target.is_file() else ""
         raise FileInUse(f"Cannot write {target}: {error.strerror}.{advice}") from error
     except OSError as error:
         raise RunError(f"Cannot write {target}: {error.strerror or error}.") from error
@@ -203,7 +208,26 @@ def inner_runs(path: Path, info: Info) -> dict[str, Path]:
     return {name: folder for name, folder in folders.items() if (folder / INFO).is_file() and not folder.is_symlink()}
 
 
+def is_taken(path: Path, info: Info, name: str) -> bool:
+    """Whether the folder has something of that name that is not the run's to replace."""
+    return os.path.lexists(path / name) and (name not in info["files"] or _is_edited(path, info, name))
+
+
+def _is_edited(path: Path, info: Info, name: str) -> bool:
+    return name in info["editable"] and not has_content(path / name, info["editable"][name])
+
+
+def has_content(file: Path, expected: str | None) -> bool:
+    """Whether it has that checksum."""
+    return file.is_file() and checksum(retrying(file.read_bytes)) == expected
+
+
 def add_files(path: Path, files: Mapping[str, bytes]) -> None:
-    """Adds files, such as pictures drawn again, to a stored run."""
+    """Adds pages and pictures to a stored run, or else names the file that is in their way and changes nothing."""
+    files = {name: content for name, content in files.items() if not is_editable(name)}
     with Folder(path) as folder:
-        folder.add_files(read_info(path), files)
+        info = read_info(path)
+        for name in files:
+            if is_taken(path, info, name):
+                raise InputError(f"{path / name} is not the run's own file, so it is kept. Move it, and try again.")
+        folder.add_files(info, files)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import platform
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,7 +16,11 @@ from typing import Any, TypedDict, TypeVar
 import numpy as np
 
 from gorilla_sim.errors import InputError, RunError
+from gorilla_sim.experiment.player import without_arguments
+from gorilla_sim.store.tables import checksum
+from gorilla_sim.store.upgrade import is_sealed, start_of_paths, upgrade_info
 from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.strategy.loading import is_file_spec
 
 # Files that another program has open, which Windows lets nobody replace or remove.
 
@@ -41,13 +46,14 @@ def retrying(action: Callable[[], T]) -> T:
 
 # `run.json`: what a run was, and how far it got.
 
-FORMAT = 1
-INFO, CHECKPOINTS = "run.json", "tallies.parquet"
+FORMAT = 2
+INFO = "run.json"
+_CHECKSUM = "checksum"
 MAX_INFO_BYTES = 50 * 10**6
 
 Info = dict[str, Any]
 
-_REQUIRED = {
+_OF_EVERY_FORMAT = {
     "kind": str,
     "status": str,
     "games": int,
@@ -56,7 +62,7 @@ _REQUIRED = {
     "strategies": list,
     "files": list,
 }
-_ADDED = {"made_by": str, "checksums": dict, "raw_tables": dict}  # since release 1.0.0
+_UP_TO_DATE = {"made_by": str, "method": int, "checksums": dict, "raw_tables": dict, "editable": dict}
 
 
 class RawTable(TypedDict):
@@ -87,10 +93,49 @@ def to_json(value: object, indent: int | None = 2) -> bytes:
     return (json.dumps(value, indent=indent, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
 
 
-def info_to_json(info: Info) -> bytes:
-    """The experiment is written once, at the top, and is put back into the request on reading."""
+def info_to_json(info: Info, folder: Path) -> bytes:
+    """The experiment is written once, at the top, and paths start at the folder. Reading undoes both."""
     request = {key: value for key, value in info["request"].items() if key != "experiment"}
-    return to_json(info | {"request": request})
+    return stored_to_json(shareable(info | {"request": request}, folder) | {_CHECKSUM: None})
+
+
+def stored_to_json(stored: Info) -> bytes:
+    """What `read_stored` gave, with any changes, in the format that it had."""
+    return to_json(stored | {_CHECKSUM: _checksum_of(stored)} if _CHECKSUM in stored else stored)
+
+
+def _checksum_of(stored: Info) -> str:
+    """Of the values and not the bytes, so that other line ends or indents are no damage."""
+    return checksum(json.dumps({key: value for key, value in stored.items() if key != _CHECKSUM}).encode())
+
+
+def shareable(info: Info, folder: Path) -> Info:
+    """With no absolute path, so that a run can move with its project, and tells nobody where that lay."""
+
+    def relative(file: str) -> str:
+        try:
+            return Path(os.path.relpath(file, folder.resolve())).as_posix()
+        except ValueError:  # on another drive
+            return Path(file).name
+
+    here, own_file = Path.cwd(), folder.resolve() / INFO
+    return _with_paths(info, relative, own_file.relative_to(here) if own_file.is_relative_to(here) else Path(INFO))
+
+
+def _with_paths(info: Info, place_of: Callable[[str], str], own_file: Path) -> Info:
+    """With each strategy file at `place_of` its path, and `own_file` for the `run.json` that the command names."""
+
+    def moved(key: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: moved(name, item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [moved(key, item) for item in value]
+        if key in ("strategy", "spec") and isinstance(value, str) and is_file_spec(value):
+            file = without_arguments(value)
+            return place_of(file) + value.removeprefix(file)
+        return str(own_file) if key == "command" and str(value).endswith(INFO) else value
+
+    return {key: moved(key, value) for key, value in info.items()}
 
 
 def folder_of(path: Path) -> Path:
@@ -99,8 +144,24 @@ def folder_of(path: Path) -> Path:
 
 
 def read_info(path: Path) -> Info:
-    """Reads a run's folder's `run.json`, or a copy of one."""
-    file = path if path.suffix.lower() == ".json" and not path.is_dir() else path / INFO
+    """Reads a run's folder's `run.json`, or a copy of one, and brings it up to date."""
+    file, info = _info_file(path), read_stored(path)
+    info.pop(_CHECKSUM, None)
+    _check_types(file, info, _OF_EVERY_FORMAT)
+    if "experiment" in info:
+        info["request"]["experiment"] = info["experiment"]
+    try:
+        info = upgrade_info(info)
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        raise InputError(f"{file} is damaged, or is not a run's: {error!r}.") from None
+    _check_types(file, info, _UP_TO_DATE)
+    start = start_of_paths(info, file.parent).resolve()
+    return _with_paths(info, lambda path: os.path.normpath(start / path), file)
+
+
+def read_stored(path: Path) -> Info:
+    """A `run.json` just as it was written, once it is known to be undamaged."""
+    file = _info_file(path)
     try:
         if not file.is_file():
             raise InputError(f"There is no run at {path}: a run's folder holds a {INFO}.{_run_nearby(path)}")
@@ -113,29 +174,29 @@ def read_info(path: Path) -> Info:
         info = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file} is damaged, or is not a run's: {error}.") from None
-    if not isinstance(info, dict) or not isinstance(info.get("format"), int):
-        raise InputError(f"{file} was not written by gorilla-sim: it has no `format` that is a whole number.")
+    if not isinstance(info, dict) or not isinstance(info.get("format"), int) or info["format"] < 1:
+        raise InputError(f"{file} was not written by gorilla-sim: it has no `format` such as {FORMAT}.")
     if info["format"] > FORMAT:
         raise InputError(
             f"{file} is of format {info['format']}, and this gorilla-sim reads formats up to {FORMAT}. "
             "Upgrade gorilla-sim to open it."
         )
-    for key, kind in (_REQUIRED | _ADDED).items():
-        if not isinstance(info.get(key), kind) and (key in _REQUIRED or key in info):
+    if (is_sealed(info) or _CHECKSUM in info) and info.get(_CHECKSUM) != _checksum_of(info):
+        raise InputError(
+            f"{file} is damaged or has been edited: it does not match its checksum. Undo the change, or put back a "
+            "copy. To play with other settings, leave the file as it was and give them beside it."
+        )
+    return info
+
+
+def _info_file(path: Path) -> Path:
+    return path if path.suffix.lower() == ".json" and not path.is_dir() else path / INFO
+
+
+def _check_types(file: Path, info: Info, types: Mapping[str, type]) -> None:
+    for key, kind in types.items():
+        if not isinstance(info.get(key), kind):
             raise InputError(f"{file} is damaged, or is not a run's: {key} is missing or of the wrong type.")
-    if "experiment" in info:
-        info["request"]["experiment"] = info["experiment"]
-    return info | {key: value for key, value in _left_unsaid(info).items() if key not in info}
-
-
-def _left_unsaid(info: Info) -> Info:
-    """What release 1.0.0 would have written for the keys that were added since. Its files have no checksums."""
-    kept = {"games": ["games"], "all": ["games", "rounds", "holds"]}.get(str(info["request"].get("keep")), [])
-    return {
-        "made_by": "run" if info["kind"] == "batch" else info["kind"],
-        "checksums": {} if info["kind"] == "batch" else {CHECKPOINTS: None},
-        "raw_tables": {table: RawTable(job="games", checksums_from=sys.maxsize) for table in kept},
-    }
 
 
 def _run_nearby(path: Path) -> str:

@@ -11,8 +11,9 @@ import pyarrow as pa
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import command_line, option
 from gorilla_sim.store.folder import INPUTS, TABLES, inner_runs
-from gorilla_sim.store.info import CHECKPOINTS, Info, folder_of, read_info, retrying, seal_label
+from gorilla_sim.store.info import Info, folder_of, read_info, retrying, seal_label
 from gorilla_sim.store.tables import (
+    CHECKPOINTS,
     INSIDE,
     Checkpoints,
     FindParts,
@@ -24,6 +25,7 @@ from gorilla_sim.store.tables import (
     verify,
     verify_seal,
 )
+from gorilla_sim.store.upgrade import upgrade_part, upgrade_tables
 
 
 @contextmanager
@@ -42,7 +44,7 @@ def reading(what: Path | str, advice: str = "") -> Iterator[None]:
 
 def resume_command(path: Path, info: Info) -> list[str]:
     """The command that finishes a folder, and plays again whatever of it is damaged."""
-    trust = ["--trust"] * any(record["origin"] == "file" for record in info["strategies"])
+    trust = ["--trust"] if any(record["origin"] == "file" for record in info["strategies"]) else []
     return ["gorilla-sim", info["made_by"], "--resume", "--out", str(path), *trust]
 
 
@@ -59,20 +61,28 @@ def read_input(path: Path, info: Info, name: str) -> bytes:
 
 def read_tables(path: Path, info: Info) -> dict[str, pd.DataFrame]:
     """The tables that were stored as they are, which a run has only once it is complete."""
+    _checkpoints_file(path, info)  # only to check it: a damaged folder is best known while it can be mended
     tables = {}
     for name in info.get("tables", ()) if info["status"] == "complete" else ():
         with _opened(path, info, f"{TABLES}/{name}.parquet") as content:
             tables[name] = from_parquet(content)
-    return tables
+    return upgrade_tables(info, tables)
 
 
 def read_checkpoints(path: Path, info: Info) -> Checkpoints:
+    content = _checkpoints_file(path, info)
+    with reading(path / CHECKPOINTS, _mending(path, info)):
+        return Checkpoints() if content is None else Checkpoints.from_parquet(content)
+
+
+def _checkpoints_file(path: Path, info: Info) -> bytes | None:
+    """None if the run has saved no games."""
     if not (CHECKPOINTS in info["checksums"] and info["games"]) and not (path / CHECKPOINTS).exists():
-        return Checkpoints()
+        return None
     with reading(path / CHECKPOINTS, _mending(path, info)):
         content = retrying((path / CHECKPOINTS).read_bytes)
         verify_seal(content, seal_label(info, CHECKPOINTS), required=info["checksums"].get(CHECKPOINTS) == INSIDE)
-        return Checkpoints.from_parquet(content)
+        return content
 
 
 def parts_later(path: Path, info: Info, checkpoints: Checkpoints) -> FindParts:
@@ -81,16 +91,20 @@ def parts_later(path: Path, info: Info, checkpoints: Checkpoints) -> FindParts:
     return partial(_all_parts, path.absolute(), info, games)
 
 
-def whole_batches(path: Path, info: Info, table: str, games: int) -> list[range]:
-    """The games of each part that is there and undamaged, among a raw table's first `games` games."""
+def whole_parts(path: Path, info: Info, table: str, games: int) -> list[Part]:
+    """Those that are there and undamaged, among a raw table's first `games` games."""
     whole, checksums_from = [], info["raw_tables"][table]["checksums_from"]
     for part in _parts(path, info, table, games):
         try:
             part.rows() if part.games.start >= checksums_from else part.read()
         except InputError:
             continue
-        whole.append(part.games)
+        whole.append(part)
     return whole
+
+
+def whole_batches(path: Path, info: Info, table: str, games: int) -> list[range]:
+    return [part.games for part in whole_parts(path, info, table, games)]
 
 
 def is_intact(path: Path, info: Info) -> bool:
@@ -128,7 +142,7 @@ def _opened_part(path: Path, info: Info, table: str, games: range) -> Iterator[b
         content = retrying((path / name).read_bytes)
         required = games.start >= info["raw_tables"][table]["checksums_from"]
         verify_seal(content, seal_label(info, name), required=required)
-        yield content
+        yield upgrade_part(info, table, content)
 
 
 def _parts(path: Path, info: Info, table: str, games: int) -> list[Part]:

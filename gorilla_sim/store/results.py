@@ -98,7 +98,8 @@ class Results:
         for column in columns:
             if column not in schema.names:
                 raise InputError(f"The {table} table has no column {column!r}. {suggest(str(column), schema.names)}")
-        frame: pd.DataFrame = read_parts(wanted, pa.schema(map(schema.field, columns)), games).to_pandas()
+        chosen = pa.schema(map(schema.field, columns), schema.metadata)
+        frame: pd.DataFrame = read_parts(wanted, chosen, games).to_pandas()
         return frame
 
     def _parts_of(self, table: str) -> Sequence[Part]:

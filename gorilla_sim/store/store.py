@@ -1,16 +1,19 @@
 """Where a run's games go as they are played: into memory, or into its folder."""
 
-from collections.abc import Collection, Mapping
+import sys
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
 
-from gorilla_sim.errors import InputError
+from gorilla_sim.errors import InputError, RunError
+from gorilla_sim.experiment.player import without_arguments
 from gorilla_sim.inputs.caller import notice, option
-from gorilla_sim.store.folder import INPUTS, TABLES, Folder, find_run
-from gorilla_sim.store.info import CHECKPOINTS, Info, RawTable, seal_label, to_json
-from gorilla_sim.store.reading import parts_later, read_checkpoints, reading, whole_batches
+from gorilla_sim.store.folder import INPUTS, REPORT, TABLES, Folder, find_run, has_content, is_taken
+from gorilla_sim.store.info import Info, RawTable, seal_label, to_json
+from gorilla_sim.store.reading import parts_later, read_checkpoints, reading, whole_batches, whole_parts
 from gorilla_sim.store.tables import (
+    CHECKPOINTS,
     INSIDE,
     RAW_TABLES,
     Checkpoints,
@@ -25,6 +28,7 @@ from gorilla_sim.store.tables import (
     to_csv,
     to_parquet,
 )
+from gorilla_sim.store.upgrade import outdated_raw_tables
 
 
 class Store:
@@ -76,6 +80,7 @@ class FolderStore(Store):
         super().__init__()
         self.path, self.info, self.begun = path, info, False
         self._earlier, self._resume, self._main_job = earlier, resume, main_job
+        self._goes_on = False  # from the earlier run's games
         self._inputs = {f"{INPUTS}/{name}": content for name, content in (inputs or {}).items()}
         self._checksums = {name: checksum(content) for name, content in self._inputs.items()}
         self._raw_tables: dict[str, RawTable] = {}
@@ -86,16 +91,14 @@ class FolderStore(Store):
             except BaseException:
                 self.close()
                 raise
-        info |= {"checksums": self._checksums, "raw_tables": self._raw_tables}
+        info |= {"files": [], "editable": {}, "checksums": self._checksums, "raw_tables": self._raw_tables}
 
     def begin(self) -> None:
         if self.begun:
             return
-        folder, earlier = self._folder, self._earlier
-        if earlier and self._resume:
-            folder.reopen(earlier)
-        elif earlier:
-            folder.clear(earlier)
+        folder = self._folder
+        if self._earlier:
+            self._make_way(self._earlier)
         self._write_info()
         self.begun = True
         self._remove_uncounted_parts()
@@ -167,10 +170,15 @@ class FolderStore(Store):
             stored |= {f"{TABLES}/{name}.parquet": to_parquet(frame) for name, frame in tables.items()}
         self.begin()
         self.save()
-        self._folder.add_files(self.info, exports | stored)
+        if in_the_way := [name for name in stored if is_taken(self.path, self.info, name)]:
+            raise RunError(f"{self.path / in_the_way[0]} is not the run's own file, so it is kept. Move it.")
+        if REPORT in self.info["files"] and REPORT not in exports:  # so it is the page of fewer games
+            self._folder.remove_files(self.info, [REPORT])
+            self.info["files"].remove(REPORT)
+        self._folder.add_files(self.info, dict(self._beside_others(exports)) | stored)
         checksums = self._checksums | {name: checksum(content) for name, content in stored.items()}
         info |= {"checksums": dict(sorted(checksums.items())), "raw_tables": self._raw_tables}
-        info["files"] = self.info["files"]
+        info |= {key: self.info[key] for key in ("files", "editable")}
         self._folder.write_info({key: value for key, value in info.items() if key not in beside})
 
     def close(self) -> None:
@@ -189,6 +197,30 @@ class FolderStore(Store):
             raise InputError(f"Another run has just written {self.path}. Name another {option('out')}.")
         return folder
 
+    def _make_way(self, earlier: Info) -> None:
+        """Removes the earlier run's results. If it is resumed, its page stands until there is a new one."""
+        self.info["files"] = [REPORT] if self._resume and REPORT in earlier["files"] else []
+        played = {Path(without_arguments(each["spec"])) for each in self.info["strategies"] if each["origin"] == "file"}
+        spared = {*self.info["files"], *(file.name for file in played if file.parent == self.path.resolve())}
+        if not self._goes_on:
+            self._folder.clear(earlier, spared)
+            return
+        self._folder.remove_files(earlier, {*map(str, earlier["files"])} - spared)
+        for table in outdated_raw_tables(earlier):  # so that other tools find one form in the folder
+            for part in whole_parts(self.path, earlier, table, sys.maxsize):
+                with part.open() as content:
+                    self._write_sealed(part_name(table, part.games), content)
+
+    def _beside_others(self, files: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
+        """The files, each under a name that replaces nothing of the user's."""
+        for wanted, content in files.items():
+            name = wanted
+            while is_taken(self.path, self.info, name) and not has_content(self.path / name, checksum(content)):
+                name = f"{Path(name).stem}-new{Path(name).suffix}"
+            if name != wanted:
+                notice(f"{self.path / wanted} may hold your own work, so it is kept. The new one is {name}, beside it.")
+            yield name, content
+
     def _take_over(self, earlier: Info) -> None:
         try:
             self.checkpoints = read_checkpoints(self.path, earlier)
@@ -196,8 +228,8 @@ class FolderStore(Store):
             if isinstance(error.__cause__, PermissionError):
                 raise
             notice(f"{self.path / CHECKPOINTS} is damaged or missing, so every game is played again.")
-            self._resume = False
             return
+        self._goes_on = True
         self.checkpoints.changed = self.checkpoints.total() > 0  # saved again, they have a checksum if they had none
         with reading(self.path):
             for table, raw in earlier["raw_tables"].items():

@@ -18,6 +18,14 @@ from numpy.typing import NDArray
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.errors import InputError
 
+CHECKPOINTS = "tallies.parquet"
+
+
+def is_editable(name: str) -> bool:
+    """Whether people are invited to edit a file that a run wrote: an experiment or a strategy."""
+    return name.endswith((".toml", ".py"))
+
+
 # Checksums of whole files. Parquet's own leave out the page headers and the footer.
 
 INSIDE = "inside"  # what run.json gives as the checksum of a file that carries its own
@@ -202,7 +210,7 @@ def encode(table: pa.Table) -> bytes:
     split = [field.name for field in table.schema if pa.types.is_integer(field.type) or field.name == "chance"]
     listed = [field.name for field in table.schema if pa.types.is_dictionary(field.type) or field.name in _FEW_VALUES]
     pq.write_table(
-        table,
+        table.replace_schema_metadata(_pandas_types(table.schema)),
         file := pa.BufferOutputStream(),
         compression="zstd",
         compression_level=1,
@@ -212,6 +220,17 @@ def encode(table: pa.Table) -> bytes:
         write_batch_size=2**16,
     )
     return bytes(file.getvalue())
+
+
+def _pandas_types(schema: pa.Schema) -> dict[bytes, bytes] | None:
+    """Has pandas keep whole numbers and booleans as such in spite of gaps, also where it reads the file itself."""
+    gapped = [field for field in schema if field.nullable]
+    types = {field.name: f"Int{field.type.bit_width}" for field in gapped if pa.types.is_integer(field.type)}
+    types |= {field.name: "boolean" for field in gapped if pa.types.is_boolean(field.type)}
+    if not types:
+        return None
+    frame = schema.empty_table().to_pandas().astype(types)
+    return dict(pa.Schema.from_pandas(frame, preserve_index=False).metadata)
 
 
 class NewPart:

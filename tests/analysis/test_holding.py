@@ -98,7 +98,7 @@ def test_pandas_alone_rebuilds_every_curve_from_the_decisions():
         clock = decisions["held_for" if unit == "seconds" else "laid_since_ready"]
         calls = (clock >= hold) | ~decisions.duplicated(one_hold, keep="last")
         forced = decisions[calls].drop_duplicates(one_hold).set_index(one_hold)
-        gains = (forced[["win_share", "score"]] - at_once[["win_share", "score"]]).assign(
+        gains = (forced[["win_share", "final_score"]] - at_once[["win_share", "final_score"]]).assign(
             risk=forced["fate"] == "scooped"
         )
         for situation, own in (("all", gains), ("long", gains[at_once["path"] >= 3])):
@@ -110,14 +110,14 @@ def test_decisions_stop_once_every_hold_has_called_or_close_with_no_view(results
     decisions = results.decisions
     last = ~decisions.duplicated(["game", "round", "player"], keep="last")
     closing, called = decisions["time"].isna(), (decisions["held_for"] >= 12) & (decisions["laid_since_ready"] >= 5)
-    cornered = (decisions["stack"] == 0) & decisions["can_lay"].eq(False)
-    assert last.equals(closing | called | cornered)
+    cornered = (decisions["stack"] == 0) & ~decisions["can_lay"]
+    assert last.tolist() == (closing | called | cornered).tolist()
     assert set(decisions["fate"][closing]) == {"scooped"}
     assert decisions.loc[closing, "time":"chance"].isna().all(axis=None)
     first = decisions[decisions["decision"] == 0].reset_index(drop=True)
     same = ["game", "round", "player", "path", "stack", "lead_if_called", "chance"]
     assert_frame_equal(first[same], results.holds[same], check_dtype=False)
-    assert first["bank"].tolist() == results.holds["score"].tolist()
+    assert first["score"].tolist() == results.holds["score"].tolist()
 
 
 def test_the_shortest_hold_costs_a_whole_action_and_the_answer_says_so(cli):

@@ -1,7 +1,6 @@
 """Each command that is printed for people to paste does what it says."""
 
 import html
-import json
 import re
 import shlex
 import shutil
@@ -62,13 +61,13 @@ def test_an_unfinished_search_is_told_how_to_finish_in_the_callers_words(cli):
         gs.load("a")
 
 
-def test_no_command_is_offered_to_finish_what_only_python_can():
+def test_no_command_is_offered_to_finish_what_only_python_can(edit_info):
     @gs.strategy
     def eager(view):
         return True
 
-    file = gs.run(players=[eager, "never"], games=20, risk_games=0, out="a", plots=False).path / "run.json"
-    file.write_text(json.dumps(json.loads(file.read_bytes()) | {"status": "incomplete"}))
+    gs.run(players=[eager, "never"], games=20, risk_games=0, out="a", plots=False)
+    edit_info("a", status="incomplete")
     assert commands_on(page := gs.report("a")) == []
     assert "repeat the call in Python" in page.read_text("utf-8")
 

@@ -50,10 +50,10 @@ def test_it_needs_no_stored_row(cli, family):
     assert out.startswith(str(gs.replay(family.path, game=1500)))
 
 
-def test_a_game_that_is_not_the_stored_one_is_not_told(cli, family_copy):
+def test_a_game_that_is_not_the_stored_one_is_not_told(cli, family_copy, edit_info):
     info = json.loads((family_copy / "run.json").read_text())
     info["experiment"]["seed"] += 1
-    (family_copy / "run.json").write_text(json.dumps(info))
+    edit_info(family_copy, experiment=info["experiment"])
     status, out, err = cli("replay", family_copy, "--game", 0, "--html")
     assert (status, out) == (1, "")
     assert "in the stored row" in err

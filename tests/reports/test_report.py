@@ -31,9 +31,8 @@ def test_no_plots_imports_no_matplotlib_and_report_draws_later_without_playing(m
     assert "A hold that paid" in page("run")
 
 
-def test_a_partial_run_says_so(cli, family_copy):
-    info = json.loads((family_copy / "run.json").read_text())
-    (family_copy / "run.json").write_text(json.dumps(info | {"status": "incomplete"}))
+def test_a_partial_run_says_so(cli, family_copy, edit_info):
+    edit_info(family_copy, status="incomplete")
     (family_copy / "telling_games.json").unlink()
     status, out, _ = cli("report", family_copy)
     assert status == 0 and str(family_copy / "report.html") in out

@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 import time
@@ -75,15 +74,6 @@ def assert_same():
 def contents():
     """Every file under a folder."""
     return lambda folder: {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
-
-
-@pytest.fixture
-def edit_info():
-    def edit(folder, **changes):
-        file = Path(folder, "run.json")
-        file.write_text(json.dumps(json.loads(file.read_bytes()) | changes))
-
-    return edit
 
 
 @pytest.fixture

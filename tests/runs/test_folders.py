@@ -19,7 +19,7 @@ def test_run_json_tells_what_was_played(run, patient):
     run(players=["instant", "patient.py:1@child"], games=100, out="a")
     info = json.loads(Path("a/run.json").read_bytes())
     assert [info[key] for key in ("format", "kind", "status", "stopped", "games")] == [
-        1,
+        2,
         "run",
         "complete",
         "games",
@@ -40,11 +40,15 @@ def test_an_earlier_run_is_kept_without_overwrite(run, cli, contents):
 
 
 def test_overwrite_removes_the_runs_own_files_and_no_others(run, assert_same, edit_info):
-    first = run(games=2000, keep="all", out="a")
-    mine = [Path(name) for name in ("a/notes.csv", "a/holds/mine.parquet", "a/game-plan.html", "outside.csv")]
-    for file in (*mine, Path("a/game-7.html"), Path("a/risk.png")):
+    first = run(games=200, keep="all", out="a")
+    mine = [Path(name) for name in ("a/notes.csv", "a/holds/mine.parquet", "a/game-8.html", "outside.csv")]
+    gs.replay("a", game=7, html=True)
+    for file in (*mine, Path("a/risk.png")):
         file.write_text("mine")
-    edit_info("a", files=[*first.info["files"], "risk.png", "../outside.csv", str(mine[-1].absolute()), "..", ""])
+    edit_info(
+        "a",
+        files=[*first.info["files"], "game-7.html", "risk.png", "../outside.csv", str(mine[-1].absolute()), "..", ""],
+    )
     run(games=100, seed=2, out="a", overwrite=True)
     assert [file.read_text() for file in mine] == ["mine"] * 4
     assert not any(Path("a", name).exists() for name in ("rounds", "game-7.html", "risk.png"))

@@ -33,10 +33,10 @@ def test_it_reports_under_another_engine_and_without_its_strategy_file(old, cli,
 
 @pytest.mark.parametrize("command", [["report"], ["run"], ["run", "--resume", "--out"], ["run", "--overwrite", "-o"]])
 def test_a_newer_format_gets_a_clear_message(old, cli, edit_info, contents, command):
-    edit_info(old, format=2)
+    edit_info(old, format=3)
     before = contents(old)
     status, _, err = cli(*command, old)
-    assert (status, "format 2" in err, "Upgrade" in err, contents(old)) == (2, True, True, before)
+    assert (status, "format 3" in err, "Upgrade" in err, contents(old)) == (2, True, True, before)
 
 
 @pytest.mark.parametrize("file", ["run.json", "tallies.parquet", "telling_games.json"])

@@ -31,10 +31,7 @@ def decisions_table(branches: Branches, names: Sequence[str]) -> pa.Table:
     """A row for each decision of a hold, with its view and what calling there leads to. A closing row has no view."""
     decisions, views = branches.decisions, branches.views
     holds, closing = branches.holds.take(decisions["hold"]), np.ascontiguousarray(decisions["closing"])
-    # `score` is the game's outcome here, so the view's goes by the model's other word for it.
-    seen = {
-        "bank" if field == "score" else field: views[field] for field in views.dtype.names or () if field != "round"
-    }
+    seen = {field: views[field] for field in views.dtype.names or () if field != "round"}
     return table_of(
         game=holds["game"],
         round=holds["round"],
@@ -42,7 +39,7 @@ def decisions_table(branches: Branches, names: Sequence[str]) -> pa.Table:
         decision=decisions["decision"],
         **{name: pa.array(np.ascontiguousarray(column), mask=closing) for name, column in seen.items()},
         fate=category(decisions["fate"], words(Fate)),
-        score=decisions["score"],
+        final_score=decisions["score"],
         win_share=decisions["win"] / WHOLE_WIN,
     )
 

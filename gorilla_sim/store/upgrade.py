@@ -1,0 +1,83 @@
+"""Brings a stored run up to date as it is read. No other code knows what an earlier release wrote.
+
+Releases 1.0.0 and 1.1.0 wrote format 1. Reading such a folder changes nothing on disk. Playing on in it makes it
+format 2. tests/stored has a folder of every kind from each release.
+"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gorilla_sim.store.tables import CHECKPOINTS, encode, is_editable
+
+Info = dict[str, Any]  # what `run.json` holds
+Tables = dict[str, pd.DataFrame]
+
+# What format 1 needs for one kind of run, beyond what all kinds need. A step changes its first argument in place.
+INFO_STEPS: dict[str, Callable[[Info], None]] = {}
+TABLE_STEPS: dict[str, Callable[[Tables, Info], None]] = {}
+
+
+def is_sealed(info: Info) -> bool:
+    """Whether `run.json` must have a checksum."""
+    return not _is_old(info)
+
+
+def upgrade_info(info: Info) -> Info:
+    """Its `format` stays that of the folder, whose other files are still to be read."""
+    if not _is_old(info):
+        return info
+    # Nothing tells whether these have been edited, so they are taken to have been.
+    editable = dict.fromkeys(name for name in map(str, info["files"]) if is_editable(name))
+    info = _unsaid_by_first_release(info) | {"editable": editable} | info
+    if step := INFO_STEPS.get(info["kind"]):
+        step(info)
+    return info
+
+
+def upgrade_tables(info: Info, tables: Tables) -> Tables:
+    if tables and _is_old(info) and (step := TABLE_STEPS.get(info["kind"])):
+        step(tables, info)
+    return tables
+
+
+def outdated_raw_tables(info: Info) -> list[str]:
+    """Those whose parts `upgrade_part` changes."""
+    return ["decisions"] if _is_old(info) and "decisions" in info["raw_tables"] else []
+
+
+def upgrade_part(info: Info, table: str, content: bytes) -> bytes:
+    """In `decisions`, `score` was the game's outcome, and the view's score was called `bank`."""
+    if table not in outdated_raw_tables(info):
+        return content
+    rows = pq.ParquetFile(pa.BufferReader(content)).read()
+    # A run that was killed while it rewrote its parts has some of each form.
+    names = {"bank": "score", "score": "final_score"} if "bank" in rows.column_names else {}
+    return encode(rows.rename_columns([names.get(name, name) for name in rows.column_names]))
+
+
+def start_of_paths(info: Info, folder: Path) -> Path:
+    """Where a strategy file's relative path starts."""
+    return Path() if _is_old(info) else folder
+
+
+def _is_old(info: Info) -> bool:
+    return bool(info["format"] == 1)
+
+
+def _unsaid_by_first_release(info: Info) -> Info:
+    """What 1.0.0 would have written for the keys that 1.1.0 added. Its files have no checksums."""
+    kept = {"games": ["games"], "all": ["games", "rounds", "holds"]}.get(str(info["request"].get("keep")), [])
+    read_back = [] if info["kind"] == "batch" else [CHECKPOINTS]
+    read_back += [name for name in map(str, info["files"]) if name.endswith((".json", ".parquet"))]
+    return {
+        "made_by": "run" if info["kind"] == "batch" else info["kind"],
+        "method": 1,
+        "checksums": dict.fromkeys(read_back),
+        "raw_tables": {table: {"job": "games", "checksums_from": sys.maxsize} for table in kept},
+    }
