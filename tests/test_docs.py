@@ -57,7 +57,7 @@ def test_the_examples_run(page, cli):
 def test_the_readme_shows_the_real_output(cli):
     shown = next(text for language, text in blocks(ROOT / "README.md") if language == "text")
     printed = cli("run", "--no-plots", "--keep", "summary").out
-    assert shown.split("Files in")[0].split() == printed.split("Files in")[0].split()
+    assert shown.split("More: ")[0].split() == printed.split("More: ")[0].split()
 
 
 def test_the_readme_repeats_the_studies_findings():

@@ -26,7 +26,7 @@ def record_game(experiment: Experiment, number: int) -> Record:
         "game": number,
         "players": [
             {"name": player.name, "seat": seat, "home": list(home), "head_start": entrant.head_start}
-            | {"score": score, "win_share": win / WHOLE_WIN}
+            | {"start_delay": entrant.start_delay, "score": score, "win_share": win / WHOLE_WIN}
             for player, entrant, seat, home, score, win in zip(
                 experiment.players, lineup.players, game.seats, game.homes, game.scores, game.wins, strict=True
             )

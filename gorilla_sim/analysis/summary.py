@@ -11,8 +11,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from gorilla_sim.analysis.games import words
-from gorilla_sim.engine.records import LENGTH_STEP, POINTS, Tally
+from gorilla_sim.engine.play import play
+from gorilla_sim.engine.records import LENGTH_STEP, POINTS, Keep, Tally
 from gorilla_sim.experiment.experiment import StoredExperiment
+from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.terms import MAX_BONUS, MAX_PLAYERS, WHOLE_WIN, Ending, Fate
 from gorilla_sim.model.view import RoundEnd
@@ -296,3 +298,10 @@ def _spread(name: str, counts: NDArray[np.int64], step: int) -> pd.DataFrame:
     counts = np.trim_zeros(counts, "b")
     shares = share(counts, counts.sum())
     return pd.DataFrame({name: np.arange(len(counts)) * step, "games": counts, **shares.columns("share")})
+
+
+def stalled_fact(lineup: Lineup) -> dict[str, list[float]]:
+    """For a command whose own games do not tally it: the share that end uncalled at this table, with its interval."""
+    totals = play(lineup, range(1000), Keep.TOTALS).totals
+    stalled = share(totals["endings"], totals["games"]).at(Ending.UNCALLED)
+    return {"stalled": [round(float(figure), 4) for figure in stalled]}

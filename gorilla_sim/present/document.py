@@ -1,15 +1,20 @@
-"""What a result has to say, in a form that the terminal and the page can both show."""
+"""What a result has to say, in a form that the terminal and the page can both show: its colours, words and parts.
+
+Any text may hold names marked with `code`. Nothing else in it is markup.
+"""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
+from gorilla_sim.experiment.experiment import DEFAULT_SITUATIONS
 from gorilla_sim.inputs.caller import command_line
 from gorilla_sim.inputs.typed import printable
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
+from gorilla_sim.present.numbers import Figures, brief
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,6 +43,14 @@ def marker(index: int) -> str:
 # Words that several reports share, and the marking of names in a sentence.
 
 TEMPO_CAVEAT = "Seconds rest on assumed tempos, not on measurements of people playing."
+
+STALLING = 0.05  # under the printed rules 0.4% of games stall with two players, and 2% with eight
+
+_SITUATIONS = {
+    DEFAULT_SITUATIONS["goes_on"]: "a call need not end the game",
+    DEFAULT_SITUATIONS["would_win"]: "a call would win the game",
+    DEFAULT_SITUATIONS["would_not_win"]: "a call would end the game without a win",
+}
 
 POINT_SOURCES = {
     "path": "Own path",
@@ -82,10 +95,21 @@ def counting_was_free(strategies: Iterable[str], tempos: Iterable[str] = (DEFAUL
     names = list(strategies)
     counts, its = ("counts", "its") if len(names) == 1 else ("count", "their")
     flags = command_line([word for tempo in tempos for word in ("--set", f"tempos.{tempo}.think=0.5")])
-    return (
-        f"Here {listed(names)} {counts} cards or points in mid-race, and {its} counting was free. A person needs time "
-        f"for that: charge it with {code(flags)} to see what is left."
-    )
+    return f"Here {listed(names)} {counts} cards, and {its} counting was free: charge for it with {code(flags)}."
+
+
+def stalling(uncalled: Figures, where: str = "") -> str:
+    """The alert for a table whose share of games that end uncalled is surely far above the printed game's, or ""."""
+    _, least, _ = uncalled = tuple(uncalled)
+    if not float(least) > STALLING:
+        return ""
+    said = f"{brief(uncalled, 'percent')} of games stall and end with no call, against about 1% in the printed game."
+    return f"{where}, {said}" if where else said
+
+
+def situation(expression: str) -> str:
+    """Words to follow "when"."""
+    return _SITUATIONS.get(expression) or code(expression)
 
 
 def listed(words: Iterable[str], joiner: str = "and") -> str:
@@ -94,14 +118,12 @@ def listed(words: Iterable[str], joiner: str = "and") -> str:
     return f"{', '.join(first)} {joiner} {last}" if first else last
 
 
-# What a result has to say, in a form that the terminal and the page can both show.
-#
-# Any text here may hold names marked with `wording.code`. Nothing else in it is markup.
+# A report and its parts.
 
 
 @dataclass(frozen=True)
 class Column:
-    """A column of a table. If the frame has `NAME_low` and `NAME_high` too, they are shown as its interval."""
+    """A column of a table. If the frame has `NAME_low` and `NAME_high` too, they are its interval."""
 
     name: str
     heading: str
@@ -111,6 +133,7 @@ class Column:
     _: KW_ONLY
     best: Literal["high", "low"] = "high"  # which figures the first press on the heading puts on top
     sort_by: str | None = None  # the frame's column of figures by which a column of words is sorted
+    places: int | None = None  # decimals, where the reader needs more than usual
 
     @property
     def is_text(self) -> bool:
@@ -119,16 +142,16 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """The columns that name a row come first, and then the figure that matters: a phone shows no more at once."""
+    """The columns that name a row come first, and then the figure that matters most."""
 
     title: str
     frame: pd.DataFrame
     columns: tuple[Column, ...]
-    headline: bool = False  # the terminal prints only these
+    headline: bool = False  # going away
     note: str = ""  # how to read it
     _: KW_ONLY
-    names: int = 1  # how many columns name a row. They stay in place as the others scroll.
-    grid: bool = False  # a look-up table of short words: compact, and never sorted, folded or split over sheets
+    names: int = 1  # how many columns name a row
+    grid: bool = False  # going away
 
 
 @dataclass(frozen=True)
@@ -148,16 +171,7 @@ class Prose:
     paragraphs: tuple[str, ...] = ()
     items: tuple[str, ...] = ()  # a list, after the paragraphs
     to_copy: str = ""  # a command or an expression, last
-    headline: bool = False  # the terminal prints only these
-
-
-Section = Picture | Table | Prose
-
-
-@dataclass(frozen=True)
-class Link:
-    text: str
-    path: str  # from this page's folder, with forward slashes
+    headline: bool = False  # going away
 
 
 @dataclass(frozen=True)
@@ -170,19 +184,59 @@ class Playback:
     moment: tuple[int, int] | None = None  # the round and its milliseconds at which the page opens; else the start
 
 
+Part = Picture | Table | Prose | Playback
+
+
+@dataclass(frozen=True)
+class Topic:
+    """Several parts under one heading. With none, it is left out."""
+
+    title: str
+    parts: tuple[Part, ...]
+
+
+Section = Picture | Table | Prose | Topic
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    path: str  # from this page's folder, with forward slashes
+
+
 @dataclass(frozen=True)
 class Report:
-    title: str
-    answer: tuple[str, ...]  # paragraphs, whose line breaks are kept. The first is set large, if it is short.
-    sections: tuple[Section, ...]
+    """A short answer, and the rest.
+
+    The terminal has the alert, the answer, the table and the basis: for four players, at most 150 words and 24 lines.
+    The page has the same and the picture, and then folds each section under its title. `--details` prints them too.
+    """
+
+    title: str  # the question
+    answer: tuple[str, ...]  # the first sentence answers it, and nothing further down takes that back
+    sections: tuple[Section, ...] = ()
     assumptions: tuple[str, ...] = ()  # beyond the rules and tempos, which every report lists
     files: Mapping[str, str] = field(default_factory=dict)  # further text files for the folder, by name
+    _: KW_ONLY
+    alert: str = ""  # what the reader must know even before the answer
+    table: Table | None = None  # its intervals are shown only where they are wide, and its title not at all
+    picture: Picture | None = None
+    basis: tuple[str, ...] = ()  # what was read or assumed, and what to do next
+    notices: tuple[str, ...] = ()  # for a page, since the terminal has had them on standard error
     players: tuple[str, ...] = ()  # in the order of their colours, which then mark these names in the report's tables
     playbacks: tuple[Playback, ...] = ()
     links: tuple[Link, ...] = ()  # to other pages
-    answer_first: bool = False  # in the terminal too, where it is otherwise last, so as to stay on the screen
-    ranges: str = ""  # what the intervals mean, if they hold more than the luck of the simulated games
+    answer_first: bool = False  # going away
+    ranges: str = ""  # going away
     varied: bool = False  # the experiment is only the starting point of those that were played
     command: tuple[str, ...] = ()  # makes the same results from the folder alone; empty if only Python can
     resume_command: tuple[str, ...] = ()
     progress: str = ""  # for an unfinished result: how much is done of how much, and what is missing
+
+    def pictures(self) -> Iterator[Picture]:
+        parts = (self.picture, *(part for section in self.sections for part in parts_of(section)))
+        return (part for part in parts if isinstance(part, Picture))
+
+
+def parts_of(section: Section) -> tuple[Part, ...]:
+    return section.parts if isinstance(section, Topic) else (section,)

@@ -1,4 +1,4 @@
-"""Numbers as text, with no more digits than their intervals support. The styles are those of `Column`."""
+"""Numbers as text, with the digits that the reader needs and the interval supports. Styles are those of `Column`."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -7,18 +7,40 @@ from typing import TYPE_CHECKING, Any, SupportsFloat
 if TYPE_CHECKING:
     from gorilla_sim.present.document import Column, Table
 
+Figures = Iterable[SupportsFloat]  # a value and the ends of its interval, as in an `Estimate`
+
 MISSING = "n/a"
 MOST_DECIMALS = 4
+# An interval could change the reader's mind if it reaches this far from a rate, or this share of any other figure.
+WIDE_RATE, WIDE_SHARE = 0.015, 0.15
 _SCALES = {"percent": 100, "points": 100}
 _SIGNED = ("points", "change")
 
 
-def decimals(low: SupportsFloat, high: SupportsFloat, style: str = "number") -> int:
-    """The decimal places at which the interval reaches 3 to 30 of the last digit each way."""
-    reach = (float(high) - float(low)) / 2 * _SCALES.get(style, 1)
-    if not 0 < reach < math.inf:
-        return 0
-    return min(max(math.ceil(math.log10(3 / reach)), 0), MOST_DECIMALS)
+def brief(estimate: Figures, style: str = "number", places: int | None = None) -> str:
+    """`41%`, or `41% (35 to 47%)` if the interval is wide. `places` is for a reader who needs further decimals."""
+    return _bracketed(*_brief(estimate, style, places))
+
+
+def size(estimate: Figures, style: str = "number") -> str:
+    """As `brief`, for a change whose sign is sure and is said in words."""
+    value, low, high = map(float, estimate)
+    return brief((value, low, high) if value >= 0 else (-value, -high, -low), style).replace("+", "")
+
+
+def rounded(value: SupportsFloat, style: str = "number") -> str:
+    """As `brief`, for a value with no interval."""
+    return brief((value, value, value), style)
+
+
+def span(low: SupportsFloat, high: SupportsFloat, style: str = "number", places: int | None = None) -> str:
+    """`15 to 35%`. It is rounded outwards, so that it never claims more than is known."""
+    low, high = float(low), float(high)
+    if math.isnan(low) or math.isnan(high):
+        return MISSING
+    if places is None:
+        places = min(decimals(low, high, style), _needed(max(abs(low), abs(high)), style))
+    return f"{_end(low, math.floor, style, places).removesuffix('%')} to {_end(high, math.ceil, style, places)}"
 
 
 def number(value: SupportsFloat, style: str = "number", places: int | None = None) -> str:
@@ -32,54 +54,41 @@ def number(value: SupportsFloat, style: str = "number", places: int | None = Non
     return f"{scaled:{sign}z,.{places}f}" + ("%" if style == "percent" else "")
 
 
-def interval(low: SupportsFloat, high: SupportsFloat, style: str = "number", places: int | None = None) -> str:
-    """`40.5% to 40.7%`. It is rounded outwards, so that it never claims more than is known."""
-    if math.isnan(low) or math.isnan(high):
-        return MISSING
-    if places is None:
-        places = decimals(low, high, style)
-    lower = _end(float(low), math.floor, style, places)
-    return f"{lower} to {_end(float(high), math.ceil, style, places)}"
+def decimals(low: SupportsFloat, high: SupportsFloat, style: str = "number") -> int:
+    """The decimal places at which the interval reaches 3 to 30 of the last digit each way."""
+    reach = (float(high) - float(low)) / 2 * _SCALES.get(style, 1)
+    if not 0 < reach < math.inf:
+        return 0
+    return min(max(math.ceil(math.log10(3 / reach)), 0), MOST_DECIMALS)
 
 
-def estimate(value: SupportsFloat, low: SupportsFloat, high: SupportsFloat, style: str = "number") -> str:
-    """For a sentence: `40.62% (40.52% to 40.72%)`."""
-    if math.isnan(value):
-        return MISSING
-    places = _shared_decimals([float(low)], [float(high)], style)
-    return f"{number(value, style, places)} ({interval(low, high, style, places)})"
+def cells(table: "Table", column: "Column", briefly: bool = False) -> list[tuple[str, str]]:
+    """A column's values, each with its interval or else "".
 
-
-def cells(table: "Table", column: "Column", short: bool = False) -> list[tuple[str, str]]:
-    """A column's values, each with its interval or else "". All have the same decimal places, so that they line up.
-
-    With `short`, an interval reads `±0.07` if every one in the column reaches about as far each way.
+    In full, all have their intervals and the same decimals, which are one more than most readers need.
     """
     frame, name, style = table.frame, column.name, column.style
     if column.is_text:
-        return [
-            ("" if missing else str(text), "") for text, missing in zip(frame[name], frame[name].isna(), strict=True)
-        ]
+        return [(str(text), "") for text in frame[name].astype(object).where(frame[name].notna(), "")]
     values = frame[name].astype(float).tolist()
     if f"{name}_low" not in frame:
-        return [(number(value, style), "") for value in values]
-    lows, highs = frame[f"{name}_low"].astype(float).tolist(), frame[f"{name}_high"].astype(float).tolist()
-    places = _shared_decimals(lows, highs, style)
-    rows = list(zip(values, lows, highs, strict=True))
+        if briefly and style != "number" and column.places is None:
+            return [(rounded(value, style), "") for value in values]
+        return [(number(value, style, column.places), "") for value in values]
+    rows = list(zip(values, *(frame[f"{name}_{end}"].astype(float) for end in ("low", "high")), strict=True))
+    if briefly:
+        return [_brief(row, style, column.places) for row in rows]
+    each = sorted(
+        min(decimals(low, high, style), max(_needed(value, style), column.places or 0) + 1)
+        for value, low, high in rows
+        if low < high
+    )
+    places = each[len(each) // 2] if each else None
     # A row's difference from itself is exactly 0, and no estimate.
-    intervals = [
-        "" if math.isnan(value) or low == high == 0 else interval(low, high, style, places) for value, low, high in rows
+    return [
+        (number(value, style, places), "" if math.isnan(value) or low == high else span(low, high, style, places))
+        for value, low, high in rows
     ]
-    if short and places is not None:
-        reaches = [_reach(*row, style, places) if full else "" for row, full in zip(rows, intervals, strict=True)]
-        if None not in reaches:
-            intervals = list(map(str, reaches))
-    return [(number(value, style, places), text) for value, text in zip(values, intervals, strict=True)]
-
-
-def estimate_in(row: Any, name: str, style: str = "number") -> str:
-    """The `estimate` in a row's columns `name`, `name_low` and `name_high`."""
-    return estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], style)
 
 
 def at_most(value: float) -> str:
@@ -92,14 +101,25 @@ def at_least(value: float) -> str:
     return _bound(value, math.floor)
 
 
+def one_in(rate: SupportsFloat) -> str:
+    """`1 in 20`, or for a rate above a quarter `2 in 5`: the nearest that people say."""
+    rate = float(rate)
+    if rate < 1 / 4:
+        games = 1 / max(rate, 1e-9)
+        return f"1 in {round(float(f'{games:.{1 if games > 15 else 2}g}')):,}"
+    said = ((wins, games) for games in (2, 3, 4, 5, 10, 20, 100) for wins in range(1, games))
+    wins, games = next((each for each in said if abs(each[0] / each[1] - rate) <= 0.03), (99, 100))
+    return f"{wins} in {games}"
+
+
 def one_more_win(gain: float) -> str:
     """A gain in win rate above 0, for those who do not think in percentage points."""
     return f"about one more win in {counted(round(float(f'{1 / gain:.2g}')), 'game')}"
 
 
 def even_share(players: int) -> str:
-    """`25%`, `33.3%`."""
-    return f"{100 / players:.3g}%"
+    """`25%`, `33%`, `12.5%`."""
+    return f"{100 / players:.{3 if players == 8 else 2}g}%"
 
 
 def counted(count: int, noun: str) -> str:
@@ -115,6 +135,35 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
 
 
+def _brief(estimate: Figures, style: str, places: int | None) -> tuple[str, str]:
+    value, low, high = map(float, estimate)
+    if math.isnan(value):
+        return MISSING, ""
+    reach = max(high - value, value - low) if low < high else 0
+    places = _needed(max(abs(value), reach), style) if places is None else places
+    if reach > (WIDE_RATE if style == "percent" else WIDE_SHARE * abs(value)):
+        places = min(places, decimals(low, high, style))
+        return number(value, style, places), span(low, high, style, places)
+    if reach:  # with no interval to warn of it, the last digit may be out by 3 at most
+        places = min(places, max(math.floor(math.log10(3 / reach / _SCALES.get(style, 1))), 0))
+    step = 10**-places / 100
+    if style == "percent" and 0 < min(value, 1 - value) < step / 2:  # neither never nor always
+        return f"<{number(step, style, places)}" if value < step else f">{number(1 - step, style, places)}", ""
+    return number(value, style, places), ""
+
+
+def _bracketed(value: str, interval: str) -> str:
+    return f"{value} ({interval})" if interval else value
+
+
+def _needed(value: float, style: str) -> int:
+    """Whole percentages, except near their ends, and two digits of anything else."""
+    scaled = abs(value) * _SCALES.get(style, 1)
+    if style == "percent":
+        return int(0 < min(scaled, 100 - scaled) < 0.95)
+    return 0 if style == "count" or not 0 < scaled < 9.95 else 1 if scaled >= 0.995 else 2
+
+
 def _bound(value: float, outwards: Callable[[float], int]) -> str:
     places = max(1 - math.floor(math.log10(abs(value))), 0) if value else 0
     return _end(value, outwards, "number", places)
@@ -125,22 +174,10 @@ def _end(end: float, outwards: Callable[[float], int], style: str, places: int) 
     if not math.isfinite(end):
         return number(end, style, places)
     steps = _SCALES.get(style, 1) * 10**places
-    rounded = outwards(round(end * steps, 6))
-    if style in _SIGNED and end and not rounded and places < MOST_DECIMALS:
+    whole = outwards(round(end * steps, 6))
+    if style in _SIGNED and end and not whole and places < MOST_DECIMALS:
         return _end(end, outwards, style, places + 1)
-    return number(rounded / steps, style, places)
-
-
-def _reach(value: float, low: float, high: float, style: str, places: int) -> str | None:
-    """The farther end's distance, rounded up. None if the nearer end is more than a last digit nearer."""
-    near, far = sorted(round(abs(end - value) * _SCALES.get(style, 1) * 10**places, 6) for end in (low, high))
-    return f"±{math.ceil(far) / 10**places:,.{places}f}" if far - near <= 1 else None
-
-
-def _shared_decimals(lows: Iterable[float], highs: Iterable[float], style: str) -> int | None:
-    """Those of the median interval, leaving out values that are exact or missing."""
-    places = sorted(decimals(low, high, style) for low, high in zip(lows, highs, strict=True) if low < high)
-    return places[len(places) // 2] if places else None
+    return number(whole / steps, style, places)
 
 
 def _own_decimals(scaled: float, style: str) -> int:
@@ -148,3 +185,24 @@ def _own_decimals(scaled: float, style: str) -> int:
     if style != "number":
         return {"percent": 1, "points": 2, "change": 2}.get(style, 0)
     return next((places for places in range(3) if round(scaled, places) == round(scaled, 3)), 3)
+
+
+def interval(low: SupportsFloat, high: SupportsFloat, style: str = "number", places: int | None = None) -> str:
+    """Going away: use `span`."""
+    if math.isnan(low) or math.isnan(high):
+        return MISSING
+    places = decimals(low, high, style) if places is None else places
+    return f"{_end(float(low), math.floor, style, places)} to {_end(float(high), math.ceil, style, places)}"
+
+
+def estimate(value: SupportsFloat, low: SupportsFloat, high: SupportsFloat, style: str = "number") -> str:
+    """Going away: use `brief`."""
+    if math.isnan(value):
+        return MISSING
+    places = decimals(low, high, style) if float(low) < float(high) else None
+    return f"{number(value, style, places)} ({interval(low, high, style, places)})"
+
+
+def estimate_in(row: Any, name: str, style: str = "number") -> str:
+    """Going away: use `brief`."""
+    return estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], style)

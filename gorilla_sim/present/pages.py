@@ -1,25 +1,26 @@
-"""The HTML pages: a report for any command, and one game's playback."""
+"""HTML: a report's page and a game's, each one file that needs no network, and their pieces for other pages.
+
+A piece has no inline script or style. Its page serves `stylesheet()` and `script()`, and calls
+`gorillaSim.enliven(element)` on whatever it adds after loading.
+"""
 
 import re
+import struct
 from base64 import b64encode
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from gorilla_sim.analysis.replay import Record
-from gorilla_sim.experiment.experiment import StoredExperiment, StoredPlayer
 from gorilla_sim.inputs.caller import command_line
-from gorilla_sim.inputs.checking import Checked, Option
-from gorilla_sim.model.rules import Rules
-from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
+from gorilla_sim.present.assumptions import every_section
+from gorilla_sim.present.assumptions import free_counting as free_counting  # going away
 from gorilla_sim.present.document import (
     COLOURS,
-    TEMPO_CAVEAT,
     Column,
     Picture,
     Playback,
@@ -27,128 +28,17 @@ from gorilla_sim.present.document import (
     Section,
     Table,
     code,
-    counting_was_free,
-    from_backticks,
-    listed,
     split_code,
     unmarked,
 )
-from gorilla_sim.present.numbers import cells, counted
-from gorilla_sim.present.playback import playback_context, timeline
+from gorilla_sim.present.numbers import cells
+from gorilla_sim.present.playback import game_report, laid_out
 from gorilla_sim.store.results import Results
 
-# What a result takes for granted: the rules, the tempos and the seats. Every report lists them.
-
-_ALWAYS = (
-    "The tempos, which say how long each action takes and how often a card is laid wrongly, are assumptions. They are "
-    "not measurements of people playing this game, so every figure in seconds is only as good as they are.",
-    "A player who lays picks any card that fits, and does not plan around dead ends.",
-    "Only the caller's path is checked, and a slip in it is always found.",
-    "Players who tie for the highest score share the win equally.",
-)
-_SEATS = {
-    "shuffled": "Seats are shuffled for every game.",
-    "fixed": "Players sit in the order in which they are listed.",
-}
-_STYLES = {"label": "code", "tempo": "text", "cv": "percent", "slip": "percent"}  # any other key is a plain number
-
-
-def assumptions(experiment: StoredExperiment | None, varied: bool) -> tuple[str, ...]:
-    if experiment is None:
-        return _ALWAYS
-    changed = "; ".join(f"{rule.words.lower()}: {code(rule.value)}" for rule, usual in _rules(experiment) if usual)
-    rules = f"These rules differ from the usual ones: {changed}." if changed else "The rules are the printed game's."
-    setup = (f"{_SEATS[experiment.seating]} {rules}", _thinking(experiment))
-    if varied:
-        return (*_ALWAYS, " ".join(("Apart from what is varied, every point is set up alike.", *setup)))
-    return (*_ALWAYS, *setup)
-
-
-def free_counting(results: Results, favoured: Container[str]) -> tuple[str, ...]:
-    """A sentence if any of the players so named has a strategy that counts, and was charged no time for it."""
-    experiment = StoredExperiment(**results.info["experiment"])
-    counting = {record["spec"] for record in results.info["strategies"] if record.get("may_count")}
-    free = [
-        player
-        for player in experiment.players
-        if player.name in favoured and player.strategy in counting and not experiment.tempos[player.tempo].think
-    ]
-    labels, tempos = dict.fromkeys(player.label for player in free), dict.fromkeys(player.tempo for player in free)
-    return (counting_was_free(map(code, labels), tempos),) if free else ()
-
-
-def strategies(records: Iterable[Mapping[str, Any]]) -> Iterator[Table]:
-    """What each strategy does, in its author's words, and the shapes of its arrays."""
-    rows = ((each["name"], from_backticks(each.get("summary") or ""), _shapes(each["parameters"])) for each in records)
-    columns = (Column("strategy", "Strategy", "code"), Column("summary", "What it does"), Column("arrays", "Arrays"))
-    frame = pd.DataFrame(dict.fromkeys(row for row in rows if any(row[1:])).keys(), columns=[c.name for c in columns])
-    if len(frame):
-        yield Table("Strategies", frame, tuple(column for column in columns if any(frame[column.name])))
-
-
-def settings(experiment: StoredExperiment | None, players: tuple[str, ...], varied: bool) -> Iterator[Table]:
-    """The experiment's own players are listed only if they are the report's: other commands take just its rules."""
-    if experiment is None:
-        return
-    used = {player.tempo: experiment.tempos[player.tempo] for player in experiment.players}
-    tempos = experiment.tempos if varied else used
-    if list(players) == experiment.names:
-        seated = dict(zip(players, experiment.players, strict=True))
-        yield _side_by_side("Players", Column("name", "Player"), seated, StoredPlayer, ("label", "tempo"))
-    note = f"A player with no tempo named has the {DEFAULT_TEMPO}'s."
-    yield _side_by_side("Tempos", Column("tempo", "Tempo"), tempos, Tempo, note=note)
-    rules = pd.DataFrame(
-        {"rule": rule.words, "value": code(rule.value) if rule.key == "bonus" else rule.value, "usual": usual}
-        for rule, usual in _rules(experiment)
-        if rule.value != "none"
-    )
-    columns = (Column("rule", "Rule"), Column("value", "Here"), Column("usual", "Usually"))
-    yield Table("Rules", rules, columns if any(rules["usual"]) else columns[:2])
-
-
-def _thinking(experiment: StoredExperiment) -> str:
-    seconds = {player.tempo: experiment.tempos[player.tempo].think for player in experiment.players}
-    if not any(seconds.values()):
-        return f"The tempos have {code('think')} at 0, so counting in mid-race is free unless this page says otherwise."
-    each = listed(f"{think:g} s at the tempo {code(tempo)}" for tempo, think in seconds.items())
-    return f"When a strategy counts cards or points for a decision, the next action takes longer: by {each}."
-
-
-def _shapes(parameters: Mapping[str, object]) -> str:
-    """An array is the only parameter that is stored as text: the name of its file, which starts with its shape."""
-    shapes = {name: file.partition("-")[0] for name, file in parameters.items() if isinstance(file, str)}
-    return ", ".join(f"{code(name)}: {shape.replace('x', ' by ')}" for name, shape in shapes.items())
-
-
-def _side_by_side(
-    title: str,
-    names: Column,
-    rows: Mapping[str, Checked],
-    kind: type[Checked],
-    first: tuple[str, ...] = (),
-    note: str = "",
-) -> Table:
-    """A column for each key that has a title, and that some row has set: neither 0 nor missing."""
-    frame = pd.DataFrame(dict(row) | {names.name: name} for name, row in rows.items())
-    titles = {key: kind.model_fields[key].title for key in (*first, *kind.model_fields)}
-    shown = {key: words for key, words in titles.items() if words and any(getattr(row, key) for row in rows.values())}
-    columns = (Column(key, words, _STYLES.get(key, "number")) for key, words in shown.items())
-    return Table(title, frame, (names, *columns), note=note)
-
-
-def _rules(experiment: StoredExperiment) -> Iterator[tuple[Option, str]]:
-    """Each rule option, with its usual value if that is another."""
-    for rule, usual in zip(experiment.rules.options(), Rules().options(), strict=True):
-        yield rule, "" if rule.value == usual.value else usual.value
-
-
-# The HTML pages: a report for any command, and one game's playback. Each is one file that needs no network.
-
-FOLDED_ROWS = 12  # a table this long starts folded, unless it is a headline
-SHORT_ROWS = 24  # a table no longer than this is printed on one sheet, even if it is folded
+LONG_ROWS = 25  # a table this long has a fold of its own, and is printed only if that is open
 MOST_ROWS = 2000
-LONGEST_LEAD = 300  # letters; a longer first paragraph would fill a phone's screen if it were set large
 LONGEST_WHOLE = 28  # letters of code that fit a phone's line, and so are never broken at a space or a hyphen
+SHRINK = 0.56  # from a picture's pixels to the page's, at which its letters are about as large as the text
 
 
 class _Cell(NamedTuple):
@@ -159,40 +49,57 @@ class _Cell(NamedTuple):
 
 
 def report_page(results: Results, report: Report, images: Mapping[Picture, bytes]) -> str:
-    experiment = StoredExperiment(**results.info["experiment"]) if results.info.get("experiment") else None
-    taken = {"answer", "games", "assumptions", "command"}
-
-    def section(part: Section) -> dict[str, Any]:
-        shown: dict[str, Any] = {"id": _anchor(part.title, taken), "kind": type(part).__name__, "part": part}
-        if isinstance(part, Picture):
-            return shown | {"image": b64encode(images[part]).decode()}
-        return shown | _table(part, report.players) if isinstance(part, Table) else shown
-
-    setup = (*strategies(results.info["strategies"]), *settings(experiment, report.players, report.varied))
     return _render(
         "report.html",
-        report.playbacks,
-        title=report.title,
         report=report,
-        longest_lead=LONGEST_LEAD,
+        images=images,
+        sections=every_section(results, report),
         partial=not results.complete,
-        sections=list(map(section, report.sections)),
-        assumptions=(*assumptions(experiment, report.varied), *report.assumptions),
-        settings=list(map(section, setup)),
-        command=command_line(report.command or results.info.get("command") or ()),
         resume_command=command_line(report.resume_command),
     )
 
 
 def replay_page(record: Record) -> str:
-    title = f"Game {record['game']}"
-    return _render("replay.html", (Playback(title, record),), title=title, timeline="\n".join(timeline(record)))
+    return _render("replay.html", report=game_report(record))
 
 
-def _render(template: str, playbacks: tuple[Playback, ...], **context: object) -> str:
-    games = [playback_context(playback) for playback in playbacks]
-    page = _templates().get_template(template)
-    return page.render(playbacks=games, colours=COLOURS, tempo_caveat=TEMPO_CAVEAT, **context)
+def answer_html(report: Report) -> Markup:
+    """The alert, the answer, the table and the basis."""
+    return _piece("answer", report)
+
+
+def table_html(table: Table, players: tuple[str, ...] = (), briefly: bool = True) -> Markup:
+    return _piece("table", table, players, briefly)
+
+
+def section_html(section: Section, players: tuple[str, ...] = ()) -> Markup:
+    """Folded under its title, and without its pictures."""
+    return _piece("fold", section, players)
+
+
+def playback_html(playback: Playback) -> Markup:
+    return Markup(_render("cards.html")) + _piece("body", playback, (), {})
+
+
+def stylesheet() -> str:
+    return _render("report.css")
+
+
+def script() -> str:
+    return _render("report.js")
+
+
+def marked(text: str) -> Markup:
+    """The text, escaped, with its code set as code."""
+    return Markup().join(_code(piece) if is_code else piece for piece, is_code in split_code(text))
+
+
+def _render(template: str, **context: object) -> str:
+    return _templates().get_template(template).render(context)
+
+
+def _piece(macro: str, *arguments: object) -> Markup:
+    return Markup(getattr(_templates().get_template("parts.html").module, macro)(*arguments))
 
 
 @cache
@@ -201,13 +108,12 @@ def _templates() -> Environment:
     templates = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    templates.filters |= {"marked": _marked, "unmarked": unmarked}
+    templates.globals["colours"] = COLOURS
+    for each in marked, unmarked, laid_out, _rows, _png, _anchor:
+        templates.filters[each.__name__.lstrip("_")] = each
+    templates.tests["kind"] = lambda part, name: type(part).__name__ == name
+    templates.tests["long_table"] = lambda part: isinstance(part, Table) and len(part.frame) >= LONG_ROWS
     return templates
-
-
-def _marked(text: str) -> Markup:
-    """The text, escaped, with its code set as code."""
-    return Markup().join(_code(piece) if is_code else piece for piece, is_code in split_code(text))
 
 
 def _code(text: str) -> Markup:
@@ -215,25 +121,12 @@ def _code(text: str) -> Markup:
     return Markup('<code class="whole">{}</code>' if whole else "<code>{}</code>").format(text)
 
 
-def _table(table: Table, players: tuple[str, ...]) -> dict[str, Any]:
+def _rows(table: Table, players: tuple[str, ...], briefly: bool) -> list[tuple[_Cell, ...]]:
     shown = replace(table, frame=table.frame.head(MOST_ROWS))
-    left_out = len(table.frame) - len(shown.frame)
-    rows = zip(*(_cells(shown, column, players) for column in table.columns), strict=True)
-    return {
-        "rows": [(_further_names(table, row), row) for row in rows],
-        "short": len(table.frame) <= SHORT_ROWS or table.grid,
-        "folded": len(table.frame) >= FOLDED_ROWS and not (table.headline or table.grid),
-        "left_out": counted(left_out, "row") if left_out else "",
-    }
+    return list(zip(*(_cells(shown, column, players, briefly) for column in table.columns), strict=True))
 
 
-def _further_names(table: Table, row: tuple[_Cell, ...]) -> str:
-    """What names a row besides its first cell, which holds them all on a phone."""
-    named = list(zip(table.columns, row, strict=True))[1 : table.names]
-    return unmarked("\n".join(f"{column.heading}: {cell.text}" for column, cell in named if cell.text))
-
-
-def _cells(table: Table, column: Column, players: tuple[str, ...]) -> list[_Cell]:
+def _cells(table: Table, column: Column, players: tuple[str, ...], briefly: bool) -> list[_Cell]:
     frame = table.frame
     figures = column.sort_by or (None if column.is_text else column.name)
     exact = frame[figures].astype(float).tolist() if figures else [None] * len(frame)
@@ -243,13 +136,15 @@ def _cells(table: Table, column: Column, players: tuple[str, ...]) -> list[_Cell
     colours = {name: place % len(COLOURS) for place, name in enumerate(players) if dotted}
     return [
         _Cell(code(text) if text and column.style == "code" else text, interval, value, colours.get(text))
-        for (text, interval), value in zip(cells(table, column), exact, strict=True)
+        for (text, interval), value in zip(cells(table, column, briefly), exact, strict=True)
     ]
 
 
-def _anchor(title: str, taken: set[str]) -> str:
-    anchor = re.sub(r"[^a-z0-9]+", "-", unmarked(title).lower()).strip("-") or "part"
-    while anchor in taken:
-        anchor += "-again"
-    taken.add(anchor)
-    return anchor
+def _png(file: bytes) -> dict[str, Any]:
+    """An image's attributes."""
+    width, height = (round(SHRINK * pixels) for pixels in struct.unpack_from(">II", file, 16))
+    return {"width": width, "height": height, "src": f"data:image/png;base64,{b64encode(file).decode()}"}
+
+
+def _anchor(title: str) -> str:
+    return re.sub(r"\W+", "-", unmarked(title).lower()).strip("-")

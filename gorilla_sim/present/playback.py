@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import pandas as pd
+
 from gorilla_sim.analysis.replay import Record, banks, round_starts, without_waits
 from gorilla_sim.model.terms import ARROWS
-from gorilla_sim.present.document import TEMPO_CAVEAT, Playback, code, listed, named
+from gorilla_sim.present.document import TEMPO_CAVEAT, Column, Playback, Prose, Report, Table, code, listed, named
 from gorilla_sim.present.numbers import counted
-
-# A recorded game in words, for the terminal and for the playback page. Names are marked, as in `wording`.
 
 _SAYINGS = {
     "draw": "draws {card}",
@@ -36,11 +36,34 @@ _ENDINGS = {
 }
 
 
+def game_report(record: Record) -> Report:
+    """Who won, and each round's points. Its one section is the timeline."""
+    players = pd.DataFrame(record["players"])
+    rounds = {f"R{at}": [part["points"] for part in each["parts"]] for at, each in enumerate(record["rounds"], 1)}
+    columns = [Column("name", "Player"), Column("score", "Score", "count")]
+    if players["head_start"].any():
+        columns.append(Column("head_start", "Head start", "count"))
+    columns += [Column(name, name, "count") for name in rounds]
+    return Report(
+        f"Game {record['game']}",
+        (outcome(record),),
+        (Prose("The whole game in words", ("\n".join(timeline(record)),)),),
+        table=Table("Points by round", players.assign(**rounds), tuple(columns)),
+        players=tuple(players["name"]),
+        playbacks=(Playback("The game", record),),
+    )
+
+
 def timeline(record: Record) -> Iterator[str]:
     """The game, a line at a time."""
     players = record["players"]
     seated = [named(player["name"]) for player in sorted(players, key=lambda player: player["seat"])]
     yield f"Game {record['game']}. Seats, each passing to the next: {', '.join(seated)}."
+    for player in players:
+        if player["head_start"]:
+            yield f"{named(player['name'])} has a head start of {counted(player['head_start'], 'point')}."
+        if player.get("start_delay"):
+            yield f"{named(player['name'])} starts every round {player['start_delay']:g} s late."
     if "bonus" in record:
         yield f"Bonus at the end of each round: {code(record['bonus'])}"
     events, scores = without_waits(record)["events"], banks(record)
@@ -84,7 +107,7 @@ def outcome(record: Record) -> str:
     winners = [player for player in record["players"] if player["win_share"]]
     names, points = listed(named(player["name"]) for player in winners), counted(winners[0]["score"], "point")
     result = f"{names} wins with {points}." if len(winners) == 1 else f"{names} share the win with {points} each."
-    return f"{_ENDINGS[record['ending']]} {result}"
+    return f"{result} {_ENDINGS[record['ending']]}"
 
 
 def _card(name: str) -> str:
@@ -93,25 +116,26 @@ def _card(name: str) -> str:
     )
 
 
-# A recorded game, laid out for the script that plays it back.
+# For the script that plays a game back.
 
 _MARGIN = 2  # cells of bare floor round the paths, with room for a home's number and a gorilla
 
 
-def playback_context(playback: Playback) -> dict[str, Any]:
+def laid_out(playback: Playback) -> dict[str, Any]:
     record = without_waits(playback.record)
     players, rounds = record["players"], _rounds(record)
     number, clock = playback.moment or (1, 0)
     seats = sorted(enumerate(players), key=lambda entry: entry[1]["seat"])
     return {
-        "title": playback.title,
         "caption": playback.caption,
-        "seats": [{"index": index, "name": player["name"]} for index, player in seats],
+        "seats": [{"index": index, **player} for index, player in seats],
+        "head_starts": any(player["head_start"] for player in players),
         "gorillas_to_end": record["gorillas_to_end"],
         "bonus": record.get("bonus"),
         "data": {
             "seats": [player["seat"] for player in players],
             "homes": [player["home"] for player in players],
+            "delays": [1000 * player.get("start_delay", 0) for player in players],
             "winners": [index for index, player in enumerate(players) if player["win_share"]],
             "arrows": {card.name.lower(): arrows for card, arrows in ARROWS.items()},
             "outcome": outcome(record),

@@ -1,7 +1,9 @@
 """The terminal: results on standard output, and progress on standard error."""
 
 import sys
+from collections.abc import Iterable
 from dataclasses import replace
+from io import StringIO
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, TextIO, cast
@@ -15,15 +17,27 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from gorilla_sim.inputs.typed import printable
-from gorilla_sim.present.document import Column, Prose, Report, Table, code, split_code, unmarked
-from gorilla_sim.present.numbers import cells, counted, duration
+from gorilla_sim.present.assumptions import every_section
+from gorilla_sim.present.document import (
+    Column,
+    Picture,
+    Playback,
+    Prose,
+    Report,
+    Section,
+    Table,
+    code,
+    parts_of,
+    split_code,
+    unmarked,
+)
+from gorilla_sim.present.numbers import cells, duration
 from gorilla_sim.present.streams import ForgivingStream
+from gorilla_sim.runner.runner import Progress
 
 if TYPE_CHECKING:
     from gorilla_sim.store.results import Results
 
-
-# A console on which users' text stays text.
 
 PIPED_WIDTH = 200  # a file has no edge, so its tables are not folded to fit one
 
@@ -42,148 +56,137 @@ def plain(text: str, style: str = "") -> Text:
     return Text("\n".join(map(printable, text.split("\n"))), style)
 
 
-# Progress and messages on standard error: a bar in a terminal, plain lines anywhere else.
+# Progress.
 
-FIRST_LINE, LONGEST_SILENCE = 2.0, 60.0  # seconds; the gaps between plain lines double from one to the other
-NARROWEST_BAR = 10
+MOST_LINES, QUIET_SECONDS = 4, 10.0  # in a log
+WIDEST_BAR = 30
 
 
-class TerminalProgress:
-    """Tells how far the games have got, how fast they go, and how long the rest will take."""
+class TerminalProgress(Progress):
+    """On standard error: one bar in a terminal, and anywhere else a line for each quarter of a long command."""
 
     def __init__(self) -> None:
+        super().__init__()
         self._console = plain_console(stderr=True)
-        self._live: Live | None = None
-        self._label = self._said = ""
-        self._told: set[str] = set()
-        self._total = self._done = self._played = 0
-        self._began = self._last_line = monotonic()
-        self._silence = FIRST_LINE
+        self._bar: Live | None = None
+        self._next_line = (0.0, monotonic() + QUIET_SECONDS)  # the share and the time that it waits for
+        self._told_of_compiling = False
 
     def say(self, text: str) -> None:
-        if text != self._said:  # a strategy's two questions are compiled under one name
-            self._console.print(plain(text), soft_wrap=True)
-        self._said = text
+        self._console.print(plain(text), soft_wrap=True)
 
-    def start(self, label: str, total: int, done: int) -> None:
-        self._stop_bar()
-        self._label, self._total, self._done, self._played = label, total, done, 0
-        self._began = monotonic()
+    def preparing(self, label: str) -> None:
+        if not (self._console.is_interactive or self._told_of_compiling):
+            self.say(f"{label}...")
+        self._told_of_compiling = True
+        super().preparing(label)
+
+    def moved(self) -> None:
+        share, time = self._next_line
         if self._console.is_interactive:
-            self._live = Live(console=self._console, get_renderable=self._bar, transient=True, redirect_stdout=False)
-            self._live.start(refresh=True)
+            if not self._bar:
+                self._bar = Live(
+                    console=self._console, get_renderable=self._drawn, transient=True, redirect_stdout=False
+                )
+                self._bar.start(refresh=True)
+        elif self.done >= share and monotonic() >= time and self.seconds_left():
+            self._next_line = (self.done + 1 / MOST_LINES, monotonic() + QUIET_SECONDS)
+            self.say(f"{self.label}: {self._figures()}")
 
-    def advance(self, games: int) -> None:
-        self._done += games
-        self._played += games
-        has_pace = self._elapsed() >= FIRST_LINE / 4 and self._done < self._total
-        if not self._live and has_pace and monotonic() - self._last_line >= self._silence:
-            self._silence = min(2 * self._silence, LONGEST_SILENCE)
-            self._line(f"{self._percent()} of {counted(self._total, 'game')}, {self._pace()}")
+    def close(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
 
-    def finish(self) -> None:
-        self._stop_bar()
-        # A search has many short stages of one name, and a line for each would bury its messages.
-        if self._played and (self._label not in self._told or self._elapsed() >= FIRST_LINE):
-            self._told.add(self._label)
-            self._line(f"{counted(self._played, 'game')} in {self._elapsed():.1f} s, {self._rate()}")
-        self._played = 0
+    def _figures(self) -> str:
+        percent, left = f"{min(int(100 * self.done), 99)}%", self.seconds_left()
+        return f"{percent}, about {duration(max(left, 1))} left" if left else percent
 
-    def _line(self, text: str) -> None:
-        self._last_line = monotonic()
-        self.say(f"{self._label}: {text}")
-
-    def _stop_bar(self) -> None:
-        if self._live:
-            self._live.stop()
-            self._live = None
-
-    def _bar(self) -> RenderableType:
-        label, figures = plain(self._label), Text(f"{self._percent():>4}  {self._pace():<38}")
-        row = Grid.grid(padding=(0, 1))
-        room = self._console.width - label.cell_len - len(figures) - 2
-        if room < NARROWEST_BAR:
-            return Text.assemble(f"{self._percent()} {self._pace()} ", label, no_wrap=True, overflow="crop")
-        row.add_row(label, ProgressBar(self._total, self._done, width=min(room, 40)), figures)
+    def _drawn(self) -> RenderableType:
+        row, width = Grid.grid(padding=(0, 1)), min(self._console.width // 3, WIDEST_BAR)
+        words = plain(f"{self._figures()}  {self.label}")
+        words.truncate(self._console.width - width - 1, overflow="crop")
+        row.add_row(ProgressBar(1, self.done, width=width), words)
         return row
 
-    def _elapsed(self) -> float:
-        return max(monotonic() - self._began, 1e-6)
 
-    def _percent(self) -> str:
-        return f"{100 * self._done // max(self._total, 1)}%"
+# Results.
 
-    def _rate(self) -> str:
-        return f"{float(f'{self._played / self._elapsed():.3g}'):,.0f} games/s"
-
-    def _pace(self) -> str:
-        if not self._played:
-            return ""
-        left = max(self._total - self._done, 0) * self._elapsed() / self._played
-        return f"{self._rate()}, {duration(left)} left"
-
-
-# Results on standard output: the main tables, the answer, and where the files are.
-
+MOST_ROWS = 60
 GAP = 2  # between columns
 NARROWEST_TEXT = 14  # a column of names is folded no narrower than this
-MOST_ROWS = 60
-_MARKS = {"(": "Brackets", "±": "± signs"}
 
 Cells = list[tuple[str, str]]  # values and their intervals
 
 
-def show(results: "Results", report: Report) -> None:
-    """Prints what any kind of result has to say."""
-    console = plain_console()
-    before, after = (report.answer, ()) if report.answer_first else ((), report.answer)
-    for sentence in before:
+def show(results: "Results", report: Report, details: bool = False) -> None:
+    """Prints the short answer, any details, and where the rest is."""
+    show_answer(report, every_section(results, report) if details else ())
+    if results.path:
+        show_folder(results.path)
+
+
+def show_answer(report: Report, details: Iterable[Section] = (), console: Console | None = None) -> None:
+    """Prints the short answer, and then any sections."""
+    console = console or plain_console()
+    if report.alert:
+        _say(console, report.alert, "bold yellow")
+    for at, sentence in enumerate(report.answer):
+        _say(console, sentence, "" if at else "bold")
+    if report.table:
+        console.print()
+        _show_table(console, report.table, briefly=True)
+        console.print()
+    for sentence in report.basis:
         _say(console, sentence)
-    for section in report.sections:
-        if isinstance(section, Table) and section.headline:
-            show_table(section)
-        elif isinstance(section, Prose) and section.headline:
-            _show_prose(console, section)
-    for sentence in after:
-        _say(console, sentence)
-    if results.path is not None:
-        show_files(results.path)
+    details = details or [each for each in report.sections if getattr(each, "headline", False)]  # going away
+    for part in (part for section in details for part in parts_of(section)):
+        if not isinstance(part, Picture):
+            console.print()
+            _show_part(console, part)
+    if details:
+        console.print()
+
+
+def answer_text(report: Report) -> str:
+    """What `show_answer` prints."""
+    text = StringIO()
+    show_answer(report, console=Console(file=text, width=PIPED_WIDTH, color_system=None, force_jupyter=False))
+    return text.getvalue()
+
+
+def show_folder(folder: Path) -> None:
+    """Prints where the rest is."""
+    page = folder / "report.html"
+    plain_console().print(plain(f"More: {page if page.exists() else folder}"), soft_wrap=True)
 
 
 def show_table(table: Table) -> None:
-    """Prints a table in the fullest form that fits the console, and never cuts a number."""
-    console = plain_console()
-    body, columns = _fit(replace(table, frame=table.frame.head(MOST_ROWS)), console)
-    console.print()
-    _say(console, table.title, "bold")
-    console.print(body)
-    notes = [table.note] if table.note else []
+    _show_part(plain_console(), table)
+
+
+def _show_part(console: Console, part: Table | Prose | Playback) -> None:
+    _say(console, part.title, "bold")
+    if isinstance(part, Table):
+        _show_table(console, part, briefly=False)
+    elif isinstance(part, Playback):
+        _say(console, part.caption)
+    else:
+        for line in (*part.paragraphs, *(f"  - {item}" for item in part.items)):
+            _say(console, line)
+        if part.to_copy:
+            console.print(_styled(f"  {code(part.to_copy)}"), soft_wrap=True)
+
+
+def _show_table(console: Console, table: Table, briefly: bool) -> None:
+    shown = replace(table, frame=table.frame.head(MOST_ROWS))
+    console.print(
+        _fit(table, [_cells(shown, each, console.encoding, briefly) for each in table.columns], console.width)
+    )
     if len(table.frame) > MOST_ROWS:
-        notes.insert(0, f"These are the first {MOST_ROWS} of {len(table.frame):,} rows.")
-    if marks := {interval[0] for column in columns for _, interval in column if interval}:
-        notes.append(f"{' and '.join(map(_MARKS.__getitem__, sorted(marks)))} give 95% intervals.")
-    if notes:
-        _say(console, " ".join(notes), "dim")
-    console.print()
-
-
-def show_files(folder: Path) -> None:
-    """Prints where the results are, the report first."""
-    console = plain_console()
-    names = [path.name + "/" * path.is_dir() for path in folder.iterdir() if not path.name.startswith((".", "_"))]
-    console.print()
-    console.print(plain(f"Files in {folder}:"), soft_wrap=True)
-    _say(console, ", ".join(sorted(names, key=lambda name: (name != "report.html", name))), "dim")
-
-
-def _show_prose(console: Console, prose: Prose) -> None:
-    console.print()
-    _say(console, prose.title, "bold")
-    for line in (*prose.paragraphs, *(f"  - {item}" for item in prose.items)):
-        _say(console, line)
-    if prose.to_copy:
-        console.print(_styled(f"  {code(prose.to_copy)}"), soft_wrap=True)
-    console.print()
+        _say(console, f"These are the first {MOST_ROWS} of {len(table.frame):,} rows.", "dim")
+    if table.note:
+        _say(console, table.note, "dim")
 
 
 def _say(console: Console, text: str, style: str = "") -> None:
@@ -194,28 +197,23 @@ def _styled(text: str, style: str = "") -> Text:
     return Text.assemble(*(plain(piece, "cyan" if is_code else "") for piece, is_code in split_code(text)), style=style)
 
 
-def _fit(table: Table, console: Console) -> tuple[RenderableType, list[Cells]]:
+def _cells(table: Table, column: Column, encoding: str, briefly: bool) -> Cells:
+    """Escapes now what the console cannot show, so that the columns are measured as they will be printed."""
+    return [
+        (unmarked(value).encode(encoding, "backslashreplace").decode(encoding), interval and f"({interval})")
+        for value, interval in cells(table, column, briefly)
+    ]
+
+
+def _fit(table: Table, columns: list[Cells], room: int) -> RenderableType:
+    """The table in the fullest form that fits. None cuts a number."""
     headings = [unmarked(column.heading) for column in table.columns]
     texts = [column.is_text for column in table.columns]
-    full = [_cells(table, column, console.encoding, short=False) for column in table.columns]
-    short = [_cells(table, column, console.encoding, short=True) for column in table.columns]
-    for columns, below, fold in (full, False, False), (short, False, False), (short, False, True), (short, True, True):
+    for below in False, True:
         laid = [_lay(column, below) for column in columns]
-        if widths := _widths(headings, laid, [fold and is_text for is_text in texts], console.width):
-            return _grid(headings, laid, texts, widths), columns
-    return _blocks(headings, full), full
-
-
-def _cells(table: Table, column: Column, encoding: str, short: bool) -> Cells:
-    """Escapes now what the console cannot show, so that the columns are measured as they will be printed."""
-    short = short and bool("±".encode(encoding, "ignore"))
-    return [
-        (
-            unmarked(value).encode(encoding, "backslashreplace").decode(encoding),
-            f"({interval})" if interval and interval[0] != "±" else interval,
-        )
-        for value, interval in cells(table, column, short)
-    ]
+        if widths := _widths(headings, laid, texts, room):
+            return _grid(headings, laid, texts, widths)
+    return _blocks(headings, columns)
 
 
 def _lay(column: Cells, below: bool) -> list[Text]:

@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import chain
@@ -92,37 +92,84 @@ def _keep_freed_memory() -> None:
     np.empty(31 * 2**20, np.uint8)
 
 
-# How a run tells what it is doing.
+# How a command tells what it is doing.
+
+PACE_SECONDS = 0.3  # of play, before the time left is guessed
 
 
-class Progress(Protocol):
+@dataclass
+class _Part:
+    width: float  # as shares of the whole command
+    end: float
+    stages: int  # still expected
+
+
+class Progress:
+    """How far a whole command has got. It tells nobody: a subclass does, in `say` and `moved`.
+
+    Attributes:
+        done: the share of the command that is behind it. It never goes back.
+        label: what is going on, in a few words.
+    """
+
+    def __init__(self) -> None:
+        self.done, self.label = 0.0, ""
+        self._parts = [_Part(1, 1, 1)]
+        self._each_game = 0.0  # of the present stage, as a share of the whole
+        # The pace leaves out compiling, and games that were played before a resume.
+        self._timed_share = self._timed_seconds = 0.0
+        self._clock: float | None = None
+
     def say(self, text: str) -> None:
-        """A message of one line."""
+        """A message that the user must not miss."""
+
+    def moved(self) -> None:
+        """Called whenever `done` or `label` has changed. An exception from it stops the command."""
+
+    def close(self) -> None:
+        """The games are over, and the answer or an error comes next."""
+
+    @contextmanager
+    def part(self, share: float, stages: int = 1) -> Iterator[None]:
+        """The block is about this share of the part around it, and has about so many stages or else parts."""
+        outer = self._parts[-1]
+        self._parts.append(_Part(share * outer.width, min(self.done + share * outer.width, outer.end), stages))
+        try:
+            yield
+        finally:
+            end = self._parts.pop().end
+        self.done = max(self.done, end)
+
+    def preparing(self, label: str) -> None:
+        """Something is compiled, for nobody knows how long."""
+        self.label, self._clock = label, None
+        self.moved()
 
     def start(self, label: str, total: int, done: int) -> None:
         """A stage of `total` games begins, of which `done` were played before."""
+        part = self._parts[-1]
+        self._each_game = max(part.end - self.done, 0) / max(part.stages, 1) / total
+        part.stages -= 1
+        self.label, self.done = label, self.done + done * self._each_game
+        self._clock = monotonic() if self._clock is None else self._clock
+        self.moved()
 
     def advance(self, games: int) -> None:
         """So many more games have been played."""
+        before, self._clock = self._clock, monotonic()
+        self.done += games * self._each_game
+        self._timed_share += games * self._each_game
+        self._timed_seconds += 0 if before is None else self._clock - before
+        self.moved()
 
-    def finish(self) -> None:
-        """The stage is over, whether or not it reached its total."""
+    def seconds_left(self) -> float | None:
+        """At the pace so far, once there is one."""
+        if self._timed_seconds < PACE_SECONDS or not self._timed_share:
+            return None
+        return max(1 - self.done, 0) * self._timed_seconds / self._timed_share
 
 
-class Silent:
-    """Tells nothing."""
-
-    def say(self, text: str) -> None:
-        pass
-
-    def start(self, label: str, total: int, done: int) -> None:
-        pass
-
-    def advance(self, games: int) -> None:
-        pass
-
-    def finish(self) -> None:
-        pass
+Silent = Progress  # going away
 
 
 # Plays batches on this machine's cores.
@@ -321,11 +368,15 @@ class Runner:
     def __init__(self, pool: Pool, store: Store | None = None, progress: Progress | None = None) -> None:
         self._pool = pool
         self._store = store or Store()
-        self._progress = progress or Silent()
+        self._progress = progress or Progress()
         self._next_save = monotonic() + SAVE_SECONDS
 
     def say(self, text: str) -> None:
         self._progress.say(text)
+
+    def part(self, share: float, stages: int = 1) -> AbstractContextManager[None]:
+        """For the progress bar: the block is about this share of the work around it, in so many calls of `play`."""
+        return self._progress.part(share, stages)
 
     def try_out(self, tasks: Sequence[Task]) -> None:
         """Compiles the tasks and plays a few games of each, keeping nothing, to find a faulty strategy early."""
@@ -336,7 +387,9 @@ class Runner:
         lineups = list(chain.from_iterable(task.lineups for task in tasks))
         stand_ins = list(chain.from_iterable(task.stand_ins for task in tasks))
         views = any(task.needs_views for task in tasks)
-        interruptibly(partial(prepare, lineups, stand_ins, lambda name: self.say(f"Compiling {name}..."), views))
+        interruptibly(
+            partial(prepare, lineups, stand_ins, lambda name: self._progress.preparing(f"Compiling {name}"), views)
+        )
 
     def play(self, jobs: Sequence[Job], label: str) -> list[Tally]:
         """Each job's tally, empty for a job of no games. Only games that the store lacks are played."""
@@ -370,7 +423,7 @@ class Runner:
         finally:
             self._note(under_way)
             self._pool.cancel()
-            self._progress.finish()
+            self._progress.close()
 
     def _pump(self, waiting: deque[Cursor], under_way: list[Cursor]) -> None:
         """Keeps the pool fed and adds up what comes back. Batches in flight are bounded, and so is memory."""

@@ -8,7 +8,7 @@ import pytest
 
 import gorilla_sim as gs
 from gorilla_sim.runner import runner
-from gorilla_sim.runner.runner import Silent
+from gorilla_sim.runner.runner import Progress
 
 PLAYING = ("run", "compare", "solve", "tune", "sweep", "handicap", "advise")
 MINE = "from gorilla_sim import strategy\n\n@strategy\ndef mine(view, cards=2):\n    return view.path >= cards\n"
@@ -139,7 +139,7 @@ def test_the_recorder_of_views_is_compiled_beforehand_for_work_that_needs_it(mon
 
 
 def test_each_bar_of_a_comparison_ends_full_and_together_they_count_its_games():
-    class Bars(Silent):
+    class Bars(Progress):
         left, played = (), 0
 
         def start(self, label, total, done):

@@ -13,15 +13,13 @@ def info(folder):
     return json.loads(Path(folder, "run.json").read_text("utf-8"))
 
 
-def test_it_prints_the_table_then_the_finding_then_the_files(cli):
-    status, out, err = cli("run", "-n", "2k", *QUICK)
+def test_it_prints_the_answer_then_the_table_then_the_files(cli):
+    status, out, _ = cli("run", "-n", "2k", *QUICK)
     (folder,) = Path("runs").iterdir()
     assert status == 0
-    assert out.index("Win rate") < out.index("instant wins") < out.index(str(folder)) < out.index("summary.csv")
-    assert "games/s" in err
-    assert "games/s" not in out
+    assert out.index("instant wins") < out.index("Win rate") < out.index(f"More: {folder}")
     for row in pd.read_csv(folder / "summary.csv").itertuples():
-        line = next(line for line in out.splitlines() if line.startswith(row.player))
+        line = next(line for line in out.splitlines() if line.startswith(f"{row.player}  "))
         assert f" {row.win_rate:.1%} " in line
 
 
@@ -47,7 +45,7 @@ def test_a_file_names_the_folder_and_several_are_a_batch(cli):
     assert cli("run", "family.toml", *QUICK).status == 0
     assert [folder.name.partition("-")[0] for folder in Path("runs").iterdir()] == ["family"]
     status, out, _ = cli("run", "family.toml", "club.toml", "-o", "both", *QUICK)
-    assert (status, "club/" in out) == (0, True)
+    assert (status, "club" in out) == (0, True)
     assert pd.read_csv("both/summary.csv")["experiment"].tolist() == ["family"] * 2 + ["club"] * 2
 
 

@@ -40,7 +40,7 @@ def test_a_closed_or_full_stream_leaves_a_complete_run(redirection, status, comp
     ran = subprocess.run(["sh", "-c", f'exec "$@" {redirection}', "sh", *words], capture_output=True, text=True)
     assert (ran.returncode, "its output was lost" in ran.stderr) == (status, complaint), ran.stderr
     assert "Traceback" not in ran.stderr and "Exception" not in ran.stderr
-    assert ("Files in out" in ran.stdout) == (redirection == "2>/dev/full")
+    assert ("More: out" in ran.stdout) == (redirection == "2>/dev/full")
     assert gs.load("out").complete
 
 

@@ -1,22 +1,20 @@
 import re
-from dataclasses import replace
 
 import pandas as pd
 import pytest
 from rich.cells import cell_len
 
-from gorilla_sim.present import terminal as progress
 from gorilla_sim.present.document import Column, Table
-from gorilla_sim.present.terminal import show_table
+from gorilla_sim.present.terminal import TerminalProgress, show_table
+from gorilla_sim.runner.runner import Progress
 
 COLUMNS = (Column("player", "Player"), Column("rate", "Win rate", "percent"), Column("score", "Mean score", "number"))
-FIGURES = ("40.62%", "(40.52% to 40.72%)", "15.921", "(15.908 to 15.935)")
-SHORT = ("40.62%", "±0.10", "15.921", "±0.014")
+FIGURES = ("40.6%", "(40.5 to 40.8%)", "15.2", "(15.1 to 15.3)")
 
 
 def table_of(*names):
-    figures = {"rate": 0.4062, "rate_low": 0.4052, "rate_high": 0.4072, "score": 15.921}
-    frame = pd.DataFrame({"player": names, **figures, "score_low": 15.908, "score_high": 15.935})
+    figures = {"rate": 0.4062, "rate_low": 0.4052, "rate_high": 0.4072, "score": 15.221}
+    frame = pd.DataFrame({"player": names, **figures, "score_low": 15.198, "score_high": 15.235})
     return Table("Who wins", frame, COLUMNS)
 
 
@@ -40,19 +38,13 @@ def test_a_narrow_terminal_loses_no_digit_and_no_letter(terminal, width):
     text = " ".join(" ".join(shown).split())
     assert max(map(cell_len, shown)) <= width
     assert (text.count("Q"), text.count("\N{CJK UNIFIED IDEOGRAPH-5C71}")) == (45, 12)
-    assert [text.count(figure) for figure in (SHORT if 36 <= width <= 80 else FIGURES)] == [2] * 4
-
-
-def test_a_lopsided_interval_is_never_shortened(terminal):
-    lines, table = terminal(48), table_of("Ann")
-    show_table(replace(table, frame=table.frame.assign(rate=0, rate_low=0, rate_high=0.2775).assign(player="A" * 14)))
-    assert any("0% (0% to 28%)  15.921 ±0.014" in line for line in lines())
+    assert [text.count(figure) for figure in FIGURES] == [2] * 4
 
 
 def test_names_stay_text(capsys):
     names = ["[red]x[/red]", "[/b]", ":smile:", "<b>", "NA", "\\[x]"]
     show_table(table_of(*names, "\x1b[2J"))
-    first_words = [line.split()[0] for line in capsys.readouterr().out.splitlines() if "40.62%" in line]
+    first_words = [line.split()[0] for line in capsys.readouterr().out.splitlines() if "40.6%" in line]
     assert first_words == [*names, "\\x1b[2J"]
 
 
@@ -64,45 +56,56 @@ def test_a_long_table_says_what_it_leaves_out(capsys):
 @pytest.fixture
 def clock(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(progress, "monotonic", lambda: now[0])
+    for module in "present.terminal", "runner.runner":
+        monkeypatch.setattr(f"gorilla_sim.{module}.monotonic", lambda: now[0])
     return now
 
 
-def test_piped_progress_is_a_few_plain_lines_on_standard_error(clock, capsys):
-    shown = progress.TerminalProgress()
-    shown.say("Compiling [the] engine")
-    shown.start("Playing", 200_000, 100_000)
-    for _ in range(100):
+def play(progress, clock, seconds, label="Playing"):
+    progress.start(label, seconds, 0)
+    for _ in range(seconds):
         clock[0] += 1
-        shown.advance(1000)
-    shown.finish()
+        progress.advance(1)
+
+
+def test_a_log_gets_a_few_lines_however_many_stages_there_are(clock, capsys):
+    shown = TerminalProgress()
+    for name in "[the] engine", "closer":
+        shown.preparing(f"Compiling {name}")
+        clock[0] += 100
+    with shown.part(1, stages=50):
+        for _ in range(50):
+            play(shown, clock, 20, "Searching")
     out, err = capsys.readouterr()
     lines = err.splitlines()
-    assert (out, len(lines)) == ("", 7)
-    assert lines[:2] == ["Compiling [the] engine", "Playing: 51% of 200,000 games, 1,000 games/s, 1 min 38 s left"]
-    assert lines[-1] == "Playing: 100,000 games in 100.0 s, 1,000 games/s"
+    assert (out, len(lines)) == ("", 5)
+    assert lines[:2] == ["Compiling [the] engine...", "Searching: 0%, about 16 min 39 s left"]
 
 
-def test_many_short_stages_after_a_long_compile_make_one_line(clock, capsys):
-    shown = progress.TerminalProgress()
-    clock[0] += 10
-    for _ in range(50):
-        shown.start("Searching", 200, 0)
-        for _ in range(2):
-            clock[0] += 0.1
-            shown.advance(100)
-        shown.finish()
-    assert capsys.readouterr().err == "Searching: 200 games in 0.2 s, 1,000 games/s\n"
+def test_a_short_command_logs_nothing(clock, capsys):
+    play(TerminalProgress(), clock, 9)
+    assert capsys.readouterr() == ("", "")
+
+
+def test_parts_nest_and_games_from_before_a_resume_do_not_count_in_the_pace(clock):
+    progress = Progress()
+    with progress.part(0.5):
+        with progress.part(0.2, stages=4):
+            play(progress, clock, 1)
+            assert progress.done == pytest.approx(0.025)
+        assert progress.done == pytest.approx(0.1)
+    with progress.part(0.5):
+        progress.start("Playing", 100, 60)
+        assert (progress.done, progress.seconds_left()) == pytest.approx((0.8, 8))
 
 
 @pytest.mark.parametrize("width", [40, 100])
-def test_a_terminal_gets_a_bar_with_rate_and_time_left(terminal, clock, width):
-    lines = terminal(width)
-    shown = progress.TerminalProgress()
-    shown.start("Playing", 4000, 0)
-    clock[0] += 2
-    shown.advance(1000)
-    shown.finish()
+def test_a_terminal_gets_one_bar_with_the_time_left_of_the_whole_command(terminal, clock, width):
+    lines, shown = terminal(width), TerminalProgress()
+    for _ in range(2):
+        with shown.part(0.25):
+            play(shown, clock, 3)
+    shown.close()
     bars = [line for line in lines() if "left" in line]
-    assert re.search("25% +500 games/s, 6 s left", bars[-1])
-    assert ("\N{BOX DRAWINGS HEAVY HORIZONTAL}" in bars[-1]) == (width == 100)
+    assert re.search("\N{BOX DRAWINGS HEAVY HORIZONTAL}.* 50%, about 6 s left", bars[-1])
+    assert max(map(cell_len, bars)) <= width

@@ -9,7 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
-from gorilla_sim.runner.runner import Silent
+from gorilla_sim.runner.runner import Progress
 from gorilla_sim.store.folder import Folder, folder_name, new_folder
 
 FAULTY = "from gorilla_sim import strategy\n@strategy\ndef faulty(view):\n    return {}\n"
@@ -116,7 +116,7 @@ def test_a_folder_in_use_is_refused_and_is_free_afterwards(run):
 def test_of_two_runs_that_both_found_a_folder_empty_the_second_gives_way(run, contents):
     before = {}
 
-    class Overtaken(Silent):
+    class Overtaken(Progress):
         def start(self, *_):
             run(games=10, out="a")
             before.update(contents("a"))

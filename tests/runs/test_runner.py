@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from gorilla_sim.runner.runner import UNCOUNTED, Batch, Job, Runner, Silent, Threads, next_look
+from gorilla_sim.runner.runner import UNCOUNTED, Batch, Job, Progress, Runner, Threads, next_look
 from gorilla_sim.store.store import Store
 from gorilla_sim.store.tables import Checkpoints
 
@@ -109,7 +109,7 @@ def test_the_earliest_failure_is_raised_and_the_games_before_it_are_kept(pool):
 
 
 def test_progress_counts_every_game_and_those_played_before(pool):
-    class Counter(Silent):
+    class Counter(Progress):
         def start(self, label, total, done):
             self.stage, self.games = (label, total, done), done
 

@@ -197,8 +197,9 @@ def test_the_command_writes_its_table_and_resumes_without_playing(cli):
     assert list(table) == ["kind", "player", "head_start", "start_delay", "win_rate", *ranges]
     assert table["kind"].tolist() == ["head_start"] * 2 + ["start_delay"] * 2
     assert Path("h/handicap.png").exists() and "counts to" in Path("h/report.html").read_text()
+    saved = Path("h/run.json").stat().st_mtime_ns
     again = cli("handicap", "--resume", "--no-plots", "-o", "h")
-    assert (again.status, "games/s" in again.err) == (0, False)
+    assert (again.status, Path("h/run.json").stat().st_mtime_ns) == (0, saved)
     command = json.loads(Path("h/run.json").read_text())["command"]
     assert cli(*command[1:], "--no-plots", "--threads", 1, "-o", "same").status == 0
     assert Path("same/handicap.csv").read_bytes() == Path("h/handicap.csv").read_bytes()

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 import gorilla_sim as gs
 from gorilla_sim.commands.base.registry import report_of
+from gorilla_sim.runner.runner import Progress
 
 HOLD = ["hold_seconds", "--vary", "seconds=0..8", "--table-size", 2, "-n", 1000]
 COUNTER = """
@@ -73,8 +74,6 @@ def test_clear_losers_stop_early():
         def start(self, label, total, done):
             played.append((label, total))
 
-        say = advance = finish = lambda *_: None
-
     gs.tune(dither(x=3.3), vary={"k": [1, 7, 13]}, table_size=2, games=16_000, progress=Counting())
     assert 0 < sum(total for label, total in played if label != "Measuring") < 16_000
 
@@ -96,22 +95,21 @@ def test_the_command_writes_one_row_and_resumes_without_playing(cli):
         "best found is <code[^>]*>seconds=", Path("t/report.html").read_text()
     )
     command = json.loads(Path("t/run.json").read_text())["command"]
+    saved = Path("t/run.json").stat().st_mtime_ns
     again = cli("tune", "--resume", "--no-plots", "-o", "t")
-    assert (again.status, "games/s" in again.err) == (0, False), again.err
+    assert (again.status, Path("t/run.json").stat().st_mtime_ns) == (0, saved), again.err
     assert cli(*command[1:], "--no-plots", "--threads", 1, "-o", "same").status == 0
     assert Path("same/curves.csv").read_bytes() == Path("t/curves.csv").read_bytes()
 
 
 def test_an_interrupted_search_resumes_to_the_same_answer():
-    class Interrupting:
+    class Interrupting(Progress):
         stages = 0
 
         def start(self, *_):
             self.stages += 1
             if self.stages == 3:
                 raise KeyboardInterrupt
-
-        say = advance = finish = lambda *_: None
 
     options = {"vary": "x=0..8", "table_size": 2, "games": 1000, "plots": False}
     with pytest.raises(KeyboardInterrupt):

@@ -1,5 +1,3 @@
-"use strict";
-
 const ROUND_PAUSE = 2500; // milliseconds for which playing rests on a round's scoring
 const SNAP = 0.02; // within this share of the slider, dragging rests on a round's end, which is only one step wide
 const MARK = /[\ufdd0\ufdd1]/; // either side of a name, as in wording.py
@@ -44,7 +42,7 @@ function tableAt(game, time) {
   return table;
 }
 
-function status(table, index) {
+function status(game, table, index) {
   const player = table.players[index];
   if (table.over) return table.round.scoring[index];
   if (player.think && table.clock < player.think.milliseconds + player.think.pause) return "Stops to count…";
@@ -52,6 +50,7 @@ function status(table, index) {
   if (player.declined) return "Draws, though a card could be laid";
   if (player.ready) return `Holding a gorilla for ${seconds(table.clock - player.ready.milliseconds)}`;
   if (player.done) return "Done for this round";
+  if (table.clock < game.delays[index]) return `Starts ${seconds(game.delays[index])} late`;
   return player.hand.includes("gorilla") ? "Has a gorilla, but may not call yet" : "";
 }
 
@@ -113,7 +112,7 @@ function show(root, game, time) {
     const index = Number(seat.dataset.player);
     const player = table.players[index];
     write(seat, ".bank", round.banks[+over][index]);
-    write(seat, ".status", status(table, index));
+    write(seat, ".status", status(game, table, index));
     seat.querySelector(".hand").replaceChildren(...player.hand.map(drawHand));
     seat.classList.toggle("holding", !over && player.hand.includes("gorilla"));
     seat.classList.toggle("winner", time === game.end && game.winners.includes(index));
@@ -137,7 +136,7 @@ function show(root, game, time) {
 }
 
 function setUp(root) {
-  const game = JSON.parse(root.querySelector("script").textContent);
+  const game = JSON.parse(root.dataset.game);
   const [slider, play, speed] = ["input", ".play", "select"].map((part) => root.querySelector(part));
   const ends = game.rounds.map((round) => round.end);
   const stops = game.rounds.flatMap((round) => [round.start, ...round.events.map((event) => round.start + event.milliseconds)]);
@@ -164,7 +163,7 @@ function setUp(root) {
         go(Math.min(time + passed, end));
         if (time === end) rest = ROUND_PAUSE;
       }
-      if (time === game.end) pause();
+      if (time === game.end || !root.isConnected) pause();
       else frame = requestAnimationFrame(tick);
     };
     frame = requestAnimationFrame(tick);
@@ -194,8 +193,8 @@ function setUp(root) {
     step();
   });
   root.closest("details")?.addEventListener("toggle", pause);
+  root.querySelectorAll(".marks span").forEach((mark, at) => (mark.style.left = `${(100 * ends[at]) / game.end}%`));
+  root.classList.add("live");
   root.querySelector(".floor").setAttribute("viewBox", game.view.join(" "));
   go(game.opening);
 }
-
-document.querySelectorAll(".playback").forEach(setUp);

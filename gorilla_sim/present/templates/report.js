@@ -1,5 +1,6 @@
 "use strict";
-
+// A block of its own keeps these names from those of any page that borrows the script.
+{
 const alphabet = new Intl.Collator();
 const NUMBER = /((?:(?<![\p{L}\d])-)?(?:\d*\.)?\d+(?:e[-+]\d+)?)/u;
 
@@ -17,29 +18,59 @@ function order(a, b, direction) {
   return Number.isNaN(x) - Number.isNaN(y) || direction * (x - y) || 0;
 }
 
-for (const heading of document.querySelectorAll("table.sortable th")) {
-  heading.querySelector("button").addEventListener("click", () => {
-    const direction = { ascending: -1, descending: 1 }[heading.getAttribute("aria-sort")] ?? Number(heading.dataset.first);
-    for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
-    heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
-    const body = heading.closest("table").tBodies[0];
-    const column = heading.cellIndex;
-    body.append(...[...body.rows].sort((a, b) => order(a.cells[column], b.cells[column], direction)));
-  });
+function sortBy(heading) {
+  const direction = { ascending: -1, descending: 1 }[heading.getAttribute("aria-sort")] ?? Number(heading.dataset.first);
+  for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
+  heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
+  const body = heading.closest("table").tBodies[0];
+  const column = heading.cellIndex;
+  body.append(...[...body.rows].sort((a, b) => order(a.cells[column], b.cells[column], direction)));
 }
 
-const viewer = document.querySelector("dialog");
-viewer.addEventListener("click", () => viewer.close());
-for (const button of document.querySelectorAll(".enlarge")) {
-  button.addEventListener("click", () => {
-    viewer.replaceChildren(viewer.firstElementChild, button.firstElementChild.cloneNode());
-    viewer.showModal();
-  });
+function enlarge(button) {
+  const viewer = Object.assign(document.createElement("dialog"), { className: "viewer", ariaLabel: "The picture, enlarged" });
+  viewer.append(Object.assign(document.createElement("button"), { textContent: "Close" }), button.firstElementChild.cloneNode());
+  viewer.addEventListener("click", () => viewer.close());
+  viewer.addEventListener("close", () => viewer.remove());
+  document.body.append(viewer);
+  viewer.showModal();
 }
 
-// Paper cannot be unfolded, so a short table is unfolded for it. A long one would add sheets that nobody asked for.
+function fitTables(root) {
+  for (const box of root.querySelectorAll(".table")) {
+    box.classList.remove("stacked");
+    box.classList.toggle("stacked", box.scrollWidth > box.clientWidth);
+  }
+}
+
+{% include "playback.js" %}
+
+
+// A page that adds pieces of a report after it has loaded calls this on them.
+function enliven(root) {
+  fitTables(root);
+  root.querySelectorAll(".playback:not(.live)").forEach(setUp);
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target.closest(".table th button")) sortBy(target.closest("th"));
+  if (target.closest(".enlarge")) enlarge(target.closest(".enlarge"));
+});
+document.addEventListener("toggle", ({ target }) => target.open && fitTables(target), true);
+
+let width = innerWidth; // a phone also resizes the window as it scrolls, in height alone
+addEventListener("resize", () => {
+  if (width !== innerWidth) fitTables(document);
+  width = innerWidth;
+});
+
+// Paper cannot be unfolded, so the page is unfolded for it. A long table would add sheets that nobody asked for.
 addEventListener("beforeprint", () => {
-  const folded = document.querySelectorAll(".short:not([open])");
+  const folded = document.querySelectorAll(".fold:not([open], .long)");
   for (const part of folded) part.open = true;
   addEventListener("afterprint", () => folded.forEach((part) => (part.open = false)), { once: true });
 });
+
+window.gorillaSim = { enliven };
+enliven(document);
+}
