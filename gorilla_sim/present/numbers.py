@@ -140,7 +140,8 @@ def _brief(estimate: Figures, style: str, places: int | None) -> tuple[str, str]
     if math.isnan(value):
         return MISSING, ""
     reach = max(high - value, value - low) if low < high else 0
-    places = _needed(max(abs(value), reach), style) if places is None else places
+    if places is None:
+        places = _needed(value if style == "percent" else max(abs(value), reach), style)
     if reach > (WIDE_RATE if style == "percent" else WIDE_SHARE * abs(value)):
         places = min(places, decimals(low, high, style))
         return number(value, style, places), span(low, high, style, places)

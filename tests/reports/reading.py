@@ -39,7 +39,7 @@ def hidden_figures(page):
         """all => all.filter(table => {
             const cell = [...table.querySelector('tbody tr').cells].filter(cell => cell.offsetWidth)[1];
             const right = element => element.getBoundingClientRect().right;
-            return right(cell) > right(table.querySelector('.scroller')) + 1;
+            return right(cell) > right(table.querySelector('.table')) + 1;
         }).map(table => table.id)"""
     )
 

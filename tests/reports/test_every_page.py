@@ -69,7 +69,7 @@ def results(kind, tmp_path_factory):
 
 
 def cut_off_tables(page):
-    return page.locator(".scroller").evaluate_all(
+    return page.locator(".table").evaluate_all(
         "all => all.filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.parentElement.id)"
     )
 
@@ -81,7 +81,7 @@ def broken_words(page):
             const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), broken = [];
             while (texts.nextNode()) {
                 const text = texts.currentNode, range = new Range();
-                if (!text.parentElement.closest('.scroller') || /\S{25}/.test(text.data)) continue;
+                if (!text.parentElement.closest('.table') || /\S{25}/.test(text.data)) continue;
                 for (const word of text.data.matchAll(/\p{L}+/gu)) {
                     range.setStart(text, word.index);
                     range.setEnd(text, word.index + word[0].length);

@@ -34,9 +34,9 @@ def contrast(page, selector):
 def test_a_report_opens_with_the_answer_and_ends_with_its_command(visit, family):
     page = visit(family.path / "report.html")
     assert page.locator("section").first.inner_text().startswith("Ann wins most often")
-    assert "not measurements of people" in page.locator("#assumptions").inner_text()
+    assert "not measurements of people" in page.locator("#what-was-assumed").inner_text()
     assert "Call as soon as" in page.locator("#strategies").inner_text()
-    assert shlex.split(page.locator(".command").inner_text()) == family.info["command"]
+    assert shlex.split(page.locator("#make-this-again .to-copy").inner_text()) == family.info["command"]
     assert page.locator(".warning:visible").count() == 0
 
 
@@ -124,7 +124,7 @@ def test_on_a_phone_names_stay_in_place_buttons_fit_a_finger_and_pictures_enlarg
     assert hidden_figures(page) == []
     name = page.locator("#win-rates td").first
     left = name.bounding_box()["x"]
-    assert page.locator("#win-rates .scroller").evaluate("box => (box.scrollLeft = 1000, box.scrollLeft)") > 50
+    assert page.locator("#win-rates .table").evaluate("box => (box.scrollLeft = 1000, box.scrollLeft)") > 50
     assert name.bounding_box()["x"] == left
     heights = page.locator("th button:visible").evaluate_all("all => all.map(button => button.offsetHeight)")
     assert min(heights) >= 44
@@ -152,9 +152,9 @@ def test_a_long_table_is_printed_only_if_unfolded_and_repeats_its_headings(visit
 
 
 def test_the_assumptions_give_the_bonus_and_the_time_to_think(visit, family, house_rules):
-    said = visit(gs.report(house_rules.path)).locator("#assumptions ul").inner_text()
+    said = visit(gs.report(house_rules.path)).locator("#what-was-assumed ul").inner_text()
     assert "bonus at the end of each round: -20 * called" in said and "by 0.5 s at the tempo adult" in said
-    said = visit(family.path / "report.html").locator("#assumptions").text_content()
+    said = visit(family.path / "report.html").locator("#what-was-assumed").text_content()
     assert "counting in mid-race is free" in said and "bonus" not in said.lower()
 
 

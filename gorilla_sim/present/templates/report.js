@@ -54,6 +54,7 @@ function enliven(root) {
 
 document.addEventListener("click", ({ target }) => {
   if (target.closest(".table th button")) sortBy(target.closest("th"));
+  if (target.closest(".report .print")) print();
   if (target.closest(".enlarge")) enlarge(target.closest(".enlarge"));
 });
 document.addEventListener("toggle", ({ target }) => target.open && fitTables(target), true);
