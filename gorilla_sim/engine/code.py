@@ -1,9 +1,11 @@
 """The machine code that this process has loaded. numba is imported only when something must be compiled."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from importlib import import_module
 from threading import Lock
 from typing import Any
+from weakref import WeakValueDictionary
 
 from gorilla_sim.engine.machine import native
 from gorilla_sim.engine.machine.native import Draft, Native
@@ -12,7 +14,9 @@ from gorilla_sim.strategy.expressions import Bonus
 
 Announce = Callable[[], None]
 
-_loaded: dict[tuple[str, int], Native] = {}
+MOST_IDLE = 256
+
+_loaded: WeakValueDictionary[tuple[str, int], Native] = WeakValueDictionary()
 _lock = Lock()
 
 
@@ -45,8 +49,14 @@ def _load(name: str, announce: Announce | None, compile_with: Callable[[Any], Dr
     def build() -> Draft:
         return compile_with(import_module("gorilla_sim.engine.kernel.entries"))
 
-    if (name, players) not in _loaded:
+    if (found := _loaded.get((name, players))) is None:
         with _lock:
-            if (name, players) not in _loaded:
-                _loaded[name, players] = native.load(name, build, announce or (lambda: None), players)
-    return _loaded[name, players]
+            found = _loaded.get((name, players)) or native.load(name, build, announce or (lambda: None), players)
+            _loaded[name, players] = found
+    return _keep(found)
+
+
+@lru_cache(maxsize=MOST_IDLE)
+def _keep(used: Native) -> Native:
+    """The latest in use stay loaded. The memory of any other is freed once no workspace holds it."""
+    return used

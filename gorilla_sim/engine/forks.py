@@ -106,18 +106,20 @@ def branch_holds(
 class StoppedGames:
     """Games that stand at one player's questions, a game to a slot. One thread at a time may use them.
 
-    Slot i plays games i, i + count, i + 2 count and so on, skipping those in which the player is never asked.
+    Of n slots, slot i plays game `firsts[i]` and every n-th after it, but for those in which the player is never asked.
     `views`, `questions` and `numbers` say where each slot stands, and change in place. The questions are 0 for `call`,
     1 for `lay` and 2 for `draw`; the player's own strategy answers those that are not listed.
     """
 
-    def __init__(self, lineup: Lineup, player: int, count: int, questions: Collection[int]) -> None:
-        space = self._space = Workspace(lineup, range(count))
+    def __init__(self, lineup: Lineup, player: int, firsts: NDArray[np.int64], questions: Collection[int]) -> None:
+        space, count = Workspace(lineup, range(0)), len(firsts)
+        self._space = space
         self._slots, self._ended = np.zeros(count, layout.SLOT), np.zeros(count, records.ENDED)
         self.views, self.questions, self.numbers = space.views(count), self._slots["question"], self._slots["number"]
         fork = self._fork = space.fork("stops", [player], questions, slots=count)
         fork["player"], fork["patience"], self._slots["unasked"] = player, PATIENCE, 1
         fork["slots"], fork["ended"], fork["views"] = map(space.refer, (self._slots, self._ended, self.views))
+        self.numbers[:], fork["waiting"] = firsts, count
         self._play()
 
     def go_on(self, answers: ArrayLike, resting: ArrayLike = False) -> Records:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gorilla_sim.engine import code, layout, luck, records
 from gorilla_sim.engine.layout import ALL_FREE, floor_plan
-from gorilla_sim.engine.machine.native import GAMES, PIECE, aligned, refer
+from gorilla_sim.engine.machine.native import GAMES, PIECE, Native, aligned, refer
 from gorilla_sim.engine.records import Keep, Played, Records, Tally
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN
@@ -59,11 +59,12 @@ def questions_of(strategy: Strategy) -> tuple[Question | None, ...]:
 
 
 class Workspace:
-    """The kernel's three structs. It keeps alive every array that they refer to."""
+    """The kernel's three structs. It keeps alive every array and function that they refer to."""
 
     def __init__(self, lineup: Lineup, games: range) -> None:
         self.lineup, self.games = lineup, games
         self._arrays: list[NDArray[Any]] = []
+        self._code: list[Native] = []
         self._questions: list[Question] = []
         setup, state, batch = (aligned(1, dtype) for dtype in (layout.SETUP, layout.STATE, layout.BATCH))
         self._addresses = refer(setup)[0], refer(state)[0], refer(batch)[0]
@@ -79,17 +80,22 @@ class Workspace:
         self._arrays.append(array)
         return refer(array)
 
+    def address(self, function: Native) -> int:
+        """The value of a field that refers to the function."""
+        self._code.append(function)
+        return function.address
+
     def question(self, question: Question | None) -> tuple[int, Span, int]:
         """The value of a QUESTION."""
         if question is None:
             return 0, (0, 0), 0
         self._questions.append(question)  # it owns the arrays that its values point to
-        return code.question(question).address, refer(question.packed), len(self._questions) - 1
+        return self.address(code.question(question)), refer(question.packed), len(self._questions) - 1
 
     def views(self, count: int) -> records.Records:
         """Room for the kernel to record so many views."""
         if count:
-            self._setup["view_recorder"] = code.view_recorder().address
+            self._setup["view_recorder"] = self.address(code.view_recorder())
         return np.empty(count, records.VIEW)
 
     def fork(self, name: str, players: Iterable[int], kinds: Iterable[int], *, piled: int = 0, slots: int = 0) -> Any:
@@ -98,9 +104,9 @@ class Workspace:
         There is room for `piled` copies on each lane's pile, or else for `slots` in all.
         """
         fork, slots = aligned(1, layout.FORKS[name]), slots or piled * GAMES
-        self.batch["go_on"] = code.fork(name, "go_on").address, self.refer(fork), 0
+        self.batch["go_on"] = self.address(code.fork(name, "go_on")), self.refer(fork), 0
         places = np.ix_(list(players), list(kinds))
-        self._setup["entrants"]["questions"][places] = code.fork(name, "ask").address, refer(fork), 0
+        self._setup["entrants"]["questions"][places] = self.address(code.fork(name, "ask")), refer(fork), 0
         self._state["copies"] = self.refer(aligned(slots, layout.COPY))
         floors = aligned(slots * int(self._setup["pieces"]["length"]) * PIECE, np.uint8)
         self._state["copied_floors"] = self.refer(floors)
@@ -141,7 +147,7 @@ class Workspace:
         setup["faulty_gorilla_scores"] = rules.faulty_gorilla == "kept"
         setup["faulty_gorilla_is_caught"] = rules.faulty_gorilla != "discarded"
         if rules.bonus:
-            setup["bonus"]["address"] = code.bonus(bonus(rules.bonus), len(lineup.players)).address
+            setup["bonus"]["address"] = self.address(code.bonus(bonus(rules.bonus), len(lineup.players)))
 
     def _write_entrants(self) -> None:
         setup, entrants = self._setup, self.lineup.players

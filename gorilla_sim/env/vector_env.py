@@ -84,7 +84,8 @@ class GorillaEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         super().reset(seed=seed)
         seed = int(self.np_random.integers(MAX_SEED)) if seed is None else seed
         self._first_seed = self._games = None
-        self._games = StoppedGames(replace(self._lineup, seed=seed), self._player, self.num_envs, self._questions)
+        firsts = np.arange(self.num_envs)
+        self._games = StoppedGames(replace(self._lineup, seed=seed), self._player, firsts, self._questions)
         self._resting[:] = False
         everyone = np.ones(self.num_envs, bool)
         info = _masked(everyone, game=self._games.numbers.copy(), seed=np.full(self.num_envs, seed))

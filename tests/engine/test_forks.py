@@ -55,7 +55,7 @@ def test_only_the_chosen_players_holds_are_branched():
         lambda: play_candidates(table(), 0, [instant, never, breaks], range(100)),
         lambda: branch_holds(table(), range(100), [1], breaks),
         lambda: branch_holds(table(), range(100), [1], instant, situations=[instant, breaks]),
-        lambda: StoppedGames(table().playing(breaks, 1), 0, 100, [CALL]),
+        lambda: StoppedGames(table().playing(breaks, 1), 0, np.arange(100), [CALL]),
     ],
 )
 def test_the_strategy_that_fails_is_the_one_blamed(fork):
@@ -82,7 +82,9 @@ def _(view):
 @pytest.mark.parametrize("count", [3, 150])
 def test_stopped_games_go_on_as_the_same_answers_would_have_played_them(questions, count):
     lineup, ended = table(rules={"spacing": 3, "bonus": "called * path"}).playing(moody, 1), []
-    games = StoppedGames(lineup, 1, count, questions)
+    firsts = np.arange(count) + count * (np.arange(count) % 4)
+    games = StoppedGames(lineup, 1, firsts, questions)
+    assert (games.numbers >= firsts).all()
     for _ in range(120):
         assert set(games.questions) <= set(questions)
         numbers, step = games.numbers.copy(), games.go_on(games.views["chance"] < 0.4)
@@ -97,4 +99,4 @@ def test_stopped_games_go_on_as_the_same_answers_would_have_played_them(question
 
 def test_a_player_who_is_never_asked_is_no_hang():
     with pytest.raises(gs.InputError, match="not asked"):
-        StoppedGames(table(rules={"min_path": 30, "round_limit": 1}), 0, 100, [CALL])
+        StoppedGames(table(rules={"min_path": 30, "round_limit": 1}), 0, np.arange(100), [CALL])

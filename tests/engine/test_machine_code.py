@@ -70,6 +70,27 @@ def test_it_runs_with_nowhere_to_write(first_run, home):
     assert play(home, cache="file/cache") == first_run[1]
 
 
+def test_old_code_gives_way_in_memory_and_on_disk_but_not_while_it_is_in_use(home):
+    script = """if True:
+        import gc, os, weakref, gorilla_sim as gs
+        from gorilla_sim.engine import code, play, records
+        from gorilla_sim.engine.machine import native
+        native.MOST_FILES, code._keep = 4, code.lru_cache(3)(lambda used: used)
+        def table(length): return gs.Experiment(players=["instant", f"when:path > {length}"]).lineup()
+        def loaded(lineup): return weakref.ref(code.question(lineup.players[1].strategy.call_question))
+        space, first, second = play.Workspace(table(0), range(99)), loaded(table(0)), loaded(table(1))
+        for length in range(2, 7):
+            play.play(table(length), range(9), records.Keep.GAMES)
+        gc.collect()
+        assert first() and not second()
+        space.play()
+        assert len(os.listdir("cache")) == 4
+    """
+    subprocess.run(
+        [sys.executable, "-c", script], cwd=home, env=os.environ | {"GORILLA_SIM_CACHE": "cache"}, check=True
+    )
+
+
 def test_a_process_that_outlives_an_upgrade_compiles_nothing_of_mixed_versions(home):
     script = """if True:
         import gorilla_sim as gs

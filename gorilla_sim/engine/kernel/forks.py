@@ -294,7 +294,12 @@ def stops_go_on(setup: Struct, state: Struct, forks: Struct, lane: int) -> int:
 
     while status == LEFT and fork.waiting:
         fork.waiting -= 1
-        if not fork.slots[fork.waiting].rests:
+        slot = fork.slots[fork.waiting]
+        if slot.unasked:  # it has yet to begin its first game
+            game.index = fork.waiting
+            rounds.set_up(setup, state, lane, slot.number)
+            return NEXT_ROUND
+        if not slot.rests:
             resume(setup, state, lane, fork.waiting)
             return RESUMED
     return status

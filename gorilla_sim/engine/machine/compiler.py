@@ -6,15 +6,16 @@ kernel needs that only once, for the whole, and `native` does it.
 
 from collections.abc import Callable
 from dataclasses import fields
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, compiler
+from numba.core import cgutils, compiler, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import PassManager
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AttributeTemplate
 from numba.core.utils import pysignature
@@ -38,7 +39,26 @@ class Unfinished(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-@cache
+class Lean(compiler.CompilerBase):  # type: ignore[misc]
+    """Only the passes that kernel code needs: it has no closures to inline, no arrays and no references to count."""
+
+    def define_pipelines(self) -> list[Any]:
+        passes = PassManager("kernel")
+        for each in (
+            untyped_passes.TranslateByteCode,
+            untyped_passes.FixupArgs,
+            untyped_passes.GenericRewrites,
+            untyped_passes.ReconstructSSA,
+            typed_passes.NopythonTypeInference,
+            typed_passes.PreLowerStripPhis,
+            typed_passes.NativeLowering,
+            typed_passes.NoPythonBackend,
+        ):
+            passes.add_pass(each)
+        passes.finalize()
+        return [passes]
+
+
 def _lower(function: Callable[..., Any], *kinds: Any, apart: bool = False) -> Any:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.forceinline = flags.nrt = True
@@ -46,14 +66,16 @@ def _lower(function: Callable[..., Any], *kinds: Any, apart: bool = False) -> An
     typing, target = cpu_target.typing_context, cpu_target.target_context
     with global_compiler_lock:
         library = Unfinished(target.codegen(), function.__name__)
-        return compiler.compile_extra(typing, target, function, kinds, None, flags, {}, library=library)
+        return compiler.compile_extra(typing, target, function, kinds, None, flags, {}, library, Lean)
 
 
 def inline(function: Function) -> Function:
     """Lets compiled code call the function, at no cost. Python can still call it too."""
 
+    lower = cache(partial(_lower, function))
+
     def lowered(kinds: Any) -> Any:
-        return _lower(function, *map(types.unliteral, kinds))
+        return lower(*map(types.unliteral, kinds))
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         callee = lowered(signature.args)

@@ -5,6 +5,7 @@ imported. This one keys an object file on everything that it depends on, and loa
 """
 
 import ctypes
+import gc
 import json
 import os
 import re
@@ -71,16 +72,15 @@ def aligned(count: int, dtype: DTypeLike) -> NDArray[Any]:
     return block[-block.ctypes.data % 64 :][:size].view(dtype)
 
 
-MOST_FILES = 2000  # in the cache; the oldest go first
+MOST_FILES = 2000  # in the cache; those that have gone unused for longest go first
 
-_drafts: dict[str, "Draft"] = {}
 _POINTER = ctypes.c_void_p
 _Entry = ctypes.CFUNCTYPE(ctypes.c_int32, _POINTER, _POINTER, _POINTER, _POINTER, _POINTER, ctypes.c_int64)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Native:
-    """A compiled function of three records and an integer."""
+    """A compiled function of three records and an integer. Its address is good only while this object lives."""
 
     address: int
     owner: object  # of the memory that it lies in
@@ -115,13 +115,11 @@ def load(name: str, build: Callable[[], Draft], announce: Callable[[], None], fi
 
 
 def _draft(name: str, build: Callable[[], Draft]) -> Draft:
-    if name not in _drafts:
-        if stored := _read(name):
-            _drafts[name] = Draft(*json.loads(zlib.decompress(stored)))
-        else:
-            _drafts[name] = _build(build)
-            _write(name, zlib.compress(json.dumps(_drafts[name]).encode(), 1))
-    return _drafts[name]
+    if stored := _read(name):
+        return Draft(*json.loads(zlib.decompress(stored)))
+    draft = _build(build)
+    _write(name, zlib.compress(json.dumps(draft).encode(), 1))
+    return draft
 
 
 def _path(name: str) -> Path:
@@ -142,7 +140,13 @@ def _build(build: Callable[[], Draft]) -> Draft:
     """Most of the kernel is imported only now, and must fit the part that was imported earlier."""
     if _sources() != _SOURCES:
         raise RunError("gorilla-sim was changed or upgraded after Python loaded it. Start Python again.")
-    return build()
+    collecting = gc.isenabled()
+    gc.disable()  # numba makes millions of objects, and nearly all outlive the compiling
+    try:
+        return build()
+    finally:
+        if collecting:
+            gc.enable()
 
 
 @cache
@@ -158,11 +162,11 @@ def _environment() -> str:
 
 
 def _read(name: str) -> bytes | None:
+    stored = b""
     with suppress(OSError):
         stored = _path(name).read_bytes()
-        if stored[:32] == sha256(stored[32:]).digest():  # a damaged file would crash the process
-            return stored[32:]
-    return None
+        os.utime(_path(name))
+    return stored[32:] if stored[:32] == sha256(stored[32:]).digest() else None  # a damaged file would crash Python
 
 
 def _write(name: str, content: bytes) -> None:
@@ -187,10 +191,16 @@ def _machine() -> Any:
 
 def _emit(draft: Draft, fixed: int) -> tuple[bytes, bool]:
     """A line of JSON and the object file, and whether they are free of addresses in this process."""
-    machine, module = _machine(), llvm.parse_assembly(draft.ir)
-    constant = llvm.parse_assembly(f"@{FIXED_NAME} = constant i64 {fixed}")
-    constant.triple, constant.data_layout = module.triple, module.data_layout
-    module.link_in(constant)
+    # LLVM's global context would never free what it is given.
+    with llvm.create_context() as context, llvm.parse_assembly(draft.ir, context) as module:
+        constant = llvm.parse_assembly(f"@{FIXED_NAME} = constant i64 {fixed}", context)
+        constant.triple, constant.data_layout = module.triple, module.data_layout
+        module.link_in(constant)
+        return _optimised(module, draft)
+
+
+def _optimised(module: Any, draft: Draft) -> tuple[bytes, bool]:
+    machine = _machine()
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name != draft.entry and not value.name.startswith("llvm."):
             value.linkage = "internal"
