@@ -83,7 +83,7 @@ class Round:
 
 @dataclass(frozen=True)
 class Game:
-    """Every tuple but `rounds` and `events` has an entry for each player, in the line-up's order."""
+    """Each tuple before `ending` has an entry for each player, in the line-up's order."""
 
     seats: tuple[int, ...]
     homes: tuple[Cell, ...]
@@ -92,6 +92,7 @@ class Game:
     ending: Ending
     rounds: tuple[Round, ...]
     events: tuple[Event, ...]
+    round_ends: tuple[RoundEnd, ...]  # from which the bonuses were worked out, if the rules have one
 
 
 Move = tuple[Card, Cell]
@@ -113,7 +114,8 @@ def play(lineup: Lineup, game: int, forced: Forced | None = None) -> Game:
             ending = Ending.NO_GORILLAS
     best = max(table.banks)
     wins = tuple(WHOLE_WIN // table.banks.count(best) if bank == best else 0 for bank in table.banks)
-    return Game(table.seats, table.homes, tuple(table.banks), wins, ending, tuple(rounds), tuple(table.events))
+    told = tuple(rounds), tuple(table.events), tuple(table.round_ends)
+    return Game(table.seats, table.homes, tuple(table.banks), wins, ending, *told)
 
 
 @dataclass(eq=False)
@@ -169,6 +171,7 @@ class Table:
         self.banks = [entrant.head_start for entrant in lineup.players]
         self.players: list[Player] = []
         self.events: list[Event] = []
+        self.round_ends: list[RoundEnd] = []
         self.round = self.caught = self.now = 0
 
     def seating(self) -> tuple[int, ...]:
@@ -359,7 +362,8 @@ class Table:
         if not self.rules.bonus:
             return [0] * self.size
         passed = {player: self.passed(player, caller) for player in self.players}
-        return [bonus(self.rules.bonus).points(self.round_end(player, caller, passed)) for player in self.players]
+        self.round_ends += (ends := [self.round_end(player, caller, passed) for player in self.players])
+        return list(map(bonus(self.rules.bonus).points, ends))
 
     def round_end(self, player: Player, caller: Player | None, passed: dict[Player, int]) -> RoundEnd:
         return RoundEnd(

@@ -1,10 +1,12 @@
 """A Gymnasium environment, in which a learner answers one player's questions."""
 
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.experiment.reading import Source, read_experiment
+from gorilla_sim.inputs.caller import notice
 from gorilla_sim.inputs.checking import Mistakes, check_range, pick
 from gorilla_sim.inputs.typed import parse_count
 
@@ -39,10 +41,9 @@ def make_env(
         questions: those of "call", "lay" and "draw" that the learner answers. The player's strategy answers the others.
         autoreset_mode: "SameStep", or "NextStep", which Gymnasium's observation wrappers demand.
     """
-    try:
-        from gorilla_sim.env.vector_env import GorillaEnv
-    except ImportError as error:
-        raise RunError(f"make_env needs Gymnasium 1.1 or later: install gorilla-sim's `gym` extra. ({error})") from None
+    _check_gymnasium()
+    from gorilla_sim.env.vector_env import GorillaEnv
+    from gorilla_sim.runner.bonus import check_bonuses
 
     table, mistakes = read_experiment(experiment), Mistakes()
     names = [each.name for each in table.players]
@@ -63,4 +64,17 @@ def make_env(
     with mistakes.under("autoreset_mode"):
         mode = pick(getattr(autoreset_mode, "value", autoreset_mode), ("SameStep", "NextStep"), "mode")
     mistakes.raise_any()
+    if rare := check_bonuses([table.lineup()]):
+        notice(rare)
     return GorillaEnv(table, seat, count, asked, mode)
+
+
+def _check_gymnasium() -> None:
+    """Before 1.4 its `RecordEpisodeStatistics` miscounts episodes that reset in the same step."""
+    needs = "make_env needs Gymnasium 1.4 or later"
+    try:
+        from gymnasium import __version__ as found
+    except ImportError as error:
+        raise RunError(f"{needs}: install gorilla-sim's `gym` extra. ({error})") from None
+    if [int(part) for part in re.findall(r"\d+", found)] < [1, 4]:
+        raise RunError(f"{needs}, since {found} counts episodes wrongly. Upgrade it: pip install -U gymnasium")

@@ -1,6 +1,7 @@
 """The kernel's stopped games, behind Gymnasium's interface."""
 
 from collections.abc import Collection
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -13,16 +14,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from gorilla_sim.analysis.summary import most_bonus, score_limits
 from gorilla_sim.engine.forks import StoppedGames
-from gorilla_sim.engine.records import VIEW
+from gorilla_sim.engine.records import VIEW, Records
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import Experiment, StoredExperiment
+from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.inputs.checking import Mistakes, check_range
 from gorilla_sim.inputs.typed import MAX_SEED, parse_count, quoted
 from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN
 
-# What a learner sees: the view's fields and then the question, as one row of floats.
+FIELDS = (*(VIEW.names or ()), "question")  # of an observation
 
-FIELDS = (*(VIEW.names or ()), "question")
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Info = dict[str, Any]
 
 
 def observe(games: StoppedGames) -> NDArray[np.float64]:
@@ -53,9 +57,40 @@ def space_of(experiment: StoredExperiment) -> Box:
     return Box(low, high, dtype=np.float64)
 
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-Info = dict[str, Any]
+class _Games(StoppedGames):
+    """The kernel's memory is full of addresses, so a copy plays each game again, with the answers given so far."""
+
+    def __init__(self, lineup: Lineup, player: int, numbers: NDArray[np.int64], questions: Collection[int]) -> None:
+        super().__init__(lineup, player, numbers, questions)
+        self._table = lineup, player, questions
+        self._answers = np.zeros((1, len(numbers)), bool)  # by the question's place in its game, and by slot
+        self._answered, self._every_slot = np.zeros(len(numbers), np.intp), np.arange(len(numbers))
+
+    def go_on(self, answers: ArrayLike, resting: ArrayLike = False) -> Records:
+        if self._answered.max() == len(self._answers):
+            self._answers = np.concatenate([self._answers, self._answers])
+        self._answers[self._answered, self._every_slot] = answers
+        ended = super().go_on(answers, resting)
+        self._answered = np.where(ended["ended"], 0, self._answered + np.logical_not(resting))
+        return ended
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        answers = self._answers[: self._answered.max()]
+        return _played_again, (*self._table, self.numbers.copy(), answers, self._answered)
+
+
+def _played_again(
+    lineup: Lineup,
+    player: int,
+    questions: Collection[int],
+    numbers: NDArray[np.int64],
+    answers: Mask,
+    answered: NDArray[np.intp],
+) -> _Games:
+    games = _Games(lineup, player, numbers, questions)
+    for place, row in enumerate(answers):
+        games.go_on(row, answered <= place)
+    return games
 
 
 class GorillaEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
@@ -71,7 +106,7 @@ class GorillaEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         self.action_space = batch_space(self.single_action_space, count)
         self._lineup, self._player, self._questions = experiment.lineup(), player, questions
         self._first_seed = experiment.seed if "seed" in experiment.model_fields_set else None
-        self._games: StoppedGames | None = None
+        self._games: _Games | None = None
         self._resting = np.zeros(count, bool)  # under NextStep, those whose episode has just ended
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
@@ -84,8 +119,7 @@ class GorillaEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         super().reset(seed=seed)
         seed = int(self.np_random.integers(MAX_SEED)) if seed is None else seed
         self._first_seed = self._games = None
-        firsts = np.arange(self.num_envs)
-        self._games = StoppedGames(replace(self._lineup, seed=seed), self._player, firsts, self._questions)
+        self._games = _Games(replace(self._lineup, seed=seed), self._player, np.arange(self.num_envs), self._questions)
         self._resting[:] = False
         everyone = np.ones(self.num_envs, bool)
         info = _masked(everyone, game=self._games.numbers.copy(), seed=np.full(self.num_envs, seed))
@@ -110,6 +144,10 @@ class GorillaEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
             observations[over], self._resting[:] = before[over], over
         info |= _masked(np.ones(self.num_envs, bool), game=numbers)
         return observations, ended["win"] / WHOLE_WIN, over, np.zeros(self.num_envs, bool), info
+
+    def __copy__(self) -> "GorillaEnv":
+        """Two that shared their games would each answer the other's questions."""
+        return deepcopy(self)
 
     def close_extras(self, **_: Any) -> None:
         self._games = None

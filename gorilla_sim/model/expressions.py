@@ -7,7 +7,7 @@ import ast
 import math
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from types import FunctionType
@@ -94,6 +94,16 @@ def check_situation(text: str) -> str:
     return text
 
 
+def _source(lines: list[str], result: str) -> str:
+    return "\n    ".join(["def when(view):", *lines, f"return {result}"])
+
+
+def _function(source: str) -> FunctionType:
+    scope: dict[str, Any] = {"arithmetic": arithmetic}
+    exec(compile(source, "<expression>", "exec"), scope)
+    return cast(FunctionType, scope["when"])
+
+
 class _Term(NamedTuple):
     variable: str
     is_truth: bool
@@ -115,16 +125,19 @@ class Expression:
         self.lazy: list[str] = []
         self.reached: str | None = None  # the variable that says whether Python would get to the node at hand
         tree = self.parse()
-        self.result = self.truth(tree, 0) if vocabulary.gives_truth else f"arithmetic.points({self.number(tree, 0)})"
+        self.value = self.truth(tree, 0) if vocabulary.gives_truth else self.number(tree, 0)
+        self.result = self.value if vocabulary.gives_truth else f"arithmetic.points({self.value})"
 
     def source(self, *, lazy: bool = False) -> str:
         lines = self.lazy if lazy and self.names.intersection(COUNTED_FIELDS) else self.eager
-        return "\n    ".join(["def when(view):", *lines, f"return {self.result}"])
+        return _source(lines, self.result)
 
     def function(self, *, lazy: bool = False) -> FunctionType:
-        scope: dict[str, Any] = {"arithmetic": arithmetic}
-        exec(compile(self.source(lazy=lazy), "<expression>", "exec"), scope)
-        return cast(FunctionType, scope["when"])
+        return _function(self.source(lazy=lazy))
+
+    def unrounded(self) -> Callable[[RoundEnd], float]:
+        """A bonus as it was written, before it is made into points."""
+        return _function(_source(self.eager, self.value))
 
     def parse(self) -> ast.expr:
         if not self.text:

@@ -11,7 +11,7 @@ from io import BytesIO
 from pathlib import Path, PurePath
 from threading import Thread
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 
@@ -21,7 +21,7 @@ from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.typed import quoted
 from gorilla_sim.runner.runner import Deliver, Outcome, PlayedBatch, Task, perform
 
-# What a Dask worker is sent, and does with it. It may run on another system, or have other versions.
+# A worker's side. It may run on another system, or have other versions.
 
 
 def pickled(task: Task) -> bytes:
@@ -74,6 +74,14 @@ CONNECT_SECONDS = 3
 RECOUNT_SECONDS = 1.0  # workers come and go
 SILENT_SECONDS = 4.0  # of no heartbeat; Dask itself waits five minutes
 WORKERS_PER_SECOND = 100  # for each so many workers, a second more: a large cluster's hearts beat more slowly
+MOST_SENDS = 10  # of a batch. Dask gives one up once a few workers have died with it, as when machines are taken back
+
+
+class _Order(NamedTuple):
+    task: bytes
+    games: range
+    deliver: Deliver
+    sends: int = 1
 
 
 class Cluster:
@@ -90,7 +98,7 @@ class Cluster:
         self._say = say
         self._owned = not isinstance(cluster, distributed.Client)
         self._client: Any = _connect(cluster) if self._owned else cluster
-        self._pending: dict[Any, tuple[bytes, range, Deliver]] = {}  # by future; whoever pops one answers for it
+        self._pending: dict[Any, _Order] = {}  # by future; whoever pops one answers for it
         self._pickled: tuple[Task | None, bytes] = None, b""
         self._threads: dict[str, int] | None = None  # of each worker that is heard from
         self._silent: set[str] = set()
@@ -109,7 +117,7 @@ class Cluster:
     def submit(self, task: Task, games: range, deliver: Deliver) -> None:
         if self._pickled[0] is not task:
             self._pickled = task, pickled(task)
-        self._send(self._pickled[1], games, deliver)
+        self._send(_Order(self._pickled[1], games, deliver))
 
     def cancel(self) -> None:
         self._withdraw()
@@ -120,14 +128,14 @@ class Cluster:
             with suppress(OSError):
                 self._client.close(timeout=CONNECT_SECONDS)
 
-    def _send(self, task: bytes, games: range, deliver: Deliver) -> None:
-        arguments = task, games, records.ENGINE_VERSION, python_version()
+    def _send(self, order: _Order) -> None:
+        arguments = order.task, order.games, records.ENGINE_VERSION, python_version()
         future = self._ask(partial(self._client.submit, play_batch, *arguments, pure=False, workers=self._allowed))
-        self._pending[future] = task, games, deliver
+        self._pending[future] = order
         # Dask has one thread for all callbacks, and a worker that falls silent with a result would hold it for ever.
         future.add_done_callback(lambda _: Thread(target=self._fetch, args=[future], daemon=True).start())
 
-    def _withdraw(self) -> list[tuple[bytes, range, Deliver]]:
+    def _withdraw(self) -> list[_Order]:
         """Takes back the batches that have not been delivered."""
         batches = {future: self._pending.pop(future, None) for future in list(self._pending)}
         for future in batches:
@@ -140,13 +148,29 @@ class Cluster:
         outcome: Outcome
         try:
             outcome = self._result(future)
-        except (InputError, RunError) as error:
-            outcome = error
         except BaseException as error:
-            outcome = _lost(error)
-        if batch := self._pending.pop(future, None):
+            outcome = error
+        if order := self._pending.pop(future, None):
             future.release()
-            batch[-1](outcome)
+            try:
+                self._settle(order, outcome)
+            except RunError as error:
+                order.deliver(error)
+
+    def _settle(self, order: _Order, outcome: Outcome) -> None:
+        from distributed import KilledWorker
+
+        if isinstance(outcome, PlayedBatch | InputError | RunError):
+            order.deliver(outcome)
+        elif not isinstance(outcome, KilledWorker):
+            raise _lost(outcome)
+        elif order.sends < MOST_SENDS:
+            self._send(order._replace(sends=order.sends + 1))
+        else:
+            raise RunError(
+                f"Games {order.games[0]:,} to {order.games[-1]:,} were sent to the cluster {MOST_SENDS} times, and "
+                "their workers died each time. The workers' logs may say why: they may lack memory."
+            )
 
     def _result(self, future: Any) -> PlayedBatch:
         """Asks the scheduler itself where it can: `result` shares five requests, and one silent worker can hold all."""
@@ -173,7 +197,7 @@ class Cluster:
         if (allowed := sorted(threads) if silent and threads else None) != self._allowed:
             self._allowed = allowed
             for batch in self._withdraw():
-                self._send(*batch)
+                self._send(batch)
         return threads
 
     def _check_workers(self) -> None:

@@ -10,7 +10,7 @@ from functools import cache, partial
 from itertools import chain
 from queue import Empty, SimpleQueue
 from time import monotonic, perf_counter
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,9 @@ import pyarrow as pa
 from gorilla_sim.engine.play import prepare
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.inputs.caller import notice
+from gorilla_sim.model.rules import Rules
+from gorilla_sim.runner.bonus import check_bonuses
 from gorilla_sim.store.info import FileInUse
 from gorilla_sim.store.store import Store
 from gorilla_sim.store.tables import NewPart
@@ -181,6 +184,7 @@ THREAD_NAME = "gorilla-sim"
 GRACE_SECONDS = 0.4  # for batches under way to end, when the pool closes
 POLL_SECONDS = 0.1  # Windows sees Ctrl-C only between waits
 
+T = TypeVar("T")
 Outcome = PlayedBatch | BaseException
 Deliver = Callable[[Outcome], None]
 
@@ -239,21 +243,21 @@ class Threads:
                 deliver(error)
 
 
-def interruptibly(function: Callable[[], object]) -> None:
+def interruptibly(function: Callable[[], T]) -> T:
     """Calls `function` aside and waits, so that Ctrl-C is heard even while it is inside a compiler."""
 
-    def call(done: Future[object]) -> None:
+    def call(done: Future[T]) -> None:
         try:
             done.set_result(function())
         except BaseException as error:
             done.set_exception(error)
 
-    done: Future[object] = Future()
+    done: Future[T] = Future()
     thread = _start(partial(call, done))
     while not wait([done], POLL_SECONDS).done:
         pass
     thread.join()
-    done.result()
+    return done.result()
 
 
 def left_running() -> bool:
@@ -370,6 +374,8 @@ class Runner:
         self._store = store or Store()
         self._progress = progress or Progress()
         self._next_save = monotonic() + SAVE_SECONDS
+        self._goes_on = self._store.checkpoints.total() > 0  # from stored games, whose rules have to stand
+        self._tried: set[tuple[Rules, int]] = set()
 
     def say(self, text: str) -> None:
         self._progress.say(text)
@@ -390,6 +396,11 @@ class Runner:
         interruptibly(
             partial(prepare, lineups, stand_ins, lambda name: self._progress.preparing(f"Compiling {name}"), views)
         )
+        # Only the first tables under any rules: the later ones seat what a search has made up.
+        if new := [each for each in lineups if each.rules.bonus and (each.rules, len(each.players)) not in self._tried]:
+            self._tried |= {(each.rules, len(each.players)) for each in new}
+            if not self._goes_on and (rare := interruptibly(partial(check_bonuses, new))):
+                notice(rare)
 
     def play(self, jobs: Sequence[Job], label: str) -> list[Tally]:
         """Each job's tally, empty for a job of no games. Only games that the store lacks are played."""

@@ -1,5 +1,8 @@
 """A policy in the environment plays the very games that the same strategy plays in `run`."""
 
+import copy
+import gc
+import pickle
 import subprocess
 import sys
 
@@ -67,6 +70,41 @@ def test_an_episode_is_a_game_in_which_the_player_is_asked():
     assert set(found) == set(holds.loc[holds["player"] == "Ann", "game"]) != set(range(GAMES))
 
 
+@pytest.mark.parametrize("mode", ["SameStep", "NextStep"])
+@pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_goes_on_with_the_same_games_and_outlives_the_original(copied, mode):
+    env = gs.make_env(table(), player="Ann", num_envs=70, questions=["call", "lay", "draw"], autoreset_mode=mode)
+    assert np.array_equal(copied(env).reset(seed=1)[0], env.reset(seed=1)[0])
+    answers = np.random.default_rng(1).random((120, 70)) < 0.6
+    for row in answers[:60]:
+        env.step(row)
+    twin = copied(copied(env))
+    expected = [*map(env.step, answers[60:]), env.reset()]
+    env.close()
+    del env
+    gc.collect()
+    np.testing.assert_equal([*map(twin.step, answers[60:]), twin.reset()], expected)
+    assert sum(step[2].sum() for step in expected[:-1]) > 70
+
+
+def test_a_pickled_one_goes_on_in_another_process():
+    @gs.strategy
+    def rival(view):
+        return view.path >= 2
+
+    env = gs.make_env(gs.Experiment(["instant", rival]), num_envs=5)
+    env.reset(seed=1), env.step([0, 0, 1, 0, 1])
+    program = "import pickle, sys; print(pickle.load(sys.stdin.buffer).step([1] * 5)[0].tolist())"
+    ran = subprocess.run([sys.executable, "-c", program], input=pickle.dumps(env), capture_output=True)
+    assert ran.stdout.decode().strip() == str(env.step([1] * 5)[0].tolist()), ran.stderr
+
+
+def test_a_gymnasium_that_counts_episodes_wrongly_is_refused(monkeypatch):
+    monkeypatch.setattr("gymnasium.__version__", "1.3.0")
+    with pytest.raises(gs.RunError, match=r"1\.4 or later, since 1\.3\.0 counts"):
+        gs.make_env()
+
+
 def test_it_is_what_gymnasium_expects():
     env = gs.make_env(table(), num_envs=8)
     assert isinstance(env, VectorEnv) and env.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
@@ -124,6 +162,7 @@ def test_wrong_answers_leave_the_games_as_they_were(answers):
     [
         ({"tempos": {"adult": {"think": 0.5}}}, {"player": "Ann"}, "cannot see what a policy reads"),
         ({}, {"player": "An"}, "Did you mean Ann"),
+        ({"rules": {"bonus": "200 * called"}}, {}, "past the limit"),
         ({}, {"num_envs": 0}, "num_envs: 0 is out of range"),
         ({}, {"questions": ["wait"]}, "Choose from: call, lay, draw"),
         ({}, {"questions": []}, "the list is empty"),

@@ -11,9 +11,10 @@ import threading
 from functools import partial
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, KilledWorker, LocalCluster
 
 import gorilla_sim as gs
 from gorilla_sim.analysis.games import PlayGames
@@ -165,6 +166,25 @@ def test_a_silent_workers_games_are_played_elsewhere(cluster, run, assert_same, 
     assert len(cluster.run(os.getpid)) == 2
 
 
+@pytest.mark.parametrize("deaths", [3, 10**6])
+def test_a_batch_that_dask_gives_up_is_sent_again_but_not_for_ever(cluster, run, assert_same, monkeypatch, deaths):
+    submit, sent = cluster.submit, count(1)
+
+    def given_up(*_):
+        raise KilledWorker("batch", SimpleNamespace(address="a worker"), 3)
+
+    def send(function, *arguments, **options):
+        return submit(given_up if next(sent) <= deaths else function, *arguments, **options)
+
+    monkeypatch.setattr(cluster, "submit", send)
+    if deaths == 3:
+        assert_same(run(games=500), run(games=500, cluster=cluster))
+    else:
+        with pytest.raises(gs.RunError, match="Games 0 to 499 were sent to the cluster 10 times"):
+            run(games=500, cluster=cluster)
+        assert next(sent) == 11
+
+
 def test_a_killed_worker_changes_nothing_and_work_in_flight_is_bounded(
     cluster, run, assert_same, batches_of, monkeypatch
 ):
@@ -179,6 +199,7 @@ def test_a_killed_worker_changes_nothing_and_work_in_flight_is_bounded(
         add(store, job, games, parts)
 
     monkeypatch.setattr(Store, "add", watch)
+    monkeypatch.setattr(cluster.cluster.scheduler, "allowed_failures", 0)  # so Dask gives up what the worker had
     assert_same(expected, run(games=12_000, cluster=cluster))
     assert len(cluster.nthreads()) == 1
     assert 1 < max(held) <= UNCOUNTED * 2 + 1
