@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 
 from gorilla_sim.engine.play import prepare
-from gorilla_sim.engine.records import Tally
+from gorilla_sim.engine.records import Records, Tally
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.inputs.caller import notice
 from gorilla_sim.model.rules import Rules
@@ -35,6 +35,7 @@ class Batch:
 
     tally: Tally
     tables: dict[str, pa.Table] = field(default_factory=dict)  # raw rows, with a `game` column, in game order
+    rows: Records | None = None  # for `Runner.sample`
 
 
 class Task(Protocol):
@@ -75,6 +76,7 @@ class PlayedBatch:
     tally: Tally
     parts: dict[str, NewPart]
     seconds: float
+    rows: Records | None = None
 
 
 def perform(task: Task, games: range) -> PlayedBatch:
@@ -83,7 +85,7 @@ def perform(task: Task, games: range) -> PlayedBatch:
     start = perf_counter()
     batch = task(games)
     parts = {name: NewPart(table) for name, table in batch.tables.items()}
-    return PlayedBatch(batch.tally, parts, perf_counter() - start)
+    return PlayedBatch(batch.tally, parts, perf_counter() - start, batch.rows)
 
 
 @cache
@@ -311,6 +313,7 @@ class Cursor:
         self.issued = games
         self.goal = job.games
         self.counts = True  # whether its tally is that of all the job's games so far
+        self.rows: list[Records] = []
         self._enough = enough
         self._rate = 0.0  # games a second on one thread
         self._early: dict[int, tuple[range, Outcome]] = {}  # batches that overtook an earlier one
@@ -352,6 +355,8 @@ class Cursor:
             if isinstance(outcome, BaseException):
                 raise outcome  # in its turn, so that the same game is blamed whatever the threads
             yield games, outcome
+            if outcome.rows is not None:
+                self.rows.append(outcome.rows)
             self._rate = len(games) / max(outcome.seconds, 1e-6)
             self.reached = games.stop, _added(self.reached[1], outcome.tally)
             self._look()
@@ -413,6 +418,19 @@ class Runner:
         cursor = self._cursor(job, enough)
         self._drive([cursor], label)
         return cursor.reached
+
+    def sample(self, job: Job, label: str, enough: Callable[[Tally], bool]) -> Records:
+        """The rows of the job's games, in order and in memory. It stops as `play_until` does, and saves nothing."""
+        cursor = Cursor(job, 0, {}, enough)
+        cursor.counts = False
+        self._drive([cursor], label)
+        return np.concatenate(cursor.rows)
+
+    def remembered(self, key: str, learn: Callable[[], Tally]) -> Tally:
+        """What was learnt from samples, which is saved in their place so that a resumed run need not play them."""
+        if not self._store.checkpoints.played(key):
+            self._store.checkpoints.note(key, 1, learn(), final=True)
+        return self._store.checkpoints.latest(key)
 
     def _cursor(self, job: Job, enough: Callable[[Tally], bool] | None = None) -> Cursor:
         """Where the job stands, once any parts that its raw tables have lost are played again."""
