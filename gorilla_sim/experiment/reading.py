@@ -16,7 +16,8 @@ from gorilla_sim.experiment.keys import check_flags, data_of, follow_players, se
 from gorilla_sim.experiment.player import Written
 from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.inputs.checking import BadKeys, Mistake, Mistakes, check_name, fold_table
-from gorilla_sim.inputs.typed import decode, fold_key, printable, quoted
+from gorilla_sim.inputs.files import check_files_allowed, decode
+from gorilla_sim.inputs.typed import fold_key, printable, quoted
 from gorilla_sim.strategy.builtins import BUILT_INS
 from gorilla_sim.strategy.files import reloaded
 from gorilla_sim.strategy.loading import library
@@ -66,7 +67,7 @@ def _read(path: Path) -> bytes:
 
 def _text(content: bytes) -> str:
     decoded = decode(content)
-    if decoded is None or (decoded.encoding.startswith("utf_16_") and "=" not in decoded.text):
+    if decoded is None or (decoded.encoding.startswith("utf-16-") and "=" not in decoded.text):
         # An old code page, which may pass for UTF-16, could be any of dozens. A guess would misspell someone's name.
         line = content.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise InputError(f"line {line}: this is not UTF-8 text. Save the file as plain text in UTF-8.")
@@ -161,6 +162,7 @@ def _data_in(source: Source, mistakes: Mistakes) -> dict[str, Any]:
         return data_of(source) | {"players": players}
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected an Experiment or the path of an experiment file, not {quoted(source)}.")
+    check_files_allowed(source)
     path = Path(os.path.expanduser(source))  # noqa: PTH111, as Path's own raises for an unknown user
     data = fold_table(read_toml(path), mistakes)
     with suppress(InputError):

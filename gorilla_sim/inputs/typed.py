@@ -1,12 +1,11 @@
-"""Numbers, keys and text as people type and save them, and the limits on them."""
+"""Numbers, keys and text as people type them, and the limits on them."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import NamedTuple
 
 from gorilla_sim.errors import InputError
 
@@ -122,26 +121,6 @@ def _parse_text(text: str, units: Mapping[str, Decimal], whole: bool) -> Decimal
     elif not _PLAIN.fullmatch(digits):
         return None
     return Decimal(sign + digits.replace(",", ".") + exponent) * units[unit]
-
-
-# A file's bytes as text, however an editor saved them.
-
-UNICODE = ("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be")
-
-
-class Decoded(NamedTuple):
-    text: str  # with no byte order mark, and every line ended by \n
-    encoding: str
-
-
-def decode(content: bytes, encodings: Sequence[str] = UNICODE) -> Decoded | None:
-    """The text in the likeliest of `encodings`, if it is in any."""
-    from charset_normalizer import from_bytes
-
-    found = from_bytes(content, cp_isolation=list(encodings)).best()
-    if found is None:
-        return None
-    return Decoded(str(found).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), found.encoding)
 
 
 # Limits that both the command line and the functions check. The standard library is all that they need.

@@ -1,4 +1,4 @@
-"""A CSV file, a workbook or a DataFrame as rows of text, and what their headings mean."""
+"""A CSV file, a workbook or a DataFrame as the rows of text that a person sees, each cell with its place."""
 
 import csv
 import io
@@ -6,147 +6,179 @@ import os
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from functools import lru_cache
+from itertools import product
 from pathlib import Path
-from typing import NamedTuple
-from xml.etree.ElementTree import ParseError
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element, ParseError
 from zipfile import BadZipFile, ZipFile
 from zlib import error as BadCompression
 
 import pandas as pd
+from openpyxl import load_workbook
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.inputs.checking import check_name
-from gorilla_sim.inputs.typed import decode, quoted
-
-# A CSV file, a workbook or a DataFrame as rows of text, each cell with the place where a person would look for it.
+from gorilla_sim.inputs.files import EXCELS_ENCODING, SHEET_ENCODINGS, check_files_allowed, decode
+from gorilla_sim.inputs.typed import quoted
 
 MAX_BYTES = 2 * 10**6
 MAX_UNPACKED_BYTES = 10 * 10**6  # of a workbook, which is a zip archive
-MAX_CELLS = 200_000  # rows times columns, empty ones too
-EXCELS_ENCODING = "cp1252"
-# UTF-16 only with its byte order mark, since a short sheet in Excel's encoding can pass for UTF-16 without one.
-ENCODINGS = ("utf_8", "utf_16", "utf_32", EXCELS_ENCODING)
+MAX_CELLS = 200_000  # the rows that hold anything, times the columns that do
 WORKBOOKS, UNREADABLE = (".xlsx", ".xlsm"), (".xls", ".ods", ".numbers")
 SUFFIXES = (".csv", ".tsv", *WORKBOOKS, *UNREADABLE)
 DELIMITERS = "\t;,"  # the comma is last, since it is also a decimal mark and a part of sentences
 
 Spreadsheet = str | os.PathLike[str] | pd.DataFrame
+Texts = dict[tuple[int, int], str]  # the cells that hold anything, by row and column from 0
 
-_NUMBER = re.compile(r"'?([+-]?\d{1,9}(?:[.,]\d{1,2})?)\s*(?:points?|pts?\.?)?")
-_NOTHING = {"", "-", "--", "–", "—", "x", "/", "n/a", "#n/a", "na", "nan", "null", "none", "out", "sat out", "absent"}  # noqa: RUF001
+_NUMBER = re.compile(r"'?([+-]?\d{1,9}(?:[.,](?:\d{1,2}|\d{4,20}))?)\s*(?:points?|pts?\.?)?")
+_NOTHING = re.compile(r'[-\u2013\u2014]*|x|/|=""|#?n/?a|nan|null|none|(sat )?out|absent|away')
 
 
 class Cell(NamedTuple):
     text: str
     row: str  # as in "row 3"
     column: str  # as in "column B"
+    at: tuple[int, int]  # the same, from 0
+    words: str  # the text in one spelling, to compare it by
+    number: float | None
+    is_blank: bool  # empty, or a mark that people put for someone who did not play
 
     @property
     def place(self) -> str:
         return f"{self.row}, {self.column}"
 
-    @property
-    def words(self) -> str:
-        """The text in one spelling, to compare it by."""
-        return " ".join(unicodedata.normalize("NFKC", self.text).casefold().split()).rstrip(": ")
 
-    @property
-    def number(self) -> float | None:
-        found = _NUMBER.fullmatch(self.words.replace("\N{MINUS SIGN}", "-"))
-        return float(found[1].replace(",", ".")) if found else None
-
-    @property
-    def is_blank(self) -> bool:
-        """Empty, or a mark that people put for someone who did not play."""
-        return self.words in _NOTHING
-
-
-Rows = list[tuple[Cell, ...]]
+Line = tuple[Cell, ...]  # a row or a column
+Rows = list[Line]  # a rectangle with no empty row or column
 
 
 @dataclass(frozen=True)
 class Cells:
     name: str  # of the file, for messages
-    rows: Rows  # a rectangle with no empty row or column
+    tabs: dict[str, Rows]  # by title; only a workbook has several
     remarks: tuple[str, ...] = ()  # what the user should know of how it was read
+    encoding: str = ""  # these two are of a CSV file
+    delimiter: str = ""
 
 
 def read_cells(source: Spreadsheet) -> Cells:
     if isinstance(source, pd.DataFrame):
-        return Cells("the DataFrame", _frame_rows(source))
+        return Cells("the DataFrame", {"": _frame_rows(source)})
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected a DataFrame, or the path of a CSV or xlsx file, not {quoted(source)}.")
-    name, path = os.fspath(source), Path(os.path.expanduser(source))  # noqa: PTH111, as Path's own can raise
-    if path.suffix.lower() in UNREADABLE:
-        raise InputError(f"{name} cannot be read in this format. Save it as CSV or xlsx.")
+    check_files_allowed(name := os.fspath(source))
     try:
-        with path.open("rb") as file:
+        with Path(os.path.expanduser(name)).open("rb") as file:  # noqa: PTH111, as Path's own can raise
             content = file.read(MAX_BYTES + 1)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {name}: {getattr(error, 'strerror', error)}.") from None
+    return cells_in(name, content)
+
+
+def cells_in(name: str, content: bytes) -> Cells:
+    if name.lower().endswith(UNREADABLE):
+        raise InputError(f"{name} cannot be read in this format. Save it as CSV or xlsx.")
     if len(content) > MAX_BYTES:
         raise InputError(f"{name} is over {MAX_BYTES // 10**6} MB. Copy just the figures into a new file.")
-    return _workbook(name, content) if path.suffix.lower() in WORKBOOKS else _csv(name, content)
+    return _workbook(name, content) if name.lower().endswith(WORKBOOKS) else _csv(name, content)
+
+
+def transposed(rows: Rows) -> Rows:
+    return list(zip(*rows, strict=True))
+
+
+def filled(rows: Iterable[Line]) -> Rows:
+    return [row for row in rows if any(cell.text for cell in row)]
 
 
 def _csv(name: str, content: bytes) -> Cells:
-    decoded = decode(content, ENCODINGS)
+    decoded = decode(content, SHEET_ENCODINGS)
     if decoded is None or "\0" in decoded.text:
         raise InputError(f"{name} is not text. Save it as CSV in UTF-8, or give a workbook a name that ends in .xlsx.")
 
-    def split(delimiter: str) -> list[list[str]]:
-        lines = csv.reader(io.StringIO(decoded.text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        return list(islice(lines, MAX_CELLS + 1))
+    def split(delimiter: str) -> Iterable[list[str]]:
+        return csv.reader(io.StringIO(decoded.text, newline=""), delimiter=delimiter, skipinitialspace=True)
 
     try:
-        rows = max(map(split, DELIMITERS), key=lambda rows: sum(len(row) > 1 for row in rows))
+        delimiter = max(DELIMITERS, key=lambda each: sum(len(row) > 1 for row in split(each)))
     except csv.Error as error:
         raise InputError(f"{name} is not CSV: {error}. Look for a quotation mark that is never closed.") from None
-    remark = f"{name} is not in Unicode, so it was read as Windows-1252. Check that the names are spelt right."
-    return Cells(name, _numbered(name, rows), (remark,) if decoded.encoding == EXCELS_ENCODING else ())
+    remark = f"{Path(name).name} is not in Unicode, so it was read as Windows-1252. Check the spelling of the names."
+    remarks = (remark,) if decoded.encoding == EXCELS_ENCODING else ()
+    encoding = "utf-8" if decoded.encoding == "ascii" else decoded.encoding  # in which any name can be added
+    return Cells(name, {"": _lettered(_texts(name, split(delimiter)))}, remarks, encoding, delimiter)
 
 
 def _workbook(name: str, content: bytes) -> Cells:
+    seen: dict[str, Texts] = {}
+    remarks = []
     try:
         with ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(
                     f"{name} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB. Copy just the figures into a new file."
                 )
-        tabs = {title: rows for title, values in _tabs(content) if (rows := _numbered(name, values))}
+        with (
+            warnings.catch_warnings(action="ignore"),  # of styles and extensions, which are not read
+            closing(load_workbook(io.BytesIO(content), read_only=True)) as book,
+        ):
+            for tab in book.worksheets:
+                if tab.sheet_state != "visible":
+                    remarks.append(f"The tab {quoted(tab.title)} is hidden, so it was not read.")
+                    continue
+                texts, has_hidden = _TabParser(tab).as_seen(name)
+                seen |= {tab.title: texts} if texts else {}
+                remarks += [f"The hidden rows or columns of {quoted(tab.title)} were not read."] if has_hidden else []
+                _check_size(name, sum(map(_size, seen.values())))
     except InputError:
         raise
     except (BadZipFile, BadCompression, ParseError, LookupError, OSError, TypeError, ValueError) as error:
         raise InputError(f"{name} is not an xlsx workbook that can be read: {error}. Save it again.") from None
-    with_figures = [title for title, rows in tabs.items() if sum(c.number is not None for r in rows for c in r) > 1]
-    if len(with_figures) > 1:
-        raise InputError(
-            f"{name} has figures on the tabs {', '.join(map(quoted, with_figures))}, and any of them may be meant. "
-            "Put all that should count on one tab, and save that in a file of its own."
-        )
-    chosen = next(iter(with_figures or tabs), "")
-    remarks = tuple(f"Left out the tab {quoted(title)}, which has no figures." for title in tabs if title != chosen)
-    return Cells(name, tabs.get(chosen, []), remarks)
+    tabs = {title: _lettered(seen[title], f"tab {quoted(title)}, " if len(seen) > 1 else "") for title in seen}
+    return Cells(name, tabs or {"": []}, tuple(remarks))
 
 
-def _tabs(content: bytes) -> Iterator[tuple[str, Iterator[list[object]]]]:
-    """Each tab's title and values. A formula that was never worked out is given as it was typed, and not as a blank."""
-    from openpyxl import load_workbook
+class _TabParser(WorkSheetParser):
+    """openpyxl's worksheets either cannot tell what is hidden or merged, or make an object of every empty cell."""
 
-    with (
-        warnings.catch_warnings(action="ignore"),  # of styles and extensions, which are not read
-        closing(load_workbook(io.BytesIO(content), read_only=True, data_only=True)) as values,
-        closing(load_workbook(io.BytesIO(content), read_only=True)) as formulas,
-    ):
-        for tabs in zip(values.worksheets, formulas.worksheets, strict=True):
-            for tab in tabs:
-                tab.reset_dimensions()  # some programs state a wrong size
-            rows = zip(*(tab.values for tab in tabs), strict=True)
-            yield tabs[0].title, ([b if a is None else a for a, b in zip(*row, strict=True)] for row in rows)
+    def __init__(self, tab: Any) -> None:
+        book, source = tab.parent, tab._get_source()
+        super().__init__(source, tab._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats)
+
+    def parse_cell(self, element: Element) -> dict[str, Any]:
+        """A formula that was never worked out is given as it was typed, so that it cannot pass for a blank."""
+        cell: dict[str, Any] = super().parse_cell(element)
+        if cell["value"] is None and cell["data_type"] == "n" and (formula := element.find(FORMULA_TAG)) is not None:
+            cell["value"] = f"={formula.text or ''}"
+        return cell
+
+    def as_seen(self, name: str) -> tuple[Texts, bool]:
+        """What shows, with a merged cell's text in all that it covers, and whether anything does not."""
+        cells = (cell for _, row in self.parse() for cell in row)
+        texts = {(cell["row"] - 1, cell["column"] - 1): text for cell in cells if (text := _text(cell["value"]))}
+        _check_size(name, covered := _size(texts))
+        for merged in self.merged_cells.mergeCell if self.merged_cells else ():
+            left, top, right, bottom = merged.bounds
+            if text := texts.get((top - 1, left - 1), ""):
+                _check_size(name, covered := covered + (bottom - top + 1) * (right - left + 1) - 1)
+                texts |= dict.fromkeys(product(range(top - 1, bottom), range(left - 1, right)), text)
+        rows = {int(row) - 1 for row, shape in self.row_dimensions.items() if _is_hidden(shape)}
+        spans = [
+            (int(shape["min"]), int(shape["max"])) for shape in self.column_dimensions.values() if _is_hidden(shape)
+        ]
+        columns = {at for at in {at for _, at in texts} if any(first <= at + 1 <= last for first, last in spans)}
+        shown = {at: text for at, text in texts.items() if at[0] not in rows and at[1] not in columns}
+        return shown, len(shown) < len(texts)
+
+
+def _is_hidden(shape: dict[str, str]) -> bool:
+    return shape.get("hidden") in ("1", "true")
 
 
 def _frame_rows(frame: pd.DataFrame) -> Rows:
@@ -155,23 +187,28 @@ def _frame_rows(frame: pd.DataFrame) -> Rows:
     headings = [*frame.index.names, *frame.columns] if labelled else list(frame.columns)
     values = frame.reset_index(allow_duplicates=True) if labelled else frame
     return _rectangle(
-        [headings, *values.itertuples(index=False)],
-        ["the header", *(f"row {label}" for label in frame.index)],
-        [f"column {quoted(heading)}" if heading is not None else "the index" for heading in headings],
+        _texts("the DataFrame", [headings, *values.itertuples(index=False)]),
+        lambda at: f"row {frame.index[at - 1]}" if at else "the header",
+        lambda at: "the index" if headings[at] is None else f"column {quoted(headings[at])}",
     )
 
 
-def _numbered(name: str, rows: Iterable[Sequence[object]]) -> Rows:
-    """Rows count from 1 and columns have letters, as a spreadsheet shows them."""
-    from openpyxl.utils import get_column_letter
+def _texts(name: str, rows: Iterable[Sequence[object]]) -> Texts:
+    texts: Texts = {}
+    for at, row in enumerate(rows):
+        texts |= {(at, column): text for column, value in enumerate(row) if (text := _text(value))}
+        _check_size(name, len(texts))
+    _check_size(name, _size(texts))
+    return texts
 
-    kept, width = [], 1
-    for row in rows:
-        kept.append(row)
-        width = max(width, len(row))
-        _check_size(name, len(kept) * width)
-    letters = [f"column {get_column_letter(number) if number < 2**14 else number}" for number in range(1, width + 1)]
-    return _rectangle(kept, [f"row {number}" for number in range(1, len(kept) + 1)], letters)
+
+def _text(value: Any) -> str:
+    is_missing = not isinstance(value, str) and pd.api.types.is_scalar(value) and pd.isna(value)
+    return "" if is_missing else " ".join(str(value).split())
+
+
+def _size(texts: Texts) -> int:
+    return len({row for row, _ in texts}) * len({column for _, column in texts})
 
 
 def _check_size(name: str, cells: int) -> None:
@@ -179,85 +216,28 @@ def _check_size(name: str, cells: int) -> None:
         raise InputError(f"There are over {MAX_CELLS:,} cells in {name}. Copy just the figures into a new sheet.")
 
 
-def _rectangle(values: Iterable[Sequence[object]], rows: Sequence[str], columns: Sequence[str]) -> Rows:
-    cells = [
-        tuple(Cell(_text(value), row, column) for column, value in zip_longest(columns, line))
-        for row, line in zip(rows, values, strict=True)
-    ]
-    return transposed(_filled(transposed(_filled(cells))))
+def _lettered(texts: Texts, tab: str = "") -> Rows:
+    """Rows count from 1 and columns have letters, as a spreadsheet shows them."""
+    return _rectangle(
+        texts,
+        lambda at: f"{tab}row {at + 1}",
+        lambda at: f"column {get_column_letter(at + 1) if at < 2**14 else at + 1}",
+    )
 
 
-def _text(value: object) -> str:
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return ""
-    return " ".join(str(value).split())
+def _rectangle(texts: Texts, name_row: Callable[[int], str], name_column: Callable[[int], str]) -> Rows:
+    rows = {at: name_row(at) for at in sorted({row for row, _ in texts})}
+    columns = {at: name_column(at) for at in sorted({column for _, column in texts})}
+
+    def cell(at: tuple[int, int]) -> Cell:
+        text = texts.get(at, "")
+        return Cell(text, rows[at[0]], columns[at[1]], at, *_meaning(text))
+
+    return [tuple(cell((row, column)) for column in columns) for row in rows]
 
 
-def _filled(rows: Rows) -> Rows:
-    return [row for row in rows if any(cell.text for cell in row)]
-
-
-def transposed(rows: Rows) -> Rows:
-    return list(zip(*rows, strict=True))
-
-
-# What the words at the head of a row or a column mean.
-
-PLAYER = re.compile(r"(players?|names?|player[ _]?name|who|person)")
-GAME = re.compile(r"(games?|rounds?|match(es)?)?[ _]?(#|no\.?|nr\.?|num(ber)?|id)?(?<=.)")
-DATE = re.compile(r"(dates?|day|when|time|played|date played|timestamp)")
-SCORE = re.compile(r"((final|total)[ _])?(scores?|points?|pts\.?)|result")
-TOTAL = re.compile(
-    r"((grand|sub|running)[ -]?)?(totals?|sums?|averages?|avg\.?|mean|overall|σ)( (score|points|so far))?"  # noqa: RUF001
-    r"|(total )?(wins|games won|games played)"
-)
-REMARK = re.compile(
-    r"winners?|won( by)?|notes?|comments?|remarks?|place|where|rank|position|dealer|age|minutes|unnamed: \d+"
-)
-
-_DAYS = "mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun"
-_GAME_LABEL = re.compile(
-    rf"((game|round|match|g|r|#|no\.?)[ _]?#?)?\d.*|({_DAYS})(day)?\b.*|[a-z]+\.? \d\d?(st|nd|rd|th)?,? \d{{4}}"
-)
-
-
-def says(cell: Cell, *meanings: re.Pattern[str]) -> bool:
-    return any(meaning.fullmatch(cell.words) for meaning in meanings)
-
-
-def labels_a_game(cell: Cell) -> bool:
-    """Whether it is such as "3", "Game 3", "Monday" or a date, and so hardly a name."""
-    return says(cell, _GAME_LABEL)
-
-
-def name_in(cell: Cell) -> str:
-    try:
-        return check_name(cell.text)
-    except InputError as error:
-        raise InputError(f"{cell.place}: {error}") from None
-
-
-def find_header(rows: Rows, meanings: Mapping[str, re.Pattern[str]]) -> tuple[int, dict[str, int]] | None:
-    """The first row that has a heading for each of the meanings, and the column of each."""
-    for at, row in enumerate(rows):
-        found = {key: [n for n, cell in enumerate(row) if says(cell, meaning)] for key, meaning in meanings.items()}
-        if all(found.values()):
-            for key, (first, *others) in found.items():
-                if others:
-                    both = f"{quoted(row[first].text)} and {quoted(row[others[0]].text)}"
-                    raise InputError(f"{row[0].row}: both {both} could be the column for the {key}. Keep one.")
-            return at, {key: first for key, (first,) in found.items()}
-    return None
-
-
-def called(line: Sequence[Cell], heading: Cell | None = None) -> str:
-    """A row or a column in a few words: by its heading if it has one, as in "the column Date", or else by its place."""
-    is_row = len({cell.row for cell in line}) == 1 and len(line) > 1
-    if heading and heading.text:
-        return f"the {'row' if is_row else 'column'} {quoted(heading.text, 30)[1:-1]}"
-    return line[0].row if is_row else line[0].column
-
-
-def titles(rows: Rows) -> list[str]:
-    """What stands above a header, in words."""
-    return [f"the title {quoted(' '.join(cell.text for cell in row if cell.text), 60)}" for row in rows]
+@lru_cache(maxsize=256)
+def _meaning(text: str) -> tuple[str, float | None, bool]:
+    words = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(": ")
+    number = _NUMBER.fullmatch(words.replace("\N{MINUS SIGN}", "-"))
+    return words, float(number[1].replace(",", ".")) if number else None, bool(_NOTHING.fullmatch(words))

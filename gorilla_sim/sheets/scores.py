@@ -1,233 +1,321 @@
-"""A score sheet in any of its three layouts: a column for each player, a row for each, or a row for each score."""
+"""A score sheet as games: those of all its tabs, with rounds added up, the oldest first."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+import csv
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import pandas as pd
+from pydantic import Field
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.inputs.typed import fold_key, quoted
-from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
-from gorilla_sim.sheets.cells import (
-    DATE,
-    GAME,
-    PLAYER,
-    REMARK,
-    SCORE,
-    TOTAL,
-    Cell,
-    Cells,
-    Rows,
-    called,
-    find_header,
-    labels_a_game,
-    name_in,
-    says,
-    titles,
-    transposed,
-)
+from gorilla_sim.experiment.player import MAX_HEAD_START, MAX_START_DELAY
+from gorilla_sim.inputs.caller import option
+from gorilla_sim.inputs.checking import check_range
+from gorilla_sim.inputs.typed import fold_key, parse_count, parse_seconds, quoted
+from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS
+from gorilla_sim.sheets import sense
+from gorilla_sim.sheets.cells import Cell, Cells, Spreadsheet, cells_in, read_cells
+from gorilla_sim.sheets.headings import at_place
+from gorilla_sim.sheets.layouts import LAYOUTS, Entry, Kind, NoScores, Role, Table, is_standings, read_table
 
 MAX_GAMES = 2000
-LAYOUTS = (
-    "Give each player a column with their name on top, or a row with their name in front, "
-    "or head three columns Game, Player and Score."
-)
+
+Columns = str | Iterable[str] | None  # the players' names, as a list or with commas
 
 
 @dataclass(frozen=True)
 class Game:
+    """A player is in `head_starts` or `delays` if the sheet has a place for theirs, even an empty one."""
+
     place: str  # as in "row 5"
-    scores: dict[str, float]  # of those who played
+    scores: dict[str, float]  # of those who played, head starts included
+    head_starts: dict[str, int] = field(default_factory=dict)
+    delays: dict[str, float] = field(default_factory=dict)
+    label: str = ""  # its date or its number, as written
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where things are in a CSV file, counted from 0. Where `kind` is "rows", read rows for columns and the reverse."""
+
+    kind: Kind  # a column for each player, a row for each, or "long": a row for each score
+    encoding: str
+    delimiter: str
+    header: int  # the row of the headings
+    lines: dict[Role, int]  # the column of each. Those that are nobody's, as all are in "long", are under the name ""
+    games: list[dict[str, int]]  # for each of the sheet's games, each player's row
+    end: int  # the row before which a new game goes
+    newest_first: bool
 
 
 @dataclass(frozen=True)
 class ScoreSheet:
+    """A run stores this, so a new field needs a default."""
+
     names: list[str]
-    games: list[Game]
+    games: list[Game]  # the oldest first
     left_out: list[str]  # each as in "the column Date"
     source: str = ""  # the file's name
     remarks: tuple[str, ...] = ()
+    headings: tuple[str, ...] = ()  # as written, where each player has a column
+    layout: Annotated[Layout | None, Field(exclude=True)] = field(default=None, compare=False)  # if it can be edited
+
+    @property
+    def states_handicaps(self) -> bool:
+        return any(game.head_starts or game.delays for game in self.games)
 
 
-def read_scores(cells: Cells) -> ScoreSheet:
-    try:
-        sheet = _by_score(cells.rows) or _by_player(cells.rows)
-        if len(sheet.names) > MAX_PLAYERS:
+class _Played(NamedTuple):
+    game: Game
+    rounds: list[Entry]
+    date: str
+    number: int | None
+
+
+def read_scores(source: Spreadsheet, columns: Columns = None, *, any_totals: bool = False) -> ScoreSheet:
+    sheet = _read(cells := read_cells(source), _chosen(columns), any_totals)
+    if not sheet.games:
+        raise InputError(f"In {cells.name}, there are no scores. {LAYOUTS}")
+    return sheet
+
+
+def read_book(name: str, content: bytes, columns: Columns = None, *, any_totals: bool = False) -> ScoreSheet:
+    """The sheet that a file of this name and content is. It may have only its headings so far."""
+    return _read(cells_in(name, content), _chosen(columns), any_totals)
+
+
+def _chosen(columns: Columns) -> dict[str, str]:
+    """The names as typed, by their folded spelling."""
+    if columns is None:
+        return {}
+    typed = list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
+    if len(typed) == 1 and isinstance(typed[0], str):
+        typed = next(csv.reader([" ".join(typed[0][:10_000].split())], skipinitialspace=True), [])
+    chosen = {fold_key(str(name)): str(name) for name in typed if str(name).strip()}
+    if typed and len(chosen) < MIN_PLAYERS:
+        raise InputError(f"{option('columns')}: name every player, with commas between them, as in Mum,Ben.")
+    return chosen
+
+
+def _read(cells: Cells, chosen: Mapping[str, str], any_totals: bool) -> ScoreSheet:
+    with at_place(f"In {cells.name}", ","):
+        _check_named(cells, chosen)
+        tables, left_out = _tables(cells, list(chosen))
+        spelt = {fold_key(name): name for table in reversed(tables.values()) for name in table.names}
+        names = list(dict.fromkeys(spelt[fold_key(name)] for table in tables.values() for name in table.names))
+        as_written = [each for table in tables.values() for each in _played(table, spelt)]
+        played = _oldest_first(as_written)
+        _check_size(names, [each.game for each in played])
+        for name in () if any_totals else names:
+            _check_zeros(name, played)
+    remarks = list(cells.remarks)
+    if len(tables) > 1:
+        remarks.append(f"The games are those of the tabs {', '.join(map(quoted, tables))}.")
+    if has_rounds := any(len(each.rounds) > 1 for each in played):
+        remarks.append("Each game's rounds were added up.")
+    if played != as_written:
+        remarks.append("The games were put in the order of their dates or numbers.")
+    table = list(tables.values())[-1]
+    return ScoreSheet(
+        names,
+        [each.game for each in played],
+        list(dict.fromkeys([*(each for table in tables.values() for each in table.left_out), *left_out])),
+        Path(cells.name).name,
+        tuple(remarks),
+        tuple(cell.text for cell in table.header) if table.kind == "columns" else (),
+        None if has_rounds else _layout(cells, table, played, len(played) > 1 and played == as_written[::-1]),
+    )
+
+
+def _check_named(cells: Cells, chosen: Mapping[str, str]) -> None:
+    if chosen:
+        texts = {cell.text for rows in cells.tabs.values() for row in rows for cell in row if cell.number is None}
+        written = {fold_key(name) for text in texts for name in (text, text.rpartition(" ")[0])}
+        if lost := [name for key, name in chosen.items() if key not in written and not key.isdecimal()]:
             raise InputError(
-                f"it has {len(sheet.names)} players ({', '.join(sheet.names[: MAX_PLAYERS + 2])}), and a table seats "
-                f"at most {MAX_PLAYERS}. Look for a name that is spelt in two ways, or figures that are no scores."
+                f"no column or row is called {quoted(lost[0])}. Spell {option('columns')} as the sheet does."
             )
-        if len(sheet.games) > MAX_GAMES:
-            raise InputError(f"it has {len(sheet.games):,} games. Keep the latest {MAX_GAMES:,}.")
-    except InputError as error:
-        raise InputError(f"In {cells.name}, {error}") from None
-    return replace(sheet, source=cells.name, remarks=cells.remarks)
 
 
-def _by_score(rows: Rows) -> ScoreSheet | None:
-    """Rows of game, player and score. None if the sheet has no such headings."""
-    found = find_header(rows, {"player": PLAYER, "score": SCORE})
-    if found is None:
-        return None
-    top, columns = found
-    header, body = rows[top], rows[top + 1 :]
-    if sum(map(labels_a_game, header)) > 1:  # a row for each player, whose score adds up their games
-        return None
-    keys = [at for at, cell in enumerate(header) if says(cell, GAME, DATE)]
-    unused = [at for at in range(len(header)) if at not in (*columns.values(), *keys)]
-    left_out = [*titles(rows[:top]), *(called([row[at] for row in rows[top:]], header[at]) for at in unused)]
-    names: dict[str, str] = {}
-    games: dict[tuple[str, ...], Game] = {}
-    key = ("",) * len(keys)
-    for row in body:
-        player, score = row[columns["player"]], row[columns["score"]]
-        if total := next((row[at] for at in (*keys, columns["player"]) if says(row[at], TOTAL)), None):
-            left_out.append(called(row, total))
-        elif (not player.text and score.is_blank) or _repeats(row, header):
-            left_out.append(called(row))
-        else:
-            # A game's number or date is often written only beside its first player.
-            key = tuple(row[at].words or above for at, above in zip(keys, key, strict=True))
-            name = names.setdefault(fold_key(player.text), name_in(player))
-            if not score.is_blank:
-                game = games.setdefault(key, Game(f"{player.row} and on", {}))
-                if name in game.scores:
-                    raise InputError(
-                        f"{player.row}: {name} has a second score in the game of {game.place}. "
-                        "Give each game a number of its own, in a column headed Game."
-                    )
-                game.scores[name] = _score(score)
-    if not games:
-        raise InputError(f"there are no scores below the headings in {header[0].row}.")
-    playing = [name for name in names.values() if any(name in game.scores for game in games.values())]
-    left_out += [f"{name}, who has no scores" for name in names.values() if name not in playing]
-    return ScoreSheet(playing, list(games.values()), list(dict.fromkeys(left_out)))
+def _tables(cells: Cells, chosen: Sequence[str]) -> tuple[dict[str, Table], list[str]]:
+    """The tabs that hold games, and the others in words."""
+    tables: dict[str, Table] = {}
+    for title, rows in cells.tabs.items():
+        try:
+            tables[title] = read_table(rows, chosen)
+        except NoScores:
+            if len(cells.tabs) == 1:
+                raise
+    if len(cells.tabs) == 1:
+        return tables, []
+    tables = {title: table for title, table in tables.items() if table.entries}
+    if not tables:
+        raise InputError(f"none of the tabs has scores. {LAYOUTS}")
+    # Standings, or figures of another kind, are told by a tab whose games are the most like those of the printed rules.
+    likely = [
+        title for title, table in tables.items() if sense.SMALLEST_GAME <= sense.usual_total(table.games) <= sense.DECK
+    ]
+    for title, table in list(tables.items()):
+        games = [game for other in likely if other != title and other in tables for game in tables[other].games]
+        if not any("round" in entry.labels for entry in table.entries) and is_standings(table, games):
+            del tables[title]
+    seen: dict[tuple[float, ...], str] = {}
+    for title, table in tables.items():
+        scores = [tuple(sorted(game.values())) for game in table.games]
+        for key in [(*first, *second) for first, second in pairwise(scores)] if len(scores) > 1 else scores:
+            if seen.setdefault(key, title) != title:
+                raise InputError(
+                    f"the tabs {quoted(seen[key])} and {quoted(title)} have games in common, which would count "
+                    f"twice. Hide one of them, or delete it."
+                )
+    return tables, [f"the tab {quoted(title)} (no games)" for title in cells.tabs if title not in tables]
 
 
-def _by_player(rows: Rows) -> ScoreSheet:
-    """A column for each player, or a row for each. Where both readings work, the corner must tell which is meant."""
-    top = _top(rows)
-    table = [column for column in transposed(rows[top:]) if any(cell.text for cell in column)]
-    readings = [lines for lines in (table, transposed(table)) if _has_names(lines)]
-    if len(readings) > 1:
-        corner = table[0][0]
-        if not says(corner, PLAYER, GAME, DATE, REMARK):
-            across, down = (", ".join(line[0].text for line in _player_lines(lines)[:3]) for lines in readings)
-            raise InputError(
-                f"the players could be across the top ({across}) or down the side ({down}). Write Game in "
-                f"{corner.place} if each row is a game, or Player if each row is a player."
-            )
-        readings = readings[1:] if says(corner, PLAYER) else readings
-    if not readings:
-        raise InputError(f"there are no scores under the names of {MIN_PLAYERS} players or more. {LAYOUTS}")
-    sheet = _read_lines(readings[0])
-    return replace(sheet, left_out=[*titles(rows[:top]), *sheet.left_out])
+def _played(table: Table, spelt: Mapping[str, str]) -> list[_Played]:
+    stated = {role for entry in table.entries for role in entry.handicaps}
+    played, date = [], ""
+    for rounds in _in_rounds(table):
+        labels = {role: cell.text for role, cell in rounds[0].labels.items()}
+        date, number = labels.get("date") or date, labels.get("game") or labels.get("round") or ""
+        game = Game(
+            rounds[0].place.removesuffix(" and on") + " and on" if rounds[1:] else rounds[0].place,
+            {},
+            label=labels.get("date") or number,
+        )
+        for name in dict.fromkeys(name for entry in rounds for name in entry.scores):
+            player = spelt[fold_key(name)]
+            game.scores[player] = sum(_score(entry.scores[name]) for entry in rounds if name in entry.scores)
+            if (name, "head_start") in stated:
+                game.head_starts[player] = int(_handicap(rounds, (name, "head_start")))
+            if (name, "delay") in stated:
+                game.delays[player] = _handicap(rounds, (name, "delay"))
+        played.append(_Played(game, rounds, date or number, _count_in(labels.get("game"))))
+    return played
 
 
-def _top(rows: Rows) -> int:
-    """Where the table begins: at the last row of headings above its figures, or else at the figures."""
-    numbers = [len(_numbers(row)) for row in rows]
-    if not any(numbers):
-        raise InputError(f"there are no scores. {LAYOUTS}")
-    enough = min(2, max(numbers))
-    first = next(at for at, count in enumerate(numbers) if count >= enough)
-    if _numbers_games(rows[first]):
-        return first
-    headings = [at for at in range(first) if not numbers[at] and not _says_one_thing(rows[at])]
-    return headings[-1] if headings else first
+def _in_rounds(table: Table) -> list[list[Entry]]:
+    """The entries of each game. Several are rounds if their labels group them, and each is too small to be a game."""
+    games: list[list[Entry]] = []
+    game, round_ = "", None
+    for entry in table.entries:
+        labels = {role: cell.words for role, cell in entry.labels.items()}
+        before, round_ = round_, _count_in(labels.get("round"))
+        is_same_game = labels.get("game", "") in ("", game)
+        goes_on = bool(game) if round_ is None or before is None else round_ > before
+        games.append([*games.pop(), entry] if games and is_same_game and goes_on else [entry])
+        game = labels.get("game") or game
+    is_grouped = bool(game) or len(games) > 1  # by itself, a column Round may number the games
+    if is_grouped and sense.usual_total(table.games) < sense.SMALLEST_GAME:
+        return games
+    return [[entry] for entry in table.entries]
 
 
-def _says_one_thing(cells: Sequence[Cell]) -> bool:
-    """As a title does, or a row of units."""
-    return len({cell.words for cell in cells if cell.text}) <= 1
-
-
-# From here on a line is a column or a row, whichever a player has. Its first cell is its heading.
-
-
-def _player_lines(lines: Rows) -> Rows:
-    first, *others = lines
-    labels_games = not first[0].text or _numbers_games(first)
-    return [line for line in (others if labels_games else lines) if _holds_scores(line)]
-
-
-def _holds_scores(line: Sequence[Cell]) -> bool:
-    heading, *body = line
-    filled = sum(not cell.is_blank and not says(cell, TOTAL) and cell.words != heading.words for cell in body)
-    return not says(heading, PLAYER, GAME, DATE, SCORE, TOTAL, REMARK) and 2 * len(_numbers(body)) >= filled > 0
-
-
-def _has_names(lines: Rows) -> bool:
-    headings = [line[0] for line in _player_lines(lines)]
-    names = [cell for cell in headings if not cell.is_blank and not labels_a_game(cell)]
-    return len(headings) >= MIN_PLAYERS and 2 * len(names) >= len(headings)
-
-
-def _read_lines(lines: Rows) -> ScoreSheet:
-    own = _player_lines(lines)
-    headings, *crossing = transposed(own)
-    names = _names(headings)
-    left_out = [called(line, line[0]) for line in lines if line not in own and not says(line[0], PLAYER)]
-    last = max(at for at, scores in enumerate(crossing) if _numbers(scores))
-    games: list[Game] = []
-    for at, (whole, scores) in enumerate(zip(transposed(lines)[1:], crossing, strict=True)):
-        given = {name: cell for name, cell in zip(names, scores, strict=True) if not cell.is_blank}
-        is_note = not _numbers(scores) and _says_one_thing(scores) and (not games or at > last)
-        if label := _label_of_no_game(whole, scores):
-            left_out.append(called(whole, label))
-        elif not given or is_note or _repeats(scores, headings):
-            left_out.append(called(whole))
-        elif at == last and _adds_up(given, games):
-            left_out.append(f"the totals in {called(whole)}")
-        else:
-            games.append(Game(called(whole), {name: _score(cell) for name, cell in given.items()}))
-    if not games:
-        raise InputError(f"there are totals, but no scores of single games. {LAYOUTS}")
-    return ScoreSheet(names, games, left_out)
-
-
-def _names(headings: Sequence[Cell]) -> list[str]:
-    seen: dict[str, Cell] = {}
-    for cell in headings:
-        if not cell.text:
-            raise InputError(f"{cell.place} is empty, but scores follow it. Write the player's name there, or Total.")
-        if (earlier := seen.setdefault(fold_key(cell.text), cell)) is not cell:
-            raise InputError(
-                f"{quoted(cell.text)} is in {earlier.place} and in {cell.place}. "
-                "Put all of a player's scores in one line, or tell two players apart by their names."
-            )
-    return list(map(name_in, headings))
-
-
-def _label_of_no_game(whole: Sequence[Cell], scores: Sequence[Cell]) -> Cell | None:
-    """The word, such as Total or Winner, that says that these are not the scores of a game."""
-    if whole[0] not in scores and says(whole[0], SCORE, REMARK, DATE):
-        return whole[0]
-    numbered = whole[0] not in scores and labels_a_game(whole[0])  # then "average" is only somebody's remark
-    return None if numbered else next((cell for cell in whole if says(cell, TOTAL)), None)
-
-
-def _adds_up(given: Mapping[str, Cell], games: Sequence[Game]) -> bool:
-    totals = {name: sum(game.scores.get(name, 0) for game in games) for name in given}
-    return len(games) > 1 and all(cell.number == totals[name] for name, cell in given.items())
-
-
-def _numbers(cells: Sequence[Cell]) -> list[float]:
-    return [number for cell in cells if (number := cell.number) is not None]
-
-
-def _numbers_games(cells: Sequence[Cell]) -> bool:
-    """Whether they count up from 0 or 1, as nobody's scores do."""
-    numbers = _numbers(cells)
-    return len(numbers) > 1 and numbers in (list(range(len(numbers))), list(range(1, len(numbers) + 1)))
-
-
-def _repeats(cells: Sequence[Cell], headings: Sequence[Cell]) -> bool:
-    return [cell.words for cell in cells] == [cell.words for cell in headings]
+def _count_in(label: str | None) -> int | None:
+    found = re.fullmatch(r"\D*(\d{1,9})(?:\.0*)?", label or "")
+    return int(found[1]) if found else None
 
 
 def _score(cell: Cell) -> float:
-    if cell.number is None:
+    if cell.number is not None:
+        return cell.number
+    if cell.text.startswith("="):
+        advice = "It is a formula that was never worked out: open the file in a spreadsheet, and save it."
+    else:
+        advice = "Write a whole number, or leave it empty for someone who sat out."
+    raise InputError(
+        f"{cell.place} has {quoted(cell.text)}, which is no score. {advice} "
+        f"If this is no player's, name the players with {option('columns')}."
+    )
+
+
+def _handicap(rounds: Sequence[Entry], role: Role) -> float:
+    values = {}
+    for cell in (entry.handicaps[role] for entry in rounds if role in entry.handicaps):
+        if not cell.is_blank:
+            with at_place(f"{cell.place} is {role[0]}'s {role[1].replace('_', ' ')}"):
+                written = (
+                    cell.text if cell.number is None else int(cell.number) if cell.number % 1 == 0 else cell.number
+                )
+                if role[1] == "delay":
+                    values[check_range(written, 0, MAX_START_DELAY, parse_seconds, " seconds")] = cell
+                else:
+                    values[check_range(written, 0, MAX_HEAD_START, parse_count, " points")] = cell
+    if len(given := [cell for value, cell in values.items() if value]) > 1:
+        raise InputError(f"{given[0].place} and {given[1].place} differ, but are of one game. Write it once.")
+    return max(values, default=0.0)
+
+
+def _oldest_first(played: list[_Played]) -> list[_Played]:
+    """By their dates if all have one that can be read, or else by their numbers if each has its own."""
+    numbers = [each.number for each in played if each.number is not None]
+    keys = _dates([each.date for each in played])
+    if len({*keys}) < 2:
+        keys = numbers if len({*numbers}) == len(played) else []
+    if not keys or keys == sorted(keys):
+        return played
+    order = range(len(played))[:: -1 if keys == sorted(keys, reverse=True) else 1]  # which keeps one day's games right
+    return [played[at] for at in sorted(order, key=keys.__getitem__)]
+
+
+def _dates(texts: Sequence[str]) -> list[int]:
+    """As numbers in the same order. 1/2/26 is read in the way that leaves them most nearly in order already."""
+    if not texts or not all(re.search(r"\d{4}\D|\D\d{4}|\d+[-/.]\d+[-/.]\d\d", text) for text in texts):
+        return []  # without a year, December may come before January
+    readings = []
+    for pattern in (r"\3-\2-\1", r"\3-\1-\2"):
+        plain = [re.sub(r"\b(\d\d?)[-/.](\d\d?)[-/.](?:20)?(\d\d)\b", f"20{pattern}", text) for text in texts]
+        dates = pd.to_datetime(plain, format="mixed", errors="coerce", utc=True)
+        readings += [] if dates.hasnans else [[int(date.timestamp()) for date in dates]]
+
+    def disorder(keys: list[int]) -> tuple[float, ...]:
+        falls, rises = sum(a > b for a, b in pairwise(keys)), sum(a < b for a, b in pairwise(keys))
+        return min(falls, rises), falls
+
+    return min(readings, key=disorder, default=[])
+
+
+def _check_size(names: Sequence[str], games: Sequence[Game]) -> None:
+    advice = f"Look for a name that is spelt in two ways, or name the players with {option('columns')}."
+    if len(names) > MAX_PEOPLE:
+        raise InputError(f"there are {len(names):,} people, and a book holds at most {MAX_PEOPLE}. {advice}")
+    if len(games) > MAX_GAMES:
+        raise InputError(f"there are {len(games):,} games. Keep the latest {MAX_GAMES:,}.")
+    if crowded := next((game for game in games if len(game.scores) > MAX_PLAYERS), None):
         raise InputError(
-            f"{cell.place} has {quoted(cell.text)}, which is no score. "
-            "Write a whole number, or leave it empty for someone who sat out."
+            f"{crowded.place} has {len(crowded.scores)} scores, and a table seats at most {MAX_PLAYERS}. "
+            f"Leave the cell empty for someone who sat out. {advice}"
         )
-    return cell.number
+
+
+def _check_zeros(name: str, played: Sequence[_Played]) -> None:
+    """People write 0 for someone who was away, and one such 0 would make them seem far slower than they are."""
+    scores, zeros = [], []
+    for game, rounds, *_ in played:
+        if name in game.scores and any(game.scores.values()):
+            cell = next(
+                cell for entry in rounds for who, cell in entry.scores.items() if fold_key(who) == fold_key(name)
+            )
+            if game.scores[name] or not re.search("[a-z]", cell.words):
+                scores.append(game.scores[name])
+                zeros += [] if game.scores[name] else [cell]
+    if zeros and sense.is_too_often_zero(scores):
+        others = f" and {len(zeros) - 1:,} more" if zeros[1:] else ""
+        raise InputError(
+            f"{name} has 0 in {zeros[0].place}{others}, which someone who plays hardly ever scores. If {name} was "
+            f'away, leave the cell empty. If not, write "0 points" there, or pass {option("any_totals", True)}.'
+        )
+
+
+def _layout(cells: Cells, table: Table, played: Sequence[_Played], newest_first: bool) -> Layout | None:
+    if table.kind is None or not cells.delimiter:
+        return None
+    along, across = (1, 0) if table.kind == "rows" else (0, 1)
+    games = [{name: cell.at[along] for name, cell in each.rounds[0].scores.items()} for each in played]
+    header, rows = table.header[0].at[along], [row for game in games for row in game.values()]
+    lines = {role: table.header[at].at[across] for role, at in table.roles.items()}
+    end = min(rows) if newest_first else max(rows, default=header) + 1
+    return Layout(table.kind, cells.encoding, cells.delimiter, header, lines, games, end, newest_first)

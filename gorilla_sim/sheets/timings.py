@@ -1,13 +1,16 @@
 """Stopwatch timings: rows of player, action and seconds."""
 
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import LONGEST_ACTION, SHORTEST_ACTION
 from gorilla_sim.inputs.checking import pick
 from gorilla_sim.inputs.typed import fold_key, parse_seconds, quoted
-from gorilla_sim.sheets.cells import PLAYER, TOTAL, Cell, Cells, called, find_header, name_in, says, titles
+from gorilla_sim.sheets.cells import Cell, Line, Rows, Spreadsheet, filled, read_cells
+from gorilla_sim.sheets.headings import PLAYER, TOTAL, at_place, called, find_header, name_in, repeats, says, titles
 
 ACTIONS = ("draw", "lay", "call")
 HEADINGS = {
@@ -27,52 +30,77 @@ class TimeSheet:
     remarks: tuple[str, ...]
 
 
-def read_timings(cells: Cells) -> TimeSheet:
-    try:
-        return _read(cells)
-    except InputError as error:
-        raise InputError(f"In {cells.name}, {error}") from None
-
-
-def _read(cells: Cells) -> TimeSheet:
-    found = find_header(cells.rows, HEADINGS)
-    if found is None:
-        raise InputError(
-            "there are no columns headed Player, Action and Seconds. Give each timing a row, as in: Ann,lay,1.8"
-        )
-    top, columns = found
-    header, *body = rows = cells.rows[top:]
-    unused = [at for at in range(len(header)) if at not in columns.values()]
-    left_out = [*titles(cells.rows[:top]), *(called([row[at] for row in rows], header[at]) for at in unused)]
+def read_timings(source: Spreadsheet) -> TimeSheet:
+    cells = read_cells(source)
     names: dict[str, str] = {}
     timings: Timings = {}
+    left_out: list[str] = []
+    with at_place(f"In {cells.name}", ","):
+        for title, rows in cells.tabs.items():
+            if (found := find_header(rows, HEADINGS)) is None:
+                left_out.append(f"the tab {quoted(title)} (no timings)")
+                continue
+            for player, action, seconds in _timed(rows, *found, cells.delimiter == ",", left_out):
+                name = names.setdefault(fold_key(player.text), name_in(player))
+                with at_place(action.place):
+                    own = timings.setdefault(name, {}).setdefault(pick(action.text, ACTIONS, "action"), [])
+                own.append(_seconds(seconds))
+        if not timings:
+            raise InputError(
+                "there are no timings in columns headed Player, Action and Seconds. Give each a row, as in: Ann,lay,1.8"
+            )
+    return TimeSheet(timings, left_out, Path(cells.name).name, cells.remarks)
+
+
+def _timed(
+    rows: Rows, top: int, columns: Mapping[str, int], has_commas: bool, left_out: list[str]
+) -> Iterator[tuple[Cell, Cell, Cell]]:
+    """The cells of each timing. What else there is goes into `left_out`."""
+    header, *body = rows[top:]
+    body = _with_decimals(header, body, columns["seconds"]) if has_commas else body
+    unused = [column for at, column in enumerate(zip(header, *body, strict=True)) if at not in columns.values()]
+    left_out += [*titles(rows[:top]), *(called(column, column[0]) for column in filled(unused))]
+    player = action = None
     for row in body:
-        player, action, seconds = (row[columns[key]] for key in HEADINGS)
-        if seconds.is_blank or says(player, TOTAL) or says(action, TOTAL):
+        who, what, seconds = (row[columns[key]] for key in HEADINGS)
+        if says(who, TOTAL) or says(what, TOTAL) or repeats(row, header):
+            left_out.append(called(row))
+            continue
+        # A name or an action is often written only in its first row.
+        action = what if what.text or who.text or action is None else action
+        player = who if who.text or player is None else player
+        if seconds.is_blank:
             left_out.append(called(row))
         else:
-            name = names.setdefault(fold_key(player.text), name_in(player))
-            timings.setdefault(name, {}).setdefault(_action(action), []).append(_seconds(seconds))
-    if not timings:
-        raise InputError(f"there are no timings below the headings in {header[0].row}.")
-    return TimeSheet(timings, left_out, cells.name, cells.remarks)
+            yield player, action, seconds
 
 
-def _action(cell: Cell) -> str:
-    try:
-        return pick(cell.text, ACTIONS, "action")
-    except InputError as error:
-        raise InputError(f"{cell.place}: {error}") from None
+def _with_decimals(header: Line, body: Rows, at: int) -> Rows:
+    """Between commas, 1,8 falls into two cells and pushes the rest along. This puts it together again."""
+    split = [row for row in body if row[at].text and row[at + 1 :] and re.fullmatch(r"\d+ ?s?", row[at + 1].text)]
+    if not split or not all(row[at].text.isdecimal() for row in split):  # then those digits are a column of their own
+        return body
+    last = max(place for place, cell in enumerate(header) if cell.text)
+    if at < last and not any(cell.text for row in split for cell in row[last + 1 :]):
+        whole, rest = split[0][at : at + 2]
+        raise InputError(
+            f"{whole.row} could mean {whole.text} or {whole.text}.{rest.text} seconds. "
+            f"Write seconds with a point, as in {whole.text}.0."
+        )
+
+    def joined(row: Line) -> Line:
+        seconds = row[at]._replace(text=f"{row[at].text}.{row[at + 1].text}")
+        return *row[:at], seconds, *row[at + 2 :], row[-1]._replace(text="")
+
+    whole_rows = {row: joined(row) for row in split}
+    return [whole_rows.get(row, row) for row in body]
 
 
 def _seconds(cell: Cell) -> float:
-    try:
-        seconds = parse_seconds(cell.text)
-    except InputError as error:
-        raise InputError(f"{cell.place}: {error}") from None
-    if not SHORTEST_ACTION <= seconds <= LONGEST_ACTION:
-        raise InputError(
-            f"{cell.place}: {quoted(cell.text)} is out of range. "
-            f"One action takes {SHORTEST_ACTION:g} to {LONGEST_ACTION:g} seconds."
-        )
+    with at_place(cell.place):
+        if not SHORTEST_ACTION <= (seconds := parse_seconds(cell.text)) <= LONGEST_ACTION:
+            raise InputError(
+                f"{quoted(cell.text)} is out of range. "
+                f"One action takes {SHORTEST_ACTION:g} to {LONGEST_ACTION:g} seconds."
+            )
     return seconds

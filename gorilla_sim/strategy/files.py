@@ -14,7 +14,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 
 from gorilla_sim.errors import InputError, StrategyError
-from gorilla_sim.inputs.typed import decode
+from gorilla_sim.inputs.files import check_files_allowed, decode
 from gorilla_sim.strategy.contract import Origin, Strategy, publish
 from gorilla_sim.strategy.faults import describe, fault
 from gorilla_sim.strategy.limits import OverLimit
@@ -39,6 +39,8 @@ def each_file_once() -> Iterator[None]:
 
 def load_file(path: Path, origin: Origin = "file") -> Strategy:
     """The one strategy that the file defines."""
+    if origin != "library":
+        check_files_allowed(path.name)
     loaded = _LOADED.get({})
     if (path, origin) not in loaded:
         loaded[path, origin] = _run(path, origin)

@@ -9,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from gorilla_sim.errors import InputError, StrategyError, suggest
+from gorilla_sim.inputs.files import files_allowed
 from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.model.tempo import BUILT_IN_TEMPOS
 from gorilla_sim.strategy.builtins import BUILT_INS
@@ -57,7 +58,7 @@ def library_folder() -> Path:
 
 def installed_entries() -> dict[str, EntryPoint]:
     """Each installed plug-in under its `package/name`. None is imported."""
-    entries = entry_points(group=ENTRY_POINT_GROUP)
+    entries = entry_points(group=ENTRY_POINT_GROUP) if files_allowed() else ()
     named = {f"{entry.dist.name}/{entry.name}": entry for entry in entries if entry.dist}
     return dict(sorted(named.items()))
 
@@ -93,7 +94,7 @@ def _what_was_meant(name: str, known: list[str], base: Path) -> str:
         return f"That is a tempo, which follows a strategy and an @, as in instant@{key}."
     if key.endswith(".toml"):
         return "That is an experiment file, and a strategy's file ends in .py."
-    if os.path.isfile(base / f"{name}.py"):  # noqa: PTH113, as Path's own raises for a name that is too long
+    if files_allowed() and os.path.isfile(base / f"{name}.py"):  # noqa: PTH113, as Path's own raises for a long name
         return f"Did you mean the file {quoted(name + '.py')}?"
     if rest and all(fold_key(word) in known for word in (first, *rest)):
         return f"Give each player separately, as in -p {first} -p {rest[0]}."
@@ -103,7 +104,8 @@ def _what_was_meant(name: str, known: list[str], base: Path) -> str:
         return nearest
     if name.istitle() and name.replace(" ", "").isalpha():
         return f"To name a player, write {quoted(name + '=instant')}. `gorilla-sim strategies` lists the strategies."
-    return f'{nearest} Or give a .py file, or an expression such as "when:path >= 3".'
+    others = "a .py file, or an expression" if files_allowed() else "an expression"
+    return f'{nearest} Or give {others} such as "when:path >= 3".'
 
 
 def _from_package(name: str, entry: EntryPoint) -> Strategy:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from gorilla_sim.errors import InputError, suggest
+from gorilla_sim.inputs.files import check_files_allowed
 from gorilla_sim.inputs.typed import fold_key, parse_count, parse_seconds, quoted
 from gorilla_sim.strategy.arrays import Array, copy_array, read_array
 from gorilla_sim.strategy.faults import fault
@@ -82,6 +83,7 @@ def _shown(given: Any) -> str:
 
 def locate(typed: str, base: Path) -> Path:
     """The file's absolute path. One written on Windows, with backslashes, is found on any system."""
+    check_files_allowed(typed)
     try:
         spellings = [base / Path(text).expanduser() for text in (typed, typed.replace("\\", "/"))]
         return next((path for path in spellings if path.exists()), spellings[0]).resolve()

@@ -37,7 +37,7 @@ from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.present.document import listed
 from gorilla_sim.runner.runner import Runner
-from gorilla_sim.sheets.cells import Spreadsheet, read_cells
+from gorilla_sim.sheets.cells import Spreadsheet
 from gorilla_sim.sheets.scores import Game, ScoreSheet, read_scores
 from gorilla_sim.sheets.timings import ACTIONS, TimeSheet, read_timings
 from gorilla_sim.stats import MISS, Estimate, Floats
@@ -301,8 +301,8 @@ class FitRequest(TableRequest):
         if scores is None and times is None:
             example = either("`gorilla-sim init --scores`", "gs.init(scores=True)")
             raise InputError(f"Give a score sheet, or timings with {option('times')}. {example} writes an example.")
-        sheet = scores if isinstance(scores, ScoreSheet | None) else read_scores(read_cells(scores))
-        timed = times if isinstance(times, TimeSheet | None) else read_timings(read_cells(times))
+        sheet = scores if isinstance(scores, ScoreSheet | None) else read_scores(scores)
+        timed = times if isinstance(times, TimeSheet | None) else read_timings(times)
         named = {"the score sheet": sheet.names} if sheet else {}
         named |= {"the sheet of timings": list(timed.timings)} if timed else {}
         table = read_table(named, experiment, assume_instant(players)[0], seed, set)

@@ -1,0 +1,130 @@
+"""Whether figures make sense as games of Thataway!, whatever words stand beside them.
+
+A game shares out most of one deck, so all games add up to about the same, and a player's score swings from one to the
+next. Figures that count, or that are worked out from the others, do neither.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate, pairwise
+from statistics import fmean, median
+
+from scipy.special import pdtrc
+
+Scores = Mapping[str, float]  # of one game, by name
+
+DECK = 85  # points, under the printed rules
+SMALLEST_GAME = 35  # 99 games in 100 add up to more, at any table
+LARGEST_SCORE = 185  # the deck, and the largest head start
+SURE, DOUBTFUL = 1e-5, 1e-4  # chances that a player's scores fall into a pattern by accident
+
+_OF_A_GAME: dict[str, Callable[[list[float]], float]] = {  # each is given the scores in rising order
+    "the sum of the scores": sum,
+    "the best score": max,
+    "the worst score": min,
+    "the winner's lead": lambda scores: scores[-1] - scores[-2],
+    "the gap from best to worst": lambda scores: scores[-1] - scores[0],
+}
+
+
+def usual_total(games: Iterable[Scores], names: Iterable[str] | None = None) -> float:
+    """What a game adds up to as a rule, over these players or everyone."""
+    wanted = None if names is None else set(names)
+    totals = [sum(score for name, score in game.items() if wanted is None or name in wanted) for game in games]
+    return median(totals) if totals else 0
+
+
+def could_be_a_game(scores: Scores, usual: float) -> bool:
+    """Beside games that add up to `usual`."""
+    is_whole = not any(score % 1 for score in scores.values())
+    return len(scores) > 1 and is_whole and usual / 2.5 <= sum(scores.values()) <= max(1.5 * usual, DECK)
+
+
+def sums_up(scores: Scores, games: Sequence[Scores], ways: Sequence[Callable[..., float]] = (sum,)) -> bool:
+    """Whether these are each player's own total over the games, or another such figure."""
+    own = {name: [game[name] for game in games if name in game] for name in scores}
+    if len(games) < 2 or len(scores) < 2:
+        return False
+    return any(all(own[name] and abs(way(own[name]) - scores[name]) <= 0.5 for name in scores) for way in ways)
+
+
+def is_a_summary(scores: Scores, games: Sequence[Scores]) -> bool:
+    return sums_up(scores, games, (sum, max, min, fmean, median))
+
+
+def no_players(names: Sequence[str], games: Sequence[Scores]) -> tuple[dict[str, str], dict[str, str]]:
+    """The lines that surely are no player's, and those that may not be, each with what its figures are instead."""
+    if len({tuple(game.items()) for game in games}) == 1:
+        games = games[:1]  # one game over and over is no more evidence than one
+    patterns = {name: found for name in names if (found := _pattern([game[name] for game in games if name in game]))}
+    players = [name for name in names if name not in patterns]
+    if not _are_enough(players, games):
+        players, patterns = list(names), {}
+    while worked_out := {name: found for name in players if (found := _worked_out(name, players, games))}:
+        fitting = [name for name in worked_out if usual_total(games, {*players} - {name}) <= DECK] or [*worked_out]
+        players.remove(last := fitting.pop())
+        chance, what = worked_out[last]
+        is_either = any(not _worked_out(other, players, games) for other in fitting)  # as A - B = C gives A - C = B
+        patterns[last] = (max(chance, SURE) if is_either else chance, what)
+    sure = {name: what for name, (chance, what) in patterns.items() if chance < SURE}
+    return sure, {name: what for name, (_, what) in patterns.items() if name not in sure}
+
+
+def is_too_often_zero(scores: Sequence[float]) -> bool:
+    """Whether someone who otherwise scores like this would get so many zeros in under one sheet in fifty."""
+    others = [score for score in scores if score]
+    if len(others) == len(scores) or min(scores) < 0:
+        return False
+    # The share of zeros falls by a third for each point of a player's mean score, from a tenth.
+    expected = len(scores) * 0.1 * math.exp(-fmean(others) / 3) if others else 0
+    return bool(pdtrc(len(scores) - len(others) - 1, expected) < 0.02)
+
+
+def _are_enough(players: Sequence[str], games: Sequence[Scores]) -> bool:
+    return len(players) > 1 and usual_total(games, players) >= min(SMALLEST_GAME, usual_total(games) / 2)
+
+
+def _chance_of_a_hit(figures: Sequence[float]) -> float:
+    """About how often a player with such scores gets any one of them. Their variance is near twice their mean."""
+    return 0.2 / math.sqrt(max(fmean(figures), 1))
+
+
+def _pattern(figures: Sequence[float]) -> tuple[float, str] | None:
+    """What the figures are by themselves, if no player's, and the chance that a player's would look so."""
+    if not figures:
+        return None
+    if median(figures) > LARGEST_SCORE:
+        return 0, "too large for scores"
+    if 2 * sum(bool(figure % 1) for figure in figures) > max(len(figures), 2):
+        return 0, "no whole numbers"
+    steps = [after - before for before, after in pairwise(figures)]
+    if len(steps) < 2 or min(steps) < 0 < max(steps):
+        return None
+    choices = 1 if len(set(steps)) == 1 else max(map(abs, steps)) + 1
+    chance = min(1, choices * _chance_of_a_hit(figures)) ** len(steps)
+    if not any(steps):
+        return (max(chance, SURE), "always the same") if chance < DOUBTFUL else None
+    if min(figures) == 1 and max(map(abs, steps)) == 1:  # as counts do, and hardly any scores
+        chance *= 0.003 if all(steps) else 0.03
+    return (chance, "a count") if chance < DOUBTFUL else None
+
+
+def _worked_out(name: str, names: Sequence[str], games: Sequence[Scores]) -> tuple[float, str] | None:
+    """How the figures follow from the others, if they do, and the chance that a player's would."""
+    own = [game for game in games if name in game]
+    figures, others = [abs(game[name]) for game in own], [other for other in names if other != name]
+    if not own or (chance := _chance_of_a_hit(figures) ** len(own)) >= DOUBTFUL:
+        return None
+
+    def follows(way: Callable[[list[float]], float], sources: Sequence[str]) -> bool:
+        scores = (sorted(game[other] for other in sources if other in game) for game in own)
+        return all(len(each) > 1 and way(each) == figure for each, figure in zip(scores, figures, strict=True))
+
+    # Of several lines that are worked out, the first still follows from those before it.
+    found = [
+        what for what, way in _OF_A_GAME.items() if follows(way, others) or follows(way, names[: names.index(name)])
+    ]
+    for other in others:
+        so_far = accumulate(game.get(other, 0) for game in own)
+        found += ["a running total"] if all(a == b for a, b in zip(so_far, figures, strict=True)) else []
+    return (chance, found[0]) if found and _are_enough(others, games) else None
