@@ -8,26 +8,52 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable
-from importlib import import_module
+from dataclasses import MISSING, fields, make_dataclass
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from gorilla_sim import commands
-from gorilla_sim.commands.base.options import EXPERIMENT_BY_FLAG
+from gorilla_sim.commands import advise, compare, fit, handicap, init, load, replay, run, solve, strategies, sweep, tune
+from gorilla_sim.commands.base.options import EXPERIMENT_BY_FLAG, Flag, Options, PlayOptions
 from gorilla_sim.errors import InputError, RunError, suggest
 from gorilla_sim.inputs.caller import notice, on_command_line
 from gorilla_sim.inputs.typed import printable, quoted
 from gorilla_sim.present.streams import forgiving_output
 
 PROGRAM = "gorilla-sim"
-FIRST, LAST = ("run", "compare", "solve", "tune", "sweep", "handicap"), ("replay", "report", "strategies", "init")
-COMMANDS = (*FIRST, *(name for name in commands.COMMANDS if name not in (*FIRST, *LAST, "load")), *LAST)  # as listed
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 # Typer exports only this subclass, and its versions differ on where the base class lives.
 UsageError: Any = typer.BadParameter.__base__
+
+
+def _play_and_show(options: PlayOptions) -> None:
+    from gorilla_sim.commands.base.execute import execute
+    from gorilla_sim.commands.base.registry import report_of
+
+    results = execute(options, in_new_folder=True)
+
+    from gorilla_sim.present.terminal import show
+
+    show(results, report_of(results))
+
+
+# Each command's options, and what is done with them, in the order of `--help`.
+COMMANDS: dict[type[Options], Callable[[Any], None]] = {
+    run.RunOptions: _play_and_show,
+    compare.CompareOptions: _play_and_show,
+    solve.SolveOptions: _play_and_show,
+    tune.TuneOptions: _play_and_show,
+    sweep.SweepOptions: _play_and_show,
+    handicap.HandicapOptions: _play_and_show,
+    advise.AdviseOptions: _play_and_show,
+    fit.FitOptions: _play_and_show,
+    replay.ReplayOptions: replay.main,
+    load.ReportOptions: load.main,
+    strategies.StrategiesOptions: strategies.main,
+    init.InitOptions: init.main,
+}
 
 
 def main() -> None:
@@ -53,7 +79,8 @@ def main() -> None:
 
 def _status_of(words: list[str]) -> int:
     try:
-        return _app()(words, prog_name=PROGRAM, standalone_mode=False) or 0
+        ending = _app()(words, prog_name=PROGRAM, standalone_mode=False)
+        return ending if isinstance(ending, int) else 0
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
     except UsageError as error:
@@ -88,10 +115,53 @@ def _app() -> typer.Typer:
         rich_markup_mode=None, pretty_exceptions_enable=False, context_settings={"help_option_names": ["--help", "-h"]}
     )
     app.callback(help=_help(_program))(_program)
-    for name in COMMANDS:
-        command = getattr(import_module(f"gorilla_sim.commands.{name}.cli"), name)
-        app.command(name, cls=_Command, help=_help(command), short_help=_help(command).partition("\n\n")[0])(command)
+    for options, act in COMMANDS.items():
+        text = _help(options)
+        add = app.command(options.command, cls=_Command, help=text, short_help=text.partition("\n\n")[0])
+        add(_as_typed(options, act))
     return app
+
+
+def _as_typed(options: type[Options], act: Callable[[Any], None]) -> type:
+    """A dataclass with a field for each flag, as Typer reads them. Filling it in hands the options to `act`."""
+    # Typer needs a name for each flag, and an option may have several.
+    flags = {f"{name}_{at}": (name, flag) for name, ways in options.flags().items() for at, flag in enumerate(ways)}
+    required = {field.name for field in fields(options) if field.default is MISSING}
+
+    def call(filled: object) -> None:
+        typed = vars(filled)
+        given: dict[str, Any] = {"progress": True} if "progress" in options.flags() else {}
+        for key, (name, flag) in flags.items():
+            if not flag.metavar:
+                given[name] = options.switches()[name] != typed[key]
+            elif flag.gather and typed[key]:
+                given[name] = flag.gather([*given.get(name, ()), *typed[key]])
+            elif not flag.gather and typed[key] is not None:
+                given[name] = typed[key]
+        act(options(**given))
+
+    parameters = [_parameter(key, flag, name in required) for key, (name, flag) in flags.items()]
+    return make_dataclass(options.command, parameters, namespace={"__post_init__": call}, repr=False, eq=False)
+
+
+def _parameter(key: str, flag: Flag, required: bool) -> tuple[str, Any, Any]:
+    def parse(text: str) -> object:
+        try:
+            return flag.parse(text)
+        except InputError as error:
+            raise typer.BadParameter(str(error)) from None
+
+    annotation: Any = list[str] if flag.gather else str
+    default = ... if required else None
+    if not flag.metavar:
+        annotation, declared = bool, typer.Option(False, *flag.names, help=flag.help)
+    elif flag.names:
+        declared = typer.Option(
+            default, *flag.names, parser=parse, metavar=flag.metavar, help=flag.help, autocompletion=flag.offer
+        )
+    else:
+        declared = typer.Argument(default, parser=parse, metavar=flag.metavar, help=flag.help)
+    return key, annotation, declared
 
 
 def _show_version(asked: bool) -> None:
@@ -141,7 +211,7 @@ def _usage_message(error: Any) -> str:
         if typed in _flags_of_commands(context):
             message = f"{typed} goes after a command, as in `{PROGRAM} run {typed} ...`."
     elif unknown := re.match(r"No such command '(.*?)'\.", message):
-        message = f"There is no command {unknown[1]}. {suggest(unknown[1], COMMANDS)}"
+        message = f"There is no command {unknown[1]}. {suggest(unknown[1], context.command.commands)}"
     elif "--experiment" in flags and re.match(r"Got unexpected extra .*\.toml", message):
         message += f". {EXPERIMENT_BY_FLAG}"
     return f"{message}\nSee `{context.command_path} --help`."

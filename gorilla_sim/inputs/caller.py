@@ -7,11 +7,13 @@ import shlex
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 _FLAGS = {"players": "player", "specs": "player"}  # given once for each
 
 # How the command line prints a notice, while it is the caller. Not a ContextVar, since every thread must see it.
 _command_line: list[Callable[[str], None]] = []
+_listener: ContextVar[Callable[[str], None]] = ContextVar("listener")
 
 
 @contextmanager
@@ -40,7 +42,36 @@ def either(typed: str, in_python: str) -> str:
 
 
 def notice(text: str) -> None:
-    """Tells of input that was not used as given. In Python it is a warning, at the line that called this package."""
+    """Tells of input that was not used as given. Call it on the thread that the command was called on."""
+    _listener.get(_show)(text)
+
+
+@contextmanager
+def listening(hear: Callable[[str], None]) -> Iterator[None]:
+    """Gives the notices of this thread or task to `hear`, in place of showing them."""
+    token = _listener.set(hear)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def kept_notices() -> Iterator[list[str]]:
+    """Lists the notices for the results to carry. Each is also passed on at once, as the games may take long."""
+    kept: list[str] = []
+    pass_on = _listener.get(_show)
+
+    def hear(text: str) -> None:
+        kept.append(text)
+        pass_on(text)
+
+    with listening(hear):
+        yield kept
+
+
+def _show(text: str) -> None:
+    """In Python it is a warning, at the line that called this package."""
     if _command_line:
         _command_line[-1](text)
         return

@@ -17,7 +17,7 @@ def test_the_list_has_every_strategy_as_it_is_typed(cli):
 
 
 def test_a_check_tells_how_it_did(cli, write, monkeypatch):
-    monkeypatch.setattr("gorilla_sim.commands.strategies.api.REFERENCE_GAMES", 20)
+    monkeypatch.setattr("gorilla_sim.commands.strategies.compute.REFERENCE_GAMES", 20)
     status, out, _ = cli("strategies", "--check", write("return view.held_for >= 3"), "-n", "3000")
     assert status == 0
     assert "mine is valid" in out and "3,000 games" in out and "worse than instant" in out

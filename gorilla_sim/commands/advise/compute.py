@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from gorilla_sim.commands.advise import AdviseOptions
 from gorilla_sim.commands.base.playing import Measured, Session
 from gorilla_sim.commands.fit.family import FamilyRequest
 from gorilla_sim.commands.solve.rule import Rule, short_rules
@@ -128,6 +129,9 @@ def _habit(strategy: Strategy) -> str:
 
 class AdviseRequest(FamilyRequest):
     kind = "advise"
+
+    def as_options(self) -> AdviseOptions:
+        return AdviseOptions(self.setting())
 
     @property
     def method(self) -> int:

@@ -12,8 +12,9 @@ from typing import Any
 
 import pandas as pd
 
+from gorilla_sim.commands.base.options import SharedOptions
 from gorilla_sim.commands.base.registry import how_to_finish, open_run, repeat_words, report_of, stored_request
-from gorilla_sim.commands.base.request import Request, Shared, as_path
+from gorilla_sim.commands.base.request import Request, as_path
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import notice, option
@@ -24,7 +25,6 @@ from gorilla_sim.store.info import FORMAT, Info, differences, plain, record_of, 
 from gorilla_sim.store.reading import is_intact, reading
 from gorilla_sim.store.results import Later, Results, now
 from gorilla_sim.store.store import FolderStore, Store
-from gorilla_sim.strategy.contract import array_files
 
 # What a request is played with.
 
@@ -110,9 +110,10 @@ def publish_again(results: Results) -> None:
 MOST_DIFFERENCES = 5  # named in one message
 
 
-def play(request: Request, shared: Shared, outer_pool: Pool | None = None) -> Results:
+def play(request: Request, shared: SharedOptions, outer_pool: Pool | None = None) -> Results:
     """With an `outer_pool`, the request is a part of another, and plays on its threads or cluster."""
-    shared, started = replace(shared, progress=progress_of(shared.progress)), datetime.now(UTC)
+    progress, started = progress_of(shared.progress), datetime.now(UTC)
+    shared = replace(shared, progress=progress)
     if shared.out is None:
         return _play(request, shared, Store(), partial(_new_info, request, None, started), outer_pool)
 
@@ -132,17 +133,16 @@ def play(request: Request, shared: Shared, outer_pool: Pool | None = None) -> Re
             f"{path} already holds a run. Pass {option('overwrite', True)} to replace it, {option('resume', True)} to "
             f"finish or extend it, or name another folder."
         )
-    inputs = array_files(request.strategies())
-    store = FolderStore(path, info, earlier, resume=resume, main_job=request.main_job, inputs=inputs)
-    with _saving(store, None if outer_pool else shared.progress):
+    store = request.folder_store(path, info, earlier, resume)
+    with _saving(store, None if outer_pool else progress):
         results = _play(request, replace(shared, resume=resume, overwrite=False), store, info, outer_pool)
-        files = publish(results, shared.plots, shared.progress.say)
-        store.finish(results.info, results.tables, files, derived=request.derived, beside=request.beside)
+        files = publish(results, shared.plots, progress.say)
+        request.save(store, results, files)
     return results
 
 
-def _play(request: Request, shared: Shared, store: Store, info: Later[Info], outer_pool: Pool | None) -> Results:
-    path, progress = store.path if isinstance(store, FolderStore) else None, shared.progress
+def _play(request: Request, shared: SharedOptions, store: Store, info: Later[Info], outer_pool: Pool | None) -> Results:
+    path, progress = store.path if isinstance(store, FolderStore) else None, progress_of(shared.progress)
     runs: dict[str, Results] = {}
 
     def play_part(part: Request, name: str) -> Results:

@@ -8,12 +8,13 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from gorilla_sim.commands.base.request import Count, Keys, as_path, count_for, under
+from gorilla_sim.commands.base.options import Count, PlayOptions
+from gorilla_sim.commands.base.request import as_path, count_for, under
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment, StoredExperiment
 from gorilla_sim.experiment.keys import data_of, split_key
 from gorilla_sim.experiment.player import OWN_KEYS, Player, label_of, player_table
-from gorilla_sim.experiment.reading import Source, read_experiment, read_toml
+from gorilla_sim.experiment.reading import read_experiment, read_toml
 from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.inputs.checking import Mistakes, fold_table
 from gorilla_sim.inputs.typed import fold_key, quoted
@@ -67,20 +68,19 @@ def _is_a_name(text: str) -> bool:
 # For the commands that seat a table of their own: the rest of the experiment, and one player against a field.
 
 TABLE_SIZE = 4
-STAND_INS = ("instant", "instant")  # an Experiment needs players, though only its other keys are used
+PLACEHOLDERS = ("instant", "instant")  # an Experiment needs players, though only its other keys are used
 
 
 class Setting(Experiment):
-    """An experiment whose players are the stand-ins."""
+    """An experiment whose players are the placeholders."""
 
 
-def read_setting(
-    source: Source, games: Count, seed: Count, keys: Keys, fixed: Sequence[str] = (), *, to_seat: str = ""
-) -> Experiment:
+def read_setting(options: PlayOptions, games: Count, fixed: Sequence[str] = (), *, to_seat: str = "") -> Experiment:
     """An experiment but for its players, its risk and the `fixed` keys, which the command decides for itself.
 
-    In `keys` those are refused. In the `source` they are said to be unused, and `to_seat` tells how to seat players.
+    In `set` those are refused. In the experiment they are said to be unused, and `to_seat` tells how to seat players.
     """
+    source, keys = options.experiment, options.set
     unused = ("players", "risk", "table_size", *fixed)
     for key in keys if isinstance(keys, Mapping) else ():
         if split_key(str(key))[0] in unused:
@@ -88,7 +88,7 @@ def read_setting(
                 f"{option('set')}: {quoted(key)} has no part in a command that seats its own tables. "
                 f"Set rules.KEY or tempos.NAME.KEY, or use {option('games')} or {option('table_size')}."
             )
-    setting = read_experiment(source, players=STAND_INS, games=games, seed=seed, set=keys)
+    setting = read_experiment(source, players=PLACEHOLDERS, games=games, seed=options.seed, set=keys)
     if source is not None and not isinstance(source, Setting):
         written = source.to_dict(defaults=False) if isinstance(source, Experiment) else _keys_in(source)
         written = {key: value for key, value in written.items() if value and (key, value) != ("seating", "shuffled")}
@@ -103,11 +103,6 @@ def read_setting(
 
 def _keys_in(file: str | os.PathLike[str]) -> dict[str, Any]:
     return fold_table(read_toml(as_path(file)), Mistakes())
-
-
-def setting_of(experiment: StoredExperiment, *fixed: str) -> dict[str, Any]:
-    """The keys that `read_setting` takes from it."""
-    return {key: value for key, value in experiment.to_dict().items() if key not in ("players", "risk", *fixed)}
 
 
 def seat_field(

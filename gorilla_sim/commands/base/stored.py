@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gorilla_sim.commands.base.request import as_path, is_on, listed_players, under
-from gorilla_sim.commands.base.seating import STAND_INS, Setting
+from gorilla_sim.commands.base.seating import PLACEHOLDERS, Setting
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment, StoredPlayer
@@ -70,7 +70,7 @@ class StoredRun:
         return value
 
     def experiment(self, data: Mapping[str, Any]) -> Experiment:
-        kind, players = (Experiment, self._players(data["players"])) if "players" in data else (Setting, STAND_INS)
+        kind, players = (Experiment, self._players(data["players"])) if "players" in data else (Setting, PLACEHOLDERS)
         try:
             return kind(**{**data, "players": players})
         except BadKeys as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -10,17 +10,18 @@ from pydantic import PlainSerializer
 from scipy.interpolate import PchipInterpolator
 from scipy.special import stdtrit
 
+from gorilla_sim.commands.base.playing import Measured, Session
 from gorilla_sim.commands.base.request import (
     MAX_LISTED,
-    Arguments,
-    Count,
-    Keys,
     MayChange,
     Stored,
     TableRequest,
     count_for,
+    listed_players,
+    or_else,
 )
-from gorilla_sim.commands.base.seating import TABLE_SIZE, read_setting, setting_of
+from gorilla_sim.commands.base.seating import TABLE_SIZE, read_setting
+from gorilla_sim.commands.compare import CompareOptions
 from gorilla_sim.commands.compare.tournament import (
     FEWEST_FIELDS,
     LOG_SPEEDS,
@@ -42,7 +43,6 @@ from gorilla_sim.engine.records import Tally
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment, build_player, check_pace, names_of
 from gorilla_sim.experiment.player import Entrant, player_table
-from gorilla_sim.experiment.reading import Source
 from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.inputs.checking import BadKeys, Mistakes
 from gorilla_sim.inputs.typed import fold_key, quoted
@@ -51,10 +51,6 @@ from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS, WHOLE_WIN
 from gorilla_sim.runner.runner import Job, Runner
 from gorilla_sim.stats import MISS, UNSEEN_GAMES, Estimate, Floats, fresh_seed, paired_difference, paired_win_rates
 from gorilla_sim.strategy.loading import catalogue
-
-if TYPE_CHECKING:
-    from gorilla_sim.commands.base.playing import Measured, Session
-
 
 # Each strategy alone at a table of each other one, and the best reply to each.
 
@@ -350,7 +346,7 @@ _IN_A_SPEC = (("strategy",), ("tempo",))
 class CompareRequest(TableRequest):
     """The experiment has a player for each strategy, and its games are those of each cell of the matrix."""
 
-    kind, positional, seats = "compare", "specs", ("specs",)
+    kind = "compare"
 
     experiment: Annotated[Stored, _WITHOUT_RISK, MayChange("games", "name")]
     # A job's key names its rivals, so these change only which jobs are played.
@@ -358,34 +354,26 @@ class CompareRequest(TableRequest):
     budget: Annotated[int, MayChange()]
 
     @classmethod
-    def read(
-        cls,
-        specs: Sequence[AnyPlayer] = (),
-        table_size: object = TABLE_SIZE,
-        experiment: Source = None,
-        games: Count = GAMES,
-        budget: Count = BUDGET,
-        seed: Count = None,
-        set: Keys = None,
-    ) -> "CompareRequest":
+    def read(cls, options: CompareOptions) -> "CompareRequest":
+        specs = listed_players(options.specs)
         if len(specs) > MAX_LISTED:
             raise InputError(f"At most {MAX_LISTED} strategies can be compared at once, and there are more.")
-        games = count_for("games", games, 1, MAX_GAMES)
+        games = count_for("games", or_else(options.games, GAMES), 1, MAX_GAMES)
         example = either("`compare Mum=instant Ann=closer@child`", 'compare(["Mum=instant", "Ann=closer@child"])')
         to_seat = f"To compare its players, name each, as in {example}."
-        setting = read_setting(experiment, games, seed, set, fixed=("seating", "games"), to_seat=to_seat)
+        setting = read_setting(options, games, fixed=("seating", "games"), to_seat=to_seat)
         table = _seat(specs or list(catalogue(installed=False)), setting)
-        budget = count_for("budget", budget, FEWEST_FIELDS * len(table.players), MAX_BUDGET)
-        return cls.about(table, table_sizes=_table_sizes(table_size), budget=budget)
+        budget = count_for("budget", or_else(options.budget, BUDGET), FEWEST_FIELDS * len(table.players), MAX_BUDGET)
+        return cls.about(table, table_sizes=_table_sizes(or_else(options.table_size, TABLE_SIZE)), budget=budget)
 
-    def arguments(self) -> Arguments:
-        return {
-            "specs": list(self.experiment.players),
-            "table_size": ",".join(map(str, self.table_sizes)),
-            "games": self.experiment.games,
-            "budget": self.budget,
-            "experiment": setting_of(self.experiment, "seating", "games"),
-        }
+    def as_options(self) -> CompareOptions:
+        return CompareOptions(
+            self.seats,
+            table_size=",".join(map(str, self.table_sizes)),
+            games=self.experiment.games,
+            budget=self.budget,
+            experiment=self.setting("players", "risk", "seating", "games"),
+        )
 
     @property
     def yardstick(self) -> str:
@@ -393,7 +381,7 @@ class CompareRequest(TableRequest):
         tempo, *others = {player.tempo for player in self.experiment.players}
         return "instant" if others or tempo == DEFAULT_TEMPO else f"instant@{tempo}"
 
-    def play(self, session: "Session") -> "Measured":
+    def play(self, session: Session) -> Measured:
 
         return compare_tables(session.runner, self.playable, self.table_sizes, self.budget, self.yardstick)
 

@@ -1,1 +1,64 @@
-"""How quick the players at a real table are, from their scores and from a stopwatch."""
+"""`fit`: how quick the players at a real table are, from their scores and from a stopwatch."""
+
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, cast
+
+from gorilla_sim.commands.base.options import Count, Flag, Players, PlayOptions, count, takes
+
+if TYPE_CHECKING:
+    from gorilla_sim.commands.fit.compute import FitResults
+    from gorilla_sim.experiment.reading import Source
+    from gorilla_sim.sheets.cells import Spreadsheet
+
+
+@dataclass(frozen=True)
+class FitOptions(PlayOptions):
+    """Learn each player's speed from the scores of real games.
+
+    The sheet has a column for each player, a row for each, or rows of game, player and score. The experiment.toml that
+    comes of it holds each speed with its doubt, and every other command takes it.
+
+    Examples:
+
+        gorilla-sim fit scores.csv
+        gorilla-sim fit scores.xlsx --times stopwatch.csv --experiment house_rules.toml
+    """
+
+    command = "fit"
+
+    scores: Annotated["Spreadsheet | None", Flag("SCORES", "A score sheet, as CSV or xlsx.", parse=Path)] = None
+    _: KW_ONLY
+    times: Annotated[
+        "Spreadsheet | None", Flag("--times FILE", "Stopwatch timings: rows of player, action and seconds.", parse=Path)
+    ] = None
+    experiment: Annotated[
+        "Source", Flag("--experiment FILE", "The rules and players under which the games were played.", parse=Path)
+    ] = None
+    players: Players = None
+    games: Annotated[Count, count("--games -n N", "Games to simulate in each pass.  [default: 100k]")] = None
+
+    def asks_for_a_run(self) -> bool:
+        return self.scores is not None or self.times is not None
+
+
+@takes(FitOptions)
+def fit(options: FitOptions) -> "FitResults":
+    """Infers each player's speed, and the doubt that is left in it.
+
+    `results.speeds` has a row for each player. `results.experiment` is the table at those speeds, ready for any other
+    command, and `results.check` says whether the model would write a sheet like this one.
+
+    Args:
+        scores: the final scores of real games, as a DataFrame or the path of a CSV or xlsx file.
+        times: stopwatch timings, in the same forms, with the columns player, action and seconds.
+        experiment: the rules, strategies, tempos and handicaps under which the games were played. By default everyone
+            is an `instant` adult, under the printed rules.
+        players: in place of the experiment's. Those who are only in the sheet join them.
+        games: the games to simulate in each of four passes, at the least; 100,000 by default.
+
+    The other options are those of `run`.
+    """
+    from gorilla_sim.commands.base.execute import execute
+
+    return cast("FitResults", execute(options))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,11 @@ from scipy.special import ndtri
 
 from gorilla_sim.analysis.games import at_speeds
 from gorilla_sim.analysis.summary import deck_points, most_bonus, score_limits
+from gorilla_sim.commands.base.options import Count, Keys
 from gorilla_sim.commands.base.playing import Measured, Session
-from gorilla_sim.commands.base.request import Arguments, Count, Keys, MayChange, TableRequest, count_for
+from gorilla_sim.commands.base.request import MayChange, TableRequest, count_for, listed_players, or_else
 from gorilla_sim.commands.base.seating import assume_instant
+from gorilla_sim.commands.fit import FitOptions
 from gorilla_sim.commands.fit.speeds import (
     PRIOR_DOUBT,
     Belief,
@@ -37,7 +39,6 @@ from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.present.document import listed
 from gorilla_sim.runner.runner import Runner
-from gorilla_sim.sheets.cells import Spreadsheet
 from gorilla_sim.sheets.scores import Game, ScoreSheet, read_scores
 from gorilla_sim.sheets.timings import ACTIONS, TimeSheet, read_timings
 from gorilla_sim.stats import MISS, Estimate, Floats
@@ -281,23 +282,15 @@ GAMES = 100_000  # simulated in each pass
 
 
 class FitRequest(TableRequest):
-    kind, positional, seats, needs = "fit", "scores", ("players",), ("scores", "times")
+    kind = "fit"
 
     scores: Annotated[ScoreSheet | None, MayChange("source")] = None
     times: Annotated[TimeSheet | None, MayChange("source")] = None
     games: int = GAMES
 
     @classmethod
-    def read(
-        cls,
-        scores: Spreadsheet | ScoreSheet | None = None,
-        times: Spreadsheet | TimeSheet | None = None,
-        experiment: Source = None,
-        players: Sequence[AnyPlayer] = (),
-        games: Count = GAMES,
-        seed: Count = None,
-        set: Keys = None,
-    ) -> "FitRequest":
+    def read(cls, options: FitOptions) -> "FitRequest":
+        scores, times = options.scores, options.times
         if scores is None and times is None:
             example = either("`gorilla-sim init --scores`", "gs.init(scores=True)")
             raise InputError(f"Give a score sheet, or timings with {option('times')}. {example} writes an example.")
@@ -305,14 +298,18 @@ class FitRequest(TableRequest):
         timed = times if isinstance(times, TimeSheet | None) else read_timings(times)
         named = {"the score sheet": sheet.names} if sheet else {}
         named |= {"the sheet of timings": list(timed.timings)} if timed else {}
-        table = read_table(named, experiment, assume_instant(players)[0], seed, set)
+        players = assume_instant(listed_players(options.players))[0]
+        table = read_table(named, options.experiment, players, options.seed, options.set)
         if sheet:
             seats = seats_by_name(table, sheet.names)
             check_possible(sheet, table.rules, {name: table.players[seat].head_start for name, seat in seats.items()})
-        return cls.about(table, scores=sheet, times=timed, games=count_for("games", games, 1, MAX_GAMES))
+        games = count_for("games", or_else(options.games, GAMES), 1, MAX_GAMES)
+        return cls.about(table, scores=sheet, times=timed, games=games)
 
-    def arguments(self) -> Arguments:
-        return super().arguments() | {"scores": self.scores, "times": self.times, "games": self.games}
+    def as_options(self) -> FitOptions:
+        return FitOptions(
+            cast(Any, self.scores), times=cast(Any, self.times), experiment=self.setting(), games=self.games
+        )
 
     def play(self, session: Session) -> Measured:
         tables, fitted = fit_tables(session.runner, self.playable, self.scores, self.times, self.games)

@@ -1,15 +1,17 @@
 """For the commands that answer for a real table: its players come from a file, a score sheet, or their names alone."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, cast
 
 import pandas as pd
 
-from gorilla_sim.commands.base.request import Arguments, Count, Keys, MayChange, Request, TableRequest
+from gorilla_sim.commands.base.options import FamilyOptions
+from gorilla_sim.commands.base.request import MayChange, Request, TableRequest, listed_players
 from gorilla_sim.commands.base.seating import assume_instant
 from gorilla_sim.commands.base.stored import StoredRun
+from gorilla_sim.commands.fit import FitOptions
 from gorilla_sim.commands.fit.compute import FILE, FitRequest, experiment_text
 from gorilla_sim.commands.fit.report import ASSUMED, doubts_of_the_model, how_they_play, speeds_table, what_was_read
 from gorilla_sim.errors import InputError
@@ -41,13 +43,12 @@ class FitsFirst(TableRequest):
     fit: Annotated[Fit, table_of(Fit)] | None = None
 
     @classmethod
-    def prepared(
-        cls, given: Arguments, read: Callable[[Arguments], Request], play: Callable[[Request], Results]
-    ) -> Request:
-        if not _is_a_sheet(given.get("experiment")):
-            return read(given)
-        of_the_table = {key: given[key] for key in ("players", "seed", "set") if key in given}
-        request = FitRequest.read(given["experiment"], **of_the_table)
+    def prepared(cls, options: Any, read: Callable[[Any], Request], play: Callable[[Request], Results]) -> Request:
+        if not _is_a_sheet(options.experiment):
+            return read(options)
+        request = FitRequest.read(
+            FitOptions(options.experiment, players=options.players, seed=options.seed, set=options.set)
+        )
         results = play(request)
         fitted = results.info["fitted"]
         fit = Fit(
@@ -58,12 +59,12 @@ class FitsFirst(TableRequest):
         players = [
             table | {"strategy": own} for table, own in zip(fitted["players"], request.strategies(), strict=True)
         ]
-        others = {key: value for key, value in given.items() if key not in of_the_table}
         experiment = Experiment(**fitted | {"players": players})
-        return read(others | {"experiment": experiment}).model_copy(update={"fit": fit})
+        fitted_options = replace(options, experiment=experiment, players=None, seed=None, set=None)
+        return read(fitted_options).model_copy(update={"fit": fit})
 
-    def changed(self, given: Mapping[str, Any], stored: StoredRun) -> Self:
-        request = super().changed(given, stored)
+    def changed(self, options: Any, stored: StoredRun) -> Self:
+        request = super().changed(options, stored)
         is_as_fitted = request.experiment.players == self.experiment.players
         return request.model_copy(update={"fit": self.fit if is_as_fitted else None})
 
@@ -89,28 +90,22 @@ def _is_a_sheet(source: object) -> bool:
 
 
 class FamilyRequest(FitsFirst):
-    positional, seats, needs = "experiment", ("players",), ("experiment", "players")
-    bare_names = True
-
     assumed: Annotated[tuple[str, ...], MayChange()] = ()  # those who were given by a name alone
 
     @classmethod
-    def read(
-        cls,
-        experiment: Source = None,
-        players: Sequence[AnyPlayer] = (),
-        games: Count = None,
-        seed: Count = None,
-        set: Keys = None,
-    ) -> Self:
-        if experiment is None and not players:
+    def seated(cls, players: Sequence[AnyPlayer]) -> Sequence[AnyPlayer]:
+        return assume_instant(players)[0]
+
+    @classmethod
+    def read(cls, options: FamilyOptions) -> Self:
+        if not options.asks_for_a_run():
             example = either("-p Mum -p Ann@child", 'players=["Mum", "Ann@child"]')
             raise InputError(f"Say who plays: give an experiment file, or the players, as in {example}.")
-        seated, assumed = assume_instant(players)
-        table = read_experiment(experiment, players=seated, games=games, seed=seed, set=set)
+        seated, assumed = assume_instant(listed_players(options.players))
+        source = cast(Source, options.experiment)  # a sheet has been fitted by now
+        table = read_experiment(source, players=seated, games=options.games, seed=options.seed, set=options.set)
         return cls.about(table, assumed=assumed)
 
-    def changed(self, given: Mapping[str, Any], stored: StoredRun) -> Self:
-        request = super().changed(given, stored)
-        is_reseated = given.keys() & {"experiment", "players"}
-        return request if is_reseated else request.model_copy(update={"assumed": self.assumed})
+    def changed(self, options: Any, stored: StoredRun) -> Self:
+        request = super().changed(options, stored)
+        return request if options.asks_for_a_run() else request.model_copy(update={"assumed": self.assumed})

@@ -15,6 +15,7 @@ from gorilla_sim.analysis.games import PlayGames, at_speeds, log_factors
 from gorilla_sim.analysis.summary import rate_of, win_rates
 from gorilla_sim.commands.base.playing import Measured, Session
 from gorilla_sim.commands.fit.family import FamilyRequest
+from gorilla_sim.commands.handicap import HandicapOptions
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep, Tally
 from gorilla_sim.experiment.experiment import Experiment
@@ -402,6 +403,9 @@ def _fairness(kind: str, tally: Tally) -> dict[str, object]:
 
 class HandicapRequest(FamilyRequest):
     kind = "handicap"
+
+    def as_options(self) -> HandicapOptions:
+        return HandicapOptions(self.setting())
 
     def play(self, session: Session) -> Measured:
         return handicap_tables(session.runner, self.playable), {}

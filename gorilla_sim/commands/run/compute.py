@@ -1,11 +1,11 @@
 """Plays a run or a batch, and works out its tables from the checkpoints."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,6 @@ from gorilla_sim.commands.run.curves import (
     promising_rows,
     risk_table,
 )
-from gorilla_sim.commands.run.terms import EXAMPLE_GAMES, FEW_HOLDS, FRESH_HOLDING, GAMES, HOLDING
 from gorilla_sim.engine.forks import branch_holds
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep, Records, Tally
@@ -55,8 +54,11 @@ from gorilla_sim.store.results import Later, Results, now
 from gorilla_sim.store.tables import MEMORY_LIMIT, Checkpoints
 from gorilla_sim.strategy.contract import Strategy
 
-if TYPE_CHECKING:
-    from gorilla_sim.commands.run.request import RunRequest
+# The keys of its jobs.
+GAMES, HOLDING, FRESH_HOLDING = "games", "holding", "fresh_holding"
+FEW_HOLDS = "forced"  # version 1.0's curves, at `risk.hold_seconds` alone. They are read, and never added to.
+
+EXAMPLE_GAMES = "telling_games"  # a fact that is too bulky for run.json
 
 
 # Win rates for all that is known of the players' speeds: one table, played at many speeds that could be theirs.
@@ -268,12 +270,21 @@ ROW_BYTES = {"summary": 0, "games": 40, "all": 250}  # in memory, for each playe
 DECISION_BYTES = 400  # the same, for each game whose holds are replayed
 
 
-def play_run(request: "RunRequest", session: Session) -> Measured:
-    runner, experiment, precision = session.runner, request.playable, request.precision
+class Plan(NamedTuple):
+    """What one run is to play."""
+
+    playable: Experiment
+    experiment: StoredExperiment
+    keep: str
+    precision: float | None
+
+
+def play_run(plan: Plan, session: Session) -> Measured:
+    runner, experiment, precision = session.runner, plan.playable, plan.precision
     if session.path is None:
-        _check_fits_in_memory([request])
+        _check_fits_in_memory([plan])
     _check_not_fewer_games(session.path, session.store.checkpoints, experiment.games)
-    job = Job(GAMES, PlayGames(experiment.lineup(), request.experiment.names, request.keep), experiment.games)
+    job = Job(GAMES, PlayGames(experiment.lineup(), plan.experiment.names, plan.keep), experiment.games)
     facts: dict[str, Any] = {"stopped": "games"}
     if precision is None:
         runner.play([job], "Playing")
@@ -283,42 +294,42 @@ def play_run(request: "RunRequest", session: Session) -> Measured:
         reached = widest_half_width(totals)
         facts = {"stopped": "precision" if reached <= precision else "games", "precision_reached": reached}
         runner.say(_why_stopped(games, precision, reached))
-    if in_doubt(request.experiment):
+    if in_doubt(plan.experiment):
         runner.play([doubt_job(experiment.lineup(), games)], "Varying the speeds")
     if experiment.risk.games:
-        _play_curves(request, runner, min(experiment.risk.games, games))
+        _play_curves(plan, runner, min(experiment.risk.games, games))
     if session.path:
         session.store.save()
         facts[EXAMPLE_GAMES] = example_games(experiment, games)
     checkpoints = session.store.checkpoints
-    return run_tables(request.experiment, checkpoints), lambda: run_facts(request.experiment, checkpoints) | facts
+    return run_tables(plan.experiment, checkpoints), lambda: run_facts(plan.experiment, checkpoints) | facts
 
 
-def _play_curves(request: "RunRequest", runner: Runner, games: int) -> None:
-    task = ForceHolds.of(request.playable, request.keep)
+def _play_curves(plan: Plan, runner: Runner, games: int) -> None:
+    task = ForceHolds.of(plan.playable, plan.keep)
     (forced,) = runner.play([Job(HOLDING, task, games)], "Replaying holds")
-    if len(promising_rows(request.experiment, forced)):
+    if len(promising_rows(plan.experiment, forced)):
         runner.play([Job(FRESH_HOLDING, task.on_fresh_games(), games)], "Checking the best holds")
 
 
-def play_batch(requests: Mapping[str, "RunRequest"], session: Session) -> Measured:
+def play_batch(plans: Mapping[str, Plan], session: Session, play_one: Callable[[str], Results]) -> Measured:
     """All that could refuse one of them is checked before the first is played."""
     if session.path is None:
-        _check_fits_in_memory(requests.values())
+        _check_fits_in_memory(plans.values())
     elif session.resumed:
         for name, folder in inner_runs(session.path, read_info(session.path)).items():
-            _check_not_fewer_games(folder, read_checkpoints(folder, read_info(folder)), requests[name].experiment.games)
+            _check_not_fewer_games(folder, read_checkpoints(folder, read_info(folder)), plans[name].experiment.games)
     else:
-        _check_subfolders_free(session.path, requests)
-    session.runner.try_out([PlayGames(request.playable.lineup(), ()) for request in requests.values()])
+        _check_subfolders_free(session.path, plans)
+    session.runner.try_out([PlayGames(plan.playable.lineup(), ()) for plan in plans.values()])
     session.store.begin()
     runs = {}
-    for number, (name, request) in enumerate(requests.items(), 1):
-        session.runner.say(f"Experiment {number} of {len(requests)}: {name}")
-        runs[name] = session.play_part(request, name)
-    first, jobs = next(iter(requests.values())).playable.lineup(), []
+    for number, name in enumerate(plans, 1):
+        session.runner.say(f"Experiment {number} of {len(plans)}: {name}")
+        runs[name] = play_one(name)
+    first, jobs = next(iter(plans.values())).playable.lineup(), []
     for name, games in side_by_side_games(runs).items():
-        jobs.append(Job(name, PlaySideBySide((first, requests[name].playable.lineup())), games))
+        jobs.append(Job(name, PlaySideBySide((first, plans[name].playable.lineup())), games))
     session.runner.play(jobs, "Pairing the games")
     return batch_tables(runs, session.store.checkpoints), {"games": sum(run.info["games"] for run in runs.values())}
 
@@ -333,14 +344,14 @@ def _why_stopped(games: int, precision: float, reached: float) -> str:
     )
 
 
-def _check_fits_in_memory(requests: Iterable["RunRequest"]) -> None:
+def _check_fits_in_memory(plans: Iterable[Plan]) -> None:
     size = 0.0
-    for request in requests:
+    for plan in plans:
         # No win rate needs many more games than one of a half does.
-        most = 1.2 / request.precision**2 + 1000 if request.precision else request.experiment.games
-        games, risk = min(request.experiment.games, most), request.experiment.risk
-        size += games * len(request.experiment.players) * ROW_BYTES[request.keep]
-        size += min(games, risk.games) * len(risk.players) * DECISION_BYTES * (request.keep == "all")
+        most = 1.2 / plan.precision**2 + 1000 if plan.precision else plan.experiment.games
+        games, risk = min(plan.experiment.games, most), plan.experiment.risk
+        size += games * len(plan.experiment.players) * ROW_BYTES[plan.keep]
+        size += min(games, risk.games) * len(risk.players) * DECISION_BYTES * (plan.keep == "all")
     if size > MEMORY_LIMIT:
         raise InputError(
             f"The raw tables of this run would take about {size / 1e9:,.1f} GB of memory, and the limit is "

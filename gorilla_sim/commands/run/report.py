@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from gorilla_sim.commands.base.registry import plots_of
-from gorilla_sim.commands.run.compute import in_doubt
+from gorilla_sim.commands.run.compute import EXAMPLE_GAMES, in_doubt
 from gorilla_sim.commands.run.curves import (
     SHORTEST,
     Stretch,
@@ -20,7 +20,6 @@ from gorilla_sim.commands.run.curves import (
     paying_holds,
     stretches,
 )
-from gorilla_sim.commands.run.terms import EXAMPLE_GAMES
 from gorilla_sim.experiment.experiment import DEFAULT_SITUATIONS, StoredExperiment
 from gorilla_sim.model.view import COUNTED_FIELDS
 from gorilla_sim.present.document import (

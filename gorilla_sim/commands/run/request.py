@@ -2,76 +2,63 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from pydantic import BeforeValidator
 
-from gorilla_sim.commands.base.request import (
-    Arguments,
-    Count,
-    Keys,
-    MayChange,
-    Request,
-    Stored,
-    TableRequest,
-    count_for,
-)
-from gorilla_sim.commands.run.terms import EXAMPLE_GAMES, GAMES
+from gorilla_sim.commands.base.request import MayChange, Request, Stored, TableRequest, count_for, listed_players
+from gorilla_sim.commands.run import RunOptions
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.experiment import AnyPlayer
+from gorilla_sim.experiment.keys import unused_keys
 from gorilla_sim.experiment.reading import Source, read_experiment
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import BadKeys, pick, table_of
 from gorilla_sim.inputs.typed import KEEPS, MAX_GAMES, check_precision, fold_key, quoted
-from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.strategy.contract import Strategy, array_files
 
 if TYPE_CHECKING:
     from gorilla_sim.commands.base.playing import Measured, Session
     from gorilla_sim.commands.base.stored import StoredRun
+    from gorilla_sim.commands.run.compute import Plan
+    from gorilla_sim.store.info import Info
     from gorilla_sim.store.results import Results
+    from gorilla_sim.store.store import FolderStore
 
 
 class RunRequest(TableRequest):
     """What needs pandas is imported only once the request has proved good, so that a slip is answered at once."""
 
-    kind, positional, seats, needs = "run", "experiment", ("players",), ("experiment", "players")
-    has_curves = True
-    derived, main_job, beside = True, GAMES, (EXAMPLE_GAMES,)
+    kind = "run"
 
     experiment: Annotated[Stored, MayChange("games", "name", "risk.games")]
     keep: Annotated[str, BeforeValidator(lambda keep: pick(keep, KEEPS, "choice"))] = "games"
     precision: Annotated[float | None, BeforeValidator(check_precision), MayChange()] = None
 
     @classmethod
-    def read(
-        cls,
-        experiment: Source = None,
-        players: Sequence[AnyPlayer] = (),
-        games: Count = None,
-        seed: Count = None,
-        set: Keys = None,
-        risk_games: Count = None,
-        situation: object = None,
-        keep: object = None,
-        precision: object = None,
-    ) -> "RunRequest":
+    def read(cls, options: RunOptions) -> "RunRequest":
         # Under a spelling of their own, so that they clash with the same keys in `set` and do not replace them.
-        keys: dict[str, object] = {f"Risk.situations.{name}": text for name, text in _situations(situation).items()}
-        if risk_games is not None:
-            keys["Risk.games"] = count_for("risk_games", risk_games, 0, MAX_GAMES)
-        if keys and isinstance(set, Mapping | None):
-            set = {**(set or {}), **keys}
+        situations = _situations(options.situation)
+        own: dict[str, object] = {f"Risk.situations.{name}": text for name, text in situations.items()}
+        if options.risk_games is not None:
+            own["Risk.games"] = count_for("risk_games", options.risk_games, 0, MAX_GAMES)
+        keys = options.set
+        if own and isinstance(keys, Mapping | None):
+            keys = {**(keys or {}), **own}
+        source = cast(Source, options.experiment)  # a list is read one by one
         try:
-            table = read_experiment(experiment, players=players, games=games, seed=seed, set=set)
+            table = read_experiment(
+                source, players=listed_players(options.players), games=options.games, seed=options.seed, set=keys
+            )
         except BadKeys as error:
             raise BadKeys(
                 each._replace(origin=option("situation"), key=each.key[2:])
-                if situation and each.key[:2] == ("risk", "situations") and each.origin in ("--set", option("set"))
+                if situations and each.key[:2] == ("risk", "situations") and each.origin in ("--set", option("set"))
                 else each
                 for each in error.mistakes
             ) from None
-        return cls.about(table, keep=keep, precision=precision)
+        return cls.about(table, keep=options.keep, precision=options.precision)
 
     @classmethod
     def together(cls, sources: Sequence[object], read: Callable[[object], Request]) -> "BatchRequest":
@@ -98,21 +85,38 @@ class RunRequest(TableRequest):
     def title(self) -> str:
         return self.experiment.name
 
-    def arguments(self) -> Arguments:
-        return super().arguments() | {"keep": self.keep, "precision": self.precision}
+    @property
+    def plan(self) -> "Plan":
+        from gorilla_sim.commands.run.compute import Plan
 
-    def unused(self, given: Arguments) -> Iterator[str]:
-        yield from super().unused(given)
+        return Plan(self.playable, self.experiment, self.keep, self.precision)
+
+    def as_options(self) -> RunOptions:
+        return RunOptions(self.setting(), keep=self.keep, precision=self.precision)
+
+    def unused(self, options: RunOptions) -> Iterator[str]:
+        yield from unused_keys(options.set or (), [self.playable], True)
         games, replayed = self.experiment.games, self.experiment.risk.games
-        if "risk_games" in given and replayed > games:
+        if options.risk_games is not None and replayed > games:
             yield f"{option('risk_games')} is cut to {games:,}, since only the games that are played can be replayed."
-        if "situation" in given and not replayed:
+        if options.situation is not None and not replayed:
             yield f"{option('situation')} is not used with {option('risk_games', 0)}, which skips the curves."
 
     def play(self, session: "Session") -> "Measured":
         from gorilla_sim.commands.run.compute import play_run
 
-        return play_run(self, session)
+        return play_run(self.plan, session)
+
+    def folder_store(self, path: Path, info: "Info", earlier: "Info | None", resume: bool) -> "FolderStore":
+        from gorilla_sim.commands.run.compute import GAMES
+        from gorilla_sim.store.store import FolderStore
+
+        return FolderStore(path, info, earlier, resume=resume, main_job=GAMES, inputs=array_files(self.strategies()))
+
+    def save(self, store: "FolderStore", results: "Results", files: Mapping[str, bytes]) -> None:
+        from gorilla_sim.commands.run.compute import EXAMPLE_GAMES
+
+        store.finish(results.info, results.tables, files, derived=True, beside=[EXAMPLE_GAMES])
 
     def open(self, path: Path, info: dict[str, Any]) -> "Results":
         from gorilla_sim.commands.run.compute import open_one
@@ -121,7 +125,7 @@ class RunRequest(TableRequest):
 
 
 class BatchRequest(Request):
-    kind, positional, derived, reported_by = "batch", "experiment", True, "batch_report"
+    kind = "batch"
 
     runs: dict[str, Annotated[RunRequest, table_of(RunRequest)]]  # by the names of their subfolders
 
@@ -129,19 +133,19 @@ class BatchRequest(Request):
     def changeable(cls) -> list[str]:
         return [f"runs.*.{pattern}" for pattern in RunRequest.changeable()]
 
-    def changed(self, given: Arguments, stored: "StoredRun") -> Request:
+    def changed(self, options: RunOptions, stored: "StoredRun") -> Request:
         runs = list(self.runs.values())
-        if "experiment" in given:  # one of a list, which takes its other arguments from the first
-            return runs[0].changed(given, stored)
+        if options.experiment is not None:  # one of a list, which takes its other options from the first
+            return runs[0].changed(options, stored)
         if stored.is_only_lent(*(run.experiment.players for run in runs)):
-            given = given | {"players": ()}
-        return BatchRequest(runs={name: run.changed(given, stored) for name, run in self.runs.items()})
+            options = replace(options, players=())
+        return BatchRequest(runs={name: run.changed(options, stored) for name, run in self.runs.items()})
 
-    def arguments(self) -> Arguments:
-        return {}  # no flags can say several experiments
+    def as_options(self) -> RunOptions:
+        return RunOptions()  # no flags can say several experiments
 
-    def unused(self, given: Arguments) -> list[str]:
-        first, *others = (list(run.unused(given)) for run in self.runs.values())
+    def unused(self, options: RunOptions) -> list[str]:
+        first, *others = (list(run.unused(options)) for run in self.runs.values())
         return [text for text in first if all(text in texts for texts in others)]
 
     def strategies(self) -> Sequence[Strategy]:
@@ -150,7 +154,11 @@ class BatchRequest(Request):
     def play(self, session: "Session") -> "Measured":
         from gorilla_sim.commands.run.compute import play_batch
 
-        return play_batch(self.runs, session)
+        plans = {name: run.plan for name, run in self.runs.items()}
+        return play_batch(plans, session, lambda name: session.play_part(self.runs[name], name))
+
+    def save(self, store: "FolderStore", results: "Results", files: Mapping[str, bytes]) -> None:
+        store.finish(results.info, results.tables, files, derived=True)
 
     def open(self, path: Path, info: dict[str, Any]) -> "Results":
         from gorilla_sim.commands.run.compute import open_batch

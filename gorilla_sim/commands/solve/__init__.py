@@ -1,1 +1,71 @@
-"""When to hold the gorilla and when to call."""
+"""`solve`: when to hold the gorilla and when to call."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Annotated, cast
+
+from gorilla_sim.commands.base.options import Count, ExperimentFile, Flag, PlayOptions, TableSize, count, specs, takes
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from gorilla_sim.commands.solve.compute import SolveResults
+    from gorilla_sim.experiment.experiment import AnyPlayer
+    from gorilla_sim.model.tempo import Tempo
+
+
+@dataclass(frozen=True)
+class SolveOptions(PlayOptions):
+    """Find when to hold the gorilla and when to call.
+
+    The answer is a rule of one sentence, a card to print, and a strategy.py that plays the card. Without --against, the
+    rivals take up each card in turn, until no reply to it shows a gain.
+
+    Examples:
+
+        gorilla-sim solve
+        gorilla-sim solve --table-size 2 --against instant
+        gorilla-sim solve --tempo expert --against instant --against closer@child
+        gorilla-sim solve --set tempos.adult.think=0.5
+    """
+
+    command = "solve"
+
+    _: KW_ONLY
+    table_size: TableSize = None
+    against: Annotated[
+        "AnyPlayer | Iterable[AnyPlayer] | None",
+        specs(
+            "--against SPEC",
+            "Who sits in the other seats. Give it several times for a mixed table.  [default: the card itself]",
+        ),
+    ] = None
+    tempo: Annotated[
+        "str | Tempo | None", Flag("--tempo NAME", "Your tempo, and everyone's without --against.  [default: adult]")
+    ] = None
+    experiment: ExperimentFile = None
+    games: Annotated[
+        Count,
+        count("--games -n N", "Fresh games behind each figure. The search grows in proportion.  [default: 2,000,000]"),
+    ] = None
+
+
+@takes(SolveOptions)
+def solve(options: SolveOptions) -> "SolveResults":
+    """Finds when to hold the gorilla and when to call: as a rule of one sentence, and as a card for every case.
+
+    `results.rule` has the short rules, `results.card` a row for each case, and `results.gains` what the card is worth.
+    `results.strategy` plays the card. `out` also gets it as a picture to print, and as a `strategy.py`.
+
+    Args:
+        table_size: 2 to 8 players. The default is 4, or a seat for each rival if there are several.
+        against: who sits in the other seats: one player, or several, repeated in a cycle. Without it the rivals take
+            up each answer in turn, until no reply to it shows a gain.
+        tempo: that of the player who follows the card, and without `against` everyone's. The default is "adult".
+        experiment: an Experiment or the path of an experiment file, for its rules, tempos, seating and seed.
+        games: the fresh games behind each figure; 2,000,000 by default. The search grows in proportion.
+
+    The other options are those of `run`.
+    """
+    from gorilla_sim.commands.base.execute import execute
+
+    return cast("SolveResults", execute(options))

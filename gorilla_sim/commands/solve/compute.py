@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from gorilla_sim.commands.base.playing import Measured, Session
-from gorilla_sim.commands.base.request import Arguments, Count, Keys, MayChange, Stored, TableRequest
-from gorilla_sim.commands.base.seating import read_setting, seat_field, setting_of
+from gorilla_sim.commands.base.request import MayChange, Stored, TableRequest, listed_players, or_else
+from gorilla_sim.commands.base.seating import read_setting, seat_field
+from gorilla_sim.commands.solve import SolveOptions
 from gorilla_sim.commands.solve.card import Policy, cases
 from gorilla_sim.commands.solve.rule import CALL_AT_ONCE, Rule, ShortRules, break_even_think, short_rules
 from gorilla_sim.commands.solve.search import (
@@ -24,9 +25,7 @@ from gorilla_sim.commands.solve.search import (
     weigh,
 )
 from gorilla_sim.engine.records import Tally
-from gorilla_sim.experiment.experiment import AnyPlayer
 from gorilla_sim.experiment.player import Lineup
-from gorilla_sim.experiment.reading import Source
 from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.runner.runner import Runner
@@ -142,42 +141,34 @@ GAMES = 2_000_000
 class SolveRequest(TableRequest):
     """The first player follows the card."""
 
-    kind, seats = "solve", ("against",)
+    kind = "solve"
 
     experiment: Annotated[Stored, MayChange("name", "risk.*", "players.*.name")]  # more games give other cards
     self_play: bool  # the rivals take up each answer in turn
     library: list[str]  # the ready-made strategies that the card is measured against
 
     @classmethod
-    def read(
-        cls,
-        table_size: Count = None,
-        against: Sequence[AnyPlayer] = (),
-        tempo: object = DEFAULT_TEMPO,
-        experiment: Source = None,
-        games: Count = GAMES,
-        seed: Count = None,
-        set: Keys = None,
-    ) -> "SolveRequest":
-        you = {"strategy": "instant", "tempo": tempo}
+    def read(cls, options: SolveOptions) -> "SolveRequest":
+        you = {"strategy": "instant", "tempo": or_else(options.tempo, DEFAULT_TEMPO)}
+        against = listed_players(options.against)
         rivals = either("--against closer --against instant@adult", 'against=["closer", "instant@adult"]')
         to_seat = (
             f"To seat its players, give your tempo and each rival, as in {option('tempo', 'child')} with {rivals}."
         )
-        setting = read_setting(experiment, games, seed, set, fixed=("games",), to_seat=to_seat)
-        table = seat_field(setting, you, option("tempo"), against or [you], table_size)
+        setting = read_setting(options, or_else(options.games, GAMES), fixed=("games",), to_seat=to_seat)
+        table = seat_field(setting, you, option("tempo"), against or [you], options.table_size)
         library = [name for name in catalogue(installed=False) if name != "instant"]
         return cls.about(table, self_play=not against, library=library)
 
-    def arguments(self) -> Arguments:
-        you, *rivals = self.experiment.players
-        return {
-            "table_size": 1 + len(rivals),
-            "tempo": you.tempo,
-            "against": None if self.self_play else rivals,
-            "games": self.experiment.games,
-            "experiment": setting_of(self.experiment, "games"),
-        }
+    def as_options(self) -> SolveOptions:
+        you, *rivals = self.seats
+        return SolveOptions(
+            table_size=1 + len(rivals),
+            tempo=you.tempo,
+            against=None if self.self_play else rivals,
+            games=self.experiment.games,
+            experiment=self.setting("players", "risk", "games"),
+        )
 
     @property
     def method(self) -> int:

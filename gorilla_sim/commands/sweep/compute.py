@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import sha256
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -18,15 +19,16 @@ from pydantic import PrivateAttr
 from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.analysis.summary import WORDS, Words, game_figures, summary_table
 from gorilla_sim.commands.base.playing import Measured, Session
-from gorilla_sim.commands.base.request import Arguments, Count, Keys, MayChange, TableRequest
+from gorilla_sim.commands.base.request import MayChange, TableRequest, listed_players, or_else
 from gorilla_sim.commands.solve.card import Policy
 from gorilla_sim.commands.solve.search import METHOD, Trials, everyone_on, holding_gain
+from gorilla_sim.commands.sweep import SweepOptions
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
-from gorilla_sim.experiment.keys import Bounds, Varied, Vary, check_vary, read_vary, split_key, unused_keys, with_keys
+from gorilla_sim.experiment.experiment import Experiment
+from gorilla_sim.experiment.keys import Bounds, Varied, check_vary, read_vary, split_key, unused_keys, with_keys
 from gorilla_sim.experiment.player import Lineup
-from gorilla_sim.experiment.reading import Source, read_experiment
+from gorilla_sim.experiment.reading import read_experiment
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import BadKeys, Checked, pick
 from gorilla_sim.inputs.typed import MAX_POINTS, fold_key, printable, quoted
@@ -341,7 +343,7 @@ def _with_gains(table: pd.DataFrame, gains: Mapping[int, Estimate]) -> pd.DataFr
 
 
 class SweepRequest(TableRequest):
-    kind, positional, seats, needs = "sweep", "experiment", ("players",), ("vary",)
+    kind = "sweep"
 
     as_given: Annotated[dict[str, Any], MayChange("*")]  # the experiment's keys that were spelt out: the rest follow
     vary: dict[str, list[Any]]
@@ -350,32 +352,25 @@ class SweepRequest(TableRequest):
     _points: list[Point] = PrivateAttr()
 
     @classmethod
-    def read(
-        cls,
-        experiment: Source = None,
-        vary: Vary = None,
-        goal: object = (),
-        solve: bool = False,
-        players: Sequence[AnyPlayer] = (),
-        games: Count = None,
-        seed: Count = None,
-        set: Keys = None,
-    ) -> "SweepRequest":
-        values, fixed = grid_values(read_vary(vary)), set
+    def read(cls, options: SweepOptions) -> "SweepRequest":
+        values, games, seed = grid_values(read_vary(options.vary)), options.games, options.seed
+        players = listed_players(options.players)
+        read = partial(read_experiment, options.experiment, players=players, games=games, seed=seed)
         try:
-            base = read_experiment(experiment, players=players, games=games, seed=seed, set=set)
+            base = read(set=options.set)
         except BadKeys as error:
             # One player is enough for a sweep over the table size, which repeats them.
             too_few = [mistake.key for mistake in error.mistakes] in ([("players",)], [()])
             if not too_few or ("table_size",) not in map(split_key, values):
                 raise
-            set = {"table_size": 2, **(set or {})}
-            base = read_experiment(experiment, players=players, games=games, seed=seed, set=set)
-        check_vary(values, fixed or {}, {"games": games, "seed": seed}, base.stored().names)
+            base = read(set={"table_size": 2, **(options.set or {})})
+        check_vary(values, options.set or {}, {"games": games, "seed": seed}, base.stored().names)
         points = grid(base, values)
         names = [point.experiment.stored().names for point in points]
-        aims = read_goals(goal, [name for name in names[0] if all(name in each for each in names)], bool(solve))
-        keys = {"vary": as_data(values), "goals": list(map(str, aims)), "solve": bool(solve)}
+        aims = read_goals(
+            or_else(options.goal, ()), [name for name in names[0] if all(name in each for each in names)], options.solve
+        )
+        keys = {"vary": as_data(values), "goals": list(map(str, aims)), "solve": options.solve}
         request = cls.about(base, as_given=base.to_dict(defaults=False), **keys)
         request._points = points
         return request
@@ -384,11 +379,11 @@ class SweepRequest(TableRequest):
     def aims(self) -> list[Goal]:
         return [Goal(*text.split(":", 2)) for text in self.goals]
 
-    def arguments(self) -> Arguments:
-        return {"experiment": self.as_given, "vary": self.vary, "goal": self.goals, "solve": self.solve}
+    def as_options(self) -> SweepOptions:
+        return SweepOptions(cast(Any, self.as_given), vary=self.vary, goal=self.goals, solve=self.solve)
 
-    def unused(self, given: Arguments) -> Iterator[str]:
-        yield from unused_keys(given.get("set", ()), (point.experiment for point in self._points), self.has_curves)
+    def unused(self, options: SweepOptions) -> Iterator[str]:
+        yield from unused_keys(options.set or (), (point.experiment for point in self._points), False)
         for key in idle_keys(self._points):
             yield f"{option('vary')} {printable(key)} changes no game at this table, so its points will coincide."
 

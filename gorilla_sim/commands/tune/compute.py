@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from itertools import product
 from math import prod
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -14,24 +14,20 @@ from scipy.optimize import Bounds as Box
 from scipy.optimize import differential_evolution
 from scipy.stats import qmc
 
-from gorilla_sim.commands.base.request import Arguments, Count, Keys, MayChange, Stored, TableRequest
-from gorilla_sim.commands.base.seating import read_setting, seat_field, setting_of
+from gorilla_sim.commands.base.playing import Measured, Session
+from gorilla_sim.commands.base.request import MayChange, Stored, TableRequest, listed_players
+from gorilla_sim.commands.base.seating import read_setting, seat_field
+from gorilla_sim.commands.tune import TuneOptions
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.experiment import AnyPlayer
-from gorilla_sim.experiment.keys import Bounds, Varied, Vary, read_vary
+from gorilla_sim.experiment.keys import Bounds, Varied, read_vary
 from gorilla_sim.experiment.player import Lineup
-from gorilla_sim.experiment.reading import Source
 from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.inputs.checking import pick
 from gorilla_sim.inputs.typed import printable
 from gorilla_sim.runner.runner import Job, Runner
 from gorilla_sim.stats import Floats, PlayPaired, fresh_seed, paired_difference, paired_win_rates
 from gorilla_sim.strategy.contract import Strategy
-
-if TYPE_CHECKING:
-    from gorilla_sim.commands.base.playing import Measured, Session
-
 
 # The search space: the parameters that `tune` varies, and the values that each can take.
 
@@ -331,32 +327,23 @@ def _as_good(curve: pd.DataFrame) -> dict[str, Any]:
 class TuneRequest(TableRequest):
     """The first player is tuned."""
 
-    kind, positional, seats, needs = "tune", "spec", ("spec", "against"), ("spec",)
+    kind = "tune"
 
     experiment: Annotated[Stored, MayChange("games", "name", "risk.*", "players.*.name")]
     vary: dict[str, list[Any] | dict[str, Any]]  # each parameter's values, or its `low` and `high`
 
     @classmethod
-    def read(
-        cls,
-        spec: Sequence[AnyPlayer] = (),
-        vary: Vary = None,
-        against: Sequence[AnyPlayer] = ("instant",),
-        table_size: Count = None,
-        experiment: Source = None,
-        games: Count = None,
-        seed: Count = None,
-        set: Keys = None,
-    ) -> "TuneRequest":
-        varied = read_vary(vary, pairs_are_bounds=True)
+    def read(cls, options: TuneOptions) -> "TuneRequest":
+        varied = read_vary(options.vary, pairs_are_bounds=True)
+        spec, against = listed_players(options.spec), listed_players(options.against) or ["instant"]
         if len(spec) != 1:
             raise InputError(f"Name the strategy to tune, such as hold_seconds, with {option('vary', 'seconds=0..8')}.")
         if len(against) != 1:
             raise InputError(f"{option('against')}: give one player, who sits in every other seat.")
         rival = option("against", "closer@child")
         to_seat = f"To seat its players, give {option('table_size')}, and who sits in every other seat, as in {rival}."
-        setting = read_setting(experiment, games, seed, set, to_seat=to_seat)
-        table = seat_field(setting, spec[0], "The strategy to tune", against, table_size)
+        setting = read_setting(options, options.games, to_seat=to_seat)
+        table = seat_field(setting, spec[0], "The strategy to tune", against, options.table_size)
         space = search_space(table.players[0].strategy, varied)
         vary = {each.name: list(each.steps) if each.listed else {"low": each.low, "high": each.high} for each in space}
         return cls.about(table, vary=vary)
@@ -365,17 +352,16 @@ class TuneRequest(TableRequest):
     def varied(self) -> Varied:
         return {name: Bounds(**values) if isinstance(values, dict) else values for name, values in self.vary.items()}
 
-    def arguments(self) -> Arguments:
-        players = list(self.experiment.players)
-        return {
-            "spec": players[:1],
-            "vary": self.varied,
-            "against": players[1:2],
-            "table_size": len(players),
-            "experiment": setting_of(self.experiment),
-        }
+    def as_options(self) -> TuneOptions:
+        return TuneOptions(
+            self.seats[:1],
+            vary=self.varied,
+            against=self.seats[1:2],
+            table_size=len(self.seats),
+            experiment=self.setting("players", "risk"),
+        )
 
-    def play(self, session: "Session") -> "Measured":
+    def play(self, session: Session) -> Measured:
 
         lineup = self.playable.lineup()
         space = search_space(lineup.players[0].strategy, self.varied)

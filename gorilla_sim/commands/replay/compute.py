@@ -1,4 +1,4 @@
-"""Tell one game of a stored run."""
+"""Plays one game of a stored run again, and holds it against the stored rows."""
 
 from collections.abc import Iterable
 from html import escape
@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from gorilla_sim.analysis.replay import Record, disagreement, events_table, record_game, scores_table
+from gorilla_sim.commands.base.options import Place
 from gorilla_sim.commands.base.registry import how_to_finish, open_run
-from gorilla_sim.commands.base.request import Place, count_for, is_on
+from gorilla_sim.commands.base.request import count_for, is_on
 from gorilla_sim.commands.base.stored import run_folder, stored_experiment
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.experiment.experiment import AnyPlayer
@@ -45,23 +46,9 @@ class Replay:
         return f'<iframe srcdoc="{page}" title="Playback" width="100%" height="860" style="border: 0"></iframe>'
 
 
-def replay(
-    folder: Place | Results,
-    *,
-    game: int | str,
-    html: bool = False,
-    players: Iterable[AnyPlayer] | None = None,
-    trust: bool = False,
+def replay_game(
+    folder: Place | Results, game: object, html: bool, players: Iterable[AnyPlayer] | None, trust: bool
 ) -> Replay:
-    """Plays one game of the run in `folder` again with the reference engine, and tells it.
-
-    The run need not have kept the game. Where it did, the replay is checked against the stored rows.
-
-    Args:
-        game: the game's number. The first is 0.
-        html: whether to write `game-G.html` in the folder, a page that plays the game back.
-        players, trust: for a run with strategies from files or from Python, name them again, or trust the stored paths.
-    """
     path = run_folder(folder)
     results = open_run(path)
     number = _game_number(results, path, game)

@@ -4,10 +4,18 @@ import os
 from contextlib import closing
 
 import pandas as pd
+from rich.padding import Padding
 
+from gorilla_sim.commands.base.options import Count
+from gorilla_sim.engine import reference
+from gorilla_sim.engine.play import play
+from gorilla_sim.engine.records import Keep
 from gorilla_sim.errors import InputError, StrategyError
+from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.model.terms import Fate
+from gorilla_sim.present.numbers import counted, estimate, number
+from gorilla_sim.present.terminal import plain, plain_console
 from gorilla_sim.strategy.builtins import BUILT_INS, instant
 from gorilla_sim.strategy.contract import Strategy
 from gorilla_sim.strategy.loading import installed_entries, library, load_strategy
@@ -16,26 +24,7 @@ from gorilla_sim.strategy.parameters import spell
 CHECK_GAMES, REFERENCE_GAMES, RIVALS = 100_000, 200, 3
 
 
-def strategies(
-    *,
-    check: str | os.PathLike[str] | Strategy | None = None,
-    games: int | str | None = None,
-    seed: int | str | None = None,
-    threads: int | None = None,
-    progress: bool = False,
-) -> pd.DataFrame:
-    """Tells which strategies exist, or whether one is valid. Nothing is written.
-
-    Without `check`, it gives a row for each built-in, library and installed strategy: `strategy`, `origin`,
-    `parameters` with their defaults, and `summary`. A plug-in that cannot be loaded has the reason for its summary.
-
-    Args:
-        check: a strategy, its file, or any text that names one. It is compiled and played against three `instant`
-            players, and the first games are played again in plain Python. Any fault raises InputError. The one row
-            has `games`, `reference_games`, `win_rate`, `fair_rate` (what `instant` wins in its place), and the
-            `called_share` (faultless calls) and `scooped_share` of its holds, with `_low` and `_high` columns.
-        games, seed, threads, progress: for the check, as in `run`. It plays 100,000 games by default.
-    """
+def list_or_check(check: object, games: Count, seed: Count, threads: int | None, progress: bool) -> pd.DataFrame:
     if check is None:
         if (games, seed, threads) != (None, None, None):
             unused = f"{option('games')}, {option('seed')} and {option('threads')}"
@@ -67,7 +56,6 @@ def _checked(
     from gorilla_sim.analysis.summary import fate_share, win_rates
     from gorilla_sim.commands.base.playing import new_pool, progress_of
     from gorilla_sim.commands.base.request import thread_count
-    from gorilla_sim.commands.strategies.checking import first_difference
     from gorilla_sim.experiment.reading import read_experiment
     from gorilla_sim.runner.runner import Job, Runner
 
@@ -89,3 +77,51 @@ def _checked(
     row = {"strategy": made.name, "origin": made.origin, "parameters": _parameters(made), "summary": made.summary}
     counts = {"games": experiment.games, "reference_games": compared, "fair_rate": 1 / (RIVALS + 1)}
     return pd.DataFrame([row | counts | {name: float(values[0]) for name, values in estimates.items()}])
+
+
+def first_difference(lineup: Lineup, games: range) -> int | None:
+    """The number of the first game whose scores or length differ between the kernel and the reference."""
+    played = play(lineup, games, Keep.GAMES)
+    for at, game, players in zip(games, played.games, played.players, strict=True):
+        told = reference.play(lineup, at)
+        milliseconds = sum(each.milliseconds for each in told.rounds)
+        if (told.scores, milliseconds) != (tuple(players["score"]), game["milliseconds"]):
+            return at
+    return None
+
+
+HEADINGS = {"built-in": "Built in", "library": "From the library", "package": "From installed packages"}
+
+
+def show_list(table: pd.DataFrame) -> None:
+    """Each strategy as it would be typed with its defaults, and what it does."""
+    console = plain_console()
+    for origin, rows in table.groupby("origin", sort=False):
+        console.print(plain(HEADINGS[str(origin)], "bold"))
+        for row in rows.to_dict("records"):
+            console.print(plain(f"  {row['strategy']}:{row['parameters']}".removesuffix(":"), "cyan"))
+            console.print(Padding(plain(row["summary"]), (0, 0, 0, 6), expand=False))
+        console.print()
+    console.print('Your own: -p "when:path >= 3 or held_for > 2", or a Python file. `gorilla-sim init` writes one.')
+
+
+def show_check(table: pd.DataFrame) -> None:
+    row = table.iloc[0]
+
+    def share(name: str) -> str:
+        return estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], "percent")
+
+    verdict = "these games cannot tell it from instant"
+    if not row.win_rate_low <= row.fair_rate <= row.win_rate_high:
+        verdict = f"it does {'better' if row.win_rate > row.fair_rate else 'worse'} than instant"
+    sentences = (
+        f"{row.strategy} is valid: it compiles, and played {counted(row.reference_games, 'game')} "
+        "the same in the kernel and the reference.",
+        f"In {counted(row.games, 'game')} against three instant players:",
+        f"  It made a faultless call in {share('called_share')} of its holds.",
+        f"  It was scooped in {share('scooped_share')}.",
+        f"  Its win rate is {share('win_rate')}, where instant's is {number(row.fair_rate, 'percent', 0)}: {verdict}.",
+        "In brackets: 95% intervals.",
+    )
+    for sentence in sentences:
+        plain_console().print(plain(sentence))

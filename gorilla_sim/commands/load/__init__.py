@@ -1,1 +1,0 @@
-"""Stored results, opened again."""

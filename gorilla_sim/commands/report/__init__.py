@@ -1,1 +1,0 @@
-"""A stored result's pictures and page, made again."""
