@@ -29,6 +29,7 @@ class Results:
         tables: the DataFrames by name, the main one first. The raw tables are not among them: see `read`.
         path: the folder, or None if nothing was written.
         runs: for a batch of experiments, the results of each by name.
+        notices: a sentence for each piece of input that was not used as given.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class Results:
         self._info, self._tables = info, dict(tables)
         self.path = path
         self.runs = dict(runs or {})
+        self.notices: list[str] = []
         self._parts = parts
 
     @cached_property

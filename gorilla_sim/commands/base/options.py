@@ -211,7 +211,7 @@ def takes(options: Callable[Keywords, Filled]) -> Callable[[Callable[[Filled], A
             return function(options(*args, **keywords))
 
         vars(options)["__init__"].__annotations__["return"] = function.__annotations__["return"]
-        public.__wrapped__ = options
+        public.__wrapped__ = options  # type: ignore[assignment]
         return public
 
     return decorate
