@@ -105,7 +105,7 @@ ENDED = np.dtype([("game", "i8"), ("score", "i2"), ("win", "i2"), ("ended", "?")
 HOLD_STEP, HOLD_STEPS = 250, 242  # step k is a hold of over k - 1 and at most k steps
 LENGTH_STEP, LENGTH_STEPS = 1000, 3601  # step k is a game of at least k steps
 MARGINS, BONUS_MARGINS = 1801, 4801  # one more than the widest margin: without a bonus, and with one
-CLOSE = 10  # a game is close if it is won by at most one part in so many of the winner's score
+CLOSE = 10  # a game is close if it is won by at most one part in so many of the points on the winner's cards
 SQUARE_SPLIT = 26  # bits
 
 # Sums over games. The first axis of the first five is the player, and is cut to the size of the table.

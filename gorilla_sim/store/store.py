@@ -28,7 +28,7 @@ from gorilla_sim.store.tables import (
     to_csv,
     to_parquet,
 )
-from gorilla_sim.store.upgrade import outdated_raw_tables
+from gorilla_sim.store.upgrade import outdated_raw_tables, outdated_sums
 
 
 class Store:
@@ -224,6 +224,8 @@ class FolderStore(Store):
     def _take_over(self, earlier: Info) -> None:
         try:
             self.checkpoints = read_checkpoints(self.path, earlier)
+            for name in outdated_sums(earlier):
+                self.checkpoints.forget(name)
         except InputError as error:
             if isinstance(error.__cause__, PermissionError):
                 raise

@@ -173,6 +173,11 @@ class Checkpoints:
         self._entries[key] = {count: entry for count, entry in self._entries[key].items() if count <= games}
         self.changed = True
 
+    def forget(self, name: str) -> None:
+        """One sum of every tally. It is then left out of what is added to them."""
+        for entry in (entry for entries in self._entries.values() for entry in entries.values()):
+            self.changed |= entry.arrays.pop(name, None) is not None
+
     def to_parquet(self) -> bytes:
         rows = [
             (key, games, entry.final, name, sparse.shape, sparse.places, sparse.values)

@@ -51,6 +51,15 @@ def outdated_raw_tables(info: Info) -> list[str]:
     return ["decisions"] if _is_old(info) and "decisions" in info["raw_tables"] else []
 
 
+def outdated_sums(info: Info) -> list[str]:
+    """Those that further games cannot be added to. A close game was judged by a score with bonus and head start."""
+    if not _is_old(info) or "experiment" not in info:
+        return []
+    experiment, varied = info["experiment"], " ".join(info["request"].get("vary", ())).lower()
+    has_extras = experiment["rules"].get("bonus") or any(each.get("head_start") for each in experiment["players"])
+    return ["close"] if has_extras or "bonus" in varied or "head" in varied else []
+
+
 def upgrade_part(info: Info, table: str, content: bytes) -> bytes:
     """In `decisions`, `score` was the game's outcome, and the view's score was called `bank`."""
     if table not in outdated_raw_tables(info):

@@ -23,7 +23,9 @@ def test_the_tables_are_those_of_the_raw_games(bonus):
 
     second, best = np.sort(games.pivot(index="game", columns="player", values="score")).T[-2:]
     assert results.margins["games"].tolist() == np.bincount(best - second).tolist()
-    assert results.info["close_games"][0] == pytest.approx(np.mean(best - second <= best.clip(0) / 10))
+    winners = games.sort_values("score", kind="stable").groupby("game").last()
+    from_cards = winners["score"] - winners["bonus_points"]
+    assert results.info["close_games"][0] == pytest.approx(np.mean(best - second <= from_cards / 10))
     for name, table in results.tables.items():
         for column in (column[:-4] for column in table if column.endswith("_low")):
             known = table.dropna(subset=column)

@@ -82,7 +82,7 @@ def assert_totals_add_up(totals, lineup, told):
         sums["lengths"][min(length // LENGTH_STEP, LENGTH_STEPS - 1)] += 1
         sums["milliseconds"] += length, *reversed(divmod(length**2, 2**SQUARE_SPLIT))
         sums["margins"][best - second] += 1
-        sums["close"] += 1, best == second or 10 * (best - second) <= best
+        sums["close"] += 1, 10 * (best - second) <= sum(sources(game, game.scores.index(best))[:4])
         before = [score - part.points for score, part in zip(game.scores, game.rounds[-1].parts, strict=True)]
         if len(game.rounds) > 1 and before.count(max(before)) == 1:
             sums["comebacks"] += 1, not game.wins[before.index(max(before))]

@@ -75,7 +75,8 @@ def add_game(setup: Struct, totals: Struct, state: Struct, lane: int, ending: in
     for first in range(0, setup.players, 4):
         add_powers(totals.powers, game, first)
     totals.close[0] += 1
-    totals.close[1] += CLOSE * margin <= max(best, 0)
+    from_cards = game.score[:] - game.bonus_points[:] - setup.head_starts[:]
+    totals.close[1] += CLOSE * margin <= greatest(where(wins, from_cards, 0))
     comeback = rounds.comeback(game, round)
     totals.comebacks[0] += comeback != NO_LEADER
     totals.comebacks[1] += comeback == 1
