@@ -29,7 +29,7 @@ from gorilla_sim.stats import (
     win_difference,
     win_rate,
 )
-from gorilla_sim.strategy.expressions import bonus
+from gorilla_sim.strategy.question import bonus
 
 # What the rules allow a game's figures to be. Intervals are cut to these.
 

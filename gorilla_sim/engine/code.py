@@ -1,22 +1,29 @@
 """The machine code that this process has loaded. numba is imported only when something must be compiled."""
 
+import ctypes
+import struct
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib import import_module
 from threading import Lock
 from typing import Any
 from weakref import WeakValueDictionary
 
+import numpy as np
+from numpy.typing import NDArray
+
+from gorilla_sim.engine import records
 from gorilla_sim.engine.machine import native
-from gorilla_sim.engine.machine.native import Draft, Native
-from gorilla_sim.strategy.contract import Question
-from gorilla_sim.strategy.expressions import Bonus
+from gorilla_sim.engine.machine.native import GAMES, Draft, Native, refer
+from gorilla_sim.strategy.question import Bonus, Question
+from gorilla_sim.strategy.rewriting import Obstacle
 
 Announce = Callable[[], None]
 
 MOST_IDLE = 256
 
 _loaded: WeakValueDictionary[tuple[str, int], Native] = WeakValueDictionary()
+_ill_typed: dict[str, Obstacle] = {}  # questions that numba has refused
 _lock = Lock()
 
 
@@ -32,13 +39,25 @@ def fork(name: str, function: str) -> Native:
     return _load(f"fork {name} {function}", None, lambda entries: entries.compile_fork(name, function))
 
 
-def question(asked: Question, announce: Announce | None = None) -> Native:
-    name = f"question {asked.fingerprint} {asked.value_types}"
-    return _load(name, announce, lambda entries: entries.compile_question(asked))
+def view_lister(announce: Announce | None = None) -> Native:
+    return _load("view lister", announce, lambda entries: entries.compile_view_lister())
+
+
+def question(asked: Question, announce: Announce | None = None) -> Native | Obstacle:
+    """Its machine code, or why it has none."""
+    program, name = asked.rewritten, f"question {asked.fingerprint} {asked.value_types}"
+    if isinstance(program, Obstacle):
+        return program
+    if (known := f"{name} {program.origin([])[0]}") not in _ill_typed:
+        try:
+            return _load(name, announce, lambda entries: entries.compile_question(program, asked.values))
+        except Obstacle as obstacle:
+            _ill_typed[known] = Obstacle(obstacle.what, obstacle.place)
+    return _ill_typed[known]
 
 
 def bonus(rule: Bonus, players: int, announce: Announce | None = None) -> Native:
-    return _load(f"bonus {rule.fingerprint}", announce, lambda entries: entries.compile_bonus(rule), players)
+    return _load(f"bonus {rule.snapshot.fingerprint}", announce, lambda entries: entries.compile_bonus(rule), players)
 
 
 def step_sums() -> Native:
@@ -60,3 +79,51 @@ def _load(name: str, announce: Announce | None, compile_with: Callable[[Any], Dr
 def _keep(used: Native) -> Native:
     """The latest in use stay loaded. The memory of any other is freed once no workspace holds it."""
     return used
+
+
+# Questions that Python answers, behind a pointer like any other.
+
+_SIGNATURE = ctypes.c_int32, *[ctypes.c_void_p] * 5, ctypes.c_uint64  # that of every Native
+_VIEW = struct.Struct("".join(records.VIEW[name].char for name in records.VIEW.names or ()))
+
+
+class InPython:
+    """Answers a question in one workspace: always if it has no machine code, and else where that gives up."""
+
+    def __init__(self, asked: Question, counted: NDArray[np.int64], is_compiled: bool) -> None:
+        self.question, self.is_compiled = asked, is_compiled
+        self.error: BaseException | None = None  # that made the kernel stop
+        self._answer = asked.answer_within_limits if is_compiled else asked.answer
+        self._counted = ctypes.c_uint64.from_address(counted.ctypes.data)  # the state's
+
+    def pointer(self) -> Native:
+        callback = ctypes.CFUNCTYPE(*_SIGNATURE)(self._ask)
+        return Native(ctypes.cast(callback, ctypes.c_void_p).value or 0, callback)
+
+    @cached_property
+    def _lister(self) -> tuple[Callable[..., int], int, memoryview, object]:
+        """Loaded only now, since most compiled questions never need it. Last is what must be kept alive."""
+        lister, views = view_lister(), np.empty(GAMES, records.VIEW)
+        span = np.array(refer(views), np.uint64)
+        keeping_the_gil = ctypes.PYFUNCTYPE(*_SIGNATURE)(lister.address)
+        return keeping_the_gil, span.ctypes.data, views.view(np.uint8).data, (lister, span)
+
+    def _ask(self, result: int, error: int, setup: int, state: int, _: int, lanes: int) -> int:
+        try:
+            yes = counted = 0
+            if lanes:
+                list_views, span, views = self._lister[:3]
+                list_views(result, error, setup, state, span, lanes)
+                for row in _VIEW.iter_unpack(views[: lanes.bit_count() * _VIEW.size]):
+                    lanes ^= (lane := lanes & -lanes)
+                    says, counts = self._answer(row)
+                    if says:
+                        yes |= lane
+                    if counts:
+                        counted |= lane
+                self._counted.value |= counted
+            ctypes.c_uint64.from_address(result).value = yes
+        except BaseException as failure:  # ctypes would print it, and go on
+            self.error = failure
+            return 1
+        return 0

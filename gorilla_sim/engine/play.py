@@ -1,8 +1,10 @@
 """The engine's front door. Everything here is thread-safe, and the games are played without the GIL."""
 
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from functools import cached_property, lru_cache, partial
 from math import factorial
+from time import perf_counter
 from typing import Any, NoReturn
 
 import numpy as np
@@ -14,9 +16,12 @@ from gorilla_sim.engine.machine.native import GAMES, PIECE, Native, aligned, ref
 from gorilla_sim.engine.records import Keep, Played, Records, Tally
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN
-from gorilla_sim.model.view import View
+from gorilla_sim.strategy.builtins import instant
 from gorilla_sim.strategy.contract import Question, Strategy
-from gorilla_sim.strategy.expressions import bonus
+from gorilla_sim.strategy.question import IN_PYTHON, bonus
+from gorilla_sim.strategy.rewriting import Obstacle
+
+TIMING_SECONDS = 0.002
 
 
 def prepare(
@@ -24,15 +29,17 @@ def prepare(
     stand_ins: Iterable[Strategy] = (),
     on_compile: Callable[[str], None] | None = None,
     views: bool = False,
-) -> None:
+) -> list[tuple[Strategy, Obstacle]]:
     """Load or compile all that these need, and what records `views` if they are wanted.
 
-    `on_compile` hears the name of each thing before it is compiled.
+    `on_compile` hears the name of each thing before it is compiled. Gives the strategies that run as Python, with why.
     """
-    lineups, tell = list(lineups), on_compile or (lambda _: None)
+    lineups, tell, in_python = list(lineups), on_compile or (lambda _: None), []
     for strategy in (*(entrant.strategy for lineup in lineups for entrant in lineup.players), *stand_ins):
         for question in strategy.questions.values():
-            code.question(question, partial(tell, strategy.name))
+            if isinstance(obstacle := code.question(question, partial(tell, strategy.name)), Obstacle):
+                _ = question.trial
+                in_python.append((strategy, obstacle))
     for size in sorted({len(lineup.players) for lineup in lineups}):  # last, so a faulty strategy is shown sooner
         code.kernel(size, partial(tell, f"the engine for {size} players"))
     for lineup in lineups:
@@ -40,6 +47,28 @@ def prepare(
             code.bonus(bonus(lineup.rules.bonus), len(lineup.players), partial(tell, "the bonus"))
     if views:
         code.view_recorder(partial(tell, "the recorder of views"))
+    if in_python:
+        code.view_lister(partial(tell, "the way to Python"))
+    return in_python
+
+
+def slowdown(lineup: Lineup, strategy: Strategy) -> float:
+    """How many times as long the games take with that strategy in one place, against `instant` in all."""
+    compiled = lineup.playing(instant, *range(len(lineup.players)))
+
+    def seconds(table: Lineup, games: int) -> float:
+        space, start = Workspace(table, range(games)), perf_counter()
+        space.play()
+        return perf_counter() - start
+
+    def seconds_a_game(table: Lineup) -> float:
+        """The best of a few tries, since other work on the machine can only add to it."""
+        games = 2
+        while min(tries := [seconds(table, games) for _ in range(3)]) < TIMING_SECONDS:
+            games *= 4
+        return min(tries) / games
+
+    return seconds_a_game(compiled.playing(strategy, 0)) / seconds_a_game(compiled)
 
 
 def play(lineup: Lineup, games: range, keep: Keep) -> Played:
@@ -65,12 +94,12 @@ class Workspace:
         self.lineup, self.games = lineup, games
         self._arrays: list[NDArray[Any]] = []
         self._code: list[Native] = []
-        self._questions: list[Question] = []
+        self._questions: list[code.InPython] = []
         setup, state, batch = (aligned(1, dtype) for dtype in (layout.SETUP, layout.STATE, layout.BATCH))
         self._addresses = refer(setup)[0], refer(state)[0], refer(batch)[0]
         self._setup, self._state, self.batch = setup[0], state[0], batch[0]
         self.batch["first_game"], self.batch["size"] = games.start, len(games)
-        self._state["asked_lane"], self._state["places"] = -1, range(layout.NOTES.shape[0])
+        self._counted, self._state["places"] = state["counted"], range(layout.NOTES.shape[0])
         self._write_rules()
         self._write_entrants()
         self._lay_floor()
@@ -89,8 +118,13 @@ class Workspace:
         """The value of a QUESTION."""
         if question is None:
             return 0, (0, 0), 0
-        self._questions.append(question)  # it owns the arrays that its values point to
-        return self.address(code.question(question)), refer(question.packed), len(self._questions) - 1
+        compiled = code.question(question)
+        in_python = code.InPython(question, self._counted, isinstance(compiled, Native))
+        self._questions.append(in_python)  # its question owns the arrays that the values point to
+        pointer = self.address(in_python.pointer())
+        if not isinstance(compiled, Native):
+            return pointer, (0, 0), 0
+        return self.address(compiled), self.refer(np.array([question.packed.ctypes.data, pointer], np.uint64)), 0
 
     def views(self, count: int) -> records.Records:
         """Room for the kernel to record so many views."""
@@ -120,18 +154,18 @@ class Workspace:
         """Runs the kernel. False if it failed."""
         asked = self._setup["entrants"]["questions"]["address"].any(axis=0)
         self._setup["asks_lay"], self._setup["asks_draw"] = asked[[layout.LAY_QUESTION, layout.DRAW_QUESTION]]
-        return code.kernel(len(self.lineup.players)).succeeds(*self._addresses, 0)
+        kernel = code.kernel(len(self.lineup.players))
+        trials = [each.question.trial for each in self._questions if not each.is_compiled]
+        with IN_PYTHON if trials else nullcontext():
+            succeeded = kernel.succeeds(*self._addresses, 0)
+            for trial in trials:
+                trial.check()
+        return succeeded
 
     def explain(self) -> NoReturn:
-        """Compiled code knows only that it failed. Python, asked the same question, says where and why."""
-        lane, views = int(self._state["asked_lane"]), self.views(1)
-        if lane < 0:
-            raise IndexError("the kernel failed a bounds check")
-        game, place = self._state["games"][lane], np.array(refer(views), np.uint64)
-        game["view_row"] = 0
-        code.view_recorder().succeeds(*self._addresses[:2], place.ctypes.data, int(np.int64(1) << np.int64(lane)))
-        view = View(**{name: views[0][name].item() for name in records.VIEW.names or ()})
-        raise self._questions[self._state["asked_question"]].explain(view)
+        """Raises what made the kernel fail."""
+        errors = (each.error for each in self._questions if each.error)
+        raise next(errors, IndexError("the kernel failed a bounds check"))
 
     def _write_rules(self) -> None:
         setup, lineup, rules = self._setup, self.lineup, self.lineup.rules

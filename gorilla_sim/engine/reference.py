@@ -13,7 +13,7 @@ from gorilla_sim.experiment.player import Entrant, Lineup
 from gorilla_sim.model.terms import ARROWS, WHOLE_WIN, Action, Card, Cell, Ending, Fate, homes
 from gorilla_sim.model.view import RoundEnd, View
 from gorilla_sim.strategy.contract import Question, Strategy
-from gorilla_sim.strategy.expressions import bonus
+from gorilla_sim.strategy.question import bonus
 
 
 @dataclass(frozen=True)

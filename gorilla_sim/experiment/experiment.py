@@ -42,7 +42,7 @@ from gorilla_sim.model.expressions import check_situation
 from gorilla_sim.model.rules import LONGEST_ROUND, Deck, Rules
 from gorilla_sim.model.tempo import AGE_DOUBT, AGES, BUILT_IN_TEMPOS, DEFAULT_TEMPO, TEMPOS, Tempo, pick_tempo
 from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS, Action
-from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.strategy.contract import Strategy, as_it_is_now
 from gorilla_sim.strategy.parameters import spell
 
 # An experiment's tempos: the built-in ones, changed or not, and its own, each filled in from the one it is like.
@@ -474,4 +474,5 @@ class Book(Experiment):
 
 
 def _entrant(player: Player, tempos: Mapping[str, Tempo]) -> Entrant:
-    return Entrant(player.strategy, tempos[player.tempo_name], **{key: getattr(player, key) for key in OWN_KEYS})
+    own = {key: getattr(player, key) for key in OWN_KEYS}
+    return Entrant(as_it_is_now(player.strategy), tempos[player.tempo_name], **own)

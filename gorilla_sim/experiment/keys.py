@@ -25,7 +25,7 @@ from gorilla_sim.inputs.checking import Checked, Mistakes, check_range, fold_tab
 from gorilla_sim.inputs.typed import fold_key, parse_count, parse_fraction, parse_seconds, printable, quoted
 from gorilla_sim.model.tempo import BUILT_IN_TEMPOS, DEFAULT_TEMPO, TEMPOS, pick_tempo
 from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS
-from gorilla_sim.strategy.expressions import split_expressions
+from gorilla_sim.strategy.loading import split_expressions
 
 # Dotted keys, which reach any part of an experiment: rules.min_path, tempos.adult.lay, players.Ann.seconds.
 

@@ -24,8 +24,13 @@ from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, TEMPOS, Tempo
 from gorilla_sim.strategy.builtins import BUILT_INS
 from gorilla_sim.strategy.contract import Strategy
-from gorilla_sim.strategy.expressions import from_expressions, join_expressions, split_expressions
-from gorilla_sim.strategy.loading import MAX_SPEC_LENGTH, load_strategy
+from gorilla_sim.strategy.loading import (
+    MAX_SPEC_LENGTH,
+    from_expressions,
+    join_expressions,
+    load_strategy,
+    split_expressions,
+)
 from gorilla_sim.strategy.parameters import spell
 
 # The one-line form of a player: [NAME=]STRATEGY[:ARG,ARG...][@TEMPO].

@@ -19,8 +19,7 @@ from gorilla_sim.inputs.checking import BadKeys, Mistake, Mistakes, check_name, 
 from gorilla_sim.inputs.files import check_files_allowed, decode
 from gorilla_sim.inputs.typed import fold_key, printable, quoted
 from gorilla_sim.strategy.builtins import BUILT_INS
-from gorilla_sim.strategy.files import reloaded
-from gorilla_sim.strategy.loading import library
+from gorilla_sim.strategy.loading import library, reloaded
 from gorilla_sim.strategy.parameters import locate
 
 # An experiment file's bytes, however an editor saved them, as TOML data.

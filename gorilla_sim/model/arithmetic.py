@@ -29,10 +29,6 @@ def power(base: float, exponent: float) -> float:
     return math.pow(base, exponent)
 
 
-def choose(condition: bool, yes: float, no: float) -> float:
-    return yes if condition else no
-
-
 def points(bonus: float) -> int:
     """What a bank gets for a bonus of this value."""
     return 0 if math.isnan(bonus) else math.floor(min(max(bonus, -MAX_BONUS), MAX_BONUS) + 0.5)

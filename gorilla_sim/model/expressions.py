@@ -7,15 +7,14 @@ import ast
 import math
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from types import FunctionType
 from typing import Any, NamedTuple, cast
 
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.model import arithmetic
-from gorilla_sim.model.view import COUNTED_FIELDS, RoundEnd, View
+from gorilla_sim.model.view import FIELD_TYPES, RoundEnd
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 50
@@ -31,10 +30,9 @@ class Vocabulary:
     example: str
 
 
-_VIEW = {field.name: field.type for field in fields(View)}
-QUESTION = Vocabulary(_VIEW, True, "there is no view field {}", "a condition, such as: path >= 3 or held_for > 2")
+QUESTION = Vocabulary(FIELD_TYPES, True, "there is no view field {}", "a condition, such as: path >= 3 or held_for > 2")
 SITUATION = Vocabulary(
-    {name: kind for name, kind in _VIEW.items() if name != "chance"},
+    {name: kind for name, kind in FIELD_TYPES.items() if name != "chance"},
     True,
     "a situation cannot read {}",
     "a condition, such as: path >= 5",
@@ -49,9 +47,9 @@ BONUS = Vocabulary(
 _FUNCTIONS = ("min", "max", "abs")
 _COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _OPERATORS = {
-    ast.Add: "{} + {}",
-    ast.Sub: "{} - {}",
-    ast.Mult: "{} * {}",
+    ast.Add: "({} + {})",
+    ast.Sub: "({} - {})",
+    ast.Mult: "({} * {})",
     ast.Div: "arithmetic.divide({}, {})",
     ast.FloorDiv: "arithmetic.floor_divide({}, {})",
     ast.Mod: "arithmetic.remainder({}, {})",
@@ -94,50 +92,40 @@ def check_situation(text: str) -> str:
     return text
 
 
-def _source(lines: list[str], result: str) -> str:
-    return "\n    ".join(["def when(view):", *lines, f"return {result}"])
+def _source(value: str) -> str:
+    return f"def when(view): return {value}"
 
 
-def _function(source: str) -> FunctionType:
+def _function(value: str) -> FunctionType:
     scope: dict[str, Any] = {"arithmetic": arithmetic}
-    exec(compile(source, "<expression>", "exec"), scope)
+    exec(compile(_source(value), "<expression>", "exec"), scope)
     return cast(FunctionType, scope["when"])
 
 
 class _Term(NamedTuple):
-    variable: str
-    is_truth: bool
+    python: str
+    is_truth: bool = False
 
 
 class Expression:
-    """A checked expression, written out as one assignment for each node.
-
-    All numbers are floats, so none can grow without end. The eager form has no branches. The lazy form gives the same
-    answer, but reads a counted field only where Python would, after `and`, `or`, `if` and in a chain of comparisons.
-    """
+    """A checked expression, written out as a Python function. All numbers are floats, so none can grow without end."""
 
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         if len(text) > MAX_LENGTH:
             raise InputError(f"an expression has at most {MAX_LENGTH:,} characters, and this one has {len(text):,}.")
         self.text, self.vocabulary = re.sub(r"\s", " ", text).strip(), vocabulary
         self.names: set[str] = set()  # that it reads
-        self.eager: list[str] = []
-        self.lazy: list[str] = []
-        self.reached: str | None = None  # the variable that says whether Python would get to the node at hand
         tree = self.parse()
         self.value = self.truth(tree, 0) if vocabulary.gives_truth else self.number(tree, 0)
         self.result = self.value if vocabulary.gives_truth else f"arithmetic.points({self.value})"
+        self.source = _source(self.result)
 
-    def source(self, *, lazy: bool = False) -> str:
-        lines = self.lazy if lazy and self.names.intersection(COUNTED_FIELDS) else self.eager
-        return _source(lines, self.result)
-
-    def function(self, *, lazy: bool = False) -> FunctionType:
-        return _function(self.source(lazy=lazy))
+    def function(self) -> FunctionType:
+        return _function(self.result)
 
     def unrounded(self) -> Callable[[RoundEnd], float]:
         """A bonus as it was written, before it is made into points."""
-        return _function(_source(self.eager, self.value))
+        return _function(self.value)
 
     def parse(self) -> ast.expr:
         if not self.text:
@@ -164,13 +152,13 @@ class Expression:
             raise self.mistake(
                 node.col_offset, "this is a number where true or false is needed. Compare it, as in: path > 0"
             )
-        return term.variable
+        return term.python
 
     def number(self, node: ast.expr, depth: int) -> str:
         return self.as_number(self.term(node, depth))
 
     def as_number(self, term: _Term) -> str:
-        return self.assign(f"float({term.variable})").variable if term.is_truth else term.variable
+        return f"float({term.python})" if term.is_truth else term.python
 
     def term(self, node: ast.expr, depth: int) -> _Term:
         if depth > MAX_DEPTH:
@@ -180,22 +168,23 @@ class Expression:
             case ast.Constant(value=int() | float() as value):
                 if value > 1e308 or math.isinf(value):
                     raise self.mistake(node.col_offset, "this number is too large.")
-                return self.assign(repr(float(value)))
+                return _Term(repr(float(value)))
             case ast.Name(id="true" | "false" as word):
-                return self.assign(word.title(), is_truth=True)
+                return _Term(word.title(), is_truth=True)
             case ast.Name():
                 return self.read(node)
             case ast.UnaryOp(op=ast.Not()):
-                return self.assign(f"not {self.truth(node.operand, depth)}", is_truth=True)
+                return _Term(f"(not {self.truth(node.operand, depth)})", is_truth=True)
             case ast.UnaryOp(op=ast.USub()):
-                return self.assign(f"-{self.number(node.operand, depth)}")
+                return _Term(f"(-{self.number(node.operand, depth)})")
             case ast.UnaryOp(op=ast.UAdd()):
-                return _Term(self.number(node.operand, depth), is_truth=False)
+                return _Term(self.number(node.operand, depth))
             case ast.BinOp() if type(node.op) in _OPERATORS:
                 operands = self.number(node.left, depth), self.number(node.right, depth)
-                return self.assign(_OPERATORS[type(node.op)].format(*operands))
+                return _Term(_OPERATORS[type(node.op)].format(*operands))
             case ast.BoolOp():
-                return self.joined(node, depth)
+                joint = " and " if isinstance(node.op, ast.And) else " or "
+                return _Term(f"({joint.join(self.truth(value, depth) for value in node.values)})", is_truth=True)
             case ast.Compare() if all(type(op) in _COMPARISONS for op in node.ops):
                 return self.chain(node, depth)
             case ast.IfExp():
@@ -212,45 +201,23 @@ class Expression:
     def read(self, node: ast.Name) -> _Term:
         name, types = node.id, self.vocabulary.types
         if name not in types:
-            hint = f"Choose from: {', '.join(types)}." if name in _VIEW else suggest(name, [*types, "true", "false"])
+            choices = f"Choose from: {', '.join(types)}."
+            hint = choices if name in FIELD_TYPES else suggest(name, [*types, "true", "false"])
             raise self.mistake(node.col_offset, f"{self.vocabulary.unknown.format(name[:60])}. {hint}")
         self.names.add(name)
-        term = self.assign(f"view.{name}" if types[name] is bool else f"float(view.{name})", types[name] is bool)
-        if self.reached and name in COUNTED_FIELDS:
-            self.lazy[-1] += f" if {self.reached} else 0.0"
-        return term
-
-    def joined(self, node: ast.BoolOp, depth: int) -> _Term:
-        is_and, truths = isinstance(node.op, ast.And), []
-        with self.branch():
-            for value in node.values:
-                truths.append(self.truth(value, depth))
-                self.go_on_if(truths[-1] if is_and else f"not {truths[-1]}")
-        return self.assign((" & " if is_and else " | ").join(truths), is_truth=True)
+        return _Term(f"view.{name}", is_truth=True) if types[name] is bool else _Term(f"float(view.{name})")
 
     def chain(self, node: ast.Compare, depth: int) -> _Term:
-        left = self.number(node.left, depth)
-        links: list[str] = []
-        with self.branch():
-            for op, side in zip(node.ops, node.comparators, strict=True):
-                if links:
-                    self.go_on_if(links[-1])
-                right = self.number(side, depth)
-                links.append(f"({left} {_COMPARISONS[type(op)]} {right})")
-                left = right
-        return self.assign(" & ".join(links), is_truth=True)
+        parts = [self.number(node.left, depth)]
+        for op, side in zip(node.ops, node.comparators, strict=True):
+            parts += _COMPARISONS[type(op)], self.number(side, depth)
+        return _Term(f"({' '.join(parts)})", is_truth=True)
 
     def choice(self, node: ast.IfExp, depth: int) -> _Term:
-        test = self.truth(node.test, depth)
-        with self.branch():
-            self.go_on_if(test)
-            yes = self.term(node.body, depth)
-        with self.branch():
-            self.go_on_if(f"not {test}")
-            no = self.term(node.orelse, depth)
+        test, yes, no = self.truth(node.test, depth), self.term(node.body, depth), self.term(node.orelse, depth)
         if yes.is_truth and no.is_truth:
-            return self.assign(f"({test} & {yes.variable}) | ((not {test}) & {no.variable})", is_truth=True)
-        return self.assign(f"arithmetic.choose({test}, {self.as_number(yes)}, {self.as_number(no)})")
+            return _Term(f"({yes.python} if {test} else {no.python})", is_truth=True)
+        return _Term(f"({self.as_number(yes)} if {test} else {self.as_number(no)})")
 
     def call(self, node: ast.Call, name: str, depth: int) -> _Term:
         if name not in _FUNCTIONS:
@@ -259,27 +226,7 @@ class Expression:
             raise self.mistake(
                 node.col_offset, f"{name} takes {'one number' if name == 'abs' else 'two numbers or more'}."
             )
-        return self.assign(f"{name}({', '.join(self.number(argument, depth) for argument in node.args)})")
-
-    def assign(self, value: str, is_truth: bool = False) -> _Term:
-        variable = f"v{len(self.eager)}"
-        self.eager.append(f"{variable} = {value}")
-        self.lazy.append(self.eager[-1])
-        return _Term(variable, is_truth)
-
-    @contextmanager
-    def branch(self) -> Iterator[None]:
-        """What `go_on_if` asks for holds until this ends."""
-        outer = self.reached
-        yield
-        self.reached = outer
-
-    def go_on_if(self, condition: str) -> None:
-        variable = f"reached{len(self.lazy)}"
-        self.lazy.append(
-            f"{variable} = {self.reached} & ({condition})" if self.reached else f"{variable} = {condition}"
-        )
-        self.reached = variable
+        return _Term(f"{name}({', '.join(self.number(argument, depth) for argument in node.args)})")
 
     def too_deep(self, column: int) -> InputError:
         return self.mistake(column, f"an expression is nested at most {MAX_DEPTH} deep.")

@@ -1,6 +1,8 @@
 """What a strategy may know, and what a bonus may."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+
+from gorilla_sim.errors import suggest
 
 # What a strategy may know.
 
@@ -54,6 +56,13 @@ class View:
     """A faultless call is sure to end the game."""
     chance: float
     """A uniform number in [0, 1), fresh for each question."""
+
+
+FIELD_TYPES: dict[str, type] = {field.name: field.type for field in fields(View)}  # type: ignore[misc]
+
+
+def no_such_field(name: str) -> str:
+    return f"the view has no field {name}. {suggest(name, FIELD_TYPES)}"
 
 
 # What a bonus may know.

@@ -15,8 +15,9 @@ from typing import Protocol, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from gorilla_sim.engine.play import prepare
+from gorilla_sim.engine.play import prepare, slowdown
 from gorilla_sim.engine.records import Records, Tally
+from gorilla_sim.errors import StrategyError
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.inputs.caller import notice
 from gorilla_sim.model.rules import Rules
@@ -25,6 +26,7 @@ from gorilla_sim.store.info import FileInUse
 from gorilla_sim.store.store import Store
 from gorilla_sim.store.tables import NewPart
 from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.strategy.rewriting import Obstacle
 
 # What the runner plays. A task says how to play a game, a job is so many games of a task, and a batch is a few.
 
@@ -283,6 +285,7 @@ def _start(target: Callable[[], None]) -> threading.Thread:
 # One job on its way: cuts its games into batches, and adds them up again in order.
 
 FIRST_BATCH = 1000  # timed to size the next ones: one table's games can take a thousand times as long as another's
+FIRST_IN_PYTHON = 2  # where a model may take a second over one game's questions
 SMALLEST_SHARE = 0.1  # of a full batch; below it, cutting the tail finer costs more than it saves
 LEFTOVER = 0.25  # of a batch: so few last games of a job join it, and are spared a batch of their own
 FIRST_LOOK = 1000
@@ -314,6 +317,7 @@ class Cursor:
         self.goal = job.games
         self.counts = True  # whether its tally is that of all the job's games so far
         self.rows: list[Records] = []
+        self.first_batch = FIRST_BATCH
         self._enough = enough
         self._rate = 0.0  # games a second on one thread
         self._early: dict[int, tuple[range, Outcome]] = {}  # batches that overtook an earlier one
@@ -338,7 +342,7 @@ class Cursor:
     def issue(self, seconds: float, fair_share: int) -> range:
         """The next batch: about `seconds` of play, but at most `fair_share` games, so that threads end together."""
         full = self._rate * seconds
-        size = int(max(min(full, fair_share), full * SMALLEST_SHARE, 1)) if self._rate else FIRST_BATCH
+        size = int(max(min(full, fair_share), full * SMALLEST_SHARE, 1)) if self._rate else self.first_batch
         if self.goal - self.issued <= size * (1 + LEFTOVER):
             size = self.goal - self.issued
         stop = min(self.issued + min(size, self.job.task.max_batch), self.goal)
@@ -373,6 +377,13 @@ TRIAL_GAMES = 10
 QUEUED, UNCOUNTED = 2, 4  # for each thread, the most batches sent off, and the most not yet added up
 
 
+def _runs_as_python(strategy: Strategy, obstacle: Obstacle, lineup: Lineup) -> str:
+    slower = "more slowly"
+    with suppress(StrategyError):  # it may never meet this table. If it does, the run will say so.
+        slower = f"about {max(float(f'{slowdown(lineup, strategy):.1g}'), 2):,.0f} times slower"
+    return f"{strategy.name} runs as Python, {slower}, since {obstacle} cannot be compiled."
+
+
 class Runner:
     def __init__(self, pool: Pool, store: Store | None = None, progress: Progress | None = None) -> None:
         self._pool = pool
@@ -381,6 +392,7 @@ class Runner:
         self._next_save = monotonic() + SAVE_SECONDS
         self._goes_on = self._store.checkpoints.total() > 0  # from stored games, whose rules have to stand
         self._tried: set[tuple[Rules, int]] = set()
+        self._in_python: set[str] = set()  # the names of the strategies that run so
 
     def say(self, text: str) -> None:
         self._progress.say(text)
@@ -398,9 +410,12 @@ class Runner:
         lineups = list(chain.from_iterable(task.lineups for task in tasks))
         stand_ins = list(chain.from_iterable(task.stand_ins for task in tasks))
         views = any(task.needs_views for task in tasks)
-        interruptibly(
+        for strategy, obstacle in interruptibly(
             partial(prepare, lineups, stand_ins, lambda name: self._progress.preparing(f"Compiling {name}"), views)
-        )
+        ):
+            if strategy.name not in self._in_python:
+                self._in_python.add(strategy.name)
+                notice(interruptibly(partial(_runs_as_python, strategy, obstacle, lineups[0])))
         # Only the first tables under any rules: the later ones seat what a search has made up.
         if new := [each for each in lineups if each.rules.bonus and (each.rules, len(each.players)) not in self._tried]:
             self._tried |= {(each.rules, len(each.players)) for each in new}
@@ -444,6 +459,8 @@ class Runner:
         if not waiting:
             return
         self._prepare([cursor.job.task for cursor in waiting])
+        for cursor in waiting if self._in_python else ():
+            cursor.first_batch = FIRST_IN_PYTHON
         total = sum(cursor.goal * cursor.lineups for cursor in cursors)
         self._progress.start(label, total, sum(cursor.reached[0] * cursor.lineups for cursor in cursors))
         under_way: list[Cursor] = []

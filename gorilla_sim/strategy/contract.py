@@ -10,11 +10,9 @@ from types import FunctionType, MappingProxyType
 from typing import Any, Literal, cast
 
 from gorilla_sim.errors import InputError, suggest
-from gorilla_sim.strategy.arrays import Array
-from gorilla_sim.strategy.faults import fault
-from gorilla_sim.strategy.parameters import Value, after_view, bind, declared, spell
+from gorilla_sim.strategy.parameters import Array, Parameter, Value, bind, declare, spell
 from gorilla_sim.strategy.question import Question
-from gorilla_sim.strategy.snapshot import Snapshot, take_snapshot
+from gorilla_sim.strategy.snapshot import Snapshot, fault, take_snapshot
 
 __all__ = ["Origin", "Question", "Strategy", "Value", "strategy"]
 
@@ -29,14 +27,13 @@ class Strategy:
     """
 
     def __init__(self, function: Callable[..., object]) -> None:
-        defaults = declared(cast(FunctionType, function))
+        defaults = _declared(cast(FunctionType, function))
         self.name: str = function.__name__
         self.summary: str = (inspect.getdoc(function) or "").partition("\n\n")[0].replace("\n", " ")
         self.origin: Origin = "python"
         self.path: Path | None = None
         self._address = self.name
         self._text: str | None = None
-        self._source_hash: str | None = None
         self._declared = {parameter.name: parameter for parameter in defaults}
         self._values = {parameter.name: value for parameter, value in defaults.items()}
         self._given: dict[str, Value] = {}
@@ -88,6 +85,11 @@ class Strategy:
         return {kind: self._question(kind) for kind in ("call", "lay", "draw") if kind in self._functions}
 
     @property
+    def compiled(self) -> bool:
+        """False if any of its questions runs as plain Python."""
+        return not any(question.obstacle for question in self.questions.values())
+
+    @property
     def may_count(self) -> bool:
         """Whether any of its code reads a field that must be counted, so that it may be charged `think`."""
         return any(question.may_count for question in self.questions.values())
@@ -101,8 +103,6 @@ class Strategy:
     @property
     def source_hash(self) -> str:
         """Changes when the source, a helper or a constant does."""
-        if self._source_hash:
-            return self._source_hash
         # Stored runs hold hashes in which only the place tells call from draw.
         snapshots = self._snapshots().items()
         hashes = [
@@ -131,7 +131,7 @@ class Strategy:
     def _define(self, kind: str, function: Callable[..., object]) -> "Strategy":
         if self.origin != "python":
             raise InputError(f"{self.name} cannot be given another {kind} question. Define a strategy of your own.")
-        for parameter in after_view(function):
+        for parameter in _after_view(function):
             if parameter.name not in self._values:
                 hint = suggest(parameter.name, self._values) if self._values else "Add it there, with a default."
                 code = function.__code__
@@ -154,18 +154,15 @@ class Strategy:
 
     def _settled(self) -> dict[str, Snapshot]:
         """The functions with their source read, so that they no longer depend on any file."""
-        snapshot = self._snapshots()
-        for each in snapshot.values():
-            _ = each.source_hash
-        return snapshot
+        return {kind: snapshot.settled() for kind, snapshot in self._snapshots().items()}
 
     def _question(self, kind: str) -> Question:
         function = self._functions[kind]
         snapshot = function if isinstance(function, Snapshot) else take_snapshot(function)
         known = self._questions.get(kind)
         if known is None or known.snapshot.code != snapshot.code or known.fingerprint != snapshot.fingerprint:
-            names = snapshot.code.co_varnames[1 : snapshot.code.co_argcount]
-            known = self._questions[kind] = Question(snapshot, tuple(self._values[name] for name in names))
+            values = tuple(self._values[name] for name in snapshot.parameters[1:])
+            known = self._questions[kind] = Question(snapshot, values)
         return known
 
 
@@ -177,6 +174,28 @@ def strategy(function: Callable[..., object]) -> Strategy:
     ...     return view.lead > 0 or view.held_for >= seconds
     """
     return Strategy(function)
+
+
+def _after_view(function: object) -> list[inspect.Parameter]:
+    """The parameters that follow the view in a question's signature."""
+    if not isinstance(function, FunctionType):
+        raise InputError(f"a strategy is made from a plain function, with no other decorator, not from {function!r}.")
+    code = function.__code__
+    parameters = list(inspect.signature(function, follow_wrapped=False).parameters.values())
+    if not code.co_argcount or code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
+        reason = "a strategy takes the view, then parameters by name, as in: def patient(view, seconds=2.0)"
+        raise fault(code.co_filename, code.co_firstlineno, reason)
+    return parameters[1:]
+
+
+def _declared(function: FunctionType) -> dict[Parameter, Value]:
+    """Each parameter with its default."""
+    parameters = _after_view(function)
+    try:
+        given = ((each, None if each.default is each.empty else each.default) for each in parameters)
+        return dict(declare(each.name, each.annotation, default) for each, default in given)
+    except InputError as error:
+        raise fault(function.__code__.co_filename, function.__code__.co_firstlineno, str(error)) from None
 
 
 def with_values(
@@ -210,6 +229,11 @@ def publish(
     return made._with(
         origin=origin, name=name, path=path, _address=address or name, _text=text, _functions=made._settled()
     )
+
+
+def as_it_is_now(made: Strategy) -> Strategy:
+    """A copy that no longer follows its helpers and constants, and so need not hash them again for every batch."""
+    return made if made.origin != "python" else made._with(_functions=made._snapshots())
 
 
 def bounded(made: Strategy, low: float, high: float) -> Strategy:

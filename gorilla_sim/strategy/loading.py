@@ -1,23 +1,35 @@
 """Finds the strategy that a text names: a built-in, the library's, a package's, a file or an expression."""
 
+import io
+import linecache
 import os
 import re
-from contextlib import suppress
+import sys
+import threading
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
+from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from importlib.metadata import EntryPoint, entry_points
 from importlib.resources import files
+from importlib.util import decode_source
 from pathlib import Path
+from time import monotonic
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any
 
 from gorilla_sim.errors import InputError, StrategyError, suggest
-from gorilla_sim.inputs.files import files_allowed
+from gorilla_sim.inputs.files import check_files_allowed, decode, files_allowed
 from gorilla_sim.inputs.typed import fold_key, quoted
+from gorilla_sim.model.expressions import QUESTION, Expression
 from gorilla_sim.model.tempo import BUILT_IN_TEMPOS
 from gorilla_sim.strategy.builtins import BUILT_INS
-from gorilla_sim.strategy.contract import Strategy, publish, with_values
-from gorilla_sim.strategy.expressions import from_expressions, split_expressions
-from gorilla_sim.strategy.faults import describe
-from gorilla_sim.strategy.files import load_file
+from gorilla_sim.strategy.contract import Origin, Strategy, publish, strategy, with_values
+from gorilla_sim.strategy.operations import OverLimit
 from gorilla_sim.strategy.parameters import locate
+from gorilla_sim.strategy.snapshot import describe, fault, take_snapshot
 
 ENTRY_POINT_GROUP = "gorilla_sim.strategies"
 MAX_SPEC_LENGTH = 5000
@@ -144,3 +156,203 @@ def _with_arguments(made: Strategy, arguments: str, base: Path | None) -> Strate
         else:
             by_position.append(name)
     return with_values(made, by_name, base, by_position)
+
+
+# Expressions.
+
+_PREFIXES = {"when": "call_when", "lay": "lay_when", "draw": "draw_when"}
+
+
+def split_expressions(text: str) -> dict[str, str] | None:
+    """The parts of `when:CALL; lay:LAY; draw:DRAW`, as keywords of `from_expressions`. None for any other text."""
+    before, *pieces = re.split(r"(?:^|;)\s*(when|lay|draw)\s*:", text, flags=re.IGNORECASE)
+    prefixes = [prefix.lower() for prefix in pieces[::2]]
+    if before or prefixes[:1] != ["when"]:
+        return None
+    if twice := [prefix for prefix in _PREFIXES if prefixes.count(prefix) > 1]:
+        raise InputError(f"the {twice[0]}: part is given twice. Join its conditions with 'and' or 'or'.")
+    return {_PREFIXES[prefix]: part for prefix, part in zip(prefixes, pieces[1::2], strict=True)}
+
+
+def join_expressions(parts: Mapping[str, str | None]) -> str:
+    """The one line that `split_expressions` takes apart."""
+    given = ((prefix, parts.get(key)) for prefix, key in _PREFIXES.items())
+    return "; ".join(f"{prefix}:{' '.join(part.split())}" for prefix, part in given if part is not None)
+
+
+def from_expressions(call_when: str, draw_when: str | None = None, lay_when: str | None = None) -> Strategy:
+    """The strategy that calls, draws and lays when these are true. Raises InputError, with the place of a mistake."""
+    name = join_expressions({"call_when": call_when, "lay_when": lay_when, "draw_when": draw_when})
+    texts = {"call": call_when, "lay": lay_when, "draw": draw_when}
+    parsed = {kind: Expression(text, QUESTION) for kind, text in texts.items() if text is not None}
+    snapshots = {kind: take_snapshot(each.function(), each.source) for kind, each in parsed.items()}
+    return publish(strategy(parsed["call"].function())._with(_functions=snapshots), "expression", name, text=name)
+
+
+# Files. Each is run from its text, since Python's own cache of compiled modules can miss a quick edit.
+
+MAX_BYTES = 1_000_000
+LOADING_SECONDS = 7  # that the file's own loops may take
+
+_MODULE = "gorilla_sim_strategy_file"
+_IMPORTING = threading.RLock()
+_LOADED: ContextVar[dict[tuple[Path, Origin], Strategy]] = ContextVar("loaded")
+
+
+@contextmanager
+def each_file_once() -> Iterator[None]:
+    """Within this, a file that is named several times is run only the first time."""
+    token = _LOADED.set({})
+    try:
+        yield
+    finally:
+        _LOADED.reset(token)
+
+
+def load_file(path: Path, origin: Origin = "file") -> Strategy:
+    """The one strategy that the file defines."""
+    if origin != "library":
+        check_files_allowed(path.name)
+    loaded = _LOADED.get({})
+    if (path, origin) not in loaded:
+        loaded[path, origin] = _run(path, origin)
+    return loaded[path, origin]
+
+
+def _run(path: Path, origin: Origin) -> Strategy:
+    text = _read(path)
+    module = ModuleType(_MODULE)
+    module.__file__ = str(path)
+    with _neighbours_importable(module, path.parent), _loops_limited():
+        try:
+            exec(_compile(text, path), vars(module))
+        except StrategyError:
+            raise
+        except SyntaxError as error:
+            raise fault(error.filename or str(path), error.lineno, f"{type(error).__name__}: {error.msg}") from None
+        except (Exception, SystemExit, OverLimit) as error:
+            steps = traceback.walk_tb(error.__traceback__)
+            lines = [None, *(line for frame, line in steps if frame.f_code.co_filename == str(path))]
+            raise fault(str(path), lines[-1], _reason(error), as_run=True) from None
+    made = _only_strategy(module, path)
+    return publish(made, origin, made.name, address=str(path) if origin == "file" else path.stem, path=path, text=text)
+
+
+@contextmanager
+def _loops_limited() -> Iterator[None]:
+    """Raises OverLimit in a loop of the file that goes on too long. A single slow step, such as an import, is none."""
+    seconds, since = 0.0, monotonic()
+
+    def enter(frame: FrameType, *_: object) -> Any:
+        reached = frame.f_lasti
+
+        def step(frame: FrameType, event: str, _: object) -> Any:
+            nonlocal reached, seconds, since
+            if event == "line" and frame.f_lasti <= reached:
+                before, since = since, monotonic()
+                seconds += min(since - before, 1)
+                if seconds > LOADING_SECONDS:
+                    advice = "Do long work elsewhere, and load its result or give it as a parameter"
+                    raise OverLimit(f"this loop did not end within {LOADING_SECONDS} s of loading the file. {advice}")
+            reached = frame.f_lasti
+            return step
+
+        return step if frame.f_globals.get("__name__") == _MODULE else None
+
+    earlier = sys.gettrace()
+    sys.settrace(enter)
+    try:
+        yield
+    finally:
+        sys.settrace(earlier)
+
+
+def _reason(error: BaseException) -> str:
+    if isinstance(error, NameError) and error.name in ("strategy", "View"):
+        return f"{describe(error)}. Put this at the top: from gorilla_sim import {error.name}"
+    if isinstance(error, TypeError) and str(error).startswith("strategy() "):
+        return f"{describe(error)}. Write @strategy with no brackets."
+    return f"{error}." if isinstance(error, OverLimit) else describe(error)
+
+
+def reloaded(made: Strategy) -> Strategy:
+    """A file's strategy as the file now has it, with the values that were given. Any other is left as it is."""
+    if made.origin != "file" or made.path is None or not made.path.is_file():
+        return made
+    return load_file(made.path)(**made._given)
+
+
+def _read(path: Path) -> str:
+    try:
+        if not path.is_file():
+            raise InputError(f"there is no strategy file {path}.")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: a strategy file has at most {MAX_BYTES:,} bytes.")
+        data = path.read_bytes()
+        return found.text if (found := decode(data)) else decode_source(data)  # the latter by its `coding` line
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except (UnicodeError, SyntaxError):
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _compile(text: str, path: Path) -> CodeType:
+    # Messages and hashes then quote the text that was run, whatever happens to the file.
+    linecache.cache[str(path)] = (len(text), None, io.StringIO(text.removesuffix("\n") + "\n").readlines(), str(path))
+    return compile(text, str(path), "exec", dont_inherit=True)
+
+
+def _only_strategy(module: ModuleType, path: Path) -> Strategy:
+    found: dict[object, Strategy] = {}
+    for value in vars(module).values():
+        if isinstance(value, Strategy):
+            found.setdefault(value._functions["call"], value)
+    own = [made for call, made in found.items() if isinstance(call, FunctionType) and call.__module__ == _MODULE]
+    if len(own) == 1:
+        return own[0]
+    if not own:
+        raise StrategyError(f"{path} defines no strategy. Put @strategy, from gorilla_sim, above its function.")
+    names = ", ".join(made.name for made in own)
+    raise StrategyError(f"{path} defines {len(own)} strategies ({names}). Give each a file of its own.")
+
+
+class _FromText(SourceFileLoader):
+    def get_code(self, fullname: str) -> CodeType:
+        return _compile(_read(Path(self.path)), Path(self.path))
+
+
+class _Neighbours:
+    """Finds the modules that lie beside a strategy's file, as Python does for a script."""
+
+    def __init__(self, folder: Path) -> None:
+        self.finder = FileFinder(str(folder), (_FromText, [".py"]))
+        self.found: list[str] = []
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if path is None:
+            spec = self.finder.find_spec(name)
+        elif name.partition(".")[0] in self.found:
+            spec = FileFinder(next(iter(path)), (_FromText, [".py"])).find_spec(name)
+        else:
+            return None
+        if spec is None or spec.loader is None or name in (*sys.stdlib_module_names, "gorilla_sim"):
+            return None
+        self.found.append(name)
+        return spec
+
+
+@contextmanager
+def _neighbours_importable(module: ModuleType, folder: Path) -> Iterator[None]:
+    """Lets the file import its neighbours, and forgets them afterwards so that the next load reads them again."""
+    neighbours = _Neighbours(folder)
+    with _IMPORTING:
+        sys.meta_path.insert(0, neighbours)
+        sys.modules[_MODULE] = module  # dataclasses look their module up
+        try:
+            yield
+        finally:
+            sys.meta_path.remove(neighbours)
+            for name in (_MODULE, *neighbours.found):
+                sys.modules.pop(name, None)

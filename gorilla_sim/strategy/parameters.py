@@ -1,28 +1,74 @@
-"""A strategy's parameters: read from its signature, and checked when they are given values."""
+"""A strategy's parameters: numbers, booleans and arrays, checked when they are given values."""
 
-import inspect
+import io
 import math
 import numbers
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
-from types import FunctionType
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.inputs.files import check_files_allowed
 from gorilla_sim.inputs.typed import fold_key, parse_count, parse_seconds, quoted
-from gorilla_sim.strategy.arrays import Array, copy_array, read_array
-from gorilla_sim.strategy.faults import fault
 
-Value = float | int | bool | Array
+MAX_NUMBERS = 4_000_000  # in an array
 
+_WIDEST = {"b": "?", "i": "<i8", "u": "<i8", "f": "<f8"}
 _KINDS: dict[str, type] = {"bool": bool, "int": int, "float": float}
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+class Array:
+    """An array that nothing can change, named by what it holds."""
+
+    def __init__(self, numbers: NDArray[Any]) -> None:
+        self.numbers, self.shape, self.size = numbers, numbers.shape, numbers.size
+
+    @cached_property
+    def file_name(self) -> str:
+        """Its shape and a hash, as in 2x8-0f3a9c51be72.npy. A spec names it so, and a run stores it so."""
+        digest = sha256(self.numbers.dtype.str.encode() + self.numbers.tobytes()).hexdigest()
+        return f"{'x'.join(map(str, self.shape))}-{digest[:12]}.npy"
+
+    def file_content(self) -> bytes:
+        np.save(file := io.BytesIO(), self.numbers, allow_pickle=False)
+        return file.getvalue()
+
+    def for_python(self) -> NDArray[Any]:
+        return self.numbers.view(_Numbers)
+
+    def __repr__(self) -> str:
+        return f"<array {self.file_name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copy_array, (self.numbers,)
+
+
+class _Numbers(np.ndarray[Any, Any]):
+    """An array as a strategy sees it, compiled or not: its items are Python's own numbers, and True indexes as 1."""
+
+    def __getitem__(self, index: Any) -> Any:
+        if type(index) is not int:
+            parts = index if type(index) is tuple else (index,)
+            index = tuple([int(part) if type(part) is bool else part for part in parts])
+        found = super().__getitem__(index)
+        return found.item() if isinstance(found, np.generic) else found
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        """What numpy works out from it is numpy's own."""
+        plain = np.asarray(array)
+        return plain[()] if return_scalar else plain
+
+
+Value = float | int | bool | Array
 
 
 @dataclass(frozen=True)
@@ -96,33 +142,17 @@ def _plain(value: Any) -> Any:
     return value.item() if getattr(value, "shape", None) == () else value
 
 
-def after_view(function: object) -> list[inspect.Parameter]:
-    """The parameters that follow the view in a question's signature."""
-    if not isinstance(function, FunctionType):
-        raise InputError(f"a strategy is made from a plain function, with no other decorator, not from {function!r}.")
-    code = function.__code__
-    parameters = list(inspect.signature(function, follow_wrapped=False).parameters.values())
-    if not code.co_argcount or code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
-        reason = "a strategy takes the view, then parameters by name, as in: def patient(view, seconds=2.0)"
-        raise fault(code.co_filename, code.co_firstlineno, reason)
-    return parameters[1:]
-
-
-def declared(function: FunctionType) -> dict[Parameter, Value]:
-    """Each parameter with its default. Its type is the annotation's, or else the default's."""
-    found = {}
-    for each in after_view(function):
-        annotation = getattr(each.annotation, "__name__", str(each.annotation))
-        default = _plain(each.default)
-        kind = Array if isinstance(default, np.ndarray | tuple | list) else _KINDS.get(annotation, type(default))
-        try:
-            if each.default is each.empty or isinstance(default, str | None) or kind not in (Array, *_KINDS.values()):
-                raise InputError(f"{each.name} needs a default that is a float, an integer, True, False or an array.")
-            parameter = Parameter(each.name, kind)
-            found[parameter] = parameter.check(each.default)
-        except InputError as error:
-            raise fault(function.__code__.co_filename, function.__code__.co_firstlineno, str(error)) from None
-    return found
+def declare(name: str, annotation: object, default: object) -> tuple[Parameter, Value]:
+    """A parameter and its default. Its type is the annotation's, or else the default's."""
+    default, annotated = _plain(default), getattr(annotation, "__name__", str(annotation))
+    kind = Array if isinstance(default, np.ndarray | tuple | list) else _KINDS.get(annotated, type(default))
+    if isinstance(default, str | None) or kind not in (Array, *_KINDS.values()):
+        raise InputError(
+            f"{name} needs a default that is a float, an integer, True, False or an array. "
+            "Anything else, such as a model, can stand outside the function."
+        )
+    parameter = Parameter(name, kind)
+    return parameter, parameter.check(default)
 
 
 def bind(names: Sequence[str], by_position: Sequence[Any], by_name: Mapping[str, Any]) -> dict[str, Any]:
@@ -147,3 +177,39 @@ def spell(value: object) -> str:
     if isinstance(value, Array | np.ndarray):
         return copy_array(value).file_name
     return str(value).lower().removesuffix(".0")
+
+
+def copy_array(given: object) -> Array:
+    """A copy in 64 bits, or as booleans. The InputError follows the name of what was given."""
+    if isinstance(given, Array):
+        return given
+    if isinstance(given, np.ndarray) and np.ma.is_masked(given):
+        raise InputError("has masked items. Fill them in first.")
+    try:
+        numbers = np.asarray(given)
+    except (ValueError, TypeError):
+        raise InputError("must be an array, with rows of one length.") from None
+    if numbers.ndim == 0:
+        raise InputError(f"must be an array or a .npy file, not {quoted(given)}.")
+    if numbers.dtype.kind not in _WIDEST:
+        raise InputError(f"must hold real numbers or booleans, not {numbers.dtype.name}.")
+    if numbers.size > MAX_NUMBERS:
+        raise InputError(f"has {numbers.size:,} numbers, and the most is {MAX_NUMBERS:,}.")
+    if numbers.dtype.kind == "u" and int(numbers.max(initial=0)) >= 2**63:
+        raise InputError("has a whole number that does not fit in 64 bits with a sign. Give floats.")
+    wide = np.dtype(_WIDEST[numbers.dtype.kind])
+    # Over bytes, so that not even `setflags` can make it writable.
+    return Array(np.frombuffer(numbers.astype(wide).tobytes(), wide).reshape(numbers.shape))
+
+
+def read_array(path: Path) -> Array:
+    """The array in a .npy file, which is never unpickled."""
+    if not os.path.isfile(path):  # noqa: PTH113, as Path's own raises for a name that is too long
+        raise InputError(f"must be an array or a .npy file, and there is no file {quoted(str(path), 200)}.")
+    try:
+        mapped = np.lib.format.open_memmap(path, mode="r")  # so that its size is known before it is read
+    except OSError as error:
+        raise InputError(f"is {path}, which cannot be read: {error.strerror}.") from None
+    except Exception:  # numpy parses the header as Python, and lets several kinds of error through
+        raise InputError(f"is {path}, which is no whole .npy file of numbers. Write it with numpy.save.") from None
+    return copy_array(mapped)

@@ -1,60 +1,56 @@
-"""One of a strategy's questions, asked in plain Python."""
+"""One of a strategy's questions: whether it compiles, how Python answers it, and whether those answers repeat."""
 
+import ctypes
+import random
+import sys
+import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
-from types import FunctionType
+from functools import cache, cached_property, lru_cache
+from importlib import import_module
+from time import perf_counter, sleep
+from types import FrameType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gorilla_sim.errors import StrategyError, suggest
-from gorilla_sim.model.view import COUNTED_FIELDS, View
-from gorilla_sim.strategy.arrays import MAKERS, Array
-from gorilla_sim.strategy.bytecode import read
-from gorilla_sim.strategy.constants import is_named_tuple
-from gorilla_sim.strategy.faults import describe, fault, shorten
-from gorilla_sim.strategy.limits import MAX_TURNS, OverLimit, limited, limited_code, limited_function, only_64_bits
-from gorilla_sim.strategy.parameters import Value
-from gorilla_sim.strategy.snapshot import MODULE, Snapshot
-from gorilla_sim.strategy.traces import AnswerTrace
+from gorilla_sim.errors import StrategyError
+from gorilla_sim.model.expressions import BONUS, Expression
+from gorilla_sim.model.view import COUNTED_FIELDS, FIELD_TYPES, RoundEnd, View, no_such_field
+from gorilla_sim.strategy.operations import MAX_TURNS, OverLimit, within_limits
+from gorilla_sim.strategy.parameters import Array, Value
+from gorilla_sim.strategy.rewriting import Obstacle, Program, rewrite
+from gorilla_sim.strategy.snapshot import (
+    MODULE,
+    NO_CHANGES,
+    USE_THE_VIEW,
+    Snapshot,
+    describe,
+    fault,
+    is_installed,
+    is_library_file,
+    parts_of,
+    shorten,
+    state_of,
+    take_snapshot,
+)
 
+ANSWER_SECONDS = 10  # after which an answer in Python is taken never to end
+TRIAL_VIEWS, TRIAL_SECONDS = 64, 0.05  # a trial asks about so many views, or as many as there is time for
+CHECKING_SHARE = 0.03  # of the time, at most, goes to seeing that a strategy still repeats
 
-def no_such_field(name: str) -> str:
-    return f"the view has no field {name}. {suggest(name, View.__slots__)}"
+# Held while Python plays. Threads would only fight over the interpreter, and a model may not be safe in two at once.
+IN_PYTHON = threading.RLock()
 
-
-class _Watched:
-    """A view that notes whether a counted field is read."""
-
-    def __init__(self, view: View) -> None:
-        self._view, self._counted = view, False
-
-    def __getattr__(self, name: str) -> object:
-        if name not in View.__slots__:
-            raise AttributeError(no_such_field(name))
-        self._counted |= name in COUNTED_FIELDS
-        return limited(getattr(self._view, name))
-
-
-def _within_limits(value: Any) -> Any:
-    """What plain Python uses in place of a strategy's function or constant."""
-    if not callable(value):
-        return limited(value)
-    if value in MAKERS:
-        return MAKERS[value]
-    if isinstance(value, FunctionType):
-        value.__code__ = limited_code(value.__code__)
-        return value
-    is_exception = isinstance(value, type) and issubclass(value, Exception)
-    return value if is_exception or is_named_tuple(value) else limited_function(value)
+Row = Any  # gives the value of each of the view's fields by its number
 
 
 @dataclass(frozen=True)
 class Question:
-    """`function(view, *values)` gives the answer."""
+    """`function(view)` gives the answer."""
 
     snapshot: Snapshot
     values: tuple[Value, ...]  # each of exactly its parameter's type, so that a new value compiles nothing
@@ -67,7 +63,7 @@ class Question:
     @property
     def value_types(self) -> list[str]:
         """All that the machine code knows of `values`."""
-        return [f"{v.numbers.dtype}[{v.ndim}]" if isinstance(v, Array) else type(v).__name__ for v in self.values]
+        return [f"{v.numbers.dtype}[{len(v.shape)}]" if isinstance(v, Array) else type(v).__name__ for v in self.values]
 
     @cached_property
     def packed(self) -> NDArray[np.int64]:
@@ -80,65 +76,336 @@ class Question:
                 slots.append(int(np.float64(value).view(np.int64) if isinstance(value, float) else value))
         return np.array(slots, np.int64)
 
+    @cached_property
+    def rewritten(self) -> Program | Obstacle:
+        return _rewritten(self.snapshot)
+
+    @cached_property
+    def obstacle(self) -> Obstacle | None:
+        """What keeps it from being compiled. Only numba knows whether the types fit, so this may take a second."""
+        if isinstance(self.rewritten, Obstacle):
+            return self.rewritten
+        compiler = import_module("gorilla_sim.strategy.compiler")
+        try:
+            compiler.compile_question(self.rewritten, compiler.ROW_TYPE, self.values)
+        except Obstacle as obstacle:
+            return obstacle
+        return None
+
+    @cached_property
+    def fields(self) -> list[str]:
+        """The view's fields that its code names anywhere, in their order."""
+        codes = (part for each in self.snapshot.family() for part, _ in parts_of(each.code))
+        names = {name for code in codes for name in code.co_names}
+        return [name for name in FIELD_TYPES if name in names]
+
     @property
     def may_count(self) -> bool:
-        return not self._fields.keys().isdisjoint(COUNTED_FIELDS)
+        is_named = any(name in COUNTED_FIELDS for name in self.fields)
+        return is_named or (isinstance(self.rewritten, Obstacle) and self.trial.counts)
 
     @cached_property
     def function(self) -> Callable[..., object]:
-        function: Callable[..., object] = self.snapshot.function(_within_limits)
-        return function
+        return self.snapshot.function(dict(zip(self.snapshot.parameters[1:], self.values, strict=True)))
+
+    @cached_property
+    def trial(self) -> "Trial":
+        """Raises StrategyError if its answers do not repeat."""
+        with IN_PYTHON:
+            return Trial(self)
 
     def ask(self, view: View) -> bool:
-        """The answer. Raises StrategyError, with the file and line, if the code fails."""
+        """The answer. Raises StrategyError, with the file, the line and the view, if the code fails."""
         return self.ask_and_watch(view)[0]
 
     def ask_and_watch(self, view: View) -> tuple[bool, bool]:
         """The answer, and whether it took a counted field to give it."""
-        watched = _Watched(view)
-        given = (watched, *limited(self.values))
-        try:
-            answer = AnswerTrace(MODULE).call(self.function, *given) if self._loops else self.function(*given)
-        except Exception as error:
-            frames = [
-                pair for pair in traceback.walk_tb(error.__traceback__) if pair[0].f_globals.get("__name__") == MODULE
-            ]
-            code, line = (frames[-1][0].f_code, frames[-1][1]) if frames else (self.snapshot.code, None)
-            reason = error if isinstance(error, OverLimit) else f"the strategy raised {describe(error).rstrip('.?')}"
-            raise fault(code.co_filename, line or code.co_firstlineno, f"{reason}{self._seen(view)}") from None
-        if isinstance(answer, bool):
-            return answer, watched._counted
-        reason = f"the strategy returned {shorten(repr(answer), 40)}, not True or False{self._seen(view)}"
-        if answer is None:
-            reason += " Is a return missing?"
-        (trace := AnswerTrace(MODULE)).call(self.function, *given)
-        raise fault(self.snapshot.code.co_filename, trace.line, reason)
+        return self.answer_within_limits([getattr(view, name) for name in FIELD_TYPES])
 
-    def explain(self, view: View) -> StrategyError:
-        """Why the compiled question failed for this view."""
+    def answer_within_limits(self, row: Row) -> tuple[bool, bool]:
+        """As `answer`, but code that compiles is first held to the limits at which its machine code gives up."""
+        if self._limited:
+            try:
+                self._limited(row)
+            except OverLimit as error:
+                steps = traceback.walk_tb(error.__traceback__)
+                lines = [line for frame, line in steps if frame.f_code.co_filename == "<rewritten>"]
+                assert isinstance(self.rewritten, Program)
+                raise fault(*self.rewritten.origin(lines)[0], f"{error}{_seen(row, self.fields)}") from None
+            except Exception:
+                pass  # the function itself has the answer, or the right error
+        return self.answer(row)
+
+    def answer(self, row: Row) -> tuple[bool, bool]:
+        """As `ask_and_watch`."""
+        function, thread = self.function, threading.get_ident()
+        _asking[thread] = view = _RowView(row)
         try:
-            self.ask(view)
-            with only_64_bits():
-                self.ask(view)
-        except StrategyError as error:
-            return error
-        reason = f"this failed when compiled. Check that its loops take at most {MAX_TURNS:,} turns{self._seen(view)}"
-        return fault(self.snapshot.code.co_filename, self.snapshot.code.co_firstlineno, reason)
+            _watchdog()
+            answer = function(view)
+        except (Exception, SystemExit, OverLimit) as error:
+            del _asking[thread]
+            raise self._raised(error, row) from None
+        finally:
+            _asking.pop(thread, None)
+        if answer is True or answer is False or isinstance(answer, np.bool_):
+            return bool(answer), view._counted
+        raise self._returned(answer, row)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Question, (self.snapshot, self.values)
 
     @cached_property
-    def _loops(self) -> bool:
-        return any(read(each.code).loops for each in self.snapshot.family())
+    def _limited(self) -> Callable[[Row], object] | None:
+        if isinstance(program := self.rewritten, Obstacle) or not program.may_run_away:
+            return None
+        function = program.load(within_limits)
+        values = [value.for_python() if isinstance(value, Array) else value for value in self.values]
+        return lambda row: function([MAX_TURNS], _RowView(row), *values)
+
+    def _raised(self, error: BaseException, row: Row) -> StrategyError:
+        frames = [pair for pair in traceback.walk_tb(error.__traceback__) if _is_the_users(pair[0])]
+        code, line = (frames[-1][0].f_code, frames[-1][1]) if frames else (self.snapshot.code, None)
+        if isinstance(error, OverLimit):
+            reason = f"this answer did not end within {ANSWER_SECONDS} s{_seen(row, self.fields)}"
+        elif isinstance(error, AttributeError) and isinstance(error.obj, View) and error.name:
+            reason = no_such_field(error.name)
+        elif isinstance(error, TypeError) and str(error) == "'View' object is not subscriptable":
+            reason = "a field of the view follows a dot, as in view.path."
+        elif isinstance(error, ValueError) and str(error).endswith("is read-only"):
+            reason = NO_CHANGES
+        else:
+            reason = f"the strategy raised {describe(error).rstrip('.?')}{_seen(row, self._again(row)[0])}"
+        return fault(code.co_filename, line or code.co_firstlineno, reason)
+
+    def _returned(self, answer: object, row: Row) -> StrategyError:
+        read, line = self._again(row)
+        advice = (
+            "Is a return missing?" if answer is None else "Compare it, as in view.path > 0, or put bool() round it."
+        )
+        reason = f"the strategy returned {shorten(' '.join(repr(answer).split()), 40)}, not True or False"
+        return fault(self.snapshot.code.co_filename, line, f"{reason}{_seen(row, read)} {advice}")
+
+    def _again(self, row: Row) -> tuple[list[str], int]:
+        """The fields that a failing answer names or reads, and the last line of the function that it runs."""
+        noted, lines = _NotedRow(row), [self.snapshot.code.co_firstlineno]
+
+        def note(frame: FrameType, *_: object) -> None:
+            if frame.f_code is self.snapshot.code:
+                lines.append(frame.f_lineno)
+
+        profiler = sys.getprofile()
+        sys.setprofile(note)
+        with suppress(Exception, SystemExit):
+            self.function(_RowView(noted))
+        sys.setprofile(profiler if callable(profiler) else None)
+        return [name for number, name in enumerate(FIELD_TYPES) if number in noted or name in self.fields], lines[-1]
+
+
+@lru_cache(maxsize=256)
+def _rewritten(snapshot: Snapshot) -> Program | Obstacle:
+    try:
+        return rewrite(snapshot)
+    except Obstacle as obstacle:
+        return obstacle.with_traceback(None)
+
+
+def _is_the_users(frame: FrameType) -> bool:
+    module = str(frame.f_globals.get("__name__"))
+    return module == MODULE or not (module.startswith("gorilla_sim.") or is_library_file(frame.f_code.co_filename))
+
+
+def _seen(row: Row, names: Sequence[str]) -> str:
+    """The end of a sentence that gives those fields."""
+    seen = ", ".join(f"{name}={row[number]}" for number, name in enumerate(FIELD_TYPES) if name in names)
+    return f" (with {seen})." if seen else "."
+
+
+# The view that Python's code is given.
+
+
+class _RowView(View):
+    """Quick to make, and it notes whether a counted field is read."""
+
+    __slots__ = ("_counted", "_row")
+    __setattr__, __delattr__ = object.__setattr__, object.__delattr__
+    __class__ = View  # type: ignore[assignment]  # so that `==` and `dataclasses.replace` take it for one
+
+    def __init__(self, row: Row) -> None:
+        self._row, self._counted = row, False
+
+
+def _field(number: int, name: str) -> property:
+    def read(view: _RowView) -> object:
+        return view._row[number]
+
+    def count(view: _RowView) -> object:
+        view._counted = True
+        return view._row[number]
+
+    def change(view: _RowView, value: object) -> None:
+        raise ValueError("the view is read-only")
+
+    return property(count if name in COUNTED_FIELDS else read, change)
+
+
+_RowView.__name__ = _RowView.__qualname__ = "View"  # as messages name it
+for _number, _name in enumerate(FIELD_TYPES):
+    setattr(_RowView, _name, _field(_number, _name))
+
+
+class _NotedRow(dict[int, object]):
+    """Holds the fields of a row that have been read."""
+
+    def __init__(self, row: Row) -> None:
+        self.row = row
+
+    def __missing__(self, number: int) -> object:
+        return self.setdefault(number, self.row[number])
+
+
+# Answers that never end.
+
+_asking: dict[int, object] = {}  # the view that each thread is answering
+
+
+@cache
+def _watchdog() -> None:
+    """Starts the thread that raises OverLimit in any answer that goes on too long."""
+
+    def watch() -> None:
+        since: dict[int, tuple[object, int]] = {}  # in looks and not by the clock, which runs on while a laptop sleeps
+        while True:
+            sleep(0.5)
+            before, since = since, {}
+            for thread, view in _asking.copy().items():
+                earlier, looks = before.get(thread, (None, 0))
+                since[thread] = view, looks + 1 if view is earlier else 0
+                if since[thread][1] >= 2 * ANSWER_SECONDS and _asking.get(thread) is view:
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(OverLimit))
+
+    threading.Thread(target=watch, name="watchdog of gorilla-sim", daemon=True).start()
+
+
+# Answers that do not repeat.
+
+
+class Trial:
+    """Sees that a question in Python gives the same answers again, and changes nothing that it uses.
+
+    Compiled code needs none, since it can reach nothing that changes.
+    """
+
+    def __init__(self, question: Question) -> None:
+        self._question, self._used = question, list(question.snapshot.used())
+        before, start = self._states(), perf_counter()
+        self._rows: list[Row] = []
+        self._outcomes: list[object] = []
+        for row in _sample_rows():
+            self._rows.append(row)
+            self._outcomes.append(self._outcome(row))
+            if len(self._rows) >= 4 and perf_counter() - start > TRIAL_SECONDS:
+                break
+        self.counts = (True, True) in self._outcomes or (False, True) in self._outcomes
+        # A library's object may set itself up when it is first used.
+        pairs = zip(self._used, before, self._states(), strict=True)
+        self._expected = [now if _is_of_a_package(value) else first for (_, value, *_), first, now in pairs]
+        self._next_check = 0.0
+        self.check()
+
+    def check(self) -> None:
+        """Raises StrategyError, with the cause. Call it after every batch: it skips enough of them to stay cheap."""
+        if (start := perf_counter()) < self._next_check:
+            return
+        generators = _shared_generators()
+        outcomes = self._ask_again()
+        for (name, _, code, line), expected, state in zip(self._used, self._expected, self._states(), strict=True):
+            if state != expected:
+                advice = "To remember results, use functools.cache."
+                reason = f"{name} holds state that changes as it answers, but {NO_CHANGES} {USE_THE_VIEW} {advice}"
+                raise fault(code.co_filename, line, reason)
+        # Other threads draw from these too, but not each time.
+        if generators != _shared_generators() and all(self._draws() for _ in range(5)):
+            raise self._refusal("something that it calls draws from random or numpy.random")
+        if outcomes != self._outcomes:
+            raise self._refusal("it gave two answers for one view, as it would by reading the clock or keeping state")
+        self._next_check = start + (perf_counter() - start) / CHECKING_SHARE
+
+    def _ask_again(self) -> list[object]:
+        return [self._outcome(row) for row in reversed(self._rows)][::-1]
+
+    def _draws(self) -> bool:
+        generators = _shared_generators()
+        self._ask_again()
+        return generators != _shared_generators()
+
+    def _refusal(self, cause: str) -> StrategyError:
+        code = self._question.snapshot.code
+        return fault(code.co_filename, code.co_firstlineno, f"this strategy does not repeat: {cause}. {USE_THE_VIEW}")
+
+    def _outcome(self, row: Row) -> object:
+        """None for an error, which a made-up view may well cause."""
+        try:
+            return self._question.answer(row)
+        except StrategyError as error:
+            if isinstance(error.__context__, OverLimit):
+                raise
+            return None
+
+    def _states(self) -> list[str]:
+        return [state_of(value) for _, value, *_ in self._used]
+
+
+def _is_of_a_package(value: object) -> bool:
+    kind = type(getattr(value, "__self__", value))
+    return is_installed(kind) and kind.__module__.partition(".")[0] not in (*sys.stdlib_module_names, "numpy")
+
+
+def _shared_generators() -> object:
+    _, key, *rest = np.random.get_state()  # noqa: NPY002
+    return random.getstate(), bytes(key), rest  # type: ignore[arg-type]
+
+
+@cache
+def _sample_rows() -> list[Row]:
+    """Views much like those of a game."""
+    luck, rows = random.Random(0), []
+    ranges = {
+        "path": (1, 6),
+        "gorillas": (1, 2),
+        "stack": (1, 50),
+        "players": (2, 5),
+        "round": (1, 4),
+        "score": (0, 30),
+    }
+    ranges |= dict.fromkeys(("lead", "lead_if_called"), (-10, 10))
+    for _ in range(TRIAL_VIEWS):
+        row = {name: kind(luck.randint(*ranges.get(name, (0, 3)))) for name, kind in FIELD_TYPES.items()}
+        row |= {name: luck.random() < 0.5 for name, kind in FIELD_TYPES.items() if kind is bool}
+        row["held_for"] *= luck.randrange(1500) / 1000
+        rows.append(list((row | {"time": row["held_for"] + luck.randint(2, 9), "chance": luck.random()}).values()))
+    return rows
+
+
+# The one question that is the rules' own.
+
+
+@dataclass(frozen=True)
+class Bonus:
+    """A bonus rule, as a function that can be compiled."""
+
+    snapshot: Snapshot
+    names: frozenset[str]  # the fields of RoundEnd that it reads
+
+    def points(self, round_end: RoundEnd) -> int:
+        return int(self._function(round_end))
 
     @cached_property
-    def _fields(self) -> dict[str, None]:
-        """The view's fields that its code reads anywhere, in their order."""
-        names = {name for each in self.snapshot.family() for name in each.code.co_names}
-        return dict.fromkeys(name for name in View.__slots__ if name in names)
+    def _function(self) -> Any:
+        return self.snapshot.function()
 
-    def _seen(self, view: View) -> str:
-        """The end of a sentence that gives the fields which the code reads."""
-        seen = ", ".join(f"{name}={getattr(view, name)}" for name in self._fields)
-        return f" (with {seen})." if seen else "."
+
+@lru_cache(maxsize=1024)
+def bonus(text: str) -> Bonus:
+    expression = Expression(text, BONUS)
+    return Bonus(take_snapshot(expression.function(), expression.source), frozenset(expression.names))

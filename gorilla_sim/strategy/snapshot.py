@@ -1,60 +1,116 @@
-"""A function with a copy of all that it uses, so that it is pure, can be hashed, and travels without its file."""
+"""A function with all that it takes from outside itself, so that it can be hashed and travels without its file.
 
+Its code is only read here, never changed. What is read is the compiled code, since Python does not always keep source.
+"""
+
+import ast
 import builtins
+import copy
+import copyreg
+import dis
+import enum
 import inspect
+import linecache
 import marshal
 import math
+import symtable
 import sys
+import sysconfig
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache, reduce
 from hashlib import sha256
-from types import CellType, CodeType, FunctionType, ModuleType
-from typing import Any
+from importlib.util import find_spec
+from io import IOBase
+from operator import add
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType, ModuleType
+from typing import Any, NamedTuple
 
-from gorilla_sim.errors import RunError
+import numpy as np
+
+from gorilla_sim.errors import InputError, RunError, StrategyError
 from gorilla_sim.model.view import View
-from gorilla_sim.strategy.arrays import MAKERS
-from gorilla_sim.strategy.bytecode import Use, read
-from gorilla_sim.strategy.constants import (
-    Unusable,
-    as_tuples,
-    copy_constant,
-    each_part,
-    in_full,
-    is_named_tuple,
-    named_tuple,
-)
-from gorilla_sim.strategy.faults import fault, source_lines
+from gorilla_sim.strategy.parameters import Array, copy_array
 
-MODULE = "gorilla_sim.strategy"  # what a snapshot's functions have for `__name__`
+MODULE = "<strategy>"  # what a snapshot's functions have for `__name__`
+NO_CHANGES = "a strategy cannot change anything outside itself, since its answers must depend on the view alone."
+USE_THE_VIEW = "For randomness use view.chance, and for the time view.time."
 
-_BUILTIN_NAMES = "abs all any bool divmod enumerate float int len list max min pow range reversed round sorted sum zip"
-BUILTINS = tuple(getattr(builtins, name) for name in _BUILTIN_NAMES.split())
+Definition = ast.FunctionDef | ast.Lambda
+Path = tuple[str, ...]  # an outer name with the attributes that are read from it, such as ("math", "exp")
 
-_UNREPEATABLE = ("random", "_random", "secrets", "uuid", "time", "datetime", "numpy.random")
-_CALLABLE = f"A strategy may call plain functions of its own, math, and {', '.join(_BUILTIN_NAMES.split())}."
-_OF_NUMPY = "Of numpy, a strategy may call array, zeros, ones and full. For the rest, use math and loops."
+_RANDOM_MODULES = ("random", "_random", "secrets", "uuid", "time", "numpy.random")
+_RANDOM_NAMES = ("urandom", "getrandom", "getpid", "hash", "id", "input", "now", "today", "utcnow")
+_SHARED_NAMES = ("<string>", "<stdin>")  # many pieces of code go by these, so their cached lines may be another's
+_PYTHONS_OWN = (sysconfig.get_path("stdlib"), "built-in", "frozen", "<frozen")
+
+
+# Messages about a strategy's code: the file, the line and the reason.
+
+
+def source_lines(filename: str) -> list[str]:
+    """The lines of a file or a notebook cell. Empty where Python kept none."""
+    return [] if filename in _SHARED_NAMES else linecache.getlines(filename)
+
+
+def fault(filename: str, line: int | None, reason: str, *, as_run: bool = False) -> StrategyError:
+    """A decorator's line stands for the `def` below it, unless it is the line that failed `as_run`."""
+    if not line:
+        return StrategyError(f"{filename}: {reason}")
+    lines = source_lines(filename)
+    while not as_run and "".join(lines[line - 1 : line]).lstrip().startswith("@"):
+        line += 1
+    quoted = "".join(lines[line - 1 : line]).strip()
+    return StrategyError(f"{filename}, line {line}: {reason}" + (f"\n    {shorten(quoted)}" if quoted else ""))
+
+
+def describe(error: BaseException) -> str:
+    first_line = str(error).strip().partition("\n")[0]
+    return f"{type(error).__name__}: {shorten(first_line)}" if first_line else type(error).__name__
+
+
+def shorten(text: str, most: int = 160) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
+# The snapshot.
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     code: CodeType
-    defaults: tuple[object, ...]
-    outer: Mapping[tuple[str, ...], object]  # by dotted name: constants, built-in functions and Snapshot helpers
+    defaults: Mapping[str, object]  # of a helper's parameters
+    outer: Mapping[Path, object]  # each helper is a Snapshot too
+    states: Mapping[Path, str]  # a hash of each of the others, and of each default, as it was
+    text: str = ""  # in which it is defined, if that is no file
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the bytecode, the helpers' and the constants."""
-        return self._hash(
-            f"{sys.version_info[:2]} {read(self.code).digest}", lambda helper: helper.fingerprint, in_full
-        )
+        """A hash of the code, the helpers and the state of all that they use. Moving or commenting leaves it."""
+        helpers = [(path, value.fingerprint) for path, value in self.outer.items() if isinstance(value, Snapshot)]
+        return _digest((sys.version_info[:2], _read(self.code).digest, helpers, self.states))
 
     @cached_property
     def source_hash(self) -> str:
-        """As `fingerprint`, but from the source where there is any, so that it outlives the version of Python."""
-        return self._hash(self.source or read(self.code).digest, lambda helper: helper.source_hash, as_tuples)
+        """As `fingerprint`, but from the source where there is any, so that it outlives the version of Python.
+
+        Runs store it, so its recipe must never change.
+        """
+
+        def stored(path: Path, value: object) -> object:
+            try:
+                return _as_stored(value)
+            except TypeError:
+                return self.states[path]
+
+        defaults = tuple(stored((name,), value) for name, value in self.defaults.items())
+        outer = [
+            (path, value.source_hash if isinstance(value, Snapshot) else repr(stored(path, value)))
+            for path, value in sorted(self.outer.items())
+        ]
+        return _digest((self.source or _read(self.code).digest, defaults, outer))
 
     @cached_property
     def source(self) -> str | None:
@@ -64,6 +120,25 @@ class Snapshot:
         except Exception:  # a lambda in the middle of a statement, or a file that has changed since its import
             return None
 
+    @cached_property
+    def tree(self) -> Definition | None:
+        """Its syntax. None unless some text is at hand that compiles to this very code."""
+        for text in [self.text] if self.text else _texts(self.code):
+            with suppress(SyntaxError, ValueError):
+                if found := _definition(self.code, text):
+                    return found
+        return None
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return self.code.co_varnames[: self.code.co_argcount + self.code.co_kwonlyargcount]
+
+    def settled(self) -> "Snapshot":
+        """Itself, with all read that it needs from its files."""
+        for each in self.family():
+            _ = each.source_hash, each.fingerprint, each.tree
+        return self
+
     def family(self) -> Iterator["Snapshot"]:
         """This function, then its helpers and theirs."""
         yield self
@@ -71,55 +146,92 @@ class Snapshot:
             if isinstance(value, Snapshot):
                 yield from value.family()
 
-    def function(self, wrap: Callable[[Any], Any] = lambda value: value) -> Any:
-        """A function that sees nothing but the snapshot's values. It and all that it uses pass through `wrap`."""
+    def used(self) -> Iterator[tuple[str, object, CodeType, int]]:
+        """The name and value of all that it and its helpers use, with the code and the line that do."""
+        for each in self.family():
+            lines = _read(each.code).uses
+            for path, value in (*each.outer.items(), *(((name,), value) for name, value in each.defaults.items())):
+                if not isinstance(value, Snapshot):
+                    yield ".".join(path), value, each.code, lines.get(path, each.code.co_firstlineno)
+
+    def function(self, values: Mapping[str, object] | None = None) -> Callable[..., Any]:
+        """A function that sees nothing but the snapshot. `values` are defaults for its parameters."""
         names: dict[str, Any] = {"__name__": MODULE, "__builtins__": builtins}
         for path, value in self.outer.items():
             scope = names
             for name in path[:-1]:
                 scope = vars(scope.setdefault(name, ModuleType(f"<{name}>")))
-            scope[path[-1]] = value.function(wrap) if isinstance(value, Snapshot) else each_part(value, wrap)
+            scope[path[-1]] = value.function() if isinstance(value, Snapshot) else _for_python(value)
+        defaults = {name: _for_python(value) for name, value in {**self.defaults, **(values or {})}.items()}
+        by_position = tuple(defaults[name] for name in self.parameters[: self.code.co_argcount] if name in defaults)
         closure = tuple(CellType(names.get(name)) for name in self.code.co_freevars)
-        return wrap(FunctionType(self.code, names, None, each_part(self.defaults, wrap) or None, closure))
+        made = FunctionType(self.code, names, None, by_position, closure)
+        made.__kwdefaults__ = defaults
+        return made
 
     def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle
+
         # Left to cloudpickle, the code would lose its file's name, which messages need.
         rest = {name: value for name, value in vars(self).items() if name != "code"}
-        return _unpack, (sys.version_info[:2], marshal.dumps(self.code)), rest
-
-    def _hash(self, own: str, of_helper: Callable[["Snapshot"], str], of_value: Callable[[Any], object]) -> str:
-        outer = [
-            (path, of_helper(value) if isinstance(value, Snapshot) else repr(of_value(value)))
-            for path, value in sorted(self.outer.items())
-        ]
-        return sha256(repr((own, of_value(self.defaults), outer)).encode()).hexdigest()
+        return _unpack, (sys.version_info[:2], marshal.dumps(self.code), cloudpickle.dumps(rest))
 
 
-def _unpack(python: tuple[int, int], code: bytes) -> Snapshot:
+def _unpack(python: tuple[int, int], code: bytes, rest: bytes) -> Snapshot:
+    import cloudpickle
+
     if python != sys.version_info[:2]:
         raise RunError(f"A strategy was packed by Python {python[0]}.{python[1]}, and no other version can run it.")
-    return Snapshot(marshal.loads(code), (), {})
+    snapshot = Snapshot(marshal.loads(code), {}, {}, {})
+    vars(snapshot).update(cloudpickle.loads(rest))
+    return snapshot
 
 
-def take_snapshot(function: FunctionType, callers: tuple[FunctionType, ...] = ()) -> Snapshot:
-    """The function as it is now. Raises StrategyError if it uses anything that could make two runs differ."""
-    code = function.__code__
-    outer: dict[tuple[str, ...], object] = {}
-    for use in read(code).uses:
-        if use.path not in outer:
-            try:
-                outer[use.path] = _capture(_look_up(function, use), (*callers, function))
-            except Unusable as why:
-                raise fault(code.co_filename, use.line, f"{'.'.join(use.path)} {why}") from None
-    # An array or a named tuple that is used whole brings its attributes with it.
-    outer = {path: value for path, value in outer.items() if not any(path[:end] in outer for end in range(len(path)))}
-    if code.co_kwonlyargcount:  # compiled code passes everything by position
-        code = code.replace(co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0)
-    return Snapshot(code, _defaults(function) if callers else (), outer)
+def _sum(items: Iterable[Any], /, start: Any = 0) -> Any:
+    """Adds from left to right, as compiled code does. Python's own has rounded otherwise since 3.12."""
+    return reduce(add, items, start)
 
 
-def _look_up(function: FunctionType, use: Use) -> object:
-    name, *attributes = use.path
+def _for_python(value: Any) -> Any:
+    return _sum if value is sum else value.for_python() if isinstance(value, Array) else value
+
+
+# Taking one.
+
+
+class _Unusable(Exception):
+    """Its text follows the name of the thing that cannot be used."""
+
+
+def take_snapshot(function: FunctionType, text: str = "", callers: tuple[object, ...] = ()) -> Snapshot:
+    """The function as it is now. Raises StrategyError if it names anything that would make two runs differ."""
+    code, within = function.__code__, (*callers, function)
+    uses = _read(code).uses
+    parameters = inspect.signature(function, follow_wrapped=False).parameters.values() if callers else ()
+    defaults = {each.name: _constant(each.default) for each in parameters if each.default is not each.empty}
+    outer: dict[Path, object] = {}
+    states: dict[Path, str] = {}
+    try:
+        for name, value in defaults.items():
+            path: Path = (name,)
+            states[path] = state_of(value, within)
+        for path in uses:
+            if any(path[:end] in uses for end in range(len(path))):  # what is used whole brings its attributes
+                continue
+            if _is_random(value := _look_up(function, path)):
+                raise _Unusable(f"would make runs unrepeatable. {USE_THE_VIEW}")
+            if isinstance(value, FunctionType) and _is_helper(value, within):
+                outer[path] = take_snapshot(value, callers=within)
+            else:
+                outer[path] = _constant(value)
+                states[path] = state_of(outer[path], within)
+    except _Unusable as why:
+        raise fault(code.co_filename, uses.get(path, code.co_firstlineno), f"{'.'.join(path)} {why}") from None
+    return Snapshot(code, defaults, outer, states, text)
+
+
+def _look_up(function: FunctionType, path: Path) -> object:
+    name, *attributes = path
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
     try:
         if name in cells:
@@ -128,22 +240,58 @@ def _look_up(function: FunctionType, use: Use) -> object:
             value = function.__globals__[name] if name in function.__globals__ else vars(builtins)[name]
     except (KeyError, ValueError):
         if name in View.__slots__:
-            raise Unusable(f"is not defined. Did you mean view.{name}?") from None
+            raise _Unusable(f"is not defined. Did you mean view.{name}?") from None
         if name.title() in ("True", "False"):
-            raise Unusable(f"is not defined. Did you mean {name.title()}?") from None
+            raise _Unusable(f"is not defined. Did you mean {name.title()}?") from None
         known = (*function.__code__.co_varnames, *function.__globals__)
-        raise Unusable(f"is not defined.{_nearest(name, known)}") from None
+        raise _Unusable(f"is not defined.{_nearest(name, known)}") from None
     for attribute in attributes:
-        _refuse_randomness(value)
         try:
-            value = getattr(value, attribute)
+            owner, value = value, getattr(value, attribute)
         except AttributeError:
-            raise Unusable(f"does not exist.{_nearest(attribute, dir(value))}") from None
+            raise _Unusable(f"does not exist.{_nearest(attribute, dir(value))}") from None
+        except Exception as error:
+            raise _Unusable(f"raised {describe(error)}") from None
+        if isinstance(value, int | float) and repr(value) != repr(getattr(owner, attribute)):
+            raise _Unusable(f"is another number each time that it is read. {USE_THE_VIEW}")
     return value
 
 
 def _nearest(name: str, known: Iterable[str]) -> str:
     return "".join(f" Did you mean {near}?" for near in get_close_matches(name, list(known), n=1))
+
+
+def _is_helper(function: FunctionType, callers: tuple[object, ...]) -> bool:
+    """Another package's function is left whole, unless it uses nothing but numbers, `math` and others like itself."""
+    package = _home(function).partition(".")[0]
+    if any(function is each for each in callers) or vars(function):
+        return False
+    if not is_installed(function) or package == _home(callers[0]).partition(".")[0]:
+        return True
+    with suppress(_Unusable, StrategyError):
+        values = (_look_up(function, path) for path in _read(function.__code__).uses)
+        return package not in (*sys.stdlib_module_names, "numpy", "scipy", "pandas") and all(
+            _is_helper(value, (*callers, function))
+            if isinstance(value, FunctionType)
+            else isinstance(value, int | tuple | np.ndarray | np.generic)
+            or (_home(value) in ("builtins", "math") and not _is_random(value))
+            for value in values
+        )
+    return False
+
+
+def _constant(value: Any) -> object:
+    """Numbers as Python's own, and lists and arrays as copies that later changes do not reach."""
+    if (isinstance(value, np.generic) or type(value) in (np.ndarray, np.memmap)) and value.dtype.kind in "biuf":
+        with suppress(InputError):
+            return copy_array(value).for_python() if value.ndim else value.item()
+    if type(value) in (tuple, list):
+        return type(value)(map(_constant, value))
+    return tuple.__new__(type(value), map(_constant, value)) if is_named_tuple(type(value)) else value
+
+
+def is_named_tuple(kind: object) -> bool:
+    return isinstance(kind, type) and issubclass(kind, tuple) and hasattr(kind, "_fields")
 
 
 def _home(value: object) -> str:
@@ -158,55 +306,236 @@ def _home(value: object) -> str:
     return str(getattr(value, "__module__", None) or type(value).__module__)
 
 
-def _refuse_randomness(value: object) -> None:
-    home = _home(value)
-    if getattr(value, "__name__", None) in ("urandom", "getrandom", "hash", "id") or any(
-        f"{home}.".startswith(f"{module}.") for module in _UNREPEATABLE
-    ):
-        raise Unusable("would make runs unrepeatable. For randomness use view.chance, and for the time view.time.")
+def is_installed(value: object) -> bool:
+    """Whether it comes from Python or from an installed package, and so is not the user's to edit."""
+    if isinstance(value, FunctionType):
+        return is_library_file(value.__code__.co_filename)
+    module = value if isinstance(value, ModuleType) else sys.modules.get(_home(value))
+    origin = getattr(getattr(module, "__spec__", None), "origin", None) or ""
+    return is_library_file(origin) or _home(value).startswith("gorilla_sim.")
 
 
-def _capture(value: object, callers: tuple[FunctionType, ...]) -> object:
-    if not callable(value):
-        return _constant(value)
-    name = getattr(value, "__name__", "")
-    if value is getattr(math, name, None) or any(value is allowed for allowed in (*BUILTINS, *MAKERS)):
-        return value
-    if is_named_tuple(value):
-        return _constant(value, named_tuple)
-    if isinstance(value, type) and issubclass(value, Exception) and value.__module__ == "builtins":
-        return value
-    _refuse_randomness(value)
-    if not isinstance(value, FunctionType) or _is_from_library(value):
-        raise Unusable(f"cannot be used. {_OF_NUMPY if _home(value).startswith('numpy') else _CALLABLE}")
-    if value in callers:
-        raise Unusable("calls itself, which cannot be compiled. Use a loop.")
-    return take_snapshot(value, callers)
+def is_library_file(filename: str) -> bool:
+    return filename.startswith(_PYTHONS_OWN) or "site-packages" in filename or "dist-packages" in filename
 
 
-def _is_from_library(function: FunctionType) -> bool:
-    """Whether it is Python's or a numeric library's, whose insides would mean nothing in a message."""
-    package = _home(function).partition(".")[0]
-    return package in (*sys.stdlib_module_names, "numpy", "scipy", "pandas")
+def _is_random(value: object) -> bool:
+    name = getattr(value, "__name__", None) if callable(value) else None
+    if name in _RANDOM_NAMES and is_installed(value):
+        return True
+    return name != "sleep" and f"{_home(value)}.".startswith(tuple(f"{module}." for module in _RANDOM_MODULES))
 
 
-def _constant(value: object, copy: Callable[[Any], object] = copy_constant) -> object:
+# Hashing what a strategy uses.
+
+
+def _digest(value: object) -> str:
+    return sha256(repr(value).encode()).hexdigest()
+
+
+def state_of(value: object, callers: tuple[object, ...] = ()) -> str:
+    """A hash of all that an object holds, and of the user's own code in it, which is the same in every process."""
     try:
-        return copy(value)
-    except TypeError as error:
-        (part,) = error.args
-    _refuse_randomness(part)
-    raise Unusable(
-        f"{'is' if part is value else 'holds'} a {type(part).__name__}, which cannot be compiled. "
-        "Keep to numbers, tuples, named tuples, lists and arrays."
-    )
+        return _digest(_state(value, callers))
+    except (StrategyError, _Unusable):
+        raise
+    except Exception as error:
+        advice = "Use something that pickle can save, or take its numbers out as arrays."
+        raise _Unusable(
+            f"cannot be saved, so a change to it would go unnoticed ({describe(error)}). {advice}"
+        ) from None
 
 
-def _defaults(helper: FunctionType) -> tuple[object, ...]:
-    defaults = [parameter.default for parameter in inspect.signature(helper, follow_wrapped=False).parameters.values()]
-    while defaults and defaults[0] is inspect.Parameter.empty:
-        del defaults[0]
+def _state(value: Any, within: tuple[object, ...]) -> object:
+    """Takes an object apart as pickle does, but with no trace of its place in memory."""
+    if value is None or type(value) in (bool, int, float, complex, str, bytes):
+        return value
+    if any(value is each for each in within):
+        return "itself"
+    inner = (*within, value)
+
+    def states(parts: Iterable[object]) -> list[object]:
+        return [_state(part, inner) for part in parts]
+
+    if isinstance(value, np.ndarray) and not np.ma.isMaskedArray(value):
+        if value.dtype.names:  # field by field, since the bytes between them hold anything
+            return value.dtype.names, states(value[name] for name in value.dtype.names)
+        content = states(value.flat) if value.dtype.hasobject else sha256(value.tobytes()).hexdigest()
+        return value.dtype.str, value.shape, content
+    if type(value) in (tuple, list, dict):
+        return type(value), states(value.items() if isinstance(value, dict) else value)
+    if isinstance(value, set | frozenset):
+        return set, sorted(map(repr, states(value)))
+    if isinstance(value, MethodType):
+        return states((value.__self__, value.__func__))
+    if isinstance(value, BuiltinFunctionType) and _home(value) == "time" and _is_random(value):
+        raise _Unusable(f"holds the clock, which would make runs unrepeatable. {USE_THE_VIEW}")
+    if isinstance(value, IOBase) or type(value).__module__ == "_thread":  # streams and locks decide no answer
+        return type(value)
+    if isinstance(value, ModuleType | type | FunctionType):
+        return _code_state(value, within)
+    if hasattr(value, "__wrapped__") and callable(value):  # under `functools.cache`, `numba.njit` and the like
+        return states((type(value), value.__wrapped__))
+    reducer = copyreg.dispatch_table.get(type(value))
+    parts: Any = reducer(value) if reducer else value.__reduce_ex__(4)
+    if isinstance(parts, str):
+        return _home(value), parts
+    maker, arguments, held, items, pairs = [*parts, None, None, None][:5]
+    if isinstance(held, dict):
+        held = {key: part for key, part in held.items() if not _is_cached(value, key)}
+    return _digest(states((maker, arguments, held, list(items or ()), list(pairs or ()))))
+
+
+def _is_cached(owner: object, name: object) -> bool:
+    return isinstance(name, str) and isinstance(getattr(type(owner), name, None), cached_property)
+
+
+def _code_state(value: Any, within: tuple[object, ...]) -> object:
+    """A library's code counts by its name. The user's own counts by its source, with all that it uses."""
+    name, inner = getattr(value, "__qualname__", value.__name__), (*within, value)
+    if isinstance(value, FunctionType):
+        if not is_installed(value):
+            return take_snapshot(value, callers=inner).source_hash, _state(vars(value), inner)
+        return name, _state(getattr(value, "__wrapped__", None), inner)
+    if is_installed(value):
+        return _home(value).partition(".")[0], name
+    members = {key: _member_state(key, member, inner) for key, member in vars(value).items()}
+    return name, _state(getattr(value, "__bases__", ()), inner), {key: each for key, each in members.items() if each}
+
+
+def _member_state(name: str, member: Any, within: tuple[object, ...]) -> object:
+    """None for what Python itself puts into a class."""
+    if isinstance(member, property | cached_property | staticmethod | classmethod):
+        member = next(getattr(member, part) for part in ("fget", "func", "__func__") if hasattr(member, part))
+    if not isinstance(member, FunctionType):
+        is_pythons = name.startswith(("__", "_abc_")) or inspect.isdatadescriptor(member)
+        return None if is_pythons else [_state(member, within)]
+    if name.startswith("__annotate") or is_installed(member):
+        return None
     try:
-        return tuple(map(_constant, defaults))
-    except Unusable:
-        raise Unusable("must have numbers for defaults, on its last parameters.") from None
+        return _state(member, within)
+    except StrategyError:  # it may never be called in play, as one that fits the model is not
+        if name == "__call__":
+            raise
+        return repr(_essence(member.__code__))
+
+
+def _as_stored(value: Any) -> object:
+    """What stands for a value in `source_hash`: numbers and tuples. Raises TypeError for any other."""
+    if isinstance(value, np.ndarray | list | tuple) and not is_named_tuple(type(value)):
+        with suppress(InputError):
+            array = copy_array(value)
+            if array.size > 10_000:
+                return array
+            if isinstance(value, np.ndarray) or array.size > 1000:
+                value = array.numbers.tolist()
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=repr)
+    if isinstance(value, tuple | list) or (isinstance(value, range) and value[1000:] == range(0)):
+        return tuple(map(_as_stored, value))
+    if isinstance(value, np.generic | enum.IntEnum | enum.IntFlag):
+        value = value.item() if isinstance(value, np.generic) else int(value)
+    if is_named_tuple(value) and not any(callable(each) for key, each in vars(value).items() if key[0] != "_"):
+        named = type(value.__name__, (), {"__module__": "gorilla_sim.plugins.constants"})
+        return named, value._fields, value._field_defaults
+    name = str(getattr(value, "__name__", ""))
+    is_pythons = any(value is getattr(module, name, None) for module in (builtins, math))
+    if is_pythons or isinstance(value, int | float) or type(value) is str or value is np.array or value is np.zeros:
+        return value
+    raise TypeError
+
+
+# Reading a function's code.
+
+
+class _Reading(NamedTuple):
+    uses: dict[Path, int]  # with the first line of each
+    digest: str  # of what the code does, and not of where it stands
+
+
+def _read(code: CodeType) -> _Reading:
+    """Raises StrategyError for what no strategy may do, whatever its names stand for."""
+    return _reading(code, code.co_filename)
+
+
+@lru_cache(maxsize=1024)
+def _reading(code: CodeType, filename: str) -> _Reading:
+    uses: list[tuple[Path, int]] = []
+    for part, outer in parts_of(code, frozenset(code.co_freevars)):
+        line, in_path = part.co_firstlineno, False
+        for step in dis.get_instructions(part):
+            line, name = (step.positions and step.positions.lineno) or line, step.opname
+            if name.endswith("_GLOBAL") or (name.endswith("_DEREF") and step.argval in outer):
+                if not name.startswith("LOAD"):
+                    raise fault(filename, line, f"this changes {step.argval}, but {NO_CHANGES}")
+                uses.append(((step.argval,), line))
+                in_path = True
+            elif in_path and name in ("LOAD_ATTR", "LOAD_METHOD"):
+                uses[-1] = (*uses[-1][0], step.argval), uses[-1][1]
+            elif name == "IMPORT_NAME" and not _may_import(step.argval):
+                raise fault(filename, line, f"move the import to the top of the file. {USE_THE_VIEW}")
+            elif name != "EXTENDED_ARG":
+                in_path = False
+    first_lines = dict(reversed(uses))
+    return _Reading({path: first_lines[path] for path, _ in uses}, _digest(_essence(code)))
+
+
+def _may_import(name: str) -> bool:
+    """Inside a function, where what is imported is not looked into."""
+    found = find_spec(name.partition(".")[0]) if name else None
+    return name not in (*_RANDOM_MODULES, "datetime") and is_library_file((found and found.origin) or "")
+
+
+def parts_of(code: CodeType, outer: frozenset[str] = frozenset()) -> Iterator[tuple[CodeType, frozenset[str]]]:
+    """The code and the functions defined inside it, each with the closure variables that come from outside them all."""
+    yield code, outer
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from parts_of(constant, outer.intersection(constant.co_freevars))
+
+
+def _essence(constant: object, flags: int = -1) -> object:
+    if isinstance(constant, frozenset):
+        return sorted(map(repr, constant))
+    if isinstance(constant, CodeType):
+        code = constant
+        arguments = (code.co_argcount + code.co_kwonlyargcount, 0, code.co_flags & flags)
+        names = (code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars)
+        return code.co_code, arguments, names, [_essence(inner, flags) for inner in code.co_consts]
+    return constant
+
+
+def _texts(code: CodeType) -> Iterator[str]:
+    """Where its source may be: as it was last read, as it is now, or after `python -c`."""
+    yield "".join(linecache.getlines(code.co_filename))
+    with suppress(OSError, TypeError):
+        yield "".join(inspect.findsource(code)[0])
+    yield from sys.orig_argv[1:]
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> tuple[list[Definition], str]:
+    """The functions in a text, and a statement that imports the names which the text does."""
+    symbols = symtable.symtable(text, "", "exec").get_symbols()
+    imports = "".join(f"import {symbol.get_name()}\n" for symbol in symbols if symbol.is_imported())
+    return [node for node in ast.walk(ast.parse(text)) if isinstance(node, Definition)], imports
+
+
+def _definition(code: CodeType, text: str) -> Definition | None:
+    """Compiles each function that begins on the code's line, to see whether it is the one."""
+    nodes, imports = _parsed(text)
+    for node in nodes:
+        if min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) != code.co_firstlineno:
+            continue
+        bare = copy.copy(node)
+        bare.args = copy.copy(node.args)
+        bare.args.defaults, bare.args.kw_defaults = [], [None] * len(bare.args.kwonlyargs)
+        vars(bare).update(name="<bare>", decorator_list=[])
+        for known in imports, "":  # Python calls `math.exp` otherwise if it saw the import, as a notebook does not
+            module: Any = ast.parse(f"{known}def around({', '.join(code.co_freevars)}): pass")
+            module.body[-1].body = [ast.Expr(bare) if isinstance(bare, ast.Lambda) else bare]
+            made = compile(ast.fix_missing_locations(module), "", "exec", dont_inherit=True)
+            around = next(each for each in made.co_consts if isinstance(each, CodeType))
+            if repr(_essence(code, 0)) in (repr(_essence(each, 0)) for each in around.co_consts):
+                return node
+    return None

@@ -49,11 +49,14 @@ def chained_assignment(view):
 
 
 def named_tuples(view):
-    pair, mine = PAIR, _Limits(seconds=view.time, cards=view.hand)
+    pair = PAIR
     cards, _ = LIMITS[view.can_lay]
-    return (
-        pair.b + PAIR.a + pair[view.can_lay] + LIMITS[view.path > 1].seconds + cards + _Limits(2).seconds + mine.cards
-    )
+    return pair.b + PAIR.a + pair[view.can_lay] + LIMITS[view.path > 1].seconds + cards
+
+
+def named_tuples_made(view):
+    """As Python."""
+    return _Limits(seconds=view.time, cards=view.hand).cards + _Limits(2).seconds
 
 
 def _best(view, least=None):
@@ -63,6 +66,7 @@ def _best(view, least=None):
 
 
 def none(view):
+    """As Python."""
     best = None
     for n in range(view.hand):
         if best is None or n > best:
@@ -72,6 +76,7 @@ def none(view):
 
 
 def none_compared(view):
+    """As Python."""
     found = _best(view, 2)
     return (found == None) + 2 * (found != None) + 4 * (found == 3)  # noqa: E711
 
@@ -89,6 +94,7 @@ def constant_arrays(view):
 
 
 def local_arrays(view):
+    """As Python."""
     inputs, hidden = np.array([view.path, view.time, 1]), np.zeros((2, 3))
     for n in range(inputs.size):
         hidden[int(view.can_lay), n] += inputs[n] * WEIGHTS[n]
@@ -96,6 +102,7 @@ def local_arrays(view):
 
 
 def lists(view):
+    """As Python."""
     seen, totals = [], [0.0] * 3
     for n in range(view.path + 1):
         seen.append(n * n)
@@ -103,6 +110,14 @@ def lists(view):
     both = same = [1, 2, 3]
     same += [view.hand]
     return seen[-1] + totals[view.can_lay] + len(both) + (view.hand in [1, 2]) + sorted(both, reverse=True)[0]
+
+
+def a_hidden_layer(view):
+    inputs, hidden = (view.path, view.time, view.can_lay, 1), [0.0] * 3
+    for row, weights in enumerate(TABLE):
+        for weight, value in zip(weights, inputs, strict=True):
+            hidden[row] += weight * value
+    return sum(math.tanh(each / 50) > 0.5 for each in hidden) + _add(b=1, a=view.time, c=2)
 
 
 def comprehensions(view):
@@ -144,6 +159,7 @@ def match_values(view):
 
 
 def match_tuples(view):
+    """As Python."""
     match view.can_lay, view.hand:
         case True, 0:
             return 1
@@ -153,6 +169,7 @@ def match_tuples(view):
 
 
 def closures(view):
+    """As Python."""
     total = 0
 
     def add(n, times=2):
@@ -173,6 +190,7 @@ def _double(n):
 
 
 def functions_as_values(view):
+    """As Python."""
     return _twice(_double, view.path) + _twice(lambda n: n + 1, view.hand)
 
 
@@ -194,12 +212,12 @@ def _add(a, b, *, c=0):
 
 
 def arguments(view):
+    """As Python."""
     pair = (view.path, view.hand)
     return _add(*pair) + _add(b=1, a=view.time, c=2) + max(*pair) + min(pair) + divmod(view.path, 2)[1]
 
 
 def other_constants(view):
     assert view.path >= 0, f"a path of {view.path} at {view.time}"
-    return (
-        (view.path in ODD) + SETTINGS.cards + (MODE == "fast") + ((view.path, view.hand) > (1, 1)) + round(view.time, 1)
-    )
+    rounded = round(view.time / 7, 1)
+    return (view.path in ODD) + SETTINGS.cards + (MODE == "fast") + ((view.path, view.hand) > (1, 1)) + rounded

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.commands.strategies.checking import first_difference
+from gorilla_sim.commands.strategies.compute import first_difference
 from gorilla_sim.engine import reference
 from gorilla_sim.engine.play import prepare
 from gorilla_sim.strategy.loading import load_strategy

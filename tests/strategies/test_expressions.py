@@ -6,10 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gorilla_sim import Experiment, InputError, Rules, View
-from gorilla_sim.commands.strategies.checking import first_difference
+from gorilla_sim.commands.strategies.compute import first_difference
 from gorilla_sim.model.expressions import MAX_DEPTH, MAX_LENGTH
-from gorilla_sim.strategy.expressions import from_expressions
-from gorilla_sim.strategy.loading import load_strategy
+from gorilla_sim.strategy.loading import from_expressions, load_strategy
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 import gorilla_sim as gs
 from gorilla_sim import InputError
 from gorilla_sim.engine import reference
-from gorilla_sim.strategy import traces
+from gorilla_sim.strategy import loading, question
 from gorilla_sim.strategy.loading import load_strategy
 
 
@@ -59,32 +59,17 @@ def test_other_randomness_is_refused(top, answer, write):
         ("import random\ndef luck(): return random.random()", "return luck() < 0.5", 4, "view.chance"),
         ("calls = 0", "global calls\ncalls += 1\nreturn calls > 3", 7, "cannot change anything"),
         ("seen = [0]", "seen[0] = 1\nreturn True", 6, "cannot change anything"),
-        ("seen = []", "seen.append(1)\nreturn True", 6, "seen.append cannot be used"),
+        ("seen = []", "seen.append(1)\nreturn True", 6, "seen.append holds state"),
         ("", "view.path = 1\nreturn True", 6, "cannot change anything"),
-        ("", "print(view.path)\nreturn True", 6, "print cannot be used"),
-        ("LIMITS = {1: 2}", "return view.path > LIMITS[1]", 6, "is a dict"),
-        ("N = 2**70", "return view.path > N", 6, "64 bits"),
-        ("def some(): yield 1", "return sum(some()) > 1", 3, "yield"),
-        ("", "first, *rest = 1, 2, 3\nreturn first > 1", 6, "starred"),
-        ("import numpy as np", "return np.tanh(view.time) > 0.5", 6, "use math and loops"),
-        ("", "match view.path:\n    case int(): return True", 7, "not a class"),
-        ("", "try: return view.can_lay\nexcept Exception: return False", 6, "try"),
-        ("def f(n): return n > 1 and f(n - 1)", "return f(view.path)", 3, "calls itself"),
-        # Those that only the compiler finds.
-        ("", "if view.can_lay:\n    return True\nreturn view.path", 8, "not True or False"),
-        ("", "return view.path + 'a' > 1", 6, "no add(int, str)"),
-        ("def f(v): return v.time << 1", "return f(view) > 1", 3, "no lshift(float, int)"),
-        ("def f(v): return True", "return f(view, 1)", 6, "too many"),
-        ("", "return view.can_lay()", 6, "not a function"),
-        ("", "return math.fsum((1, view.time)) > 1", 6, "fsum has no compiled form"),
-        ("", "return math.comb(view.time, 2) > 1", 6, "math.comb"),
-        ("", "some = (n for n in range(3))\nfor n in some: pass\nreturn True", 6, "Make it a list"),
-        ("", "def f(n): return n > 1 and f(n - 1)\nreturn f(view.path)", 5, "calls itself"),
-        ("import collections as c; P = c.namedtuple('P', 'a')(1)", "p = P\nreturn p.b > 1", 7, "P has no field b"),
-        ("import numpy as np; W = np.ones(2)", "return sum(W * view.path) > 1", 6, "Write a loop"),
-        ("import numpy as np", "return np.ones(2).sum() > 1", 6, "Write a loop"),
         ("import numpy as np; W = np.ones(2)", "W[0] = 2\nreturn True", 6, "cannot change anything"),
-        ("", "sums = [0]\nsums[0] += view.time\nreturn sums[0] > 1", 7, "Begin it with 0.0"),
+        ("", "if view.path > 99: return view.held > {}[0]\nreturn view.pth > 2", 7, "Did you mean path?"),
+        ("", "if view.can_lay:\n    return True\nreturn view.path", 8, "not True or False"),
+        ("", "return view.path + 'a' > 1", 6, "TypeError: unsupported operand"),
+        ("def f(v): return v.time << 1", "return f(view) > 1", 3, "TypeError: unsupported operand"),
+        ("def f(v): return True", "return f(view, 1)", 6, "2 were given"),
+        ("", "return view.can_lay()", 6, "not callable"),
+        ("", "return math.comb(view.time, 2) > 1", 6, "cannot be interpreted as an integer"),
+        ("import collections as c; P = c.namedtuple('P', 'a')(1)", "p = P\nreturn p.b > 1", 7, "no attribute 'b'"),
     ],
 )
 def test_code_that_cannot_be_played(top, body, line, reason, write, scores):
@@ -104,19 +89,22 @@ def test_code_that_cannot_be_played(top, body, line, reason, write, scores):
         ("", "if view.path > 2:\n    return True", 6, "Is a return missing?"),
         ("", "if view.path > 2:\n    limit = 1\nreturn view.held_for > limit", 8, "UnboundLocalError"),
         ("", "while view.hand > 0: pass\nreturn True", 6, "did not end"),
-        ("", "return math.factorial(view.stack ** 5) > 0", 6, "64 bits (with stack="),
-        ("", "return 2 ** view.stack ** 7 > 0", 6, "64 bits"),
-        ("", "n = 3\nwhile n > 0: n *= n\nreturn True", 7, "64 bits"),
+        ("", "return math.factorial(view.stack ** 5) > 0", 6, "100,000 bits (with stack="),
+        ("", "return 2 ** view.stack ** 7 > 0", 6, "100,000 bits"),
+        ("", "n = 3\nwhile n > 0: n *= n\nreturn True", 7, "100,000 bits"),
         ("", "return max(range(view.stack ** 9)) > 0", 6, "did not end"),
-        ("def f():\n for n in range(10**5): pass", "for n in range(10**5): f()\nreturn True", 4, "did not end"),
-        ("", "return len([0] * view.stack ** 9) > 0", 6, "at most 10,000 items"),
-        ("", "seen = [0]\nwhile seen: seen += seen\nreturn True", 7, "at most 10,000 items"),
+        ("def f(): return sum(range(10**5))", "for n in range(10**5): n = f()\nreturn True", 3, "did not end"),
+        ("", "return len([0] * view.stack ** 9) > 0", 6, "did not end"),
+        ("", "return math.ldexp(1.0, 2000 + view.path) > 0", 6, "OverflowError"),
+        ("", "return {1: True}[view.path]", 6, "(with path="),
+        ("", "while not {}: pass\nreturn True", 6, "did not end"),
         ("", "seen = [1, 2]\nreturn seen[view.path] > 0", 7, "IndexError"),
         ("import numpy as np", "seen = np.zeros(2)\nseen[view.path] = 1\nreturn True", 7, "IndexError"),
     ],
 )
 def test_code_that_fails_in_play(top, body, line, reason, write, scores, table, monkeypatch):
-    monkeypatch.setattr(traces, "ANSWER_SECONDS", 0.5)
+    monkeypatch.setattr(question, "ANSWER_SECONDS", 0.5 if "{}" in body else 10)
+    monkeypatch.setattr(question, "MAX_TURNS", 20_000)
     with pytest.raises(InputError) as compiled:
         scores(write(body, top))
     with pytest.raises(InputError) as plain:
@@ -134,12 +122,11 @@ def test_a_fault_in_the_draw_question(write, scores):
 
 
 def test_an_integer_never_wraps_round(write, scores):
-    with pytest.raises(InputError, match=r"line 7: .*64 bits"):
-        scores(write("large = 2**62\nreturn view.stack * large > 0"))
+    assert scores(write("large = 2**62\nreturn view.path * large >= 3 * large")) == scores("path_target:3")
 
 
 def test_a_file_that_never_finishes_loading(write, monkeypatch):
-    monkeypatch.setattr(traces, "LOADING_SECONDS", 0.1)
+    monkeypatch.setattr(loading, "LOADING_SECONDS", 0.1)
     with pytest.raises(InputError) as refused:
         load_strategy(write("return True", "while math.pi: n = 1"))
     assert_short_and_placed(str(refused.value), 3, "did not end")

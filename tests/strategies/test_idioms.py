@@ -1,19 +1,21 @@
-"""Ordinary Python gives the same answers compiled, in the reference and when it is simply called."""
+"""Ordinary Python gives the same answers as a strategy as when it is simply called, and most of it compiles."""
 
 import pickle
 import runpy
 from collections import namedtuple
-from dataclasses import replace
+from dataclasses import astuple, replace
 from inspect import isfunction
 from itertools import product
 from pathlib import Path
 
-import numba
+import numpy as np
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.commands.strategies.checking import first_difference
-from gorilla_sim.engine.translate import translate
+from gorilla_sim.commands.strategies.compute import first_difference
+from gorilla_sim.engine import code
+from gorilla_sim.engine.machine.native import Native
+from gorilla_sim.strategy import compiler
 from gorilla_sim.strategy.loading import load_strategy
 
 NAMES = runpy.run_path(str(Path(__file__).with_name("idioms.py")))
@@ -22,19 +24,22 @@ IDIOMS = [
     for name, value in NAMES.items()
     if isfunction(value) and value.__module__ == NAMES["__name__"] and name[0] != "_"
 ]
-Seen = namedtuple("Seen", "path hand time can_lay")
-VIEWS = [Seen(path, hand, path / 4, can_lay) for path, hand, can_lay in product(range(6), range(4), (False, True))]
+VIEWS = [
+    {"path": path, "hand": hand, "time": path / 4, "can_lay": can_lay}
+    for path, hand, can_lay in product(range(6), range(4), (False, True))
+]
 
 
 @pytest.mark.parametrize("idiom", IDIOMS, ids=lambda idiom: idiom.__name__)
 def test_an_idiom(idiom, view):
-    made = pickle.loads(pickle.dumps(gs.strategy(lambda view, wanted=0.0: idiom(view) == wanted)))
-    translated = translate(made.call_question, numba.typeof(VIEWS[0]))
-    compiled = numba.njit(lambda seen, wanted: translated(seen, wanted))
-    for seen in VIEWS:
-        wanted = float(idiom(seen))
-        assert made(wanted).call_question.ask(view(**seen._asdict())), seen
-        assert compiled(seen, wanted) and not compiled(seen, wanted + 1), seen
+    made = pickle.loads(pickle.dumps(gs.strategy(lambda view: idiom(view) == view.chance)))
+    question, views = made.call_question, [view(**seen, chance=float(idiom(view(**seen)))) for seen in VIEWS]
+    assert all(map(question.ask, views)) and not question.ask(replace(views[0], chance=-99.0))
+    if idiom.__doc__ == "As Python.":
+        assert not made.compiled
+    else:
+        rows = np.array([astuple(each) for each in (*views, replace(views[0], chance=-99.0))], compiler.ROW)
+        assert compiler.answer_rows(question.rewritten, (), rows).tolist() == [1] * len(views) + [0]
 
 
 def counted(view, limit):
@@ -51,6 +56,7 @@ def counts_now_and_then(view):
 
 def test_both_engines_charge_the_same_reads_in_generators_and_helpers(table):
     lineup = table(counts_now_and_then)
+    assert isinstance(code.question(counts_now_and_then.call_question), Native)
     thinker = replace(lineup.players[0], tempo=gs.Tempo(think=0.7))
     assert first_difference(replace(lineup, players=(thinker, *lineup.players[1:])), range(30)) is None
 
@@ -63,6 +69,6 @@ def test_a_constant_array_keeps_the_hash_that_runs_have_stored(write):
 def test_renamed_fields_are_compiled_anew():
     def make(fields):
         limits = namedtuple("Limits", fields)(1, 2)
-        return gs.strategy(lambda view: (lambda given: view.path > given.a)(limits))
+        return gs.strategy(lambda view: view.path > limits[0] + (limits,)[0].a)
 
     assert make("a b") == make("a b") != make("b a")

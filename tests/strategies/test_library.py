@@ -8,7 +8,7 @@ import cloudpickle
 import pytest
 
 from gorilla_sim import View
-from gorilla_sim.commands.strategies.checking import first_difference
+from gorilla_sim.commands.strategies.compute import first_difference
 from gorilla_sim.strategy.loading import catalogue, library_folder, load_strategy
 
 ALL = catalogue(installed=False) | {"template": load_strategy(str(library_folder() / "template.py"))}

@@ -10,7 +10,7 @@ from gorilla_sim.commands.base.registry import how_to_finish, request_type, stor
 from gorilla_sim.commands.base.request import Request, as_path, is_on, listed_players, thread_count
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import kept_notices, notice, option
-from gorilla_sim.strategy.files import each_file_once
+from gorilla_sim.strategy.loading import each_file_once
 
 if TYPE_CHECKING:
     from gorilla_sim.store.results import Results

@@ -22,7 +22,7 @@ from gorilla_sim.model.view import View
 from gorilla_sim.runner.runner import Batch
 from gorilla_sim.stats import Estimate, Verdict, fresh_seed, mean_by_game, share_by_game, whole_squares
 from gorilla_sim.strategy.contract import Strategy, publish, strategy
-from gorilla_sim.strategy.expressions import from_expressions
+from gorilla_sim.strategy.loading import from_expressions
 
 # The raw table `decisions`, from which any forced curve can be worked out again.
 

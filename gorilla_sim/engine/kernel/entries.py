@@ -1,21 +1,21 @@
 """Compiles the functions that Python and the kernel call: the kernel, a fork's, a question, a bonus and so on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from numba import types
 
 from gorilla_sim.engine import layout
 from gorilla_sim.engine.kernel import forks, loop, outputs, views
-from gorilla_sim.engine.machine.compiler import Lazy, call_with, draft, inline
+from gorilla_sim.engine.machine.compiler import Lazy, call, call_with, draft, inline
 from gorilla_sim.engine.machine.lanes import LaneSet, define, each, where
 from gorilla_sim.engine.machine.memory import Reference, Struct
 from gorilla_sim.engine.machine.native import Draft, span
-from gorilla_sim.engine.machine.values import unpacker
-from gorilla_sim.engine.translate import translate, translate_bonus
 from gorilla_sim.model.view import COUNTED_FIELDS, RoundEnd, View
-from gorilla_sim.strategy.contract import Question
-from gorilla_sim.strategy.expressions import Bonus
+from gorilla_sim.strategy import compiler
+from gorilla_sim.strategy.parameters import Value
+from gorilla_sim.strategy.question import Bonus
+from gorilla_sim.strategy.rewriting import Program, rewrite
 
 SETUP, STATE, BATCH = Reference(layout.SETUP), Reference(layout.STATE), Reference(layout.BATCH)
 
@@ -67,16 +67,23 @@ def compile_fork(name: str, function: str) -> Draft:
     return _compile(getattr(forks, f"{name}_{function}"), Reference(span(layout.FORKS[name])))
 
 
-def compile_question(question: Question) -> Draft:
-    """A function that gives, of the lanes asked, those in which the answer is yes."""
-    ask, unpack = translate(question, VIEW), unpacker(question.values)
+def compile_question(program: Program, like: Sequence[Value]) -> Draft:
+    """A function that gives, of the lanes asked, those in which the answer is yes.
+
+    Its values are two addresses: of `Question.packed`, and of the same question in Python.
+    """
+    attempt, unpack = compiler.compile_question(program, VIEW, like), compiler.unpacker(like)
 
     def answer(setup: Struct, state: Struct, values: Struct, asking: LaneSet) -> LaneSet:
-        given, no = unpack(values), 0  # not `yes`, so that nothing is left of the loop where the answer is always yes
+        given, no, unsure = unpack(values[0]), 0, 0  # not `yes`, so that no loop is left where the answer is always yes
         for lane in each(asking):
-            state.asked_lane = lane
-            no |= int(not ask(view_of((setup, state, lane)), *given)) << lane
-        state.asked_lane = -1
+            said = attempt(view_of((setup, state, lane)), given)
+            if said < 0:
+                unsure |= 1 << lane
+            else:
+                no |= (said ^ 1) << lane
+        if unsure:
+            no |= unsure & ~call(values[1], setup, state, values, unsure)
         return asking & ~no
 
     return _compile(answer, Reference(layout.VALUES))
@@ -84,12 +91,13 @@ def compile_question(question: Question) -> Draft:
 
 def compile_bonus(bonus: Bonus) -> Draft:
     """A function that works out every player's bonus in one lane."""
-    points = translate_bonus(bonus, ROUND_END)
+    points, new_turns = compiler.compile_function(rewrite(bonus.snapshot, False), ROUND_END), compiler.new_turns
 
     def work_out(setup: Struct, state: Struct, _: Struct, lane: int) -> int:
         bonuses = setup.numbers[:] & 0
         for player in range(setup.players):
-            bonuses = where(setup.numbers[:] == player, points(round_end_of((setup, state, lane, player))), bonuses)
+            theirs = points(new_turns(), round_end_of((setup, state, lane, player)))
+            bonuses = where(setup.numbers[:] == player, theirs, bonuses)
         state.bonus[:] = bonuses
         return 0
 
@@ -105,6 +113,19 @@ def compile_view_recorder() -> Draft:
         return 0
 
     return _compile(record_views, Reference(layout.BATCH["views"]))
+
+
+def compile_view_lister() -> Draft:
+    """The same, but into the first rows."""
+
+    def list_views(setup: Struct, state: Struct, rows: Struct, lanes: LaneSet) -> int:
+        row = 0
+        for lane in each(lanes):
+            record(rows[row], view_of((setup, state, lane)))
+            row += 1
+        return row
+
+    return _compile(list_views, Reference(layout.BATCH["views"]))
 
 
 def compile_step_sums() -> Draft:
