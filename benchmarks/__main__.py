@@ -13,8 +13,8 @@ from benchmarks.turns import Bench
 SECTIONS = {
     "Plain games on one thread": (engine.one_thread, engine.avx2, engine.against_reference, anatomy.anatomy),
     "What users add": (extensions.plugins, extensions.bonus, extensions.environment),
-    "Paired answers": (paired.curves, paired.compare, paired.solve, paired.tune),
-    "Waiting": (waiting.start, waiting.small_calls, waiting.default_run, waiting.first_run, waiting.questions),
+    "Paired answers": (paired.curves, paired.compare, paired.solve),
+    "Waiting": (waiting.default_run, waiting.first_run, waiting.advise, waiting.small_calls, waiting.other_commands),
     "Cores, tables and memory": (scaling.threads, scaling.dask, scaling.keep, scaling.memory, scaling.billion),
 }
 CASES = {case.__name__: case for cases in SECTIONS.values() for case in cases}

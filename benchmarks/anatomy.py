@@ -1,6 +1,5 @@
 """Where a four-player game's time goes, by taking parts away."""
 
-import subprocess
 from collections.abc import Iterator
 from functools import partial
 from statistics import mean
@@ -26,7 +25,7 @@ def _counts(table: Lineup, games: int) -> tuple[float, float]:
 
 
 def anatomy(bench: Bench) -> Iterator[Figure]:
-    games, program = bench.games(100_000), programs.build("peak", bench.scratch)
+    games = bench.games(100_000)
     usual = gs.Experiment(players=list(LINEUP)).lineup()
     # Many rounds of few actions. Beside the usual games, these tell the cost of an action from that of a round.
     hasty = gs.Experiment(players=list(LINEUP), rules={"deck": {"gorilla": 15}, "gorillas_to_end": 15, "min_path": 0})
@@ -37,13 +36,12 @@ def anatomy(bench: Bench) -> Iterator[Figure]:
         return 1e9 * seconds(partial(play, table, range(games), keep)) / games
 
     timed = bench.in_turns(
-        15,
+        9,
         {
             "bare": partial(kernel, usual, Keep(0)),
             "hasty": partial(kernel, hasty.lineup(), Keep(0)),
             "totals": partial(kernel, usual, Keep.TOTALS),
             "whole": lambda: 1e9 / programs.speed(LINEUP, 3 * games),
-            "peak": lambda: float(subprocess.check_output([program]).split()[0]) / 1e9,
         },
     )
     ns = {name: np.array(samples) for name, samples in timed.items()}
@@ -56,4 +54,3 @@ def anatomy(bench: Bench) -> Iterator[Figure]:
     }
     for name, part in parts.items():
         yield Figure(f"Share of a game's time: {name}", "ns", part.tolist(), timed["whole"])
-    yield Figure("An action, against one lane of a vector addition", "ns", action.tolist(), (1 / ns["peak"]).tolist())

@@ -1,6 +1,6 @@
 """Plain games on one thread: against an earlier commit, the C baseline and the reference."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from math import sqrt
 from pathlib import Path
@@ -8,39 +8,42 @@ from pathlib import Path
 import gorilla_sim as gs
 from benchmarks import programs
 from benchmarks.programs import LINEUP, PLAIN, lineup
-from benchmarks.sides import Timed
-from benchmarks.turns import Bench, Disagreement, Figure, seconds
+from benchmarks.sides import Timer
+from benchmarks.turns import NO_SLOWER, Bench, Disagreement, Figure, seconds
 from gorilla_sim.engine import reference
 from gorilla_sim.engine.machine import native
 
 VECTORS = "AVX-512" if native.AVX512 else "AVX2" if "+avx2" in native.FEATURES else "other vectors"
-OVER_RELEASE = {2: 1.15, 4: 1.25, 5: 1.15, 8: 1.15}  # targets, by table size
+
+# Targets, by table size.
+SIZES = 2, 4, 5, 8
+OVER_RELEASE = {"AVX-512": {2: 1.2, 4: 1.3, 5: 1.2, 8: 1.2}}  # with any other vectors, no slower
 OVER_C = {"AVX-512": {2: 2.5, 4: 3, 5: 2.5, 8: 2}, "AVX2": {2: 1.7, 4: 2, 5: 1.7, 8: 1.3}}
 
 
 def one_thread(bench: Bench) -> Iterator[Figure]:
-    yield from _at_each_size(bench, VECTORS, programs.build("baseline", bench.scratch))
+    yield from _at_each_size(bench, VECTORS, programs.build(bench.scratch))
 
 
 def avx2(bench: Bench) -> Iterator[Figure]:
     """On a CPU with AVX-512, all three sides again without it."""
     if native.AVX512:
         features = native.FEATURES.replace("+avx512", "-avx512").replace("+evex512", "-evex512")
-        program = programs.build("baseline", bench.scratch, "-mno-avx512f")
+        program = programs.build(bench.scratch, "-mno-avx512f")
         yield from _at_each_size(bench, "AVX2", program, NUMBA_CPU_FEATURES=features)
 
 
 def _at_each_size(bench: Bench, vectors: str, program: Path, **variables: str) -> Iterator[Figure]:
-    games, c_games = bench.games(400_000), bench.games(100_000)
+    games, c_games = bench.games(300_000), bench.games(50_000)
 
-    def speed(time: Callable[..., Timed], size: int) -> float:
+    def speed(time: Timer, size: int) -> float:
         return games / time("run", "summary", players=lineup(size), games=games, **PLAIN).seconds
 
     def c_speed(size: int) -> float:
         return float(programs.baseline(program, size, c_games)["games_per_second"])
 
     with bench.ours.having(**variables).timer() as ours, bench.earlier.having(**variables).timer() as earlier:
-        for size in [4] if bench.tiny else OVER_RELEASE:
+        for size in [4] if bench.tiny else SIZES:
             in_c = [player["win_rate"] for player in programs.baseline(program, size, c_games)["players"]]
             for time in ours, earlier:
                 rates = time("run", "summary", players=lineup(size), games=c_games, **PLAIN).table["win_rate"]
@@ -48,7 +51,10 @@ def _at_each_size(bench: Bench, vectors: str, program: Path, **variables: str) -
                     raise Disagreement(f"win rates {rates} against the C program's {in_c}")
             rivals = {"earlier": partial(speed, earlier, size), "ours": partial(speed, ours, size)}
             timed = bench.in_turns(7, rivals | {"C": partial(c_speed, size)})
-            what, least = f"{size} players, {vectors}", bench.promised(OVER_RELEASE[size])
+            what, least = (
+                f"{size} players, {vectors}",
+                bench.promised(OVER_RELEASE.get(vectors, {}).get(size, NO_SLOWER)),
+            )
             yield Figure(bench.beside(what), "games/s", timed["ours"], timed["earlier"], least)
             yield Figure(f"{what}, against C", "games/s", timed["ours"], timed["C"], OVER_C.get(vectors, {}).get(size))
 

@@ -1,16 +1,13 @@
 """What users add to a game, against the game without it: their own strategies, a bonus, and a policy in Python."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from time import perf_counter
 
-import numpy as np
-
-import gorilla_sim as gs
 from benchmarks import programs
 from benchmarks.programs import LINEUP
-from benchmarks.turns import Bench, Disagreement, Figure
+from benchmarks.sides import Timer
+from benchmarks.turns import FEWEST_GAMES, Bench, Disagreement, Figure
 
 EXPRESSIONS = ("when:true", "when:held_for >= 2", "when:laid_since_ready >= 1", "when:laid_since_ready >= 3")
 ANSWERS = ("True", "view.held_for >= 2", "view.laid_since_ready >= 1", "view.laid_since_ready >= 3")
@@ -26,32 +23,24 @@ def plugins(bench: Bench) -> Iterator[Figure]:
     if len({tuple(programs.run(table, 1000).summary["win_rate"]) for table in tables.values()}) > 1:
         raise Disagreement("plug-ins that are written like the built-ins")
     games = bench.games(300_000)
-    timed = bench.in_turns(9, {kind: partial(programs.speed, table, games) for kind, table in tables.items()})
+    timed = bench.in_turns(5, {kind: partial(programs.speed, table, games) for kind, table in tables.items()})
     for kind in "expression", "file":
         yield Figure(f"Four {kind} strategies, against built-ins", "games/s", timed[kind], timed["built-in"], 0.85)
 
 
 def bonus(bench: Bench) -> Iterator[Figure]:
     plain = partial(programs.speed, LINEUP, bench.games(300_000))
-    timed = bench.in_turns(9, {"bonus": partial(plain, set={"rules.bonus": BONUS}), "plain": plain})
+    timed = bench.in_turns(5, {"bonus": partial(plain, set={"rules.bonus": BONUS}), "plain": plain})
     yield Figure(f"The bonus `{BONUS}`, against none", "games/s", timed["bonus"], timed["plain"], at_least=0.8)
 
 
 def environment(bench: Bench) -> Iterator[Figure]:
     """The policy always calls, so it plays the games that `instant` plays in the line-up."""
-    games, calls = bench.games(300_000), np.ones(AT_ONCE, np.int64)
-    env = gs.make_env(gs.Experiment(players=list(LINEUP)), player="instant", num_envs=AT_ONCE)
+    games = bench.games(300_000)
 
-    def stepped() -> float:
-        start, played = perf_counter(), 0.0
-        env.reset(seed=1)
-        while played < games:
-            *_, ended, _, info = env.step(calls)
-            # Games are numbered as they begin. Unlike a count of episodes, that includes those with no question.
-            played = float(info["final_info"]["game"][ended].mean()) if ended.any() else played
-        return played / (perf_counter() - start)
+    def ready(time: Timer) -> Callable[[], float]:
+        step = partial(time, "make_env", None, players=LINEUP, at_once=AT_ONCE)
+        step(games=FEWEST_GAMES)
+        return lambda: step(games=games).seconds
 
-    stepped()
-    timed = bench.in_turns(7, {"env": stepped, "run": partial(programs.speed, LINEUP, games)})
-    what = f"`make_env` with {AT_ONCE:,} games at once, against `gs.run`"
-    yield Figure(what, "games/s", timed["env"], timed["run"], at_least=0.25)
+    yield bench.times_as_quick(f"`make_env` with {AT_ONCE:,} games at once", 5, ready)

@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 from collections.abc import Sequence
-from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -30,9 +29,8 @@ def speed(players: Sequence[str], games: int, **options: Any) -> float:
     return games / seconds(lambda: run(players, games, **options).summary)
 
 
-@cache
-def build(source: str, scratch: Path, *flags: str) -> Path:
-    program, file = scratch / (source + "".join(flags)), Path(__file__).with_name(f"{source}.c")
+def build(scratch: Path, *flags: str) -> Path:
+    program, file = scratch / ("baseline" + "".join(flags)), Path(__file__).with_name("baseline.c")
     subprocess.run([os.environ.get("CC", "cc"), "-O3", "-march=native", *flags, "-o", program, file, "-lm"], check=True)
     return program
 

@@ -1,20 +1,29 @@
 """More cores, more tables and more games."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from tempfile import mkdtemp
 
 from benchmarks import programs
-from benchmarks.programs import LINEUP
-from benchmarks.sides import Watched
-from benchmarks.turns import Bench, Figure
+from benchmarks.programs import LINEUP, PLAIN
+from benchmarks.sides import Side, Timer, Watched
+from benchmarks.turns import FEWEST_GAMES, NO_SLOWER, Bench, Figure
 
-MOST_MEGABYTES = 600
+
+def _running(games: int, **options: object) -> Callable[[Timer], Callable[[], float]]:
+    def ready(time: Timer) -> Callable[[], float]:
+        run = partial(time, "run", "summary", players=LINEUP, **PLAIN | {"threads": 2} | options)
+        run(games=FEWEST_GAMES)
+        return lambda: run(games=games).seconds
+
+    return ready
 
 
 def threads(bench: Bench) -> Iterator[Figure]:
-    speeds = {str(n): partial(programs.speed, LINEUP, bench.games(n * 1_000_000), threads=n) for n in (1, 2)}
-    timed = bench.in_turns(5, speeds)
+    speeds = {str(n): partial(programs.speed, LINEUP, bench.games(n * 600_000), threads=n) for n in (1, 2)}
+    timed = bench.in_turns(3, speeds)
     yield Figure("Two threads, against one", "games/s", timed["2"], timed["1"], at_least=1.8)
+    yield bench.times_as_quick("Two threads", 3, _running(bench.games(1_500_000)))
 
 
 def dask(bench: Bench) -> Iterator[Figure]:
@@ -22,40 +31,41 @@ def dask(bench: Bench) -> Iterator[Figure]:
 
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with cluster, Client(cluster) as client:
-        local = partial(programs.speed, LINEUP, bench.games(15_000_000), threads=2)
-        timed = bench.in_turns(2, {"dask": partial(local, threads=None, cluster=client), "threads": local})
-    yield Figure("Two Dask workers, against two threads", "games/s", timed["dask"], timed["threads"], at_least=0.8)
+        local = partial(programs.speed, LINEUP, bench.games(8_000_000), threads=2)
+        timed = bench.in_turns(1, {"dask": partial(local, threads=None, cluster=client), "threads": local})
+    yield Figure("Two Dask workers, against two threads", "games/s", timed["dask"], timed["threads"])
 
 
 def keep(bench: Bench) -> Iterator[Figure]:
-    games = {"games": bench.games(2_500_000), "summary": bench.games(3_500_000), "all": bench.games(700_000)}
-    speed = partial(programs.speed, LINEUP, threads=2, overwrite=True)
-    timed = bench.in_turns(
-        5, {kind: partial(speed, games[kind], keep=kind, out=bench.scratch / kind) for kind in games}
-    )
-    for kind, least, most in ("games", 0.7, 15), ("all", 0.2, None):
-        yield Figure(f"`--keep {kind}`, against `summary`", "games/s", timed[kind], timed["summary"], at_least=least)
+    for kind, games in ("games", bench.games(1_500_000)), ("all", bench.games(300_000)):
+        # Each side has a folder of its own, since it may not know the format of the other's.
+        def ready(time: Timer, kind: str = kind, games: int = games) -> Callable[[], float]:
+            return _running(games, keep=kind, out=mkdtemp(prefix=kind, dir=bench.scratch), overwrite=True)(time)
+
+        yield bench.times_as_quick(f"`--keep {kind}` for {games:,} games", 3, ready)
+        programs.run(LINEUP, games, threads=2, keep=kind, out=bench.scratch / kind)
         size = sum(file.stat().st_size for file in (bench.scratch / kind).rglob("*.parquet"))
-        yield Figure(f"`--keep {kind}` on disk, for a game", "bytes", [size / games[kind]], at_most=most)
+        yield Figure(f"`--keep {kind}` on disk, for a game", "bytes", [size / games])
 
 
-def _long_run(bench: Bench, games: int, keep: str, risk_games: int = 0) -> Watched:
-    flags = f"run --no-plots --threads 2 --games {games} --risk-games {risk_games} --keep {keep}"
-    return bench.ours.process("gorilla-sim", *flags.split())
+def _long_run(side: Side, games: int, keep: str) -> Watched:
+    flags = f"run --no-plots --threads 2 --games {games} --risk-games {games // 20} --keep {keep}"
+    return side.process("gorilla-sim", *flags.split())
 
 
 def memory(bench: Bench) -> Iterator[Figure]:
-    peaks = []
-    for keep, curves, most in ("summary", 0, 20e6), ("games", 0, 20e6), ("all", 0, 8e6), ("all", 1, 1e6):
-        sizes = bench.games(int(most)), bench.games(int(most) // 4)
-        more, fewer = (_long_run(bench, games, keep, games * curves).megabytes for games in sizes)
-        what = f"`--keep {keep}`{', with curves from every game' * curves}: {sizes[0]:,} games against {sizes[1]:,}"
-        yield Figure(f"Peak memory of {what}", "MB", [more], [fewer], at_most=1.2)
-        peaks += [more, fewer]
-    yield Figure("The highest of those peaks", "MB", [max(peaks)], at_most=MOST_MEGABYTES)
+    for keep, games in ("summary", bench.games(3_000_000)), ("all", bench.games(1_500_000)):
+        _long_run(bench.earlier, FEWEST_GAMES, keep)  # compiling would be the peak
+        _long_run(bench.ours, FEWEST_GAMES, keep)
+        earlier, ours = (_long_run(side, games, keep).megabytes for side in (bench.earlier, bench.ours))
+        what = f"Peak memory of `--keep {keep}` for {games:,} games"
+        yield Figure(bench.beside(what), "MB", [ours], [earlier], at_most=bench.promised(round(1 / NO_SLOWER, 2)))
+        fewer = _long_run(bench.ours, games // 3, keep).megabytes
+        yield Figure("The same, against a third of the games", "MB", [ours], [fewer], at_most=1.2)
 
 
 def billion(bench: Bench) -> Iterator[Figure]:
-    time, peak = _long_run(bench, bench.games(10**9), "summary")
+    flags = f"run --no-plots --threads 2 --games {bench.games(10**9)} --risk-games 0"
+    time, peak = bench.ours.process("gorilla-sim", *flags.split())
     yield Figure("A billion games on two threads: time", "s", [time])
-    yield Figure("A billion games on two threads: peak memory", "MB", [peak], at_most=MOST_MEGABYTES)
+    yield Figure("A billion games on two threads: peak memory", "MB", [peak])

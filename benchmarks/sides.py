@@ -19,12 +19,15 @@ from typing import Any, NamedTuple
 import psutil
 
 HERE = Path(__file__).parent
-RELEASE, RELEASE_NAME = "ebaa1c1", "1.0.0"
+RELEASE, RELEASE_NAME = "1dd476d", "1.1.0"
 
 
 class Timed(NamedTuple):
     seconds: float
     table: dict[str, list[Any]]  # its first rows, by column
+
+
+Timer = Callable[..., Timed]
 
 
 class Watched(NamedTuple):
@@ -46,7 +49,7 @@ class Side:
         return replace(self, variables={**self.variables, **variables})
 
     @contextmanager
-    def timer(self) -> Iterator[Callable[..., Timed]]:
+    def timer(self) -> Iterator[Timer]:
         """A process that stays warm. `time("run", "summary", games=9)` times `gs.run(games=9).summary` in it."""
         with self._start(
             "python", "-P", str(HERE / "timer.py"), stdin=subprocess.PIPE, stdout=subprocess.PIPE
@@ -81,20 +84,18 @@ class Side:
 
 
 def installed(commit: str, folder: Path) -> Side:
-    """That commit with the libraries' versions that the checkout has, installed under `folder` unless it is there."""
+    """That commit, installed under `folder` unless it is there. It runs on the checkout's Python and libraries."""
     full = _git("rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}")
-    frozen = subprocess.check_output([sys.executable, "-m", "pip", "freeze", "--exclude-editable"], text=True)
-    pins = "\n".join(line for line in frozen.splitlines() if "==" in line and not line.startswith("gorilla"))
-    home = folder.resolve() / f"{full[:7]}-{sha256((sys.version + pins).encode()).hexdigest()[:7]}"
-    scripts = Path(sysconfig.get_path("scripts", "venv", {"base": str(home)}))
+    home = folder.resolve() / f"{full[:7]}-{sha256(sys.executable.encode()).hexdigest()[:7]}"
+    scripts, site = (Path(sysconfig.get_path(part, "venv", {"base": str(home)})) for part in ("scripts", "purelib"))
     if not (done := home / "installed").exists():
         print(f"Installing {full[:7]} in {home}", flush=True)
         venv.create(home, clear=True, symlinks=os.name != "nt")
-        (home / "pins.txt").write_text(pins)
         _git("archive", "--output", str(home / "source.zip"), full)
         shutil.unpack_archive(home / "source.zip", home / "source")
-        pip = [sys.executable, "-m", "pip", "--python", str(home), "install", "--quiet"]
-        subprocess.run([*pip, "--constraint", str(home / "pins.txt"), str(home / "source")], check=True)
+        pip = [sys.executable, "-m", "pip", "--python", str(home), "install", "--quiet", "--no-deps"]
+        subprocess.run([*pip, str(home / "source")], check=True)
+        (site / "libraries.pth").write_text(str(Path(psutil.__file__).parents[1]))
         done.touch()
     name = RELEASE_NAME if full.startswith(RELEASE) else full[:7]
     return Side(name, scripts, {"GORILLA_SIM_CACHE": str(home / "cache")})

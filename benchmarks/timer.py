@@ -4,11 +4,27 @@ import json
 import sys
 from time import perf_counter
 
+import numpy as np
+
 import gorilla_sim as gs
+
+
+def step_through(games: int, players: list[str], at_once: int) -> None:
+    """Plays so many games in the environment, for the first player, with a policy that always calls."""
+    env = gs.make_env(gs.Experiment(players=players), player=players[0], num_envs=at_once)
+    env.reset(seed=1)
+    calls, played = np.ones(at_once, np.int64), 0.0
+    while played < games:
+        *_, ended, _, info = env.step(calls)
+        # Games are numbered as they begin. Unlike a count of episodes, that includes those with no question.
+        played = float(info["final_info"]["game"][ended].mean()) if ended.any() else played
+
 
 for line in sys.stdin:
     command, table, options, calls = json.loads(line)
-    start = perf_counter()
+    function, start = step_through if command == "make_env" else getattr(gs, command), perf_counter()
     for _ in range(calls):
-        found = getattr(getattr(gs, command)(**options), table)  # a table may be worked out only when it is read
-    print(json.dumps([(perf_counter() - start) / calls, found.head(10).to_dict("list")]), flush=True)
+        results = function(**options)
+        found = getattr(results, table) if table else None  # a table may be worked out only when it is read
+    seconds = (perf_counter() - start) / calls
+    print(json.dumps([seconds, {} if found is None else found.head(10).to_dict("list")]), flush=True)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
 
-from benchmarks.sides import Side
+from benchmarks.sides import Side, Timer
 
 Samples = list[float]
 FEWEST_GAMES = 100
+NO_SLOWER = 0.95  # as a target: the same speed, but for the noise of a shared host
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,14 @@ class Bench:
             for name in reversed([*rivals]) if turn % 2 else rivals:
                 samples[name].append(rivals[name]())
         return samples
+
+    def times_as_quick(
+        self, what: str, turns: int, ready: Callable[[Timer], Callable[[], float]], least: float = NO_SLOWER
+    ) -> "Figure":
+        """The earlier commit's seconds over ours, in warm processes. `ready` warms one up, and gives what times it."""
+        with self.ours.timer() as ours, self.earlier.timer() as earlier:
+            timed = self.in_turns(turns, {"ours": ready(ours), "earlier": ready(earlier)})
+        return Figure(self.beside(what), "s", timed["earlier"], timed["ours"], self.promised(least))
 
     def beside(self, what: str) -> str:
         return f"{what}, against {self.earlier.name}"
