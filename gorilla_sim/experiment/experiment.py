@@ -20,6 +20,7 @@ from gorilla_sim.experiment.player import (
     parameters_in,
     player_table,
     without_arguments,
+    without_home,
 )
 from gorilla_sim.inputs.caller import either
 from gorilla_sim.inputs.checking import (
@@ -221,7 +222,9 @@ def build_player(
 def _as_typed(value: object) -> str:
     if isinstance(value, Path):
         return value.name
-    return value if isinstance(value, str) else spell(value) if getattr(value, "ndim", 0) else quoted(value)
+    if isinstance(value, str):
+        return without_home(value)
+    return spell(value) if getattr(value, "ndim", 0) else quoted(value)
 
 
 def _given_name(table: Mapping[str, Any]) -> str:

@@ -17,31 +17,35 @@ from gorilla_sim.experiment.player import (
     keys_in_spec,
     label_of,
     names_a_file,
-    parameters_in,
     player_table,
 )
 from gorilla_sim.inputs.caller import option
-from gorilla_sim.inputs.checking import Checked, Mistakes, check_range, fold_table, pick
+from gorilla_sim.inputs.checking import BadKeys, Checked, Mistake, Mistakes, check_range, fold_table, pick
 from gorilla_sim.inputs.typed import fold_key, parse_count, parse_fraction, parse_seconds, printable, quoted
 from gorilla_sim.model.tempo import BUILT_IN_TEMPOS, DEFAULT_TEMPO, TEMPOS, pick_tempo
 from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.strategy.loading import split_expressions
 
-# Dotted keys, which reach any part of an experiment: rules.min_path, tempos.adult.lay, players.Ann.seconds.
-
-Data = dict[str, Any]
+Data = dict[str, Any]  # an experiment's keys, before they are checked
 KeyPath = tuple[str, ...]
 
 
-def with_keys(experiment: Experiment, keys: Mapping[str, object]) -> Experiment:
-    """The experiment as if it had been given these values. Players keep their names, so that results line up."""
-    mistakes = Mistakes()
-    data = data_of(experiment)
-    set_keys(data, keys, mistakes)
-    with mistakes.under():
-        experiment = Experiment(**data)
-    mistakes.raise_any()
-    return experiment
+class Change(NamedTuple):
+    """A dotted key such as players.Ann.seconds, or a flag such as --games, with its value."""
+
+    keyword: str  # the argument that gave it: "set", "vary", or the flag's own
+    key: str
+    value: object
+
+    @property
+    def typed(self) -> str:
+        return option(self.keyword) if self.keyword == self.key else f"{option(self.keyword)} {self.key}"
+
+
+def changes_of(keys: Mapping[str, object], **flags: object) -> list[Change]:
+    """Those of --set, and of the flags that were given."""
+    given = [Change("set", str(key), value) for key, value in keys.items()]
+    return given + [Change(key, key, value) for key, value in flags.items() if value is not None]
 
 
 def data_of(experiment: Experiment) -> Data:
@@ -49,25 +53,72 @@ def data_of(experiment: Experiment) -> Data:
     return experiment.to_dict(defaults=False) | {"players": experiment.players}
 
 
-def set_keys(data: Data, keys: Mapping[str, object], mistakes: Mistakes) -> list[KeyPath]:
-    """Changes an experiment's data before it is checked. Returns the keys changed, as a mistake would name them."""
-    changes = {split_key(str(key)): value for key, value in keys.items()}
-    size = changes.pop(("table_size",), None)
-    # A new strategy replaces all that went with the old one, so it comes before the player's other keys.
-    in_order = sorted(changes, key=lambda path: path[-1] not in ("strategy", "call_when"))
-    of_players = {path: changes.pop(path) for path in in_order if path[0] == "players" and len(path) > 1}
-    changed = list(changes)
-    for path in sorted(changes, key=len):  # a whole table first, then keys within it
-        with mistakes.under(*path):
+def with_keys(experiment: Experiment, keys: Mapping[str, object]) -> Experiment:
+    """The experiment as if it had been given these values. Players keep their names, so that results line up."""
+    return changed(data_of(experiment), [Change("", key, value) for key, value in keys.items()], Mistakes())
+
+
+def changed(
+    data: Data, changes: Sequence[Change], mistakes: Mistakes, kind: type[Experiment] = Experiment, file: str = ""
+) -> Experiment:
+    """The experiment of the data with the changes, whatever their order. Each mistake names its file or flag."""
+    seated = next((each.value for each in changes if split_key(each.key) == ("players",)), data.get("players"))
+    before, names = _names(data.get("players")), _names(seated)
+    paths = [(_path(each.key, names), each) for each in changes]
+    first: dict[KeyPath, tuple[Change, object]] = {}  # what gave each single setting, and the value
+    for path, change in sorted(paths, key=lambda each: _turn(each[0])):
+        for setting, value in _settings(path, change.value):
+            other, earlier = first.setdefault(setting, (change, value))
+            if other is not change and _differ(earlier, value):
+                raise _clash(other, change)
+        with mistakes.under(*split_key(change.key)):
             if path[0] == "tempos" and len(path) == 3:
-                _check_tempo_exists(data, path[1], changes)
-            _put(data, path, changes[path], mistakes)
-    if of_players or size is not None:
-        with mistakes.under():
-            changed += _change_players(data, of_players, size, mistakes)
-        if ("risk", "players") in changes:  # these stay as they were typed, so that one who has left is refused
-            _put(data, ("risk", "players"), changes["risk", "players"], mistakes)
-    return [*changed, *of_players, ("table_size",)]
+                _check_tempo_exists(data, path[1], paths)
+            if path == ("table_size",):
+                _resize(data, change.value)
+            elif path[0] == "players" and path[1:]:
+                _change_player(data, path, change.value, names, mistakes)
+            else:
+                _put(data, path, change.value, mistakes)
+    after = dict(zip(names, _names(data.get("players")), strict=False))
+    keywords = {path: change.keyword for path, change in paths}
+    for path, change in paths:
+        if path[0] == "players" and path[2:] and path[1] in names:
+            if path[1] not in after:
+                raise _clash(change, first["table_size",][0], ": at that size this player has no seat")
+            known_as = (after[path[1]], str(names.index(path[1]) + 1))
+            keywords |= {("players", name, path[2]): change.keyword for name in known_as}
+    if ("risk", "players") not in keywords:  # those stay as they were typed, so that one who has left is refused
+        _follow_players(data, [*before, *names], after)
+    with mistakes.under():
+        experiment = kind(**data)
+    if mistakes:
+        raise BadKeys(_with_origin(mistake, keywords, file) for mistake in mistakes)
+    return experiment
+
+
+def check_vary(
+    varied: Mapping[str, Iterable[object]],
+    keys: Mapping[str, object],
+    flags: Mapping[str, object],
+    names: Sequence[str],
+) -> None:
+    """No two varied keys may reach one setting, and none may undo at every point a change that comes before them."""
+    fixed = changes_of(keys, **flags)
+    kept = [(change, *each) for change in fixed for each in _settings(_path(change.key, names), change.value)]
+    first: dict[KeyPath, Change] = {}
+    for key, values in varied.items():
+        own, change = _path(key, names), Change("vary", key, None)
+        reached = [each for value in values for each in _settings(own, value)]
+        for setting, _ in reached:
+            if (other := first.setdefault(setting, change)) is not change:
+                raise _clash(other, change)
+        for other, setting, value in kept:
+            instead = [entry for at, entry in reached if at == setting]
+            if instead and all(_differ(value, entry) for entry in instead):
+                raise _clash(other, change)
+            if not instead and _replaces(_folded(own), setting):
+                raise _clash(other, change, f", or give both to {option('vary')}")
 
 
 def split_key(key: str) -> KeyPath:
@@ -83,9 +134,76 @@ def split_key(key: str) -> KeyPath:
     return (*path[:2], _unquoted(key.split(".", 2)[2])) if path[:2] == ("risk", "situations") and path[2:] else path
 
 
+def find_player(typed: str, names: Sequence[str]) -> int:
+    """The index of the player with this name, or else at this place from 1."""
+    places = [str(number) for number in range(1, len(names) + 1)]
+    if typed in places and typed not in names:
+        return places.index(typed)
+    return names.index(pick(typed, names, "player"))
+
+
 def _unquoted(name: str) -> str:
     name = name.strip()
     return name[1:-1] if len(name) > 2 and name[0] == name[-1] == '"' else name
+
+
+def _path(key: str, names: Sequence[str]) -> KeyPath:
+    """A key's parts, with its player under their own name."""
+    path = split_key(key)
+    if path[0] == "players" and path[1:]:
+        with suppress(InputError):  # reported when the key is applied
+            return "players", names[find_player(path[1], names)], *path[2:]
+    return path
+
+
+def _folded(path: KeyPath) -> KeyPath:
+    return tuple(map(fold_key, path))
+
+
+def _names(players: object) -> list[str]:
+    with suppress(InputError):  # the Experiment reports it
+        return names_of(player_tables(players, Mistakes()))
+    return []
+
+
+def _is_a_strategy(path: KeyPath) -> bool:
+    return path[0] == "players" and path[2:] in (("strategy",), ("call_when",))
+
+
+def _turn(path: KeyPath) -> tuple[bool, int, bool]:
+    """A table comes before the keys in it, a strategy before its parameters, and the table's size last."""
+    return path == ("table_size",), len(path), not _is_a_strategy(path)
+
+
+def _settings(path: KeyPath, value: object) -> Iterator[tuple[KeyPath, object]]:
+    """Each single value that a key gives: those in a table, and those that a strategy's spec holds."""
+    path = _folded(path)
+    if isinstance(value, Mapping | Checked) and len(path) < 4:
+        for key, entry in fold_table(value, Mistakes()).items():
+            yield from _settings((*path, key), entry)
+    elif _is_a_strategy(path):
+        keys = keys_in_spec(value) if path[2] == "strategy" else {}
+        yield from (((*path[:2], key), entry) for key, entry in {"strategy": value, **keys}.items())
+    else:
+        yield path, value
+
+
+def _replaces(varied: KeyPath, setting: KeyPath) -> bool:
+    """A table replaces all that is in it, and a strategy all that went with the one before."""
+    if _is_a_strategy(varied) and setting[:2] == varied[:2]:
+        return setting[-1] not in ("name", "tempo", *OWN_KEYS, *(EXPRESSIONS if varied[2] == "call_when" else ()))
+    return setting[: len(varied)] == varied
+
+
+def _differ(first: object, second: object) -> bool:
+    first, second = (_number_or_text(each) if isinstance(each, str) else each for each in (first, second))
+    return (first != second) is not False  # arrays, which compare entry by entry, count as different
+
+
+def _clash(first: Change, second: Change, also: str = "") -> InputError:
+    return InputError(
+        printable(f"{first.typed[:200]} and {second.typed[:200]} cannot both take effect. Keep one{also}.")
+    )
 
 
 def _put(data: Data, path: KeyPath, value: object, mistakes: Mistakes) -> None:
@@ -99,86 +217,74 @@ def _put(data: Data, path: KeyPath, value: object, mistakes: Mistakes) -> None:
     _put(data[key], path[1:], value, mistakes)
 
 
-def _check_tempo_exists(data: Data, name: str, changes: Mapping[KeyPath, object]) -> None:
+def _check_tempo_exists(data: Data, name: str, paths: Sequence[tuple[KeyPath, Change]]) -> None:
     """A misspelt name must not quietly make a new tempo that nobody plays."""
-    tempos, players = data.get("tempos"), player_tables(data.get("players"), Mistakes())
+    tempos = data.get("tempos")
     known = [*TEMPOS, *(map(str, tempos) if isinstance(tempos, Mapping) else ())]
-    known += [table["tempo"] for table in players if table and isinstance(table.get("tempo"), str)]
-    known += [str(value) for path, value in changes.items() if path[-1] in ("tempo", "like")]
-    if not any(tuple(map(fold_key, path)) == ("tempos", fold_key(name), "like") for path in changes):
+    known += [table["tempo"] for table in _tables(data) if isinstance(table.get("tempo"), str)]
+    settings = dict(each for path, change in paths for each in _settings(path, change.value))
+    known += [str(value) for path, value in settings.items() if path[-1] in ("tempo", "like")]
+    if ("tempos", fold_key(name), "like") not in settings:
         try:
             pick_tempo(name, dict.fromkeys(known))
         except InputError as error:
             raise InputError(f"{error} To make a new one, set its `like` too.") from None
 
 
-def _change_players(data: Data, changes: Mapping[KeyPath, object], size: object, mistakes: Mistakes) -> list[KeyPath]:
-    unread = Mistakes()
-    with unread.under("players"):
-        read = player_tables(data.get("players"), unread)
-    unread.raise_any()
-    tables = [table for table in read if table is not None]
-    names = names_of(tables)
-    changed: list[KeyPath] = []
-    for path, value in changes.items():
-        with mistakes.under(*path):
-            if len(path) == 2:
-                raise InputError("this names no key. Write players.NAME.KEY, such as players.Ann.speed.")
-            index = find_player(path[1], names)
-            tables[index] = _with_key(tables[index], path[2], value, mistakes)
-            changed += [("players", name, path[2]) for name in (names_of(tables)[index], str(index + 1))]
-    renamed = dict(zip(names, names_of(tables), strict=True))
-    if size is not None and tables:
-        with mistakes.under("table_size"):
-            tables = _in_a_cycle(tables, check_range(size, MIN_PLAYERS, MAX_PLAYERS, parse_count, " players"))
-    data["players"] = tables
-    follow_players(data, dict(list(renamed.items())[: len(tables)]), names)
-    return changed
+def _tables(data: Data) -> list[Data]:
+    """The players' keys, or none if there is a mistake in them, which the Experiment reports."""
+    with suppress(InputError):
+        tables = player_tables(data.get("players"), unread := Mistakes())
+        return [] if unread else [table for table in tables if table is not None]
+    return []
 
 
-def find_player(typed: str, names: Sequence[str]) -> int:
-    """The index of the player with this name, or else at this place from 1."""
-    places = [str(number) for number in range(1, len(names) + 1)]
-    if typed in places and typed not in names:
-        return places.index(typed)
-    return names.index(pick(typed, names, "player"))
+def _change_player(data: Data, path: KeyPath, value: object, names: Sequence[str], mistakes: Mistakes) -> None:
+    if len(path) == 2:
+        raise InputError("this names no key. Write players.NAME.KEY, such as players.Ann.speed.")
+    if tables := _tables(data):
+        table, key = tables[seat := find_player(path[1], names)], path[2]
+        expressions = split_expressions(label_of(table | {"label": None})) or {}
+        if key in ("strategy", "call_when") or (key in EXPRESSIONS and expressions):
+            table = {key: table[key] for key in ("name", "tempo", *OWN_KEYS) if key in table}
+        if key == "strategy":
+            tables[seat] = table | player_table({key: value}, mistakes)
+        else:  # the other expressions stay, if there are any
+            tables[seat] = table | (expressions if key in EXPRESSIONS else {}) | {key: value}
+        data["players"] = tables
 
 
-def _with_key(table: Data, key: str, value: object, mistakes: Mistakes) -> Data:
-    if key == "strategy":
-        return _without(table, "strategy", "label", *EXPRESSIONS) | player_table({key: value}, mistakes)
-    if key in EXPRESSIONS:
-        expressions = split_expressions(label_of(_without(table, "label")))
-        if expressions or key == "call_when":  # the other expressions stay, if there are any
-            table = _without(table, "strategy", "label") | (expressions or {})
-    return table | {key: value}
+def _resize(data: Data, size: object) -> None:
+    """Leaves out the last players, or repeats them in a cycle."""
+    size = check_range(size, MIN_PLAYERS, MAX_PLAYERS, parse_count, " players")
+    if tables := _tables(data):
+        seated = data["players"] = tables[:size]
+        for seat in range(len(tables), size):
+            names = names_of(seated)
+            seated.append(tables[seat % len(tables)] | {"name": unused(names[seat % len(tables)], names)})
 
 
-def _without(table: Data, *keys: str) -> Data:
-    """The table without these keys, nor the parameters of the strategy that goes with them."""
-    gone = {*keys, *parameters_in(table)}
-    return {key: value for key, value in table.items() if key not in gone}
+def _follow_players(data: Data, known: Sequence[str], after: Mapping[str, str]) -> None:
+    """Keeps risk.players in step when players are renamed or leave. `after` has the new name of each who stays."""
+    if isinstance(data.get("risk"), Mapping):
+        risk, staying = fold_table(data["risk"], doubled := Mistakes()), {fold_key(old): after[old] for old in after}
+        with suppress(InputError):  # there is no such list, or it has a mistake that the Experiment reports
+            doubled.raise_any()
+            chosen = [fold_key(pick(name, known, "player")) for name in listed(risk.get("players"), MAX_PEOPLE, "")]
+            data["risk"] = risk | {"players": [staying[name] for name in chosen if name in staying] or None}
 
 
-def _in_a_cycle(tables: list[Data], size: int) -> list[Data]:
-    seated = tables[:size]
-    for seat in range(len(tables), size):
-        names = names_of(seated)
-        seated.append(tables[seat % len(tables)] | {"name": unused(names[seat % len(tables)], names)})
-    return seated
-
-
-def follow_players(data: Data, staying: Mapping[str, str], before: list[str]) -> None:
-    """Keeps risk.players in step when players are renamed or leave. `staying` maps old names to new."""
-    if not isinstance(data.get("risk"), Mapping):
-        return
-    risk = fold_table(data["risk"], doubled := Mistakes())
-    try:
-        chosen = [pick(name, before, "player") for name in listed(risk.get("players"), MAX_PEOPLE, "players")]
-    except InputError:
-        return  # there is no such list, or it has a mistake that the Experiment will report
-    if not doubled:
-        data["risk"] = risk | {"players": [staying[name] for name in chosen if name in staying] or None}
+def _with_origin(mistake: Mistake, keywords: Mapping[KeyPath, str], file: str) -> Mistake:
+    key = _folded(mistake.key)
+    for path in sorted(keywords, key=len, reverse=True):
+        # A flag such as rulez.min_path makes a mistake above its own key, but never in the number of players.
+        shared = len(path) if key in [(), ("players",)] else min(len(path), len(key))
+        if keywords[path] and key[:shared] == _folded(path[:shared]):
+            origin = option(keywords[path])
+            if keywords[path] != "set" and len(key) <= 1:
+                return mistake._replace(origin=origin, key=())
+            return mistake._replace(origin="" if key[:1] == (origin,) else origin)
+    return mistake._replace(origin=file)
 
 
 # The text of --set KEY=VALUE and --vary KEY=VALUES.
@@ -221,7 +327,7 @@ def parse_vary(text: str) -> tuple[str, list[Any] | Bounds]:
     typed = f"{option('vary')} {quoted(text)}"
     if other_form := re.fullmatch(r"(\d[\d.]*) ?(?:[-:\N{EN DASH}]|to) ?(\d[\d.]*)", values):
         raise InputError(f"{typed}: a range has two dots. Write {other_form[1]}..{other_form[2]}.")
-    ends = [number_or_text(end) for end in re.split(r"\.{2,}|\N{HORIZONTAL ELLIPSIS}", values)]
+    ends = [_number_or_text(end) for end in re.split(r"\.{2,}|\N{HORIZONTAL ELLIPSIS}", values)]
     if len(ends) > 1 and not names_a_file(values):
         low, high = ends[0], ends[-1]
         if len(ends) > 2 or isinstance(low, str) or isinstance(high, str) or low > high:
@@ -230,7 +336,7 @@ def parse_vary(text: str) -> tuple[str, list[Any] | Bounds]:
     listed = values[1:-1] if values[0] + values[-1] == "[]" else values
     entries = _toml_value(f"[{listed}]") if values[0] in "[{\"'" else None
     if not isinstance(entries, list):
-        entries = [number_or_text(entry) for entry in _split_at_commas(listed)]
+        entries = [_number_or_text(entry) for entry in _split_at_commas(listed)]
         entries = [] if "" in entries else entries  # in quotes, an empty value is meant
     if not entries:
         raise InputError(f"{typed}: a value is missing. Write {form}.")
@@ -285,7 +391,7 @@ def _toml_value(text: str) -> Any:
     return text
 
 
-def number_or_text(text: str) -> float | str:
+def _number_or_text(text: str) -> float | str:
     parsers = (
         (parse_seconds, parse_fraction, parse_count) if "." in text else (parse_count, parse_seconds, parse_fraction)
     )
@@ -302,11 +408,15 @@ Varied = dict[str, list[Any] | Bounds]
 
 
 def read_vary(vary: Vary, *, pairs_are_bounds: bool = False) -> Varied:
-    """Each key with its values or its bounds. A `range` in steps of 1 gives bounds, and so may a tuple of two."""
+    """Each key with its values or its bounds. A `range` in steps of 1 gives bounds.
+
+    So does a tuple of two numbers with `pairs_are_bounds`. Without, it is refused if that would give other values.
+    """
     if isinstance(vary, Mapping):
         entries = [(str(key).strip(), _values(str(key), given, pairs_are_bounds)) for key, given in vary.items()]
     else:
-        texts = list(vary) if isinstance(vary, Iterable) and not isinstance(vary, str) else [vary] * (vary is not None)
+        is_a_list = isinstance(vary, Iterable) and not isinstance(vary, str)
+        texts: list[object] = [*(vary or ())] if is_a_list or vary is None else [vary]
         if not all(isinstance(text, str) for text in texts):
             raise InputError(f'vary: expected text such as "KEY=1,2,4", or a dict of lists, not {quoted(vary)}.')
         entries = [parse_vary(str(text)) for text in texts]
@@ -321,8 +431,14 @@ def read_vary(vary: Vary, *, pairs_are_bounds: bool = False) -> Varied:
 def _values(key: str, given: object, pairs_are_bounds: bool) -> list[Any] | Bounds:
     if isinstance(given, range) and given.step == 1 and given:
         return Bounds(given[0], given[-1])
-    if pairs_are_bounds and isinstance(given, tuple) and len(given) == 2:
-        given = f"{given[0]}..{given[1]}"
+    ends = [_number_or_text(str(end)) for end in given] if isinstance(given, tuple) and len(given) == 2 else []
+    if ends and not isinstance(ends[0], str) and not isinstance(ends[1], str):
+        if not pairs_are_bounds and ends[1] - ends[0] != 1:
+            raise InputError(
+                f"vary: {printable(key)} has a tuple, which could be two values or a range. Write {ends} for the "
+                f'two, or "{min(ends)}..{max(ends)}" for each step between.'
+            )
+        given = f"{ends[0]}..{ends[1]}"
     if isinstance(given, str):
         return parse_vary(f"{key}={given}")[1]
     if isinstance(given, Mapping) or not isinstance(given, Iterable):
@@ -338,97 +454,6 @@ def _plain(key: str, value: Any) -> Any:
     if value is None and split_key(key) == ("rules", "bonus"):
         return "none"
     return value.item() if getattr(value, "ndim", None) == 0 else value
-
-
-# Refuses dotted keys that cannot all take effect, however each is spelt.
-
-
-def check_flags(keys: Mapping[str, object], flags: Mapping[str, object], names: Sequence[str]) -> None:
-    """No two of the --set `keys` and of the `flags`, such as --games, may give one setting different values."""
-    given = _given(keys, flags, names)
-    first: dict[KeyPath, tuple[str, object]] = {}
-    for typed, own, value in given:
-        for path, entry in _settings(own, value):
-            other, earlier = first.setdefault(path, (typed, entry))
-            if other != typed and _differ(earlier, entry):
-                raise _clash(other, typed)
-    resized, size = first.get(("table_size",), ("", MAX_PLAYERS))
-    leaving = [("players", fold_key(name)) for name in names[max(_count(size), MIN_PLAYERS) :]]
-    for typed, own, _ in given:
-        if own[:2] in leaving:
-            raise _clash(typed, resized, ": at that size this player has no seat")
-
-
-def check_vary(
-    varied: Mapping[str, Iterable[object]],
-    keys: Mapping[str, object],
-    flags: Mapping[str, object],
-    names: Sequence[str],
-) -> None:
-    """No two varied keys may reach one setting, and none may undo at every point a key or flag, which comes first."""
-    kept = [(typed, *each) for typed, own, value in _given(keys, flags, names) for each in _settings(own, value)]
-    first: dict[KeyPath, str] = {}
-    for key, values in varied.items():
-        own, typed = _plain_path(key, names), f"{option('vary')} {key}"
-        reached = [each for value in values for each in _settings(own, value)]
-        for path, _ in reached:
-            if (other := first.setdefault(path, typed)) != typed:
-                raise _clash(other, typed)
-        for other, path, value in kept:
-            instead = [entry for at, entry in reached if at == path]
-            if all(_differ(value, entry) for entry in instead) if instead else _replaces(own, path):
-                raise _clash(other, typed, f", or give both to {option('vary')}" * (not instead))
-
-
-def _given(
-    keys: Mapping[str, object], flags: Mapping[str, object], names: Sequence[str]
-) -> list[tuple[str, KeyPath, object]]:
-    """Each as it was typed, as a path, and its value. A flag that is None was not given."""
-    given = [(f"{option('set')} {key}", _plain_path(key, names), value) for key, value in keys.items()]
-    return given + [(option(key), (key,), value) for key, value in flags.items() if value is not None]
-
-
-def _count(value: object) -> int:
-    with suppress(InputError):  # reported when the key is applied
-        return parse_count(value)
-    return MAX_PLAYERS
-
-
-def _differ(first: object, second: object) -> bool:
-    first, second = (number_or_text(each) if isinstance(each, str) else each for each in (first, second))
-    return (first != second) is not False  # arrays, which compare entry by entry, count as different
-
-
-def _clash(first: str, second: str, also: str = "") -> InputError:
-    return InputError(printable(f"{first[:200]} and {second[:200]} cannot both take effect. Keep one{also[:200]}."))
-
-
-def _plain_path(key: str, names: Sequence[str]) -> KeyPath:
-    path = split_key(str(key))
-    if path[0] == "players" and len(path) > 1:
-        with suppress(InputError):  # reported when the key is applied
-            path = ("players", names[find_player(path[1], names)], *path[2:])
-    return tuple(map(fold_key, path))
-
-
-def _settings(path: KeyPath, value: object) -> Iterator[tuple[KeyPath, object]]:
-    """Each single value that a key gives: those in a table, and those that a strategy's spec holds."""
-    if isinstance(value, Mapping | Checked) and len(path) < 4:
-        for key, entry in fold_table(value, Mistakes()).items():
-            yield from _settings((*path, key), entry)
-    elif path[0] == "players" and path[2:] in (("strategy",), ("call_when",)):
-        yield (*path[:2], "strategy"), value
-        if path[2] == "strategy":
-            yield from (((*path[:2], key), entry) for key, entry in keys_in_spec(value).items())
-    else:
-        yield path, value
-
-
-def _replaces(varied: KeyPath, setting: KeyPath) -> bool:
-    """A table replaces all that is in it, and a strategy all that went with the one before."""
-    if varied[0] == "players" and varied[2:] in (("strategy",), ("call_when",)) and setting[:2] == varied[:2]:
-        return setting[-1] not in ("name", "tempo", *OWN_KEYS, *(EXPRESSIONS if varied[2] == "call_when" else ()))
-    return setting[: len(varied)] == varied
 
 
 # Keys that are right in themselves, but that the rest of the experiment or the command leaves without effect.
@@ -458,5 +483,6 @@ def _tempos_played(experiment: Experiment) -> set[str]:
     played = [fold_key(player.tempo_name) for player in experiment.players]
     for name in played:  # it grows on the way
         like = fold_key(tables.get(name, {}).get("like", name if name in BUILT_IN_TEMPOS else DEFAULT_TEMPO))
-        played += [like] * (like not in played)
+        if like not in played:
+            played.append(like)
     return set(played)

@@ -83,6 +83,14 @@ def names_a_file(text: str) -> bool:
     return bool(re.search(r"\.n?py", text, re.IGNORECASE))
 
 
+def without_home(text: str) -> str:
+    """With each absolute path cut to its file's name. Results are passed on, and should not tell where files lay."""
+    root, name = r"(?:[/\\~]|[a-z]:[/\\])", r"(?=[^/\\]*\.n?py)"
+    script, arguments = (found[1], found[2]) if (found := re.fullmatch(r"(?is)(.*\.py)(.*)", text)) else ("", text)
+    script = re.sub(rf"(?is)^{root}(?:.*[/\\])?{name}", "", script)
+    return script + re.sub(rf"(?i)(?:^|(?<=[:=,]))\s*{root}(?:[^,]*[/\\])?{name}", "", arguments)
+
+
 def without_arguments(strategy: str) -> str:
     """The name or path in STRATEGY[:ARGS]."""
     path = re.match(r".*\.py", strategy, re.IGNORECASE | re.DOTALL)
@@ -93,8 +101,6 @@ def without_arguments(strategy: str) -> str:
 
 MAX_HEAD_START, MAX_START_DELAY = 100, 60
 EXPRESSIONS = ("call_when", "lay_when", "draw_when")
-# A strategy's parameter of one of these names keeps its key, as strategies had such parameters before players did.
-YIELDING_KEYS = ("doubt", "lay_when")
 
 
 def _tempo(value: object) -> object:
@@ -148,7 +154,6 @@ class Player(PlayerSettings):
 
     @classmethod
     def _resolve(cls, given: dict[str, Any], mistakes: Mistakes) -> Iterable[str]:
-        others = [key for key in given if key not in cls.model_fields or key in YIELDING_KEYS]
         strategy = None
         with mistakes.under("strategy"):
             _take_spec_apart(given, mistakes)
@@ -158,7 +163,7 @@ class Player(PlayerSettings):
             given.pop("strategy", None)
             return ()
         parameters = {fold_key(name): name for name in strategy.parameters}
-        for key in others:
+        for key in parameters_in(given):
             if key in parameters:
                 with mistakes.under(key):
                     strategy = strategy(**{parameters[key]: given.pop(key)})
@@ -180,10 +185,8 @@ def player_table(player: object, mistakes: Mistakes) -> dict[str, Any]:
 
 
 def parameters_in(table: Mapping[str, Any]) -> list[str]:
-    """The keys of a player's table that are meant for their strategy. It loads that only for one of YIELDING_KEYS."""
-    unclear = table.keys() & YIELDING_KEYS
-    declared = _parameter_names(table.get("strategy")) if unclear else []
-    return [key for key in table if key not in Player.model_fields or (key in unclear and key in declared)]
+    """The keys of a player's table that are meant for their strategy."""
+    return [key for key in table if key not in Player.model_fields]
 
 
 def keys_in_spec(spec: object) -> dict[str, object]:
@@ -213,7 +216,7 @@ def label_of(table: Mapping[str, Any]) -> str:
     if isinstance(table.get("label"), str):
         label = table["label"]
     elif isinstance(strategy, Written):
-        label = strategy.text
+        label = without_home(strategy.text)
     elif isinstance(strategy, Strategy):
         label = strategy.spec if strategy.origin == "expression" else _with_arguments(strategy.name, strategy)
     else:
@@ -247,18 +250,24 @@ def _load(given: dict[str, Any], mistakes: Mistakes) -> Strategy | None:
     strategy = given.get("strategy")
     if strategy is None:
         return _from_expressions(given, mistakes)
-    if (given.keys() & EXPRESSIONS) - {*parameters_in(given)}:
+    if isinstance(strategy, Written):
+        strategy = load_strategy(strategy.text, strategy.folder)
+    if not isinstance(strategy, Strategy):
+        if callable(strategy):
+            raise InputError("this function is not a strategy yet. Put @strategy above its definition.")
+        raise InputError(f"expected {FORM}, not {quoted(strategy)}.")
+    if clashing := given.keys() & {"doubt", "lay_when"} & {*map(fold_key, strategy.parameters)}:
+        del given[key := min(clashing)]  # whichever it was meant as, it gets no second message
+        raise InputError(
+            f"{key} is both a key of the player and a parameter of {strategy.name}. Rename the parameter, or give "
+            f"its value with the strategy, as in {without_arguments(label_of(given))}:{key}=2."
+        )
+    if given.keys() & EXPRESSIONS:
         raise InputError(
             "call_when, lay_when and draw_when stand in place of a strategy. Give one or the other: "
             'to call at once, call_when is "true".'
         )
-    if isinstance(strategy, Strategy):
-        return strategy
-    if isinstance(strategy, Written):
-        return load_strategy(strategy.text, strategy.folder)
-    if callable(strategy):
-        raise InputError("this function is not a strategy yet. Put @strategy above its definition.")
-    raise InputError(f"expected {FORM}, not {quoted(strategy)}.")
+    return strategy
 
 
 def _from_expressions(given: dict[str, Any], mistakes: Mistakes) -> Strategy | None:

@@ -11,11 +11,11 @@ from typing import Any
 import tomli
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.experiment import AnyPlayer, Experiment, names_of, player_tables
-from gorilla_sim.experiment.keys import check_flags, data_of, follow_players, set_keys
+from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
+from gorilla_sim.experiment.keys import changed, changes_of, data_of
 from gorilla_sim.experiment.player import Written
-from gorilla_sim.inputs.caller import either, option
-from gorilla_sim.inputs.checking import BadKeys, Mistake, Mistakes, check_name, fold_table
+from gorilla_sim.inputs.caller import either
+from gorilla_sim.inputs.checking import BadKeys, Mistakes, check_name, fold_table
 from gorilla_sim.inputs.files import check_files_allowed, decode
 from gorilla_sim.inputs.typed import fold_key, printable, quoted
 from gorilla_sim.strategy.builtins import BUILT_INS
@@ -129,28 +129,14 @@ def read_experiment(
     `default_players` sit down when neither gives any. Without them a file must have players, and no file at all
     means DEFAULT_LINEUP.
     """
-    mistakes = Mistakes()
-    data = _data_in(source, mistakes)
-    flags: dict[tuple[str, ...], str] = {}
-    flagged: list[AnyPlayer] = [players] if isinstance(players, str) else list(() if players is None else players)
-    if flagged:
-        _replace_players(data, flagged)
-        flags["players",] = "players"
-    elif "players" not in data and (default_players or source is None):
-        data["players"] = default_players or DEFAULT_LINEUP
     if not isinstance(set, Mapping | None):
         raise InputError(f'set: expected a dict such as {{"rules.min_path": 2}}, not {quoted(set)}.')
-    own_flags = {key: value for key, value in (("games", games), ("seed", seed)) if value is not None}
-    check_flags(set or {}, own_flags | ({"players": flagged} if flagged else {}), _names(data.get("players")))
-    flags |= dict.fromkeys(set_keys(data, set or {}, mistakes), "set")
-    data |= own_flags
-    flags |= {(key,): key for key in own_flags}
-    with mistakes.under():
-        experiment = kind(**data)
-    if mistakes:
-        file = "" if isinstance(source, Experiment | None) else os.fspath(source)
-        raise BadKeys(_with_origin(mistake, flags, file) for mistake in mistakes)
-    return experiment
+    data = _data_in(source, mistakes := Mistakes())
+    flagged = [players] if isinstance(players, str) else list(() if players is None else players)
+    if "players" not in data and (default_players or source is None):
+        data["players"] = default_players or DEFAULT_LINEUP
+    changes = changes_of(set or {}, games=games, seed=seed, players=flagged or None)
+    return changed(data, changes, mistakes, kind, "" if isinstance(source, Experiment | None) else os.fspath(source))
 
 
 def _data_in(source: Source, mistakes: Mistakes) -> dict[str, Any]:
@@ -184,28 +170,3 @@ def _value_in(folder: Path, key: str, value: object) -> object:
     if key == "strategy":
         return Written(value, folder)
     return locate(value, folder) if value.lower().endswith(".npy") and key not in ("name", "label", "tempo") else value
-
-
-def _replace_players(data: dict[str, Any], players: list[AnyPlayer]) -> None:
-    before, after = _names(data.get("players")), _names(players)
-    follow_players(data, {old: new for old in before for new in after if fold_key(old) == fold_key(new)}, before)
-    data["players"] = players
-
-
-def _names(players: object) -> list[str]:
-    with suppress(InputError):  # any who stay are checked later
-        return names_of(player_tables(players, Mistakes()))
-    return []
-
-
-def _with_origin(mistake: Mistake, flags: Mapping[tuple[str, ...], str], file: str) -> Mistake:
-    key = tuple(map(fold_key, mistake.key))
-    for path in sorted(flags, key=len, reverse=True):
-        # A flag such as rulez.min_path makes a mistake above its own key, but never in the number of players.
-        shared = len(path) if key in [(), ("players",)] else min(len(path), len(key))
-        if key[:shared] == tuple(map(fold_key, path[:shared])):
-            origin = option(flags[path])
-            if flags[path] != "set" and len(key) <= 1:
-                return mistake._replace(origin=origin, key=())
-            return mistake._replace(origin="" if key[:1] == (origin,) else origin)
-    return mistake._replace(origin=file)

@@ -41,6 +41,8 @@ def test_mistakes_give_one_message_and_status_2_and_write_nothing(cli):
         ("run -p 'harvest 2 1.5' -p instant", '"harvest:2,1.5"'),
         ("run -p Instnt -p instant", "Did you mean instant?"),
         ("run -p 'draw:hand < 4' -p instant", "when:true; draw:"),
+        ("handicap -p instnt -p Ann", "Did you mean instant?"),
+        ("handicap -p Hold_second -p Ann", "Did you mean hold_seconds?"),
         ("run instant", "Put --player before each"),
         ("handicap Ann=hold_seconds:seconds=2@child", "Put --player before each"),
         ("run --set min_path=2", "set rules.min_path"),
@@ -55,3 +57,12 @@ def test_a_newcomers_guess_is_answered_with_what_to_type(cli, typed, advice):
     status, _, err = cli(*shlex.split(typed))
     assert status == 2
     assert advice in err
+
+
+def test_a_capitalised_word_that_is_no_strategy_is_a_person(cli):
+    names = ["Colin", "Harvest Moon", "Ann"]
+    assert (
+        cli("handicap", "-p", names[0], "-p", names[1], "-p", "Ann@child", "-n", 50, "--no-plots", "-o", "out").status
+        == 0
+    )
+    assert pd.read_csv("out/handicap.csv")["player"].unique().tolist() == names

@@ -2,13 +2,13 @@
 
 import json
 import pickle
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import gorilla_sim as gs
 from gorilla_sim import Experiment, InputError, Player, Rules, Tempo, strategy
-from gorilla_sim.experiment.experiment import StoredExperiment
-from gorilla_sim.experiment.player import split_spec
 
 TWO = ["instant", "never"]
 
@@ -34,22 +34,44 @@ def test_the_defaults():
     assert list(data["tempos"]["expert"].values()) == [0.5, 0.7, 0.6, 0.3, 0.2, 0.005]
 
 
+def write_strategy(path):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(
+        "import numpy as np\nfrom gorilla_sim import strategy\n"
+        "@strategy\ndef mine(view, cards=2, table=np.zeros(1)):\n    return view.path >= cards + table[0]\n"
+    )
+
+
 @pytest.mark.parametrize(
     ("text", "parts"),
     [
-        ("instant", (None, "instant", None)),
+        ("instant", ("", "instant", "adult")),
         (" Ann = hold_seconds:seconds=2 @ child ", ("Ann", "hold_seconds:seconds=2", "child")),
-        ("hold_seconds:seconds=2", (None, "hold_seconds:seconds=2", None)),
-        ("me@home=instant", ("me@home", "instant", None)),
-        ("a=b/c@d/x.py", ("a", "b/c@d/x.py", None)),
-        ("a/b=c/x.py:1@expert", (None, "a/b=c/x.py:1", "expert")),
-        ("a.py:table=me@home/w.npy", (None, "a.py:table=me@home/w.npy", None)),
-        (r"C:\My Ideas\a=b@2.PY", (None, r"C:\My Ideas\a=b@2.PY", None)),
-        ("when:min(path, 2) == 2; draw:hand < 4@child", (None, "when:min(path, 2) == 2; draw:hand < 4", "child")),
+        ("hold_seconds:seconds=2", ("", "hold_seconds:seconds=2", "adult")),
+        ("me@home=instant", ("me@home", "instant", "adult")),
+        ("a=b/c@d/x.py", ("a", "b/c@d/x.py", "adult")),
+        ("a/b=c/x.py:1@expert", ("", "a/b=c/x.py:1", "expert")),
+        ("a.py:table=me@home/w.npy", ("", "a.py:table=me@home/w.npy", "adult")),
+        (r"My Ideas\a=b@2.PY", ("", r"My Ideas\a=b@2.PY", "adult")),
+        ("when:min(path, 2) == 2; draw:hand < 4@child", ("", "when:min(path, 2) == 2; draw:hand < 4", "child")),
     ],
 )
 def test_the_parts_of_a_spec(text, parts):
-    assert split_spec(text) == parts
+    for path in ("b/c@d/x.py", "a/b=c/x.py", "a.py", "My Ideas/a=b@2.PY", "me@home/x.py"):
+        write_strategy(path)
+    np.save("me@home/w.npy", np.ones(1))
+    player = Player(text)
+    assert (player.name, player.label, player.tempo) == parts
+
+
+def test_no_name_tells_where_its_owners_files_lie(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    write_strategy("a, b/mine.py")
+    np.save("w.npy", np.ones(1))
+    whole, array = tmp_path / "a, b/mine.py", tmp_path / "w.npy"
+    players = [f"{whole}:3,table={array}", "~/a, b/mine.py@child", {"strategy": str(whole), "table": str(array)}]
+    assert names(*players) == ["mine.py:3,table=w.npy", "mine.py@child", "mine.py:table=w.npy"]
 
 
 @pytest.mark.parametrize(
@@ -247,7 +269,10 @@ def test_a_new_key_is_stored_only_when_it_is_used():
     again = Experiment(**json.loads(json.dumps(experiment.to_dict())))
     assert again == experiment
     assert (again.players[0].doubt, again.tempos["pa"].think, again.tempos["adult"].think) == (0, 0, 1)
-    assert StoredExperiment(**experiment.to_dict()).to_dict() == experiment.to_dict()
+    gs.run(experiment, games=1, risk_games=0, plots=False, out="out")
+    stored = gs.load("out").info["experiment"]
+    assert all(stored[key] == experiment.to_dict()[key] for key in ("rules", "tempos", "players"))
+    assert stored["risk"]["situations"] == {"long": "path > 4"}
 
 
 def test_every_rule_option_has_its_words():

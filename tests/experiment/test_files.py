@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from gorilla_sim import InputError
-from gorilla_sim.experiment.reading import read_experiment
+from gorilla_sim import InputError, fit, run
+from tests.experiment.reading import read as read_experiment
 
 CLEAN = """\
 games = 1_000_000
@@ -38,8 +38,9 @@ def read(content, **flags):
 
 
 def refusal(content, **flags):
+    Path("family.toml").write_bytes(content.encode() if isinstance(content, str) else content)
     with pytest.raises(InputError) as caught:
-        read(content, **flags)
+        run("family.toml", **flags)
     return str(caught.value)
 
 
@@ -159,7 +160,7 @@ def test_a_path_that_is_no_experiment_file():
     read(CLEAN)
     for path, advice in [("famly.toml", "Did you mean family.toml"), (".", "is a folder"), ("a.py", "players")]:
         with pytest.raises(InputError, match=advice):
-            read_experiment(path)
+            run(path)
 
 
 def test_paths_start_at_the_file_or_for_a_flag_at_the_current_folder():
@@ -193,4 +194,10 @@ def test_each_mistake_names_its_file_or_flag():
 
 def test_the_default_line_up():
     assert [p.name for p in read_experiment().players] == ["instant", "hold_seconds:2", "hold_cards:1", "hold_cards:3"]
-    assert len(read("seed = 2", default_players=["instant"] * 3).players) == 3
+
+
+def test_a_file_needs_no_players_where_a_sheet_names_them():
+    Path("rules.toml").write_text("seed = 2")
+    Path("times.csv").write_text("Player,Action,Seconds\nAnn,lay,1.2\nBen,lay,1.4\nCy,lay,1.3\n")
+    experiment = fit(times="times.csv", experiment="rules.toml").experiment
+    assert (experiment.seed, [player.name for player in experiment.players]) == (2, ["Ann", "Ben", "Cy"])

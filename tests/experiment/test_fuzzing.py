@@ -4,9 +4,8 @@ import json
 import random
 from pathlib import Path
 
-from gorilla_sim import Experiment, InputError
-from gorilla_sim.experiment.keys import parse_set, parse_vary
-from gorilla_sim.experiment.reading import read_experiment
+from gorilla_sim import Experiment, InputError, sweep
+from tests.experiment.reading import read
 
 PIECES = [
     *"=:@,;./\\ \t\n\0\x1b\"'[]{}#-_%~é小\u201c\u202e\ufeff",
@@ -93,22 +92,27 @@ def test_player_specs():
 def test_files():
     def attempt(rng):
         Path("a.toml").write_bytes(mangled(FILE, rng).encode(rng.choice(["utf-8", "utf-16"])))
-        return read_experiment("a.toml")
+        return read("a.toml")
 
     fuzz(attempt, 800)
 
 
 def test_set():
-    fuzz(lambda rng: read_experiment(set=parse_set([mangled(rng.choice(SETTINGS), rng)])), 400)
+    fuzz(lambda rng: read(None, mangled(rng.choice(SETTINGS), rng)), 400)
 
 
 def test_vary():
     def attempt(rng):
-        key, values = parse_vary(mangled(rng.choice(SETTINGS), rng))
-        return read_experiment(set={key: values[-1]})
+        # A goal is checked after every point, so a wrong one stops a sweep that would otherwise be played.
+        try:
+            sweep(players=["instant", "hold_seconds:2"], vary=mangled(rng.choice(SETTINGS), rng), goal="min:nothing")
+        except InputError as error:
+            if "nothing" not in str(error):
+                raise
+        return Experiment(["instant", "never"])
 
-    fuzz(attempt, 400)
+    fuzz(attempt, 300)
 
 
 def test_values_of_every_type():
-    fuzz(lambda rng: read_experiment(set={key: rng.choice(VALUES) for key in rng.sample(KEYS, rng.randint(1, 2))}), 800)
+    fuzz(lambda rng: read(set={key: rng.choice(VALUES) for key in rng.sample(KEYS, rng.randint(1, 2))}), 800)

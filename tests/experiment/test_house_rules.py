@@ -1,14 +1,12 @@
 """The manual's recipes for a bonus do what their words say."""
 
 import re
-from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.model.view import RoundEnd
 
 PAGE = (Path(__file__).parents[2] / "docs/house-rules.md").read_text("utf-8")
 RECIPES = dict(re.findall(r"(?m)^\| ([^|`]+) \| `([^`]+)` \|", PAGE.split("## ")[1].partition("---")[2]))
@@ -45,6 +43,9 @@ def test_a_recipe_does_what_it_says(plain, rule):
 
 def test_every_recipe_is_tested_and_every_name_is_listed():
     assert list(RECIPES) == list(MEANINGS)
-    assert set(re.findall(r"`(\w+)`", PAGE.split("## ")[2].split("The language")[0])) == {
-        field.name for field in fields(RoundEnd)
-    }
+    listed = set(re.findall(r"`(\w+)`", PAGE.split("## ")[2].split("The language")[0]))
+    with pytest.raises(gs.InputError) as caught:
+        gs.Rules(bonus="qqq")
+    assert listed | {"true", "false"} == set(
+        re.findall(r"\w+", str(caught.value).partition("Choose from:")[2].partition(".")[0])
+    )

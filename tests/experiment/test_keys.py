@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tomlkit
 
-from gorilla_sim import Experiment, InputError, Player, Rules, strategy, sweep
-from gorilla_sim.experiment.keys import Bounds, parse_set, parse_vary, set_text, vary_text, with_keys
-from gorilla_sim.experiment.reading import read_experiment
+from gorilla_sim import Experiment, InputError, Player, Rules, load, run, strategy, sweep, tune
+from tests.experiment.reading import read as changed
 
 
 @pytest.fixture
@@ -17,8 +17,10 @@ def family():
     return Experiment(players, tempos={"pa": {"like": "child", "slip": 0}}, risk={"players": ["ann", "coin:p=0.5"]})
 
 
-def changed(experiment, *settings):
-    return with_keys(experiment, parse_set(settings))
+def points(vary, key=None):
+    """The values at which a sweep is played."""
+    table = sweep(players=["A=hold_seconds:1", "B=instant"], vary=vary, games=1, threads=1).sweep
+    return table.query("player == 'A'")[key or vary.partition("=")[0].strip()].tolist()
 
 
 @pytest.mark.parametrize(
@@ -78,10 +80,10 @@ def test_a_key_reaches_its_value(family, setting, read, value):
         ("rules.min_path", "KEY=VALUE"),
     ],
 )
-def test_a_wrong_key_gets_advice(family, setting, advice):
-    with pytest.raises(InputError) as caught:
-        changed(family, setting)
-    assert advice in str(caught.value)
+def test_a_wrong_key_gets_advice(cli, family, setting, advice):
+    Path("family.toml").write_text(tomlkit.dumps(family.to_dict(defaults=False)))
+    status, _, err = cli("run", "family.toml", "--set", setting)
+    assert (status, advice in err) == (2, True)
 
 
 def test_the_default_end_follows_the_deck_but_a_given_one_stays(family):
@@ -92,7 +94,7 @@ def test_the_default_end_follows_the_deck_but_a_given_one_stays(family):
 
 
 def test_a_larger_table_repeats_the_players_in_a_cycle():
-    experiment = with_keys(Experiment(["Ann=never", "instant"]), {"table_size": 5, "players.Ann.speed": 2})
+    experiment = changed(Experiment(["Ann=never", "instant"]), set={"table_size": 5, "players.Ann.speed": 2})
     assert [player.name for player in experiment.players] == ["Ann", "instant", "Ann #2", "instant #2", "Ann #3"]
     assert [player.speed for player in experiment.players] == [2, 1, 2, 1, 2]
     assert len(experiment.risk.players) == 5
@@ -104,49 +106,70 @@ def test_a_strategy_from_a_notebook_is_kept():
         return view.held_for >= seconds and view.path >= cards
 
     experiment = Experiment([Player(patient(cards=3), name="Ann"), "instant"])
-    played = with_keys(experiment, {"players.Ann.seconds": 1, "table_size": 3}).lineup().players
+    played = changed(experiment, set={"players.Ann.seconds": 1, "table_size": 3}).lineup().players
     assert played[0].strategy == played[2].strategy == patient(seconds=1, cards=3)
 
 
 def test_flags_alone_can_give_a_whole_line_up():
-    settings = parse_set(["tempos.pa.lay=2", "players.1.start_delay=1s", "table_size=3"])
-    played = read_experiment(players=["instant@pa"], set=settings).lineup().players
+    settings = ["tempos.pa.lay=2", "players.1.start_delay=1s", "table_size=3"]
+    played = changed(None, *settings, players=["instant@pa"]).lineup().players
     assert [(player.tempo.lay, player.start_delay) for player in played] == [(2, 1)] * 3
 
 
 def test_a_player_without_a_name_is_called_after_the_value_that_was_set():
-    assert read_experiment(set={"players.hold_seconds:2.seconds": "4"}).players[1].name == "hold_seconds:seconds=4"
+    assert changed(set={"players.hold_seconds:2.seconds": "4"}).players[1].name == "hold_seconds:seconds=4"
 
 
 @pytest.mark.parametrize(
     ("text", "values"),
     [
-        ("k=1,2,4", [1, 2, 4]),
-        ("k = 0.5s, 1.100, 1M, 2%", [0.5, 1.1, 1_000_000, 0.02]),
-        ("k=shared, separate", ["shared", "separate"]),
-        ('k=["when:min(path, 2) > 1", "../a.py"]', ["when:min(path, 2) > 1", "../a.py"]),
-        ("k=none, called * path, max(0, -lead) / 4", ["none", "called * path", "max(0, -lead) / 4"]),
-        ('k="a, b", "c"', ["a, b", "c"]),
-        ("k=../a.npy,../b.npy", ["../a.npy", "../b.npy"]),
-        ("k=0..8", Bounds(0, 8)),
-        ("k=-1.5 .. 2s", Bounds(-1.5, 2)),
+        ("seed=1,2,1M", [1, 2, 1_000_000]),
+        ("players.A.seconds = 0.5s, 1.100, 2%", [0.5, 1.1, 0.02]),
+        ("rules.floor=shared, separate", ["shared", "separate"]),
+        ('rules.bonus=["max(0, -lead) / 2", "none"]', ["max(0, -lead) / 2", "none"]),
+        ("rules.bonus=none, called * path, max(0, -lead) / 2", ["none", "called * path", "max(0, -lead) / 2"]),
+        ('players.B.name="a, b", "c"', ["a, b", "c"]),
+        ("players.B.label=../a.npy,../b.npy", ["../a.npy", "../b.npy"]),
+        ("rules.min_path=0..3", [0, 1, 2, 3]),
+        ("players.A.seconds=0.1 .. 2.1s", [0.1, 1.1, 2.1]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*changes no game")
 def test_values_to_vary(text, values):
-    assert parse_vary(text) == ("k", values)
-    assert type(parse_vary(text)[1]) is type(values)
+    assert points(text) == values
 
 
-@pytest.mark.parametrize("text", ["k", "k=", "=1", "k=1,,2", "k=8..0", "k=a..b", "k=1..2..3", "k=0..inf", "k=[]"])
+@pytest.mark.parametrize(
+    "text", ["k", "k=", "=1", "k=1,,2", "k=8..0", "k=a..b", "k=1..2..3", "k=0..inf", "k=[]", "seed=0..1e15"]
+)
 def test_values_that_cannot_be_varied(text):
     with pytest.raises(InputError, match=r"^vary"):
-        parse_vary(text)
+        points(text)
 
 
-@pytest.mark.parametrize("value", ["a b", " a", '"a"', "[1]", 2.5, ["a,b", 'c"\\'], {"a b": {"c": [1]}}])
-def test_a_value_that_is_written_is_read_again(value):
-    assert str(parse_set([set_text("k", value)])["k"]) == str(value)
-    assert parse_vary(vary_text("k", [value, 1])) == ("k", [value, 1])
+def test_a_range_may_start_below_zero():
+    with pytest.raises(InputError, match=r"-1\.5 is out of range"):
+        points("players.A.start_delay=-1.5 .. 2s")
+
+
+def test_a_tuple_never_means_one_thing_to_sweep_and_another_to_tune():
+    with pytest.raises(InputError, match=r'Write \[0, 4\] for the two, or "0..4"'):
+        points({"rules.min_path": (0, 4)})
+    for values in [(1, 2), (0, 2, 4)]:
+        assert points({"rules.min_path": values}, "rules.min_path") == [*values]
+    assert points({"rules.floor": ("shared", "separate")}, "rules.floor") == ["shared", "separate"]
+    for values in [(1, 2), (0, 2, 4)]:
+        tuned = tune("hold_cards", vary={"cards": values}, table_size=2, games=20, threads=1)
+        assert set(tuned.curves["value"]) == {*values}
+
+
+@pytest.mark.parametrize("value", ["a b", " a", '"a"', "[1]", "a,b", 'c"\\'])
+@pytest.mark.filterwarnings("ignore:.*changes no game")
+def test_a_stored_command_spells_its_values_so_that_they_are_read_again(cli, value):
+    keys = {"set": {"players.B.label": value, "rules.deck": {"up": 9}}, "vary": {"players.A.label": [value, "x"]}}
+    first = sweep(players=["A=instant", "B=instant"], **keys, games=1, threads=1)
+    assert cli(*first.info["command"][1:], "--out", "again", "--no-plots").status == 0
+    assert load("again").info["request"] == first.info["request"]
 
 
 @pytest.mark.parametrize(
@@ -159,7 +182,7 @@ def test_a_value_that_is_written_is_read_again(value):
     ],
 )
 def test_keys_take_effect_in_any_order(settings, label):
-    made = {read_experiment(players=["A=coin", "never"], set=parse_set(order)) for order in permutations(settings)}
+    made = {changed(None, *order, players=["A=coin", "never"]) for order in permutations(settings)}
     assert [experiment.players[0].label for experiment in made] == [label]
 
 
@@ -183,35 +206,29 @@ def test_keys_take_effect_in_any_order(settings, label):
         ['players=["never", "never"]'],
     ],
 )
-def test_keys_that_cannot_all_take_effect_are_refused(settings):
+def test_keys_that_cannot_all_take_effect_are_refused(cli, settings):
     for order in permutations(settings):
-        with pytest.raises(InputError, match=r"Keep one|unknown player"):
-            read_experiment(players=["A=instant", "B=instant", "C=instant"], seed=5, set=parse_set(order))
+        flags = [word for setting in order for word in ("--set", setting)]
+        status, _, err = cli("run", "-p", "A=instant", "-p", "B=instant", "-p", "C=instant", "--seed", 5, *flags)
+        assert (status, "Keep one" in err or "unknown player" in err) == (2, True)
 
 
 def test_a_value_may_be_given_twice():
-    assert read_experiment(games=2000, set={"games": "2k", "rules.min_path": 2, "Rules.min-path": "2"}).games == 2000
+    assert changed(games=2000, set={"games": "2k", "rules.min_path": 2, "Rules.min-path": "2"}).games == 2000
 
 
-def test_a_parameter_called_doubt_keeps_its_key():
-    @strategy
-    def unsure(view, doubt=2.0):
-        return view.held_for >= doubt
-
-    experiment = Experiment([{"strategy": unsure, "doubt": 3}, {"strategy": "instant", "doubt": 0.1}])
-    assert [(p.name, p.doubt) for p in experiment.players] == [("unsure:doubt=3", None), ("instant", 0.1)]
-    first = with_keys(experiment, {"players.1.doubt": 0.5}).players[0]
-    assert (first.strategy.parameters["doubt"], first.doubt) == (0.5, None)
-
-
-def test_a_parameter_called_lay_when_keeps_its_key():
-    @strategy
-    def early(view, lay_when=2):
-        return view.path >= lay_when
-
-    experiment = Experiment([{"strategy": early, "lay_when": 3}, "instant"])
-    for each, value in ((experiment, 3), (with_keys(experiment, {"players.1.lay_when": 5}), 5)):
-        assert (each.players[0].strategy, each.players[0].lay_when) == (early(lay_when=value), None)
+@pytest.mark.parametrize("key", ["doubt", "lay_when"])
+def test_a_key_that_could_be_the_players_or_a_parameter_is_refused(key):
+    source = "from gorilla_sim import strategy\n@strategy\ndef early(view, KEY=2):\n    return view.path >= KEY\n"
+    Path("early.py").write_text(source.replace("KEY", key))
+    advice = f"{key} is both a key of the player and a parameter of early.* early.py:{key}=2.$"
+    with pytest.raises(InputError, match=advice):
+        Experiment([{"strategy": "early.py", key: 3}, "instant"])
+    with pytest.raises(InputError, match=advice):
+        run(players=["early.py", "instant"], set={f"players.1.{key}": 1})
+    experiment = Experiment([f"early.py:{key}=3", "instant"])
+    assert experiment.players[0].strategy.parameters[key] == 3
+    assert Experiment(**experiment.to_dict()) == experiment
 
 
 def test_expressions_as_keys_and_in_one_line_are_one_strategy():
@@ -240,9 +257,9 @@ def test_an_array_is_found_from_the_file_or_the_folder_that_names_it():
     def signs(experiment):
         return [player.strategy.parameters["table"][0] for player in experiment.players]
 
-    assert signs(read_experiment("home/e.toml")) == [1, 1]
-    assert read_experiment("home/e.toml").players[0].name == "learnt.py:table=w.npy"
-    assert signs(read_experiment("home/e.toml", set=parse_set(["players.B.table=w.npy"]))) == [1, -1]
+    assert signs(changed("home/e.toml")) == [1, 1]
+    assert changed("home/e.toml").players[0].name == "learnt.py:table=w.npy"
+    assert signs(changed("home/e.toml", "players.B.table=w.npy")) == [1, -1]
     for tables in ("w.npy,home/w.npy", [-np.ones(8), np.ones(8)]):
         rows = sweep("home/e.toml", vary={"players.B.table": tables}, games=200).sweep.query("player == 'B'")
         assert rows["win_rate"].is_monotonic_increasing and rows["win_rate"].is_unique
@@ -264,10 +281,3 @@ def test_a_key_that_the_rest_leaves_without_effect_is_noted(cli, command, key, w
     ran = cli(*command.split(), "-p", "never", "-p", "never", "--set", key, "-n", 20, "--no-plots")
     assert ran.status == 0
     assert f'Note: --set "{key.partition("=")[0]}" {why}' in ran.err if why else "Note" not in ran.err
-
-
-def test_a_range_steps_by_1():
-    assert Bounds(0, 3).steps() == [0, 1, 2, 3]
-    assert Bounds(0.1, 2.1).steps() == [0.1, 1.1, 2.1]
-    with pytest.raises(InputError, match="10,000 steps"):
-        Bounds(0, 1e15).steps()

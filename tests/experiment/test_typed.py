@@ -3,76 +3,79 @@
 import numpy as np
 import pytest
 
-from gorilla_sim.errors import InputError
-from gorilla_sim.inputs.typed import fold_key, parse_count, parse_fraction, parse_number, parse_seconds, printable
+import gorilla_sim as gs
 
 MILLIONS = ["1000000", "1_000_000", "1,000,000", "1.000.000", "1 000 000", "1\u202f000\u202f000", "1'000'000"]
 MILLIONS += ["10,00,000", "1e6", "1E+6", "1M", "1m", " 1 million ", "1000k", "0.001B", "\uff11M", 1e6, np.int64(10**6)]
+NO_NUMBERS = ["", "nan", "inf", "1e999", "1,2,3", "1..2", "2x", "9" * 999, 10**5000, True, [1], np.nan, np.inf]
+
+
+def count(typed):
+    return gs.Experiment(["instant", "never"], seed=typed).seed
+
+
+def number(typed):
+    return gs.Player("instant", speed=typed).speed
+
+
+def seconds(typed):
+    return gs.Tempo(lay=typed).lay
+
+
+def fraction(typed):
+    return gs.Tempo(slip=typed).slip
 
 
 @pytest.mark.parametrize("typed", MILLIONS)
 def test_every_way_to_write_a_million(typed):
-    assert parse_count(typed) == 1_000_000
-    assert type(parse_count(typed)) is int
-
-
-def test_a_large_count_keeps_every_digit():
-    assert parse_count("9223372036854775807") == 2**63 - 1
+    assert count(typed) == 1_000_000
+    assert type(count(typed)) is int
 
 
 @pytest.mark.parametrize(
-    ("parse", "typed", "value"),
+    ("read", "typed", "value"),
     [
-        (parse_count, "1.5M", 1_500_000),
-        (parse_count, "1,000", 1000),
-        (parse_number, "1,5", 1.5),
-        (parse_number, "1.500", 1.5),
-        (parse_number, "\u22122", -2),
-        (parse_seconds, "2s", 2),
-        (parse_seconds, ".5 S", 0.5),
-        (parse_seconds, "300ms", 0.3),
-        (parse_seconds, "10 min", 600),
-        (parse_fraction, "0.1%", 0.001),
-        (parse_fraction, "0,001", 0.001),
+        (count, "9223372036854775807", 2**63 - 1),
+        (count, "1.5M", 1_500_000),
+        (count, "1,000", 1000),
+        (number, "1,5", 1.5),
+        (number, "1.500", 1.5),
+        (seconds, "2s", 2),
+        (seconds, ".5 S", 0.5),
+        (seconds, "300ms", 0.3),
+        (seconds, "10 min", 600),
+        (fraction, "0.1%", 0.001),
+        (fraction, "0,001", 0.001),
     ],
 )
-def test_units_and_decimal_marks(parse, typed, value):
-    assert parse(typed) == value
+def test_units_and_decimal_marks(read, typed, value):
+    assert read(typed) == value
 
 
-@pytest.mark.parametrize(
-    ("parse", "typed"), [(parse_count, "1.500"), (parse_count, "1,500k"), (parse_seconds, "1,500")]
-)
-def test_a_doubtful_separator_is_not_guessed(parse, typed):
-    with pytest.raises(InputError, match=r"could be 1500 or 1\.5"):
-        parse(typed)
+def test_a_typeset_minus_is_a_minus():
+    with pytest.raises(gs.InputError, match="must be above 0"):
+        number("\u22122")
 
 
-@pytest.mark.parametrize("parse", [parse_count, parse_number, parse_seconds, parse_fraction])
-def test_what_is_no_finite_number_is_refused(parse):
-    for typed in [
-        "",
-        "nan",
-        "inf",
-        "1e999",
-        "1,2,3",
-        "1..2",
-        "2x",
-        "9" * 999,
-        10**5000,
-        True,
-        None,
-        [1],
-        np.nan,
-        np.inf,
-    ]:
-        with pytest.raises(InputError, match="is not a"):
-            parse(typed)
+@pytest.mark.parametrize(("read", "typed"), [(count, "1.500"), (count, "1,500k"), (seconds, "1,500")])
+def test_a_doubtful_separator_is_not_guessed(read, typed):
+    with pytest.raises(gs.InputError, match=r"could be 1500 or 1\.5"):
+        read(typed)
 
 
-def test_joiners_are_part_of_a_name_and_controls_are_not():
-    assert printable("a\u200cb \u200d\u3000\u200b\u202e\x1b") == "a\u200cb \u200d\u3000" + r"\u200b\u202e\x1b"
+@pytest.mark.parametrize("read", [count, number, seconds, fraction])
+def test_what_is_no_finite_number_is_refused(read):
+    for typed in NO_NUMBERS:
+        with pytest.raises(gs.InputError, match="is not a"):
+            read(typed)
 
 
-def test_keys_fold_to_one_spelling():
-    assert {fold_key(key) for key in ["min_path", "Min-Path", " MIN PATH ", "min\u2013path"]} == {"min_path"}
+def test_a_message_shows_joiners_as_they_are_and_controls_as_escapes():
+    with pytest.raises(gs.InputError) as caught:
+        count("a\u200cb \u200d\u3000\u200b\u202e\x1b")
+    assert "a\u200cb \u200d\u3000" + r"\u200b\u202e\x1b" in str(caught.value)
+
+
+@pytest.mark.parametrize("key", ["min_path", "Min-Path", " MIN PATH ", "min\u2013path"])
+def test_keys_fold_to_one_spelling(key):
+    assert gs.Rules(**{key: 3}).min_path == 3

@@ -17,6 +17,7 @@ from gorilla_sim.experiment.player import OWN_KEYS, Player, label_of, player_tab
 from gorilla_sim.experiment.reading import read_experiment, read_toml
 from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.inputs.checking import Mistakes, fold_table
+from gorilla_sim.inputs.files import files_allowed
 from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.model.tempo import TEMPOS
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
@@ -52,11 +53,13 @@ def said_of_assumed(assumed: Iterable[str], experiment: StoredExperiment) -> lis
 
 def _is_a_name(text: str) -> bool:
     key, strategies = fold_key(text), [*BUILT_INS, *library()]
-    if _NO_NAME.search(text) or key in (*strategies, *TEMPOS) or f"{text}.py" in map(str, Path().glob("*.py")):
+    is_a_file = files_allowed() and f"{text}.py" in map(str, Path().glob("*.py"))
+    if _NO_NAME.search(text) or key in (*strategies, *TEMPOS) or is_a_file:
         return False
-    # Strategies are spelt in lower case, so Eve and Harvey must come closer to one than "evr" or "harvst" need to.
-    near = get_close_matches(key[:100], strategies, n=1, cutoff=0.7 if text.islower() else 0.8)
-    near += [name for name in strategies if f"{key}_".startswith(f"{name}_") or name.startswith(f"{text}_")]
+    if text[0].isupper() and "_" not in text:  # strategies are spelt in lower case, so Colin is no slip for coin
+        return True
+    near = get_close_matches(key[:100], strategies, n=1, cutoff=0.7)
+    near += [name for name in strategies if f"{key}_".startswith(f"{name}_") or name.startswith(f"{key}_")]
     if near:
         raise InputError(
             f"{option('players')}: there is no strategy {quoted(text)}. Did you mean {near[0]}? "
