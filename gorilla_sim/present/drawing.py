@@ -125,8 +125,8 @@ def _has(path: str, letter: str) -> bool:
 
 # One look for every picture. Nothing here changes matplotlib's global settings.
 
-WIDTH = 7.0  # inches; any wider and the text is too small on a phone
-DPI = 180
+WIDTH = 6.0  # inches; any wider and the text is too small on a phone
+DPI = 200
 TEXT = 11  # points
 
 for_file: ContextVar[bool] = ContextVar("for_file", default=False)
@@ -333,7 +333,7 @@ def panels(
 
 def small_title(ax: Axes, text: str, count: int) -> None:
     """The title of one of `count` panels."""
-    text = label(text, 36 if count in (2, 4) else 23, lines=4)
+    text = label(text, 30 if count in (2, 4) else 19, lines=4)
     ax.set_title(text, loc="left", y=1.0, fontsize=TEXT - 1, color=INK)
 
 

@@ -38,7 +38,7 @@ from gorilla_sim.store.results import Results
 LONG_ROWS = 25  # a table this long has a fold of its own, and is printed only if that is open
 MOST_ROWS = 2000
 LONGEST_WHOLE = 28  # letters of code that fit a phone's line, and so are never broken at a space or a hyphen
-SHRINK = 0.56  # from a picture's pixels to the page's, at which its letters are about as large as the text
+SHRINK = 0.53  # from a picture's pixels to the page's, at which its letters are about as large as the text
 
 
 class _Cell(NamedTuple):

@@ -1,9 +1,11 @@
-import os
 import shutil
+from functools import partial
 
 import pytest
 
 import gorilla_sim as gs
+from tests.reports.browsers import missing
+from tests.reports.examples import example
 
 AWKWARD_NAMES = [
     "$x$",
@@ -15,6 +17,16 @@ AWKWARD_NAMES = [
     "Grandmother Wilhelmina Montgomery-Featherstonehaugh the 2nd",
     "[red]\"&amp;' {{7*7}}",
 ]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--rewrite", action="store_true", help="write the snapshots anew")
+
+
+@pytest.fixture(scope="session")
+def examples(tmp_path_factory):
+    """Gives the example of that name."""
+    return partial(example, folder=tmp_path_factory.mktemp("examples"))
 
 
 @pytest.fixture(scope="session")
@@ -49,7 +61,6 @@ def family_copy(family, tmp_path):
 @pytest.fixture(scope="module")
 def browser():
     """By module, since Playwright keeps an event loop running on this thread, which would upset Dask's tests."""
-    missing = pytest.fail if os.environ.get("CI") else pytest.skip
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
         missing("the pages are tested in Chromium, and there is no `chromium` on the PATH")
@@ -66,8 +77,11 @@ def visit(browser):
     """Opens a file, and fails the test if the page complains or asks for anything beyond itself."""
     pages, problems = [], []
 
-    def open_page(path, width=1000, **options):
-        page, address = browser.new_page(viewport={"width": width, "height": 800}, **options), path.resolve().as_uri()
+    def open_page(path, width=1000, height=800, **options):
+        page, address = (
+            browser.new_page(viewport={"width": width, "height": height}, **options),
+            path.resolve().as_uri(),
+        )
         pages.append(page)
         page.on("console", lambda message: problems.append(message.text))
         page.on("pageerror", problems.append)

@@ -33,17 +33,30 @@ def assert_shown_as_stored(page, table, file, name, scale=100):
         assert ([float(end) for end in shown[1:]] or [0, 0]) == pytest.approx(row[1:], abs=1.001 * step)
 
 
-def hidden_figures(page):
-    """The tables of results whose first column after the names is not wholly on the screen."""
-    return page.locator("main > .table").evaluate_all(
-        """all => all.filter(table => {
-            const cell = [...table.querySelector('tbody tr').cells].filter(cell => cell.offsetWidth)[1];
-            const right = element => element.getBoundingClientRect().right;
-            return right(cell) > right(table.querySelector('.table')) + 1;
-        }).map(table => table.id)"""
+def broken_words(page):
+    """The words of ordinary length that a table spreads over two lines."""
+    return page.evaluate(
+        r"""() => {
+            const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), broken = [];
+            while (texts.nextNode()) {
+                const text = texts.currentNode, range = new Range();
+                if (!text.parentElement.closest('.table') || /\S{25}/.test(text.data)) continue;
+                for (const word of text.data.matchAll(/\p{L}+/gu)) {
+                    range.setStart(text, word.index);
+                    range.setEnd(text, word.index + word[0].length);
+                    if (range.getClientRects().length > 1) broken.push(word[0]);
+                }
+            }
+            return broken;
+        }"""
     )
 
 
 def sheets(page, paper):
-    """The text on each printed sheet."""
-    return [sheet.get_textpage().get_text_range() for sheet in pypdfium2.PdfDocument(page.pdf(format=paper))]
+    return list(pypdfium2.PdfDocument(page.pdf(format=paper)))
+
+
+def filled(sheet):
+    """How far down the sheet its ink reaches."""
+    inked = (sheet.render(scale=0.25, grayscale=True).to_numpy() < 240).any(axis=1).ravel()
+    return inked.nonzero()[0].max() / len(inked)

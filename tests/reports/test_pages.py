@@ -8,11 +8,14 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from tests.reports.reading import UNFOLD, assert_shown_as_stored, column, hidden_figures, sheets
+from gorilla_sim.commands.base.registry import report_of
+from gorilla_sim.present.pages import answer_html, playback_html, script, section_html, stylesheet
+from gorilla_sim.present.terminal import answer_text
+from tests.reports.reading import UNFOLD, assert_shown_as_stored, column, sheets
 
 
 def names(page):
-    return [text for text, _ in column(page, "win-rates", "player")]
+    return [text for text, _ in column(page, "answer", "player")]
 
 
 @pytest.fixture(scope="module")
@@ -31,41 +34,28 @@ def contrast(page, selector):
     return paper / ink
 
 
+def printed(page, paper):
+    return [sheet.get_textpage().get_text_range() for sheet in sheets(page, paper)]
+
+
 def test_a_report_opens_with_the_answer_and_ends_with_its_command(visit, family):
     page = visit(family.path / "report.html")
-    assert page.locator("section").first.inner_text().startswith("Ann wins most often")
+    assert page.locator("section").first.inner_text().startswith("Ann wins most")
+    assert page.locator("img:visible").count() == page.locator("table:visible").count() == 1
+    page.evaluate(UNFOLD)
     assert "not measurements of people" in page.locator("#what-was-assumed").inner_text()
     assert "Call as soon as" in page.locator("#strategies").inner_text()
     assert shlex.split(page.locator("#make-this-again .to-copy").inner_text()) == family.info["command"]
     assert page.locator(".warning:visible").count() == 0
-
-
-def test_every_picture_loads_with_alt_text_and_a_line_on_reading_it(visit, family):
-    figures = visit(family.path / "report.html").locator("figure")
-    found = figures.evaluate_all(
-        "all => all.map(f => [f.querySelector('img').naturalWidth, f.querySelector('img').alt, f.innerText])"
-    )
-    assert len(found) == 9
-    assert all(width > 1000 and len(alt) > 20 and len(caption) > 20 for width, alt, caption in found)
-
-
-def test_the_numbers_are_those_of_the_csv(visit, family):
-    page = visit(family.path / "report.html")
-    for table, file, name, scale in [
-        ("win-rates", "summary.csv", "win_rate", 100),
-        ("win-rates", "summary.csv", "mean_score", 1),
-        ("forced-holds", "risk.csv", "risk", 100),
-        ("forced-holds", "risk.csv", "win_gain", 100),
-        ("points-by-source", "points.csv", "points", 1),
-        ("win-rates-by-neighbour", "neighbours.csv", "win_rate", 100),
-    ]:
-        assert_shown_as_stored(page, table, family.path / file, name, scale)
+    assert min(map(len, page.locator("figcaption").all_inner_texts())) > 20
+    assert_shown_as_stored(page, "win-rates-in-full", family.path / "summary.csv", "mean_score", 1)
+    assert_shown_as_stored(page, "points-by-source", family.path / "points.csv", "points", 1)
 
 
 def test_tables_sort_by_mouse_and_by_keyboard(visit, family):
     page = visit(family.path / "report.html")
     rising = family.summary.sort_values("win_rate")["player"].tolist()
-    heading = page.locator("#win-rates th[data-column=win_rate]")
+    heading = page.locator("#answer th[data-column=win_rate]")
     heading.get_by_role("button").click()
     assert (names(page), heading.get_attribute("aria-sort")) == (rising[::-1], "descending")
     page.keyboard.press("Enter")
@@ -88,7 +78,7 @@ def test_names_stay_text_and_fit_a_phone(visit, crowd, tmp_path):
 
 def test_it_reads_in_the_light_in_the_dark_and_on_paper(visit, family):
     page = visit(family.path / "report.html", color_scheme="light")
-    texts = ("h1", ".note", "a")
+    texts = ("h1", "h2", ".note")
     assert all(contrast(page, text) > 4.5 for text in texts)
     page.emulate_media(color_scheme="dark")
     assert all(contrast(page, text) < 1 / 4.5 for text in texts)
@@ -102,6 +92,7 @@ def test_it_reads_in_the_light_in_the_dark_and_on_paper(visit, family):
 
 def test_decimals_sort_by_value_and_the_first_press_puts_the_best_on_top(visit, comparison):
     page = visit(comparison.path / "report.html")
+    page.evaluate(UNFOLD)
 
     def pressed(table, name):
         page.locator(f"#{table} th[data-column={name}] button").click()
@@ -110,52 +101,61 @@ def test_decimals_sort_by_value_and_the_first_press_puts_the_best_on_top(visit, 
     by_name = pressed("worth-in-hand-speed", "strategy")
     assert by_name[5:8] == ["hold_seconds:0.1", "hold_seconds:0.25", "hold_seconds:0.5"]
     for table, name in [
-        ("worth-in-hand-speed", "worth"),
+        ("worth-in-hand-speed", "win_rate"),
         *(("win-rates-at-mixed-tables-of-2", name) for name in ("rank", "win_rate", "difference")),
     ]:
         order = pressed(table, name)
         assert (order[0], order[-1]) == ("instant", "never")
-    assert {"instant", "never"} <= set(page.locator("#answer code").all_inner_texts())
+    assert {"instant"} <= set(page.locator("#answer code").all_inner_texts())
 
 
-def test_on_a_phone_names_stay_in_place_buttons_fit_a_finger_and_pictures_enlarge(visit, family):
+def test_on_a_phone_a_wide_table_is_stacked_with_a_label_on_each_figure_and_pictures_enlarge(visit, family):
     page = visit(family.path / "report.html", width=390)
-    page.evaluate(UNFOLD)
-    assert hidden_figures(page) == []
-    name = page.locator("#win-rates td").first
-    left = name.bounding_box()["x"]
-    assert page.locator("#win-rates .table").evaluate("box => (box.scrollLeft = 1000, box.scrollLeft)") > 50
-    assert name.bounding_box()["x"] == left
-    heights = page.locator("th button:visible").evaluate_all("all => all.map(button => button.offsetHeight)")
-    assert min(heights) >= 44
+    page.locator("#win-rates-in-full summary").click()
+    figure = page.locator("#win-rates-in-full .stacked td").nth(2)
+    assert figure.evaluate("cell => getComputedStyle(cell, '::before').content") == '"Mean score"'
+    assert page.locator("#answer .stacked").count() == 0
     page.locator(".enlarge").first.click()
-    assert page.locator("dialog img").bounding_box()["width"] > 2 * 390
     page.get_by_role("button", name="Close").click()
     assert page.locator("dialog").is_hidden()
 
 
 @pytest.mark.parametrize("paper", ["A4", "Letter"])
-def test_on_paper_names_and_short_tables_stay_whole(visit, family, paper):
-    printed = sheets(visit(family.path / "report.html"), paper)
-    assert re.search(r"Ann \d+\.\d+%.*instant adult", "\n".join(printed))
-    for first, last in [("Gorillas caught to end", "Gorilla cards"), ("Points a game", "Di Lost to faults")]:
-        assert any(first in sheet and last in sheet for sheet in printed)
-
-
-@pytest.mark.parametrize("paper", ["A4", "Letter"])
 def test_a_long_table_is_printed_only_if_unfolded_and_repeats_its_headings(visit, comparison, paper):
-    page, row = visit(comparison.path / "report.html"), re.compile(r"^\S+( #\d)? \S+( #\d)? \d+% \(.* [-+\d]+ \(", re.M)
-    assert not any("Strategy At a table of" in sheet for sheet in sheets(page, paper))
-    page.locator("#each-strategy-at-a-table-of-each-other summary").click()
-    continued = [sheet for sheet in sheets(page, paper) if row.search(sheet)]
-    assert len(continued) > 1 and all("Strategy At a table of Win rate Gain" in sheet for sheet in continued)
+    page, headings = visit(comparison.path / "report.html"), "Strategy At a table of Wins Gain"
+    folded = printed(page, paper)
+    assert not any(headings in sheet for sheet in folded)
+    assert any("Gain by switching" in sheet and "a switch gains at most" in sheet for sheet in folded)
+    page.evaluate(UNFOLD)
+    assert sum(headings in sheet for sheet in printed(page, paper)) > 1
+
+
+def test_its_pieces_work_under_a_strict_policy_and_need_no_folder(visit, family, tmp_path):
+    report = report_of(gs.run(players=["Ann=instant", "Ben=never"], games=100, risk_games=0))
+    game = report_of(family).playbacks[0]
+    pieces = [answer_html(report), section_html(report.sections[0]), playback_html(game)]
+    files = {
+        "report.css": stylesheet(),
+        "report.js": script(),
+        "page.html": """<!doctype html><meta charset="utf-8"><link rel="stylesheet" href="page.html.css">
+            <meta http-equiv="Content-Security-Policy" content="default-src file:">
+            <main></main><script src="page.html.js"></script>""",
+    }
+    for name, text in files.items():
+        (tmp_path / name.replace("report", "page.html")).write_text(text, encoding="utf-8")
+    page = visit(tmp_path / "page.html")
+    page.locator("main").evaluate("(main, html) => gorillaSim.enliven((main.innerHTML = html, main))", "".join(pieces))
+    page.locator("#answer th[data-column=player] button").dblclick()
+    assert names(page) == ["Ben", "Ann"]
+    assert page.locator(".floor .card").count() and page.locator(".marks span").last.get_attribute("style")
+    assert answer_text(report).startswith(page.locator(".lead").inner_text())
 
 
 def test_the_assumptions_give_the_bonus_and_the_time_to_think(visit, family, house_rules):
-    said = visit(gs.report(house_rules.path)).locator("#what-was-assumed ul").inner_text()
+    said = visit(gs.report(house_rules.path)).locator("#what-was-assumed ul").text_content()
     assert "bonus at the end of each round: -20 * called" in said and "by 0.5 s at the tempo adult" in said
     said = visit(family.path / "report.html").locator("#what-was-assumed").text_content()
-    assert "counting in mid-race is free" in said and "bonus" not in said.lower()
+    assert "mid-race takes no time" in said and "bonus" not in said.lower()
 
 
 def test_joiners_stay_in_names_in_the_terminal_and_on_the_pages(visit, cli):

@@ -10,6 +10,7 @@ def test_the_slider_shows_every_round_as_it_was_stored(visit, family, family_cop
     page = visit(gs.replay(family_copy, game=5, html=True).path)
     rounds, banks, time = family.read("rounds", games=range(5, 6)), [0, 2, 0, 0], -1
     assert page.locator(".stack").inner_text() == "65 cards"
+    assert page.locator("[data-row='1'] .head-start").inner_text() == "2"
     for _, rows in rounds.groupby("round"):
         time += 1 + round(rows["seconds"].iloc[0] * 1000)
         page.get_by_role("slider").fill(str(time))
@@ -52,8 +53,8 @@ def test_playing_pausing_and_stepping(visit, family_copy):
 def test_the_telling_games_open_at_their_hold_and_play_inside_the_report(visit, family):
     page = visit(family.path / "report.html")
     page.evaluate(UNFOLD)
-    games = page.locator(".game")
-    assert games.locator("summary").all_text_contents() == [
+    games = page.locator("#games-worth-watching .part")
+    assert games.locator("h3, summary").all_text_contents() == [
         "A hold that paid",
         "A hold that was scooped",
         "The closest finish",

@@ -62,7 +62,7 @@ def test_a_batch_gets_a_report_and_so_does_each_of_its_runs(cli):
 def test_one_odd_game_still_gets_a_report(keys):
     gs.run(players=["instant", gs.Player("never", tempo=gs.Tempo(lay=2))], games=1, set=keys, out="run")
     text = page("run")
-    assert "No clear winner" in text and "differ from the usual ones" in text and ">custom<" in text
+    assert "Nobody is surely ahead" in text and "differ from the usual ones" in text and ">custom<" in text
     assert "nan%" not in text
 
 

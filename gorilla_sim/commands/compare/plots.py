@@ -7,13 +7,13 @@ from matplotlib.colors import CenteredNorm
 from matplotlib.ticker import FuncFormatter
 from numpy.typing import ArrayLike
 
-from gorilla_sim.commands.compare.report import edge_in_speed, off_the_scale, sure_cells, tied_for_best
+from gorilla_sim.commands.compare.report import off_the_scale, tied_for_best
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.typed import quoted
 from gorilla_sim.present import drawing
 from gorilla_sim.present.document import INK, MUTED, PAPER, colour, listed
 from gorilla_sim.present.drawing import beside, find_fonts, finished_table, forest, label, labels
-from gorilla_sim.stats import Verdict
+from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
 
 MOST_NUMBERED = 20  # strategies; beyond this a cell is too small for its figure
@@ -26,7 +26,7 @@ def matrix(results: Results, ax: Axes | None = None, *, table_size: int | None =
     names = list(_table(results, "ranking", size)[0]["strategy"])
     count, cells = len(names), frame.set_index(["strategy", "field"]).loc[pd.MultiIndex.from_product([names, names])]
     rates = cells["win_rate"].to_numpy().reshape(count, count)
-    sure = sure_cells(cells).reshape(count, count)
+    sure = Estimate.of(cells, "gain").surely_differs().reshape(count, count)
     ax = drawing.axes(ax, height=2.6 + min(0.55 * count, 4.4), grid="")
     noise = (cells["win_rate_high"] - cells["win_rate_low"]).max()  # which must not get the strongest colours
     widest = max(np.abs(rates - 1 / size).max(), 2 * noise)
@@ -34,7 +34,7 @@ def matrix(results: Results, ax: Axes | None = None, *, table_size: int | None =
     if count <= MOST_NUMBERED:
         for (row, column), rate in np.ndenumerate(rates):
             ink = PAPER if abs(rate - 1 / size) > 0.6 * widest else INK if sure[row, column] else MUTED
-            look = {"color": ink, "size": min(drawing.TEXT, 105 / count), "weight": 700 if sure[row, column] else 400}
+            look = {"color": ink, "size": min(drawing.TEXT, 85 / count), "weight": 700 if sure[row, column] else 400}
             ax.text(column, row, f"{100 * rate:.1f}", look, ha="center", va="center", in_layout=False)
     shown = labels(names, NAME_WIDTH, lines=1 if count > 8 else 2)
     ax.set_yticks(range(count), shown)
@@ -74,9 +74,7 @@ def replies(results: Results, ax: Axes | None = None, *, table_size: int | None 
         beside(ax, row, label(reply, NAME_WIDTH - 4, lines=1))
     ax.text(1.015, 1, "Best reply", transform=ax.transAxes, va="bottom", color=INK, size=9.5)
     drawing.percent_points(ax.xaxis)
-    drawing.title(
-        ax, f"Who can be beaten, {size} players", x="The reply's gain in percentage points", y="At a table of"
-    )
+    drawing.title(ax, f"Who can be beaten, {size} players", x="Gain, in percentage points", y="At a table of")
     return ax
 
 
@@ -84,7 +82,7 @@ def speeds(results: Results, ax: Axes | None = None, *, table_size: int | None =
     """How much faster or slower `instant` would have to play to match each strategy, with its 95% interval."""
     frame, size = _table(results, "speeds", table_size)
     frame = frame.sort_values("speed", ascending=False, kind="stable", ignore_index=True)
-    ahead = [edge_in_speed(row) == Verdict.ABOVE for _, row in frame.iterrows()]
+    ahead = Estimate.of(frame, "speed").surely_above(1)
     frame.loc[off_the_scale(frame), ["speed", "speed_low", "speed_high"]] = np.nan
     ax = _forest(ax, frame, "speed", ahead, reference=1)
     for row in np.flatnonzero(frame["speed"].isna()).tolist():
@@ -93,9 +91,7 @@ def speeds(results: Results, ax: Axes | None = None, *, table_size: int | None =
         FuncFormatter(lambda speed, _: f"{round(100 * (speed - 1), 6):+g}%".replace("-", "\u2212").replace("+0%", "0"))
     )
     yardstick = label(results.info["yardstick"], lines=1)
-    drawing.title(
-        ax, f"Worth in hand speed, {size} players", x=f"As good as {yardstick} playing this much slower or faster"
-    )
+    drawing.title(ax, f"Worth in hand speed, {size} players", x=f"As good as {yardstick} this much faster")
     find_fonts(ax)
     return ax
 

@@ -1,22 +1,48 @@
 """The report of a comparison: which strategy is best, against whom, and by how much."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import Any
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gorilla_sim.commands.base.registry import plots_of
-from gorilla_sim.present.document import Column, Picture, Report, Section, Table, code, listed
-from gorilla_sim.present.numbers import at_least, at_most, estimate, estimate_in, even_share, number
-from gorilla_sim.present.pages import free_counting
-from gorilla_sim.stats import Estimate, Verdict
+from gorilla_sim.experiment.experiment import StoredExperiment
+from gorilla_sim.present.assumptions import counting_for_free, free_counting, under_rules
+from gorilla_sim.present.document import Column, Part, Picture, Report, Table, Topic, code, listed
+from gorilla_sim.present.numbers import at_most, brief, even_share, size
+from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
 
-# What a comparison shows for sure. Each function takes the rows of one table size.
+STRATEGY, WIN_RATE = Column("strategy", "Strategy", "code"), Column("win_rate", "Wins", "percent")
+GAIN, BEHIND = Column("gain", "Gain", "points"), Column("difference", "Against the best", "points")
+MOST_NAMED, MOST_RANKED = 3, 6  # strategies in a sentence, and in the answer's table
+
+
+def report_of(results: Results) -> Report:
+    sizes = [_Size(results, players) for players in results.ranking["table_size"].unique().tolist()]
+    first, *others = sizes
+    if others:
+        answer, table = _best_by_size(sizes), _table_by_size(sizes)
+        parts = {each: [part for topic in each.topics() for part in topic.parts] for each in sizes}
+        for each in others:
+            parts[each].insert(0, each.ranking_picture())
+        sections = tuple(Topic(f"Tables of {each.players}", tuple(parts[each])) for each in sizes)
+    else:
+        answer, table, sections = tuple(first.answer()), first.top(), tuple(first.topics())
+    rules = under_rules(StoredExperiment(**results.info["experiment"]).rules)
+    return Report(
+        "Which strategy is best?",
+        answer,
+        sections,
+        tuple(_assumptions(results)),
+        table=table,
+        picture=first.ranking_picture(),
+        basis=(
+            f"Rivals are picked at random from the {len(first.ranking)} strategies compared, {rules}.",
+            *free_counting(results, [name for each in sizes for name in each.best[:MOST_NAMED]]),
+        ),
+    )
 
 
 def tied_for_best(ranking: pd.DataFrame) -> list[str]:
@@ -24,176 +50,180 @@ def tied_for_best(ranking: pd.DataFrame) -> list[str]:
     return list(ranking["strategy"][~Estimate.of(ranking, "difference").surely_below()])
 
 
-def sure_cells(matrix: pd.DataFrame) -> NDArray[np.bool_]:
-    return Estimate.of(matrix, "gain").surely_differs()
-
-
-def every_reply_loses(replies: pd.DataFrame) -> bool:
-    return bool(replies["gain_ceiling"].max() <= 0)
-
-
-def switching(regret: pd.DataFrame) -> Verdict:
-    """Whether the best switch from the stable mix gains. Staying gains 0, so a ceiling of 0 means that all lose."""
-    gain = Estimate.of(regret.iloc[0], "regret")
-    return Verdict.BELOW if gain.high == 0 else gain.verdict()
-
-
-def edge_in_speed(row: Any) -> Verdict:
-    """Whether a strategy is worth more than the yardstick at its own speed."""
-    return Estimate.of(row, "speed").verdict(1)
-
-
 def off_the_scale(speeds: pd.DataFrame) -> "pd.Series[bool]":
     return speeds["speed"].isna() | (speeds["speed_low"] == 0) | (speeds["speed_high"] == math.inf)
 
 
-def favoured(ranking: pd.DataFrame, replies: pd.DataFrame, mix: pd.DataFrame) -> set[str]:
-    """The strategies that the answer speaks well of."""
-    return {*tied_for_best(ranking), *replies["strategy"][~replies["beaten"]], *mix["strategy"][mix["share"] > 0]}
+class _Size:
+    """What a comparison shows at one table size. Where there are several, titles and files name theirs."""
 
+    def __init__(self, results: Results, players: int) -> None:
+        self.results, self.players = results, players
+        self.tables = {name: frame[frame["table_size"] == players] for name, frame in results.tables.items()}
+        self.ranking = self.tables["ranking"]
+        self.best = tied_for_best(self.ranking)
+        alone = len(self.ranking) == len(results.ranking)
+        self.where, self.suffix = ("", "") if alone else (f", {players} players", f"-{players}")
 
-# A comparison's answer in plain words. Each sentence claims no more than its table size's rows show.
+    def answer(self) -> Iterator[str]:
+        wins, even = brief(Estimate.of(self.ranking.iloc[0], "win_rate"), "percent"), even_share(self.players)
+        free = {player.name for player in counting_for_free(self.results)}
+        at = f"at tables of {self.players}"
+        if len(self.best) == len(self.ranking):
+            yield f"No strategy is surely best {at}. More {code('--games')} might tell them apart."
+            return
+        if free.issuperset(self.best):
+            at += ", if counting takes no time"
+        if len(self.best) > 1:
+            yield f"{_names(self.best)} are tied for best {at}: they win about {wins} of games."
+        else:
+            yield f"{_names(self.best)} is best {at}: it wins {wins} of games, where an even share is {even}."
+        plain = [name for name in self.ranking["strategy"] if name not in free]
+        if free.issuperset(self.best) and len(plain) > 1:
+            yield f"Of those that count nothing, {code(plain[0])} ranks highest."
+        yield self._reply_to(self.best[0])
 
-MOST_NAMED = 5
+    def _reply_to(self, name: str) -> str:
+        row = self.tables["replies"].set_index("strategy").loc[name]
+        if row["beaten"]:
+            gain = size(Estimate.of(row, "gain"), "points")
+            return f"If everyone plays {code(name)}, switching to {code(row['reply'])} gains {gain} percentage points."
+        if row["gain_ceiling"] <= 0:
+            return f"If everyone plays {code(name)}, any switch loses."
+        most = at_most(100 * row["gain_ceiling"])
+        return f"If everyone plays {code(name)}, no switch gains more than {most} percentage points."
 
+    def top(self) -> Table:
+        left_out = len(self.ranking) - MOST_RANKED
+        note = "Differences are in percentage points."
+        if left_out > 0:
+            note = f"And {left_out} more. {note}"
+        return Table("The ranking", self.ranking.head(MOST_RANKED), (STRATEGY, WIN_RATE, BEHIND), note=note)
 
-def the_best_by_size(ranking: pd.DataFrame) -> str:
-    """One sentence for several sizes."""
-    sizes: dict[str, list[str]] = {}
-    for size, rows in ranking.groupby("table_size"):
-        tied = tied_for_best(rows)
-        sizes.setdefault(_names(tied) if len(tied) == 1 else f"a tie of {_names(tied)}", []).append(str(size))
-    verdicts = (f"{best} with {listed(these, 'or')} players" for best, these in sizes.items())
-    return f"The best at mixed tables is {'; '.join(verdicts)}."
-
-
-def the_best(ranking: pd.DataFrame, size: int) -> str:
-    best, second, tied = ranking.iloc[0], ranking.iloc[1], tied_for_best(ranking)
-    wins = f"wins {estimate_in(best, 'win_rate', 'percent')} of its games, where an even share is {even_share(size)}"
-    if len(tied) == len(ranking):
-        return f"At mixed tables of {size}, these games cannot tell the best strategy from any other. More games might."
-    if len(tied) > 1:
-        return (
-            f"At mixed tables of {size}, {_names(tied)} are tied for best: these games cannot tell them apart. "
-            f"{code(best['strategy'])} {wins}."
+    def ranking_picture(self) -> Picture:
+        return Picture(
+            f"The ranking{self.where}",
+            lambda: plots_of(self.results).ranking(self.results, table_size=self.players),
+            "A solid blue point may be the best, and the dashed line is an even share. All play the same deals, so "
+            "two can differ although their whiskers overlap.",
+            "Each strategy's win rate at mixed tables, the best first. The table has the numbers.",
+            f"ranking{self.suffix}.png",
         )
-    lead = estimate(*(-100 * second[f"difference{end}"] for end in ("", "_high", "_low")))
-    return (
-        f"At mixed tables of {size}, {code(best['strategy'])} is the best. It {wins}, and leads "
-        f"{code(second['strategy'])} by {lead} percentage points."
-    )
 
+    def topics(self) -> Iterator[Topic]:
+        yield Topic("The whole ranking", tuple(self._ranking()))
+        yield Topic("Who beats whom", tuple(self._matrix()))
+        yield Topic("If everyone plays alike", tuple(self._replies()))
+        yield Topic("Strategy against hand speed", tuple(self._speeds()))
 
-def the_unbeaten(replies: pd.DataFrame) -> str:
-    unbeaten = replies[~replies["beaten"]]
-    if len(unbeaten):
-        names = list(unbeaten["strategy"])
-        table = "any of these strategies" if len(unbeaten) == len(replies) > 1 else _names(names, "or")
-        if every_reply_loses(unbeaten):
-            return f"Nobody here can beat a table of {table}: any other strategy does worse there."
-        return (
-            f"Nobody here was shown to beat a table of {table}: another strategy would gain at most "
-            f"{at_most(100 * unbeaten['gain_ceiling'].max())} percentage points there."
+    def _ranking(self) -> Iterator[Part]:
+        shared = self.ranking["rank"].duplicated(keep=False).map({True: "=", False: ""})
+        yield Table(
+            f"Win rates at mixed tables of {self.players}",
+            self.ranking.assign(rank=self.ranking["rank"].astype(str) + shared),
+            (STRATEGY, WIN_RATE, BEHIND, Column("rank", "Rank")),
+            note="= marks a tie. Differences are in percentage points, and all their intervals hold together.",
         )
-    hardest = replies.iloc[replies["gain"].argmin()]
-    return (
-        f"Every strategy can be beaten if all the others play it. The smallest gain found is at a table of "
-        f"{code(hardest['strategy'])}, where {code(hardest['reply'])} gains {estimate_in(hardest, 'gain', 'points')} "
-        "percentage points."
+        pairs = self.tables["differences"].set_index(["strategy", "rival"])
+        ahead = pairs.loc[list(combinations(self.ranking["strategy"], 2))].reset_index()
+        rival, lead = Column("rival", "Rival", "code"), Column("difference", "Lead", "points")
+        yield Table(
+            f"Every pair{self.where}",
+            ahead.assign(tied=ahead["tied"].map({True: "tied", False: "better"})),
+            (STRATEGY, rival, lead, Column("tied", "Verdict")),
+            names=2,
+        )
+
+    def _matrix(self) -> Iterator[Part]:
+        yield Picture(
+            f"Who beats whom{self.where}",
+            lambda: plots_of(self.results).matrix(self.results, table_size=self.players),
+            "One player uses the row's strategy and all the others use the column's. Blue wins more than an even share "
+            "and red less. A bold figure is clear of chance.",
+            "Heat map of each strategy's win rate at a table of each other. The table has the numbers.",
+            f"matrix{self.suffix}.png",
+        )
+        yield Table(
+            f"Each strategy at a table of each other{self.where}",
+            self.tables["matrix"],
+            (STRATEGY, Column("field", "At a table of", "code"), WIN_RATE, GAIN),
+            note="The gain, in percentage points, is over playing as the table does.",
+            names=2,
+        )
+
+    def _replies(self) -> Iterator[Part]:
+        replies = self.tables["replies"].sort_values("gain", kind="stable")
+        yield Picture(
+            f"Who can be beaten{self.where}",
+            lambda: plots_of(self.results).replies(self.results, table_size=self.players),
+            "Everyone else plays the strategy on the left, and you play the one on the right. A solid blue point marks "
+            "a table that nobody here was shown to beat.",
+            "What the best reply gains at a table of each strategy. The table has the numbers.",
+            f"replies{self.suffix}.png",
+        )
+        host, reply = Column("strategy", "At a table of", "code"), Column("reply", "Play", "code")
+        yield Table(
+            f"The best reply to each{self.where}",
+            replies.assign(beaten=replies["beaten"].map({True: "yes", False: "no"})),
+            (host, reply, GAIN, WIN_RATE, Column("beaten", "Beaten")),
+            note="Each reply was picked in some games and measured in others. Gains are in percentage points.",
+            names=2,
+        )
+        most = at_most(100 * self.tables["regret"]["regret_high"].iloc[0])
+        yield Table(
+            f"The most stable mix{self.where}",
+            self.tables["mix"].sort_values(["share", "gain"], ascending=False, kind="stable"),
+            (STRATEGY, Column("share", "Share", "percent"), Column("gain", "Gain by switching to it", "points")),
+            note=f"If everyone picks a strategy with these chances, a switch gains at most {most} percentage points.",
+        )
+
+    def _speeds(self) -> Iterator[Part]:
+        speeds = self.tables["speeds"].sort_values("win_rate", ascending=False, kind="stable")
+        yardstick = code(self.results.info["yardstick"])
+        yield Picture(
+            f"Strategy against speed{self.where}",
+            lambda: plots_of(self.results).speeds(self.results, table_size=self.players),
+            f"Each strategy wins as often as {yardstick} would with hands this much faster or slower.",
+            "Each strategy's worth in hand speed. The table has the numbers.",
+            f"speeds{self.suffix}.png",
+        )
+        yield Table(
+            f"Worth in hand speed{self.where}",
+            speeds.assign(**(speeds.filter(like="speed") - 1).mask(off_the_scale(speeds))),
+            (STRATEGY, Column("speed", "As good as this change of speed, in %", "points"), WIN_RATE),
+            note=f"At a table of {yardstick}.",
+        )
+
+
+def _best_by_size(sizes: Sequence[_Size]) -> tuple[str, ...]:
+    """Without a name if the table says it better."""
+    always = [name for name in sizes[0].best if all(name in each.best for each in sizes)]
+    tables = f"tables of {listed((str(each.players) for each in sizes), 'and')}"
+    if not always:
+        return ("The best strategy depends on the number of players.",)
+    if len(always) == len(sizes[0].ranking):
+        return (f"No strategy is surely best at {tables}. More {code('--games')} might tell them apart.",)
+    if all(len(each.best) == 1 for each in sizes):
+        return (f"{_names(always)} is best at {tables}.",)
+    return (f"{_names(always)} {'is' if len(always) == 1 else 'are'} best, or tied for it, at {tables}.",)
+
+
+def _table_by_size(sizes: Sequence[_Size]) -> Table:
+    rows = pd.concat(
+        each.ranking.head(1).assign(best=_names(each.best), even=even_share(each.players)) for each in sizes
     )
+    columns = (Column("table_size", "Players", "count"), Column("best", "Best"), WIN_RATE, Column("even", "Even share"))
+    return Table("The best at each size", rows, columns)
 
 
-def the_mix(mix: pd.DataFrame, regret: pd.DataFrame) -> str:
-    played = mix[mix["share"] > 0].sort_values("share", ascending=False, kind="stable")
-    shares = [
-        f"{code(name)} {number(share, 'percent', 0 if 0.01 <= share <= 0.99 else 1)}"
-        for name, share in zip(played["strategy"], played["share"], strict=True)
-    ]
-    habit = f"everyone plays {code(played['strategy'].iloc[0])}"
-    if len(played) > 1:
-        habit = f"each player picks {listed(shares)} of the time"
-    left = regret.iloc[0]
-    return {
-        Verdict.BELOW: f"In the stable mix, {habit}. Anyone who switched would lose by it.",
-        Verdict.UNSURE: f"In the stable mix, {habit}. Nobody would then gain more than "
-        f"{at_most(100 * left['regret_high'])} percentage points by switching.",
-        Verdict.ABOVE: f"In the most stable mix found, {habit}. It is not quite stable: a switch gains "
-        f"{estimate_in(left, 'regret', 'points')} percentage points.",
-    }[switching(regret)]
-
-
-def the_worth(speeds: pd.DataFrame, order: Sequence[str], yardstick: str) -> str:
-    """Speaks of the first and the last in the ranking's `order`, leaving out any that play as the yardstick does."""
-    rows = speeds.set_index("strategy").loc[list(order)]
-    rows = rows[(rows["speed"] != 1) & ((rows["speed_low"] > 0) | (rows["speed_high"] < math.inf))]
-    if rows.empty:
-        return ""
-    ends = (f"{code(name)} is {worth(rows.loc[name], yardstick)}" for name in dict.fromkeys(rows.index[[0, -1]]))
-    return f"At a table of {code(yardstick)}, {', and '.join(ends)}."
-
-
-def worth(row: Any, yardstick: str) -> str:
-    """`as good as instant playing 6.0% (5.7% to 6.3%) slower`."""
-    speed, low, high = (row[f"speed{end}"] - 1 for end in ("", "_low", "_high"))
-    playing = f"{code(yardstick)} playing"
-    if low == -1 and high == math.inf:
-        return "too uncertain to say"
-    if math.isnan(low):
-        return "not measurable in speed"
-    if low == high == 0:
-        return f"the same as {code(yardstick)}"
-    if high == math.inf:
-        return f"at least as good as {playing} {_pace(at_least(100 * low))}"
-    if low == -1:
-        return f"no better than {playing} {_pace(at_most(100 * high))}"
-    if edge_in_speed(row) == Verdict.UNSURE:
-        return f"as good as {playing} between {_pace(at_least(100 * low))} and {_pace(at_most(100 * high))}"
-    least, most = sorted((abs(low), abs(high)))
-    return f"as good as {playing} {estimate(abs(speed), least, most, 'percent')} {'faster' if low > 0 else 'slower'}"
-
-
-def _pace(percent: str) -> str:
-    """A change of speed, already rounded."""
-    if percent == "0":
-        return "at its usual speed"
-    return f"{percent[1:]}% slower" if percent.startswith("-") else f"{percent}% faster"
-
-
-def _names(names: Sequence[str], joiner: str = "and") -> str:
+def _names(names: Sequence[str]) -> str:
     marked = list(map(code, names))
-    if len(names) > MOST_NAMED + 1:
-        marked[MOST_NAMED:] = [f"{len(names) - MOST_NAMED} others"]
-    return listed(marked, joiner)
-
-
-TITLE = "Which strategy is best, and against whom?"
-STRATEGY, WIN_RATE = Column("strategy", "Strategy", "code"), Column("win_rate", "Win rate", "percent")
-GAIN = Column("gain", "Gain", "points")
-
-
-def report_of(results: Results) -> Report:
-    if not results.tables:
-        return Report(TITLE, ("This comparison is not finished.",), ())
-    sizes = results.tables["ranking"]["table_size"].unique().tolist()
-    answer = [the_best_by_size(results.tables["ranking"])] if len(sizes) > 1 else []
-    sections: list[Section] = []
-    praised: list[str] = []
-    for size in sizes:
-        tables = {name: frame[frame["table_size"] == size] for name, frame in results.tables.items()}
-        sentences = [
-            the_best(tables["ranking"], size),
-            the_unbeaten(tables["replies"]),
-            the_mix(tables["mix"], tables["regret"]),
-            the_worth(tables["speeds"], list(tables["ranking"]["strategy"]), results.info["yardstick"]),
-        ]
-        answer += filter(None, sentences) if len(sizes) == 1 else [" ".join(sentences).strip()]
-        praised += favoured(tables["ranking"], tables["replies"], tables["mix"])
-        sections += _Sections(results, tables, size, alone=len(sizes) == 1)
-    return Report(TITLE, (*answer, *free_counting(results, praised)), tuple(sections), tuple(_assumptions(results)))
+    if len(names) > MOST_NAMED:
+        marked[MOST_NAMED - 1 :] = [f"{len(names) - MOST_NAMED + 1} others"]
+    return listed(marked)
 
 
 def _assumptions(results: Results) -> Iterator[str]:
-    yield "At a mixed table each rival is any one of the strategies compared, all equally likely."
     yield "Best, unbeaten and stable all mean among these strategies. One that is not here may beat them all."
     for mixed in results.info["mixed_tables"]:
         if mixed["played"] < mixed["possible"]:
@@ -201,124 +231,3 @@ def _assumptions(results: Results) -> Iterator[str]:
                 f"Tables of {mixed['table_size']} allow {mixed['possible']:,} sets of rivals. The ranking is from "
                 f"{mixed['played']:,} drawn at random, and its intervals allow for that."
             )
-
-
-class _Sections:
-    """The pictures and tables of one table size. Where there are several sizes, titles and files name theirs."""
-
-    def __init__(self, results: Results, tables: Mapping[str, pd.DataFrame], size: int, alone: bool) -> None:
-        self.results, self.tables, self.size = results, tables, size
-        self.where, self.suffix = ("", "") if alone else (f", {size} players", f"-{size}")
-
-    def __iter__(self) -> Iterator[Section]:
-        for part in (self._ranking, self._matrix, self._replies, self._mix, self._speeds):
-            yield from part()
-
-    def _ranking(self) -> Iterator[Section]:
-        ranking, pairs = self.tables["ranking"], self.tables["differences"]
-        rates = (f"{name} {number(rate, 'percent')}" for name, rate in ranking[["strategy", "win_rate"]].to_numpy())
-        yield Picture(
-            f"The ranking{self.where}",
-            lambda: plots_of(self.results).ranking(self.results, table_size=self.size),
-            "Further right wins more often against rivals picked at random, and the dashed line is an even share. "
-            "Strategies in one band are tied, and one with a solid blue point may be the best. All play the same "
-            "deals, so two can differ even if whiskers overlap.",
-            f"Win rates at mixed tables, the best first: {'; '.join(rates)}.",
-            f"ranking{self.suffix}.png",
-        )
-        shared = ranking["rank"].duplicated(keep=False).map({True: "=", False: ""})
-        yield Table(
-            f"Win rates at mixed tables of {self.size}",
-            ranking.assign(rank=ranking["rank"].astype(str) + shared),
-            (STRATEGY, WIN_RATE, Column("difference", "Against the first", "points"), Column("rank", "Rank")),
-            headline=True,
-            note="= marks a tie, though two of different ranks can be too close to call as well. The differences, in "
-            "percentage points, allow for the number of comparisons.",
-        )
-        in_order = list(combinations(ranking["strategy"], 2))
-        ahead = pairs.set_index(["strategy", "rival"]).loc[in_order].reset_index()
-        yield Table(
-            f"Every pair{self.where}",
-            ahead.assign(tied=ahead["tied"].map({True: "tied", False: "better"})),
-            (
-                STRATEGY,
-                Column("rival", "Rival", "code"),
-                Column("difference", "Lead", "points"),
-                Column("tied", "Verdict"),
-            ),
-            note="Leads are in percentage points at the same mixed tables. All the intervals hold together.",
-            names=2,
-        )
-
-    def _matrix(self) -> Iterator[Section]:
-        cells = self.tables["matrix"]
-        ends = (cells.iloc[cells["win_rate"].argmax()], cells.iloc[cells["win_rate"].argmin()])
-        most, least = (f"{c['strategy']} at a table of {c['field']}, {number(c['win_rate'], 'percent')}" for c in ends)
-        yield Picture(
-            f"Who beats whom{self.where}",
-            lambda: plots_of(self.results).matrix(self.results, table_size=self.size),
-            "One player uses the row's strategy and all the others use the column's. Blue wins more than an even share "
-            "and red less. A figure is bold if its gain or loss is clear of chance.",
-            f"Heat map of win rates. The highest is {most}. The lowest is {least}.",
-            f"matrix{self.suffix}.png",
-        )
-        yield Table(
-            f"Each strategy at a table of each other{self.where}",
-            cells,
-            (STRATEGY, Column("field", "At a table of", "code"), WIN_RATE, GAIN),
-            note="The gain, in percentage points, is over playing as the table does, in the same seat and games.",
-            names=2,
-        )
-
-    def _replies(self) -> Iterator[Section]:
-        replies = self.tables["replies"].sort_values("gain", kind="stable")
-        yield Picture(
-            f"Who can be beaten{self.where}",
-            lambda: plots_of(self.results).replies(self.results, table_size=self.size),
-            "Everyone else plays the strategy on the left, and you play the one on the right. Further right, you gain "
-            "more. A solid blue point marks a table that nobody here was shown to beat.",
-            f"What the best reply gains at a table of each strategy. {the_unbeaten(replies)}",
-            f"replies{self.suffix}.png",
-        )
-        yield Table(
-            f"The best reply to each{self.where}",
-            replies.assign(beaten=replies["beaten"].map({True: "yes", False: "no"})),
-            (
-                Column("strategy", "At a table of", "code"),
-                Column("reply", "Play", "code"),
-                GAIN,
-                WIN_RATE,
-                Column("beaten", "Beaten"),
-            ),
-            note="Each reply was picked in some games and measured in others. Gains are in percentage points.",
-            names=2,
-        )
-
-    def _mix(self) -> Iterator[Table]:
-        yield Table(
-            f"The stable mix{self.where}",
-            self.tables["mix"].sort_values(["share", "gain"], ascending=False, kind="stable"),
-            (STRATEGY, Column("share", "Share", "percent"), Column("gain", "Gain by switching to it", "points")),
-            note="If every player picks a strategy with these chances, no gain should be clearly above 0.",
-        )
-
-    def _speeds(self) -> Iterator[Section]:
-        speeds = self.tables["speeds"].sort_values("win_rate", ascending=False, kind="stable")
-        yardstick = self.results.info["yardstick"]
-        yield Picture(
-            f"Strategy against speed{self.where}",
-            lambda: plots_of(self.results).speeds(self.results, table_size=self.size),
-            f"At a table of {code(yardstick)}, each strategy wins as often as {code(yardstick)} would with hands this "
-            "much faster or slower. A solid blue point marks a sure edge.",
-            f"Each strategy's worth in hand speed. {the_worth(speeds, list(speeds['strategy']), yardstick)}".strip(),
-            f"speeds{self.suffix}.png",
-        )
-        yield Table(
-            f"Worth in hand speed{self.where}",
-            speeds.assign(worth=[worth(row, yardstick) for _, row in speeds.iterrows()]),
-            (
-                STRATEGY,
-                Column("worth", "Worth", sort_by="win_rate"),  # which every strategy has, even off the scale of speeds
-                Column("win_rate", f"Win rate at a table of {code(yardstick)}", "percent"),
-            ),
-        )

@@ -13,11 +13,10 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from gorilla_sim.commands.run.batch_report import MEASURES, SHARE, figure_words, judged_changes
-from gorilla_sim.commands.run.curves import ALL, EVEN_SECONDS, arose, as_holding, curves_of, figure_in
-from gorilla_sim.commands.run.report import situation_title
+from gorilla_sim.commands.run.curves import ALL, EVEN_SECONDS, figure_in
+from gorilla_sim.commands.run.report import all_curves, arose, curves_of, situation_title
 from gorilla_sim.engine.records import HOLD_STEP, HOLD_STEPS
 from gorilla_sim.errors import InputError, suggest
-from gorilla_sim.experiment.experiment import StoredExperiment
 from gorilla_sim.present import drawing
 from gorilla_sim.present.document import GRID, INK, MUTED, NEUTRAL, PAPER, POINT_SOURCES, colour, marker
 from gorilla_sim.present.drawing import (
@@ -31,7 +30,7 @@ from gorilla_sim.present.drawing import (
     reach,
     small_title,
 )
-from gorilla_sim.present.numbers import counted, decimals, estimate, interval, number
+from gorilla_sim.present.numbers import brief, rounded, span
 from gorilla_sim.stats import share
 from gorilla_sim.store.results import Results
 
@@ -65,7 +64,7 @@ def key(
 
 # Pictures of who wins a run, and why.
 
-_WIN_RATE = "Win rate, with 95% interval (dashed: an even share)"
+_WIN_RATE = "Share of games won"
 _FIGURES: dict[str, Any] = {"ha": "right", "va": "center", "color": INK, "size": drawing.TEXT, "weight": "bold"}
 
 
@@ -77,13 +76,13 @@ def win_rates(results: Results, ax: Axes | None = None) -> Axes:
     ax.barh(rows, rates, height=0.62, color=[colour(row) for row in rows])
     ax.hlines(rows, summary["win_rate_low"], rates, color=PAPER, linewidth=2.6)  # so that a whisker shows on a dark bar
     ax.errorbar(rates, rows, xerr=reach(summary, "win_rate"), fmt="none", ecolor=INK, elinewidth=1.1, capsize=3)
-    for row, (rate, low, high) in enumerate(summary[["win_rate", "win_rate_low", "win_rate_high"]].to_numpy()):
-        _beside(ax, row, number(rate, "percent", min(decimals(low, high, "percent"), 1)), 48)
+    for row, rate in enumerate(rates):
+        _beside(ax, row, rounded(rate, "percent"), 44)
     ax.set_xlim(0, min(1.005, 1.03 * summary["win_rate_high"].max()))
     _even_share(ax, len(summary))
     drawing.name_rows(ax, summary["player"])
     drawing.percent(ax.xaxis)
-    drawing.title(ax, f"Win rates in {counted(summary['games'].iloc[0], 'game')}", x=_WIN_RATE)
+    drawing.title(ax, "Who wins", x=_WIN_RATE)
     return ax
 
 
@@ -97,15 +96,15 @@ def doubt(results: Results, ax: Axes | None = None) -> Axes:
     ax.barh(rows, high - low, 0.62, low, color=[colour(row) for row in rows], alpha=0.4)
     luck = ax.errorbar(summary["win_rate"], rows, xerr=reach(summary, "win_rate"), fmt="o", color=INK, ms=4, capsize=4)
     for row, ends in enumerate(zip(low, high, strict=True)):
-        _beside(ax, row, interval(*ends, "percent", places=0), 96)
+        _beside(ax, row, span(*ends, "percent", places=0), 80)
     ax.set_xlim(0, min(1.005, 1.04 * max(high.max(), summary["win_rate_high"].max())))
     _even_share(ax, len(summary))
     drawing.name_rows(ax, summary["player"])
     drawing.percent(ax.xaxis)
-    drawing.title(ax, "Win rates, with the doubt about speeds", x="Win rate (dashed: an even share)")
+    drawing.title(ax, "Who wins", x=_WIN_RATE)
     handles, names = (
         [Patch(color=MUTED, alpha=0.4), luck[0]],
-        ["Doubt about speeds (95%)", "Stated speeds, with luck (95%)"],
+        ["For all we know", "At the stated speeds"],
     )
     if own:
         drawing.legend_below(drawing.figure_of(ax), handles, names)
@@ -181,21 +180,20 @@ def win_gain(results: Results, ax: Axes | None = None, *, unit: str = "seconds",
     """The chance of winning gained or lost by one hold, against its seconds or cards, in a situation."""
     frame, own = _forced(results, unit, situation), ax is None
     ax = _gain(results, drawing.axes(ax, height=3.6), frame)
-    drawing.title(ax, "What one hold does to the chance of winning", x=f"{_HELD[unit]}. {_NOTE}", y=_GAIN)
+    drawing.title(ax, "What one hold does to the win rate", x=f"{_HELD[unit]}. {_NOTE}", y=_GAIN)
     key(ax, results, frame["player"], below=own)
     return ax
 
 
 def situations(results: Results, *, unit: str = "seconds") -> Drawn:
     """As `win_gain`, on a new figure with a panel for each situation that arose."""
-    players, names = _forced(results, unit)["player"], arose(_curves(results))
+    players, names = _forced(results, unit)["player"], arose(results)
     if not names:
         raise InputError("No situation arose in this run, so there is none to draw.")
-    meanings = StoredExperiment(**results.info["experiment"]).risk.situations
-    axes = panels(None, len(names), "What one hold does to the chance of winning", _HELD[unit], shared=True)
+    axes = panels(None, len(names), "What one hold does to the win rate", _HELD[unit], shared=True)
     for ax, name in zip(axes, names, strict=True):
         _gain(results, ax, _forced(results, unit, name))
-        small_title(ax, situation_title(name, meanings[name]), len(names))
+        small_title(ax, situation_title(name, results), len(names))
     axes[0].set_ylabel(_GAIN, size=drawing.TEXT - 1)
     key(axes[0], results, players, below=True, title=_NOTE)
     return drawn_on(axes)
@@ -224,7 +222,7 @@ def risk_and_gain(results: Results) -> Figure:
         _risk(results, drawing.axes(top), frame, titled=unit == "seconds")
         _gain(results, drawing.axes(bottom), frame).set_xlabel(_HELD[unit])
     grid[1, 0].annotate("calling at once", (0, 0), (6, 4), textcoords="offset points", size=drawing.TEXT - 2, color=INK)
-    drawing.title(grid[1, 0], "What one hold does to the chance of winning", x=_HELD["seconds"], y=_GAIN)
+    drawing.title(grid[1, 0], "What one hold does to the win rate", x=_HELD["seconds"], y=_GAIN)
     whole.align_ylabels()
     key(grid[0, 0], results, frame["player"], below=True, title=_NOTE)
     return whole
@@ -243,13 +241,9 @@ def all_fates(results: Results) -> Figure:
     return whole
 
 
-def _curves(results: Results) -> pd.DataFrame:
-    few = table(results, "risk")
-    return results.tables["holding"] if "holding" in results.tables else as_holding(few)
-
-
 def _forced(results: Results, unit: str, situation: str = ALL) -> pd.DataFrame:
-    curves = _curves(results)
+    table(results, "risk")
+    curves = all_curves(results)
     if not curves["holds"].any():
         raise InputError("This run has no forced curves to draw. They need risk_games above 0, and a hold to replay.")
     for name, given in (("unit", unit), ("situation", situation)):
@@ -346,6 +340,14 @@ def lengths(results: Results, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def margins_and_lengths(results: Results) -> Figure:
+    whole = drawing.figure(height=5.0)
+    top, bottom = whole.subplots(2)
+    margins(results, top)
+    lengths(results, bottom)
+    return whole
+
+
 def comebacks(results: Results, ax: Axes | None = None) -> Axes:
     """How often the leader before the last round loses, with its 95% interval."""
     value, low, high = map(float, figure_in(table(results, "overall"), "comebacks", "value"))
@@ -358,7 +360,7 @@ def comebacks(results: Results, ax: Axes | None = None) -> Axes:
     ax.spines["bottom"].set_visible(False)
     drawing.percent(ax.xaxis)
     drawing.title(
-        ax, "How often the leader before the last round loses", x=f"{estimate(value, low, high, 'percent')} of games"
+        ax, "How often the last round topples the leader", x=f"{brief((value, low, high), 'percent')} of games"
     )
     return ax
 
@@ -380,8 +382,6 @@ def _histogram(ax: Axes, frame: pd.DataFrame, name: str, shift: float) -> Axes:
     ax.set_ylim(0, min(1.0, 1.15 * high.max()))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     ax.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
-    note = "Whiskers: 95% intervals" + ("; up to 0.1% is cut off" if counts[starts[-1] + step :].any() else "")
-    ax.text(1, 1.06, note, transform=ax.transAxes, ha="right", color=MUTED, size=8.5)
     drawing.percent(ax.yaxis)
     return ax
 
