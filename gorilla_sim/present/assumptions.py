@@ -60,7 +60,11 @@ def every_section(results: Results, report: Report) -> list[Section]:
 
 def under_rules(rules: Rules) -> str:
     """`under the printed rules`, or `with min_path=8`."""
-    changed = [code(f"{rule.key}={rule.value}") for rule, usual in _rules(rules) if usual]
+    changed = [
+        f"the bonus {code(rule.value)}" if rule.key == "bonus" else code(f"{rule.key}={rule.value}")
+        for rule, usual in _rules(rules)
+        if usual
+    ]
     if len(changed) > MOST_RULES:
         return f"with {len(changed)} rules changed"
     return f"with {listed(changed)}" if changed else "under the printed rules"
@@ -151,10 +155,15 @@ def _side_by_side(
     first: tuple[str, ...] = (),
     note: str = "",
 ) -> Table:
-    """A column for each key that has a title, and that some row has set: neither 0 nor missing."""
+    """A column for each key that has a title, and that some row has set."""
     frame = pd.DataFrame(dict(row) | {names.name: name} for name, row in rows.items())
     titles = {key: kind.model_fields[key].title for key in (*first, *kind.model_fields)}
-    shown = {key: words for key, words in titles.items() if words and any(getattr(row, key) for row in rows.values())}
+    usual = {key: (1,) if key == "speed" else (0, None) for key in titles}
+    shown = {
+        key: words
+        for key, words in titles.items()
+        if words and any(getattr(row, key) not in usual[key] for row in rows.values())
+    }
     columns = (Column(key, words, _STYLES.get(key, "number")) for key, words in shown.items())
     return Table(title, frame, (names, *columns), note=note)
 

@@ -103,7 +103,7 @@ def stalling(uncalled: Figures, where: str = "") -> str:
     _, least, _ = uncalled = tuple(uncalled)
     if not float(least) > STALLING:
         return ""
-    said = f"{brief(uncalled, 'percent')} of games stall and end with no call, against about 1% in the printed game."
+    said = f"{brief(uncalled, 'percent')} of games stall and end with no call, which the printed game seldom does."
     return f"{where}, {said}" if where else said
 
 

@@ -78,12 +78,9 @@ def cells(table: "Table", column: "Column", briefly: bool = False) -> list[tuple
     rows = list(zip(values, *(frame[f"{name}_{end}"].astype(float) for end in ("low", "high")), strict=True))
     if briefly:
         return [_brief(row, style, column.places) for row in rows]
-    each = sorted(
-        min(decimals(low, high, style), max(_needed(value, style), column.places or 0) + 1)
-        for value, low, high in rows
-        if low < high
-    )
-    places = each[len(each) // 2] if each else None
+    supported = sorted(decimals(low, high, style) for _, low, high in rows if low < high)
+    needed = column.places or _needed(frame[name].astype(float).abs().max(), style) + 1
+    places = min(supported[len(supported) // 2], needed) if supported else None
     # A row's difference from itself is exactly 0, and no estimate.
     return [
         (number(value, style, places), "" if math.isnan(value) or low == high else span(low, high, style, places))

@@ -35,7 +35,6 @@ from gorilla_sim.present.numbers import cells
 from gorilla_sim.present.playback import game_report, laid_out
 from gorilla_sim.store.results import Results
 
-LONG_ROWS = 25  # a table this long has a fold of its own, and is printed only if that is open
 MOST_ROWS = 2000
 LONGEST_WHOLE = 28  # letters of code that fit a phone's line, and so are never broken at a space or a hyphen
 SHRINK = 0.53  # from a picture's pixels to the page's, at which its letters are about as large as the text
@@ -112,7 +111,7 @@ def _templates() -> Environment:
     for each in marked, unmarked, laid_out, _rows, _png, _anchor:
         templates.filters[each.__name__.lstrip("_")] = each
     templates.tests["kind"] = lambda part, name: type(part).__name__ == name
-    templates.tests["long_table"] = lambda part: isinstance(part, Table) and len(part.frame) >= LONG_ROWS
+    templates.tests["table_of"] = lambda part, least: isinstance(part, Table) and len(part.frame) >= least
     return templates
 
 

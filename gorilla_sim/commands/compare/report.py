@@ -77,7 +77,7 @@ class _Size:
         if len(self.best) > 1:
             yield f"{_names(self.best)} are tied for best {at}: they win about {wins} of games."
         else:
-            yield f"{_names(self.best)} is best {at}: it wins {wins} of games, where an even share is {even}."
+            yield f"{_names(self.best)} is best {at}: it wins {wins} of games, against an even {even}."
         plain = [name for name in self.ranking["strategy"] if name not in free]
         if free.issuperset(self.best) and len(plain) > 1:
             yield f"Of those that count nothing, {code(plain[0])} ranks highest."
@@ -104,8 +104,7 @@ class _Size:
         return Picture(
             f"The ranking{self.where}",
             lambda: plots_of(self.results).ranking(self.results, table_size=self.players),
-            "A solid blue point may be the best, and the dashed line is an even share. All play the same deals, so "
-            "two can differ although their whiskers overlap.",
+            "A solid point may be the best. All play the same deals, so two can differ although their whiskers meet.",
             "Each strategy's win rate at mixed tables, the best first. The table has the numbers.",
             f"ranking{self.suffix}.png",
         )

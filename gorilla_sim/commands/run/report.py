@@ -74,7 +74,7 @@ def report_of(results: Results) -> Report:
         basis=tuple(_basis(results, experiment)),
         sections=(
             Topic(in_full.title, (*other_pictures, in_full)),
-            Topic("The risk of holding", tuple(_holding(results))),
+            Topic("Holding the gorilla", tuple(_holding(results))),
             Topic("Where points come from", tuple(_points(results))),
             Topic("Who sits next to whom", tuple(_neighbours(results))),
             Topic("How close and how long games are", tuple(_games(results))),

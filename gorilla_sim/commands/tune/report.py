@@ -19,7 +19,7 @@ _RANGES = (
     Column("parameter", "Parameter", "code"),
     Column("best", "Best"),
     Column("as_good", "As good"),
-    Column("most_lost", "Points lost, at most"),
+    Column("most_lost", "Loses at most"),
 )
 _FIGURES = (Column("win_rate", "Wins", "percent"), Column("difference", "Against the best", "points"))
 
@@ -31,7 +31,7 @@ def report_of(results: Results) -> Report:
     ranges = ranges.assign(
         best=best,
         as_good=[f"{first} to {last}" if first != last else "no other" for first, last in zip(low, high, strict=True)],
-        most_lost=[at_most(100 * lost) for lost in ranges["most_lost"]],
+        most_lost=[f"{at_most(100 * lost)} percentage points" for lost in ranges["most_lost"]],
     )
     curves = results.curves.assign(value=_spelt(results, results.curves, "value"))
     note = "Differences are in percentage points, and all their intervals hold together."
@@ -71,13 +71,13 @@ def _answer(results: Results, even: str) -> Iterator[str]:
     if gain.surely_below():
         yield f"Keep {given}: the best of the values tried, {best}, wins {size(gain, 'points')} percentage points less."
         return
-    yield f"The best found is {best}: it wins {brief(wins, 'percent')} of games, where an even share is {even}."
+    yield f"The best found is {best}: it wins {brief(wins, 'percent')} of games, against an even {even}."
     if best == given:
         yield "That is the strategy as it was given."
     elif gain.surely_above():
-        yield f"That is {size(gain, 'points')} percentage points more than with {given}, as it was given."
+        yield f"That is {size(gain, 'points')} percentage points more than with the given {given}."
     else:
-        yield f"That is not surely better than {given}, as it was given."
+        yield f"That is not surely better than the given {given}."
 
 
 def _next_steps(results: Results, curves: pd.DataFrame) -> Iterator[str]:

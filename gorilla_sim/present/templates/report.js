@@ -38,8 +38,10 @@ function enlarge(button) {
 
 function fitTables(root) {
   for (const box of root.querySelectorAll(".table")) {
-    box.classList.remove("stacked");
-    box.classList.toggle("stacked", box.scrollWidth > box.clientWidth);
+    for (const form of ["", "tight", "stacked"]) {
+      box.className = `table ${form}`;
+      if (box.scrollWidth <= box.clientWidth) break;
+    }
   }
 }
 
