@@ -181,7 +181,7 @@ def percent_points(axis: Axis) -> None:
     )
 
 
-def name_rows(ax: Axes, names: Iterable[object], width: int = 24) -> None:
+def name_rows(ax: Axes, names: Iterable[object], width: int = 20) -> None:
     """Name rows 0, 1, 2... from the top down."""
     texts = labels(names, width)
     ax.set_yticks(range(len(texts)), texts)
@@ -189,7 +189,7 @@ def name_rows(ax: Axes, names: Iterable[object], width: int = 24) -> None:
     find_fonts(ax.yaxis)
 
 
-def rows_height(names: Iterable[object], width: int = 24) -> float:
+def rows_height(names: Iterable[object], width: int = 20) -> float:
     """The inches that `name_rows` needs."""
     texts = labels(names, width)
     return len(texts) * (0.26 + 0.16 * max(text.count("\n") + 1 for text in texts))

@@ -61,7 +61,7 @@ def example(name, folder):
     words = ["gorilla-sim", *shlex.split(COMMANDS[name])]
     page = folder / name / "report.html"
     if name == "replay":
-        page = example("run", folder).page.with_name("game-17.html")
+        page = example("run", folder=folder).page.with_name("game-17.html")
     else:
         words += ["--out", name]
     for file, text in FILES.items():

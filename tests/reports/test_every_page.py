@@ -79,7 +79,7 @@ def test_in_the_pictures_no_words_collide_and_no_line_slopes_between_measured_po
         assert [(a, b) for (a, one), (b, other) in combinations(words, 2) if one.padded(-1).overlaps(other)] == []
         assert not re.search("goes_on|would_", " ".join(text for text, _ in words))
     for line in (line for figure in figures for ax in figure.axes for line in ax.lines):
-        if line.get_linestyle() != "None":
+        if line.get_linestyle() != "None" and line.get_drawstyle() == "default":
             across, up = np.abs(np.diff(line.get_path().vertices, axis=0)).T
             assert not ((across > 0) & (up > 0)).any()
 

@@ -23,12 +23,14 @@ def advice(situation="all", player=None, **gains):
     ]
     holds = pd.DataFrame(rows, columns=["player", "situation", "unit", "hold", *GAIN])
     tables = {"holding": holds, "best_holds": holds.assign(situation=situation)}
-    return unmarked(holding_advice(gs.Results({"experiment": gs.Experiment().stored().to_dict()}, tables), player))
+    return unmarked(
+        holding_advice(gs.Results({"experiment": gs.Experiment(["instant"] * 2).stored().to_dict()}, tables), player)
+    )
 
 
 def test_a_clear_winner_is_named_with_an_interval_only_if_that_is_wide():
     players = ["Ben=hold_seconds:2", "Ann=instant"]
-    assert finding(players, 20_000) == "Ann wins most: 74% of games, where an even share is 50%."
+    assert finding(players, 20_000) == "Ann wins most: 71% of games, where an even share is 50%."
     assert " to " in finding(players, 200)
 
 

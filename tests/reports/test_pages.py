@@ -84,9 +84,9 @@ def test_it_reads_in_the_light_in_the_dark_and_on_paper(visit, family):
     assert all(contrast(page, text) < 1 / 4.5 for text in texts)
     page.emulate_media(media="print")
     assert all(contrast(page, text) > 4.5 for text in texts)
-    assert page.locator("#rules table").is_hidden()
+    assert page.locator("#tempos table").is_hidden()
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    assert page.locator("#rules table").is_visible()
+    assert page.locator("#tempos table").is_visible()
     assert page.locator(".controls:visible").count() == 0
 
 
