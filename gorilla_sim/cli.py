@@ -30,13 +30,8 @@ UsageError: Any = typer.BadParameter.__base__
 
 def _play_and_show(options: PlayOptions) -> None:
     from gorilla_sim.commands.base.execute import execute
-    from gorilla_sim.commands.base.registry import report_of
 
-    results = execute(options, in_new_folder=True)
-
-    from gorilla_sim.present.terminal import show
-
-    show(results, report_of(results))
+    execute(options, on_command_line=True)
 
 
 # Each command's options, and what is done with them, in the order of `--help`.
@@ -70,7 +65,7 @@ def main() -> None:
             if not output.reader_left:  # who has what they wanted
                 _say("Error:", f"The command's work is done and saved, but its output was lost: {output.failure}")
     # A thread that is still inside machine code or the compiler could crash an orderly exit.
-    threads = sys.modules.get("gorilla_sim.runner.threads")
+    threads = sys.modules.get("gorilla_sim.runner.runner")
     owns_process = sys.stdout is sys.__stdout__
     if status and threads and threads.left_running() and owns_process:
         os._exit(status)

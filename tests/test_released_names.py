@@ -63,6 +63,7 @@ FLAGS = {
     "strategies": "--check --games -n --seed --threads",
     "init": "--scores",
 }
+DETAILS = {"strategies": [], "init": []}  # every other command answers a question
 KEYS = {
     "Experiment": "players name games seed seating rules tempos risk",
     "Player": "strategy name tempo speed head_start start_delay call_when draw_when label lay_when doubt",
@@ -93,7 +94,9 @@ def test_a_function_takes_the_calls_that_it_took(name, released):
 @pytest.mark.parametrize(("command", "released"), FLAGS.items())
 def test_a_command_has_the_flags_that_it_had(cli, command, released):
     listed = re.findall(r"(?m)^  (?:(-\w), )?(--[\w-]+)", cli(command, "--help").out)
-    assert {*released.split(), "-h", "--help"} == {flag for spellings in listed for flag in spellings if flag}
+    assert {*released.split(), "-h", "--help", *DETAILS.get(command, ["--details"])} == {
+        flag for spellings in listed for flag in spellings if flag
+    }
 
 
 def test_the_classes_have_their_keys_and_attributes():

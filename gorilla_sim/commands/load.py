@@ -1,10 +1,10 @@
 """`load` and `report`: stored results, opened or drawn again."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from gorilla_sim.commands.base.options import Flag, Options, Place, takes
+from gorilla_sim.commands.base.options import Details, Flag, Options, Place, takes
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import kept_notices, notice
 
@@ -31,7 +31,7 @@ def load(folder: Place) -> "Results":
 
 @dataclass(frozen=True)
 class ReportOptions(Options):
-    """Draw a folder's pictures and report again, without playing.
+    """Give a folder's answer, pictures and report again, without playing.
 
     It needs no strategy files, and also works after --no-plots and on a run that is not finished.
 
@@ -43,6 +43,8 @@ class ReportOptions(Options):
     command = "report"
 
     folder: Annotated["Place | Results", Flag("DIR", "The folder that a command wrote.", parse=Path)]
+    _: KW_ONLY
+    details: Details = False
 
 
 @takes(ReportOptions)
@@ -51,17 +53,30 @@ def report(options: ReportOptions) -> Path:
 
     It plays no game and loads no strategy. It takes any command's folder, and also a `run` that is not finished.
     """
+    from gorilla_sim.commands.base.request import is_on
+
+    return _report(options, printed=is_on("details", options.details))
+
+
+def main(options: ReportOptions) -> None:
+    _report(options, printed=True)
+
+
+def _report(options: ReportOptions, printed: bool) -> Path:
     from gorilla_sim.commands.base.playing import REPORT, publish_again
-    from gorilla_sim.commands.base.registry import how_to_finish, open_run
+    from gorilla_sim.commands.base.registry import how_to_finish, open_run, report_of
     from gorilla_sim.commands.base.stored import run_folder
+    from gorilla_sim.present.terminal import show, show_folder
+    from gorilla_sim.store.reading import reading
 
     path = run_folder(options.folder)
     results = open_run(path)
     if not results.tables:
         raise InputError(f"{path} has no results to report yet. {how_to_finish(path, results.info)}")
+    if printed:
+        with reading(path):
+            show(results, report_of(results), options.details)
     publish_again(results)
+    if printed:
+        show_folder(path)
     return path / REPORT
-
-
-def main(options: ReportOptions) -> None:
-    print(f"The report is {report(options.folder)}")

@@ -120,10 +120,10 @@ Cells = list[tuple[str, str]]  # values and their intervals
 
 
 def show(results: "Results", report: Report, details: bool = False) -> None:
-    """Prints the short answer, any details, and where the rest is."""
+    """Prints the short answer, and with `details` all that the page has but its pictures."""
+    if report.progress:
+        report = replace(report, basis=(f"This run is not finished. {report.progress}", *report.basis))
     show_answer(report, every_section(results, report) if details else ())
-    if results.path:
-        show_folder(results.path)
 
 
 def show_answer(report: Report, details: Iterable[Section] = (), console: Console | None = None) -> None:

@@ -47,9 +47,9 @@ def test_it_leads_the_answer_and_is_told_apart_from_luck(cli):
     ran = cli("run", "-p", "Mum=instant", "-p", "Ann=instant", "--set", "players.Ann.doubt=0.2", "-n", 300, "-o", "a")
     results = gs.load("a")
     _, low, high = 100 * results.doubt.filter(like="win_rate").iloc[1]
-    lead = f"Ann wins between {np.floor(low):.0f} and {np.ceil(high):.0f}% of games, for all that we know of Ann's"
-    assert 0 <= ran.out.find(lead) < ran.out.find("luck") < ran.out.find("At the stated speeds")
-    assert "Doubt and luck" in Path("a/report.html").read_text(encoding="utf-8")
+    assert ran.out.startswith("Nobody is surely ahead") and "The ranges are doubt about the players' speeds" in ran.out
+    assert f"({np.floor(low):.0f} to {np.ceil(high):.0f}%)" in ran.out
+    assert "Win rates at the stated speeds" in Path("a/report.html").read_text(encoding="utf-8")
     bars = gs.plot.doubt(results, Figure().add_subplot()).patches
     assert [bars[1].get_x(), bars[1].get_x() + bars[1].get_width()] == pytest.approx([low / 100, high / 100])
 

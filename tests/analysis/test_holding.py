@@ -1,5 +1,6 @@
 """The whole curves: by seconds, by cards and by situation, the best holds on them, and the decisions behind them."""
 
+import re
 import shutil
 from itertools import product
 from pathlib import Path
@@ -124,12 +125,10 @@ def test_the_shortest_hold_costs_a_whole_action_and_the_answer_says_so(cli):
     ran = cli("run", *["-p", "instant"] * 4, "-n", 6000, "--no-plots", "-o", "a")
     gain = gs.load("a").holding.query("situation == 'all' and unit == 'seconds'").groupby("hold")["win_gain"].mean()
     assert gain[[0, 0.001, 0.25, 0.5, 1]].tolist() == pytest.approx([0, -0.083, -0.083, -0.09, -0.118], abs=0.008)
-    assert "the shortest hold lasts a whole action" in ran.out
-    shortest = gs.load("a").holding.query("situation == 'all' and hold == 0.001")[1:]
-    least, most = np.floor(-1000 * shortest["win_gain_high"].max()), np.ceil(-1000 * shortest["win_gain_low"].min())
-    assert f"and each other player's by {least / 10} to {most / 10}." in ran.out
-    assert "for any time up to 8 s is worse than calling at once for every player" in ran.out
-    assert "no situation in which holding surely pays" in ran.out
+    shortest = gs.load("a").holding.query("situation == 'all' and hold == 0.001")
+    said = re.search("Call at once: no hold surely pays, and even the shortest costs (.+) to (.+) percentage", ran.out)
+    costs = [-100 * shortest["win_gain_high"].max(), -100 * shortest["win_gain_low"].min()]
+    assert costs[0] - 1 < float(said[1]) <= costs[0] < costs[1] <= float(said[2]) < costs[1] + 1
 
 
 def test_a_best_hold_is_measured_again_on_fresh_games(cli):
@@ -144,17 +143,17 @@ def test_a_best_hold_is_measured_again_on_fresh_games(cli):
     assert_frame_equal(best, fresh.loc[best.index], check_exact=True)
     assert (best["win_gain"] != holding["win_gain"][best.index]).all()
     said = cli("run", "--resume", "-o", "a", "--no-plots").out
-    assert "Holding pays for every player when" in said
-    assert "the counting was free" in said
-    assert "on fresh games it raises" in said
+    assert "Holding pays for everyone when ends_game and lead_if_called < -3, but only if counting takes no" in said
 
 
 def test_a_best_hold_that_was_only_lucky_is_not_claimed(cli):
     situation = "last=unseen_gorillas == 0 and lead_if_called <= 0"
-    ran = cli("run", *["-p", "instant"] * 2, "--situation", situation, "-n", 20_000, "--no-plots", "-o", "a")
+    ran = cli(
+        "run", *["-p", "instant"] * 2, "--situation", situation, "-n", 20_000, "--no-plots", "--details", "-o", "a"
+    )
     assert gs.load("a").holding["win_gain_low"].max() > 0
     assert "Holding pays" not in ran.out
-    assert "fresh games did not bear that out" in ran.out
+    assert "The best holds, on fresh games" in ran.out
 
 
 def test_own_situations_come_from_the_file_and_from_flags(cli):

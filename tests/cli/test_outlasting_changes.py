@@ -63,7 +63,7 @@ def test_keys_that_a_stored_request_lacks_take_their_defaults(cli):
     shutil.copytree(STORED / "run-games-interrupted", "a")
     edit_info("a", forget)
     ran = cli("run", "--resume", "--out", "a", *QUICK)
-    assert (ran.status, "Playing: 20 games" in ran.err) == (0, True), ran.err
+    assert ran.status == 0, ran.err
     assert gs.load("a").games.equals(gs.load(STORED / "run-games").games)
 
 
@@ -73,7 +73,7 @@ def test_only_an_unfinished_run_of_another_method_starts_again(cli, stored, star
     edit_info("a", lambda info: info.update(method=0))
     started = json.loads(Path("a/run.json").read_bytes())["started"]
     ran = cli("compare", "--resume", "--out", "a", *QUICK)
-    assert (ran.status, "so it starts again" in ran.err, "games in" in ran.err) == (0, starts_again, starts_again)
+    assert (ran.status, "so it starts again" in ran.err) == (0, starts_again)
     results = gs.load("a")
     assert (results.complete, results.info["started"] != started) == (True, starts_again)
     assert results.matrix["win_rate"].equals(gs.load(STORED / "compare").matrix["win_rate"])

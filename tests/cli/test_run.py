@@ -17,10 +17,10 @@ def test_it_prints_the_answer_then_the_table_then_the_files(cli):
     status, out, _ = cli("run", "-n", "2k", *QUICK)
     (folder,) = Path("runs").iterdir()
     assert status == 0
-    assert out.index("instant wins") < out.index("Win rate") < out.index(f"More: {folder}")
+    assert out.index("instant wins") < out.index("Wins") < out.index(f"More: {folder}")
     for row in pd.read_csv(folder / "summary.csv").itertuples():
         line = next(line for line in out.splitlines() if line.startswith(f"{row.player}  "))
-        assert f" {row.win_rate:.1%} " in line
+        assert f" {row.win_rate:.0%}" in line
 
 
 def test_the_flags_give_what_the_function_gives(cli):

@@ -1,6 +1,7 @@
 """`compare` on real games."""
 
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -93,15 +94,11 @@ def test_instant_at_a_strategys_speed_wins_as_often(results):
     assert hurried["win_rate"] == pytest.approx(patient["win_rate"], abs=0.01)
 
 
-def test_the_plan_comes_first_and_bounds_what_is_played(cli, played):
-    ran = cli("compare", *SPECS, "--table-size", "8,2", "--budget", 200, "--out", "out", *QUICK)
-    plan = ran.err.splitlines()[:3]
-    assert ran.status == 0 and plan[0] == "Comparing 5 strategies."
-    assert "all 25 mixed line-ups" in plan[1] and "a sample of 100 of the 1,650 mixed line-ups" in plan[2]
-    promised = sum(int(line.split()[-2].replace(",", "")) for line in plan[1:])
-    assert promised / 2 < sum(played) == json.loads(Path("out/run.json").read_text())["games"] <= promised
-    assert "The best at mixed tables is " in ran.out
-    assert "At mixed tables of 2" in ran.out and "At mixed tables of 8" in ran.out
+def test_several_sizes_get_a_row_each_and_a_sample_is_owned_up_to(cli, played):
+    ran = cli("compare", *SPECS, "--table-size", "8,2", "--budget", 200, "--out", "out", "--details", *QUICK)
+    assert re.search(r"(?m)^ +2  .* 50% *\n +8  .* 12.5%", ran.out)
+    assert "Tables of 8 allow 330 sets of rivals. The ranking is from 20 " in ran.out and "of 2 allow" not in ran.out
+    assert sum(played) == json.loads(Path("out/run.json").read_text())["games"]
     assert pd.read_csv("out/matrix.csv")["table_size"].value_counts().to_dict() == {2: 25, 8: 25}
 
 
@@ -178,8 +175,9 @@ def test_rules_and_tempos_come_from_a_file_and_the_stored_command_needs_none(cli
 )
 def test_odd_rules_still_get_an_answer(cli, keys):
     flags = [word for key, value in keys.items() for word in ("--set", f"{key}={value}")]
-    ran = cli("compare", "instant", "never", *flags, "--games", 20, "--no-plots")
-    assert ran.status == 0 and "stable mix" in ran.out and "n/a" not in ran.out and "nan" not in ran.out
+    ran = cli("compare", "instant", "never", *flags, "--games", 20, "--no-plots", "--details")
+    assert ran.status == 0 and "stable mix" in ran.out and "nan" not in ran.out
+    assert "n/a" not in ran.out.partition("Worth in hand speed")[0]
 
 
 @pytest.mark.parametrize(
@@ -206,9 +204,9 @@ def test_bad_input_gets_a_message_and_writes_nothing(cli, words, message):
 
 def test_the_report_opens_with_the_answer_and_keeps_names_as_text(cli):
     ran = cli("compare", "<script>=instant", "$x^$=never", "--games", 500, "--out", "out")
-    assert "Nobody here can beat a table of <script>:" in ran.out
+    assert "If everyone plays <script>, any switch loses." in ran.out
     page = Path("out/report.html").read_text(encoding="utf-8")
-    assert "<script> is the best" in ran.out and ">&lt;script&gt;</code> is the best" in page
+    assert "<script> is best" in ran.out and ">&lt;script&gt;</code> is best" in page
     assert {path.stem for path in Path("out").glob("*.png")} == {"matrix", "ranking", "replies", "speeds"}
 
 
@@ -237,7 +235,7 @@ def test_thinking_is_charged_and_free_counting_is_owned_up_to(cli):
 
 def test_counting_that_loses_anyway_gets_no_caveat(cli):
     ran = cli("compare", "instant", "when:stack < 0", "--table-size", 2, *QUICK)
-    assert "instant is the best" in ran.out and "was free" not in ran.out
+    assert "instant is best" in ran.out and "was free" not in ran.out
 
 
 def test_strategies_named_like_columns_or_missing_values_keep_their_rows():

@@ -14,9 +14,8 @@ from gorilla_sim.commands.compare.compute import (
     rank,
     replies_table,
 )
-from gorilla_sim.commands.compare.report import the_best, the_mix, worth
+from gorilla_sim.commands.compare.report import tied_for_best
 from gorilla_sim.commands.compare.tournament import LOG_SPEEDS, Schedule, Tournament
-from gorilla_sim.present.document import unmarked
 from gorilla_sim.stats import Estimate
 
 LOGS = np.array(LOG_SPEEDS)
@@ -67,7 +66,7 @@ def test_ties_do_not_chain():
         [1, "b", "a; c"],
         [3, "c", "b"],
     ]
-    assert "a and b are tied for best" in unmarked(the_best(ranking, 4))
+    assert tied_for_best(ranking) == ["a", "b"]
 
 
 def test_the_best_of_many_equal_replies_gains_nothing_when_measured_again():
@@ -105,15 +104,11 @@ def test_noisy_rock_paper_scissors_gives_thirds_and_little_regret():
 def test_a_mix_that_the_budget_left_unstable_shows_its_regret():
     tables = mix_tables(tournament(cycle, 5, seed=1, games=2000, budget=15), first=0)
     assert tables["regret"]["regret_low"][0] < 0.2 < tables["regret"]["regret_high"][0]
-    assert "not quite stable" in the_mix(tables["mix"], tables["regret"])
+    assert tables["regret"]["regret_low"][0] > 0
 
 
 def speed_of(lead, reach=0.002):
     return equal_speed(LOGS, Estimate(lead, lead - reach, lead + reach))
-
-
-def said(speeds):
-    return unmarked(worth(dict(zip(("speed", "speed_low", "speed_high"), speeds, strict=True)), "instant"))
 
 
 @pytest.mark.parametrize("speed", [0.55, 0.7, 0.94, 1.0, 1.01, 1.4])
@@ -126,32 +121,16 @@ def test_the_equal_speed_is_read_off_a_bent_curve(speed):
 
 
 @pytest.mark.parametrize(
-    ("lead", "words"),
+    ("lead", "low", "high"),
     [
-        ((LOGS - np.log(0.94)) / 2, "as good as instant playing 6.0% (5.6% to 6.4%) slower"),
-        (LOGS / 2, "as good as instant playing between 0.41% slower and 0.41% faster"),
-        (LOGS / 10 + 0.2, "no better than instant playing 66% slower"),
-        (LOGS / 10 - 0.2, "at least as good as instant playing 200% faster"),
-        (-LOGS / 2, "not measurable in speed"),
-        (LOGS * 0, "not measurable in speed"),
-        (LOGS / 1000, "too uncertain to say"),
+        ((LOGS - np.log(0.94)) / 2, 0.936, 0.944),
+        (LOGS / 2, 0.996, 1.004),
+        (LOGS / 10 + 0.2, 0, 0.333),
+        (LOGS / 10 - 0.2, 3.004, np.inf),
+        (-LOGS / 2, np.nan, np.nan),
+        (LOGS * 0, np.nan, np.nan),
+        (LOGS / 1000, 0, np.inf),
     ],
 )
-def test_a_speed_is_put_into_words(lead, words):
-    assert said(speed_of(lead)) == words
-
-
-@pytest.mark.parametrize(
-    ("low", "high", "words"),
-    [
-        (0, 0.997, "no better than instant playing 0.30% slower"),
-        (0, 0.9351, "no better than instant playing 6.4% slower"),
-        (0, 1.00312, "no better than instant playing 0.32% faster"),
-        (0, 1, "no better than instant playing at its usual speed"),
-        (1.00399, np.inf, "at least as good as instant playing 0.39% faster"),
-        (0.99998765, np.inf, "at least as good as instant playing 0.0013% slower"),
-        (0.9996, 1.2049, "as good as instant playing between 0.040% slower and 21% faster"),
-    ],
-)
-def test_a_bound_is_rounded_so_that_it_stays_true(low, high, words):
-    assert said((np.nan, low, high)) == words
+def test_a_speed_off_the_scale_has_an_open_interval_and_one_that_measures_nothing_has_none(lead, low, high):
+    assert speed_of(lead)[1:] == pytest.approx((low, high), abs=0.001, nan_ok=True)

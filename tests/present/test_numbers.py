@@ -2,7 +2,7 @@ from math import nan
 
 import pytest
 
-from gorilla_sim.present.numbers import brief, duration, number, one_in, size, span
+from gorilla_sim.present.numbers import at_most, brief, duration, number, one_in, size, span
 
 
 @pytest.mark.parametrize(
@@ -42,3 +42,7 @@ def test_numbers_for_sentences():
     assert list(map(one_in, (0.052, 0.125, 0.33, 0.41, 0.67))) == ["1 in 20", "1 in 8", "1 in 3", "2 in 5", "2 in 3"]
     assert [number(2.0), number(0.25), number(1e6, "count")] == ["2", "0.25", "1,000,000"]
     assert [duration(8.2), duration(200), duration(7500)] == ["8 s", "3 min 20 s", "2 h 05 min"]
+
+
+def test_a_bound_is_rounded_so_that_it_stays_true():
+    assert list(map(at_most, (0.312, -6.49, 0, 20.49, 0.00123))) == ["0.32", "-6.4", "0", "21", "0.0013"]

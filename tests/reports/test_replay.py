@@ -32,12 +32,12 @@ def test_a_replay_is_the_stored_game(family, game):
 
 
 def test_the_timeline_tells_the_game(cli, family):
-    status, out, _ = cli("replay", family.path, "--game", 3)
+    status, out, _ = cli("replay", family.path, "--game", 3, "--details")
     stored = family.read("games", games=range(3, 4))
     best = stored.loc[stored["score"].idxmax()]
     assert status == 0
     assert out.count("\nRound ") == best["rounds"]
-    assert f"{best['player']} wins with {best['score']} points." in out
+    assert out.startswith(f"{best['player']} wins with {best['score']} points.") and "Ben has a head start of 2 " in out
     assert all(f"and has {score}." in out for score in stored["score"])
     assert "assumed tempos" in out
 
@@ -45,9 +45,9 @@ def test_the_timeline_tells_the_game(cli, family):
 def test_it_needs_no_stored_row(cli, family):
     gs.run(family.path / "run.json", keep="summary", risk_games=0, plots=False, out="bare")
     assert not Path("bare/games").exists()
-    status, out, _ = cli("replay", "bare", "--game", "1,500", "--html")
+    status, out, _ = cli("replay", "bare", "--game", "1,500", "--html", "--details")
     assert (status, Path("bare/game-1500.html").is_file()) == (0, True)
-    assert out.startswith(str(gs.replay(family.path, game=1500)))
+    assert str(gs.replay(family.path, game=1500)) in out
 
 
 def test_a_game_that_is_not_the_stored_one_is_not_told(cli, family_copy, edit_info):

@@ -149,12 +149,12 @@ def test_the_picture_draws_the_curve(plateau):
 
 def test_a_wide_bound_is_a_plain_number(cli):
     said = cli("tune", "hold_seconds", "--vary", "seconds=0..3", "-n", 10, "--no-plots").out
-    assert "more than 100 percentage points worse" in " ".join(said.split())
+    assert "  100 percentage points" in said
 
 
 def test_the_answer_says_which_values_were_given(cli):
     said = cli("tune", "hold_seconds:1.5", "--vary", "seconds=0,3", "-n", 1000, "--no-plots").out
-    assert "better than the strategy as it was given, with seconds=1.5:" in said
+    assert "points more than with the given seconds=1.5." in said
 
 
 def test_a_parameter_named_like_a_column_keeps_a_column():

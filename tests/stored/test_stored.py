@@ -21,7 +21,10 @@ RUNS = [case for case, words in COMMANDS.items() if words[0] == "run"]
 CAN_GROW = [case for case, words in COMMANDS.items() if words[0] not in ("solve", "fit")]
 # Searches whose method has changed since, so that their saved games are of no use.
 STARTS_AGAIN = ("1.0.0/solve", "1.0.0/solve-against", "1.0.0/sweep-solve")
-RECOUNTS = ("1.0.0/sweep", "1.1.0/sweep-goals")  # their saved games are used, and a sample is played again for `close_games`
+RECOUNTS = (
+    "1.0.0/sweep",
+    "1.1.0/sweep-goals",
+)  # their saved games are used, and a sample is played again for `close_games`
 RAW = ("games", "rounds", "holds", "decisions")
 QUICKLY = ("--no-plots", "--threads", "1")
 

@@ -123,6 +123,7 @@ Seed = Annotated[
 Threads = Annotated[
     int | None, count("--threads T", "Threads to play on.  [default: every core allowed]", most=MAX_THREADS)
 ]
+Details = Annotated[bool, Flag("--details", "Print all that the page has, and not only the answer.")]
 Trust = Annotated[bool, Flag("--trust", "Load the strategy files that a stored run names.")]
 
 
@@ -153,6 +154,7 @@ class SharedOptions(Options):
         Place | None, Flag("--out -o DIR", "The folder for the results.  [default: a new one under runs/]", parse=Path)
     ] = None
     plots: Annotated[bool, Flag("--no-plots", "Write the tables only.")] = True
+    details: Details = False
     overwrite: Annotated[bool, Flag("--overwrite", "Replace the earlier run in --out.")] = False
     resume: Annotated[bool, Flag("--resume", "Finish the run in --out, playing only what it lacks.")] = False
     trust: Trust = False

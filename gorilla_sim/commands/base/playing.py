@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -18,8 +18,8 @@ from gorilla_sim.commands.base.request import Request, as_path
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import notice, option
-from gorilla_sim.present.document import Picture
-from gorilla_sim.runner.runner import Pool, Progress, Runner, Silent, Threads, usable_cores
+from gorilla_sim.present.document import Report
+from gorilla_sim.runner.runner import Pool, Progress, Runner, Threads, usable_cores
 from gorilla_sim.store.folder import add_files, find_run
 from gorilla_sim.store.info import FORMAT, Info, differences, plain, record_of, versions
 from gorilla_sim.store.reading import is_intact, reading
@@ -29,6 +29,7 @@ from gorilla_sim.store.store import FolderStore, Store
 # What a request is played with.
 
 Measured = tuple[Mapping[str, Later[pd.DataFrame]], Later[Mapping[str, Any]]]  # tables by name, and facts
+Show = Callable[[Results, Report], None]
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def progress_of(progress: bool | Progress) -> Progress:
         from gorilla_sim.present.terminal import TerminalProgress
 
         return TerminalProgress()
-    return progress or Silent()
+    return progress or Progress()
 
 
 @contextmanager
@@ -78,9 +79,10 @@ def signals_as_interrupt() -> Iterator[None]:
 REPORT = "report.html"
 
 
-def publish(results: Results, plots: bool, say: Callable[[str], None] = lambda _: None) -> dict[str, bytes]:
+def publish(
+    results: Results, told: Report, plots: bool, say: Callable[[str], None] = lambda _: None
+) -> dict[str, bytes]:
     """The files for a run's folder, by name. Without `plots` there are no pictures and no report."""
-    told = report_of(results)
     files = {name: text.encode() for name, text in told.files.items()}
     if not plots:
         return files
@@ -88,7 +90,7 @@ def publish(results: Results, plots: bool, say: Callable[[str], None] = lambda _
     from gorilla_sim.present.drawing import pngs
     from gorilla_sim.present.pages import report_page
 
-    images, undrawn = pngs(part for part in told.sections if isinstance(part, Picture))
+    images, undrawn = pngs(told.pictures())
     if undrawn:
         say(
             f"The pictures show a box for {' '.join(sorted(undrawn)[:8])}{' and more' * (len(undrawn) > 8)}, which no "
@@ -103,19 +105,22 @@ def publish_again(results: Results) -> None:
     for shown in (*results.runs.values(), results):
         if shown.tables and shown.path:
             with reading(shown.path):
-                files = publish(shown, plots=True)
+                files = publish(shown, report_of(shown), plots=True)
             add_files(shown.path, files)
 
 
 MOST_DIFFERENCES = 5  # named in one message
 
 
-def play(request: Request, shared: SharedOptions, outer_pool: Pool | None = None) -> Results:
-    """With an `outer_pool`, the request is a part of another, and plays on its threads or cluster."""
+def play(request: Request, shared: SharedOptions, outer_pool: Pool | None = None, show: Show | None = None) -> Results:
+    """With an `outer_pool`, the request is a part of another, and plays on its threads or cluster.
+
+    `show` gets the answer as soon as it is known, which is before the pictures are drawn.
+    """
     progress, started = progress_of(shared.progress), datetime.now(UTC)
     shared = replace(shared, progress=progress)
     if shared.out is None:
-        return _play(request, shared, Store(), partial(_new_info, request, None, started), outer_pool)
+        return _shown(_play(request, shared, Store(), partial(_new_info, request, None, started), outer_pool), show)
 
     path = as_path(shared.out)
     info, resume = _new_info(request, path, started), False
@@ -123,7 +128,7 @@ def play(request: Request, shared: SharedOptions, outer_pool: Pool | None = None
     if earlier and shared.resume:
         before = stored_request(path, earlier)
         if _has_nothing_to_play(path, earlier | {"request": plain(before.model_dump())}, info, request.changeable()):
-            return _as_it_is(path, shared.plots)
+            return _shown(_as_it_is(path, shared.plots), show)
         if resume := earlier.get("method", 1) == before.method:
             info["started"] = earlier.get("started")
         else:
@@ -136,8 +141,17 @@ def play(request: Request, shared: SharedOptions, outer_pool: Pool | None = None
     store = request.folder_store(path, info, earlier, resume)
     with _saving(store, None if outer_pool else progress):
         results = _play(request, replace(shared, resume=resume, overwrite=False), store, info, outer_pool)
-        files = publish(results, shared.plots, progress.say)
+        report = report_of(results)
+        if show:
+            show(results, report)
+        files = publish(results, report, shared.plots, progress.say)
         request.save(store, results, files)
+    return results
+
+
+def _shown(results: Results, show: Show | None) -> Results:
+    if show:
+        show(results, report_of(results))
     return results
 
 
@@ -149,7 +163,10 @@ def _play(request: Request, shared: SharedOptions, store: Store, info: Later[Inf
         runs[name] = play(part, replace(shared, out=path and path / name), pool)
         return runs[name]
 
-    with nullcontext(outer_pool) if outer_pool else closing(new_pool(shared.threads, shared.cluster, progress)) as pool:
+    with ExitStack() as own:
+        if not (pool := outer_pool):
+            own.callback(progress.close)
+            pool = own.enter_context(closing(new_pool(shared.threads, shared.cluster, progress)))
         tables, facts = request.play(Session(Runner(pool, store, progress), store, path, shared.resume, play_part))
     store.save()
     ending = {"status": "complete", "stopped": "done", "games": store.checkpoints.total()}

@@ -53,7 +53,13 @@ def report_of(results: "Results") -> "Report":
     """What the results have to say, with the commands that make them again and that finish them."""
     request, info, path = stored_request(results.path, results.info), results.info, results.path
     repeat, resume = repeat_words(request, info, path), _resume_words(path, info)
-    return replace(request.report(results), command=tuple(repeat), resume_command=tuple(resume))
+    report = request.report(results)
+    if "stalled" in info and not report.alert:
+        from gorilla_sim.present.document import stalling
+
+        report = replace(report, alert=stalling(info["stalled"]))
+    notices = () if path else tuple(results.notices)  # they may hold paths, and a folder gets passed on
+    return replace(report, notices=notices, command=tuple(repeat), resume_command=tuple(resume))
 
 
 def plots_of(results: "Results") -> ModuleType:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from pydantic import PlainSerializer
 from scipy.interpolate import PchipInterpolator
 from scipy.special import stdtrit
 
+from gorilla_sim.analysis.summary import stalled_fact
 from gorilla_sim.commands.base.playing import Measured, Session
 from gorilla_sim.commands.base.request import (
     MAX_LISTED,
@@ -307,9 +309,13 @@ def compare_tables(
     """Plays a tournament of the experiment's players at each size. Every table starts with the column `table_size`."""
     names, lineup = [player.name for player in experiment.players], experiment.lineup()
     schedules = [Schedule(len(names), size, experiment.games, budget) for size in sizes]
-    runner.say("\n".join([f"Comparing {len(names)} strategies.", *map(str, schedules)]))
     tournaments = [Tournament(names, lineup.players, lineup.rules, lineup.seed, each, runner) for each in schedules]
-    by_size = [_tables(tournament, experiment.entrant(yardstick)[1]) for tournament in tournaments]
+    by_size, stalling = [], []
+    for tournament in tournaments:
+        with runner.part(1 / len(sizes)):
+            by_size.append(_tables(tournament, experiment.entrant(yardstick)[1]))
+        best = lineup.players[names.index(by_size[-1]["ranking"]["strategy"].iloc[0])]
+        stalling.append(stalled_fact(replace(lineup, players=(best,) * tournament.schedule.table_size)))
     tables = {
         name: pd.concat([each[name] for each in by_size], keys=sizes, names=["table_size"])
         .reset_index("table_size")
@@ -319,6 +325,7 @@ def compare_tables(
     return tables, {
         "games": sum(sum(tournament.played.values()) for tournament in tournaments),
         "yardstick": yardstick,
+        **max(stalling, key=itemgetter("stalled")),
         "mixed_tables": [
             {"table_size": each.table_size, "played": each.ranking_fields, "possible": each.all_fields}
             for each in schedules
@@ -327,11 +334,20 @@ def compare_tables(
 
 
 def _tables(tournament: Tournament, yardstick: Entrant) -> Tables:
-    matrix = play_matrix(tournament)
-    tables = {"matrix": matrix_table(tournament, matrix)} | ranking_tables(tournament)
-    tables["replies"] = replies_table(tournament, matrix)
-    tables |= mix_tables(tournament, first=tournament.names.index(tables["ranking"]["strategy"].iloc[0]))
-    return tables | {"speeds": speeds_table(tournament, yardstick)}
+    part, strategies = tournament.runner.part, len(tournament.names)
+    # Each stage's games for one strategy, in those of a matrix cell. Play-offs and the search use few of theirs.
+    replies, mix, speeds = 2 * REPLY + PLAY_OFF / 2, SEARCH_STEP + REGRET, SPEED * (1 + len(LOG_SPEEDS) / strategies)
+    whole = strategies + RANKING + replies + mix + speeds
+    with part(strategies / whole):
+        matrix = play_matrix(tournament)
+    with part(RANKING / whole):
+        tables = {"matrix": matrix_table(tournament, matrix)} | ranking_tables(tournament)
+    with part(replies / whole, stages=2):
+        tables["replies"] = replies_table(tournament, matrix)
+    with part(mix / whole, stages=3):
+        tables |= mix_tables(tournament, first=tournament.names.index(tables["ranking"]["strategy"].iloc[0]))
+    with part(speeds / whole):
+        return tables | {"speeds": speeds_table(tournament, yardstick)}
 
 
 # What `compare` was asked: its strategies, rules and sizes.

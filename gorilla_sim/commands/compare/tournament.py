@@ -85,27 +85,6 @@ class Schedule:
         sizes = range(1, min(MOST_MIXED, self.strategies) + 1)
         return max(size for size in sizes if count_fields(size, self.rivals) * self.strategies <= self.budget)
 
-    @property
-    def most_games(self) -> int:
-        """Over all stages, rounded up to two digits. The play-offs and the search often need fewer."""
-        each = self.strategies + RANKING + 2 * REPLY + PLAY_OFF + SEARCH_STEP * self.most_mixed + REGRET + SPEED
-        # Sharing a stage's games among its fields can add up to two for each.
-        rounding = 2 * self.ranking_fields + 3 * count_fields(self.most_mixed, self.rivals)
-        games = (each * self.strategies + SPEED * len(LOG_SPEEDS)) * self.games + rounding * self.strategies
-        step: int = 10 ** (len(str(games)) - 2)
-        return -(-games // step) * step
-
-    def __str__(self) -> str:
-        count, played, possible = self.strategies, self.ranking_fields, self.all_fields
-        mixed = f"all {possible * count:,} mixed line-ups"
-        if played < possible:
-            mixed = f"a sample of {played * count:,} of the {possible * count:,} mixed line-ups"
-        return (
-            f"Tables of {self.table_size}: {count * count:,} line-ups for the matrix, {self.games:,} games each; "
-            f"{mixed} for the ranking, {RANKING * self.games:,} games a strategy; "
-            f"then best replies, the stable mix and hand speeds. At most {self.most_games:,} games."
-        )
-
 
 # The strategies of a comparison at one table size, and the jobs that seat them.
 

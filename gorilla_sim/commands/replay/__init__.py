@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from gorilla_sim.commands.base.options import Flag, Options, Place, Players, Trust, count, takes
+from gorilla_sim.commands.base.options import Details, Flag, Options, Place, Players, Trust, count, takes
 
 if TYPE_CHECKING:
     from gorilla_sim.commands.replay.compute import Replay
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ReplayOptions(Options):
-    """Tell one game of a run, event by event.
+    """Tell one game of a run: who won, and with --details every event.
 
     The game is played again from its number, so the run need not have kept it. If the run used strategy files, name
     its players again with --player, or pass --trust.
@@ -29,6 +29,7 @@ class ReplayOptions(Options):
     _: KW_ONLY
     game: Annotated[int | str, count("--game G", "The game's number. The first is 0.", least=0)]
     html: Annotated[bool, Flag("--html", "Also write DIR/game-G.html, which plays the game back.")] = False
+    details: Details = False
     players: Players = None
     trust: Trust = False
 
@@ -42,16 +43,15 @@ def replay(options: ReplayOptions) -> "Replay":
     Args:
         game: the game's number. The first is 0.
         html: whether to write `game-G.html` in the folder, a page that plays the game back.
+        details: whether to print the whole game.
         players, trust: for a run with strategies from files or from Python, name them again, or trust the stored paths.
     """
     from gorilla_sim.commands.replay.compute import replay_game
 
-    return replay_game(options.folder, options.game, options.html, options.players, options.trust)
+    return replay_game(options)
 
 
 def main(options: ReplayOptions) -> None:
-    from gorilla_sim.present.terminal import plain, plain_console
+    from gorilla_sim.commands.replay.compute import replay_game
 
-    told = replay(**vars(options))
-    page = f"\n\nTo watch it, open {told.path}" if told.path else ""
-    plain_console().print(plain(f"{told}{page}"), soft_wrap=True)
+    replay_game(options, printed=True)

@@ -1,21 +1,21 @@
 """Plays one game of a stored run again, and holds it against the stored rows."""
 
-from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 
 import pandas as pd
 
 from gorilla_sim.analysis.replay import Record, disagreement, events_table, record_game, scores_table
-from gorilla_sim.commands.base.options import Place
 from gorilla_sim.commands.base.registry import how_to_finish, open_run
 from gorilla_sim.commands.base.request import count_for, is_on
 from gorilla_sim.commands.base.stored import run_folder, stored_experiment
+from gorilla_sim.commands.replay import ReplayOptions
 from gorilla_sim.errors import InputError, RunError
-from gorilla_sim.experiment.experiment import AnyPlayer
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.present.document import unmarked
 from gorilla_sim.present.pages import replay_page
-from gorilla_sim.present.playback import timeline
+from gorilla_sim.present.playback import game_report, timeline
+from gorilla_sim.present.terminal import plain, plain_console, show_answer
 from gorilla_sim.store.folder import add_files
 from gorilla_sim.store.results import Results
 
@@ -46,18 +46,21 @@ class Replay:
         return f'<iframe srcdoc="{page}" title="Playback" width="100%" height="860" style="border: 0"></iframe>'
 
 
-def replay_game(
-    folder: Place | Results, game: object, html: bool, players: Iterable[AnyPlayer] | None, trust: bool
-) -> Replay:
-    path = run_folder(folder)
+def replay_game(options: ReplayOptions, printed: bool = False) -> Replay:
+    path, html, details = run_folder(options.folder), is_on("html", options.html), is_on("details", options.details)
     results = open_run(path)
-    number = _game_number(results, path, game)
-    record = record_game(stored_experiment(path, players, trust), number)
-    told = Replay(record, path / f"game-{number}.html" if is_on("html", html) else None)
+    number = _game_number(results, path, options.game)
+    record = record_game(stored_experiment(path, options.players, options.trust), number)
+    told = Replay(record, path / f"game-{number}.html" if html else None)
     if "games" in results.info["raw_tables"]:
         _check(told.scores, results, number)
     if told.path:
         add_files(path, {told.path.name: replay_page(record).encode()})
+    if printed or details:
+        report = game_report(record)
+        more = told.path or f"{option('details', True)} tells every event, and {option('html', True)} plays them back."
+        show_answer(report, report.sections if details else ())
+        plain_console().print(plain(f"More: {more}"), soft_wrap=True)
     return told
 
 

@@ -267,6 +267,7 @@ def batch_tables(runs: Mapping[str, Results], compared: Checkpoints) -> dict[str
 # Plays the jobs of a run, or the runs of a batch.
 
 ROW_BYTES = {"summary": 0, "games": 40, "all": 250}  # in memory, for each player of each game of a usual length
+HOLD_COST = 12  # replaying one game's holds takes about as long as playing so many
 DECISION_BYTES = 400  # the same, for each game whose holds are replayed
 
 
@@ -286,16 +287,18 @@ def play_run(plan: Plan, session: Session) -> Measured:
     _check_not_fewer_games(session.path, session.store.checkpoints, experiment.games)
     job = Job(GAMES, PlayGames(experiment.lineup(), plan.experiment.names, plan.keep), experiment.games)
     facts: dict[str, Any] = {"stopped": "games"}
-    if precision is None:
-        runner.play([job], "Playing")
-        games = job.games
-    else:
-        games, totals = runner.play_until(job, "Playing", lambda totals: widest_half_width(totals) <= precision)
-        reached = widest_half_width(totals)
-        facts = {"stopped": "precision" if reached <= precision else "games", "precision_reached": reached}
-        runner.say(_why_stopped(games, precision, reached))
-    if in_doubt(plan.experiment):
-        runner.play([doubt_job(experiment.lineup(), games)], "Varying the speeds")
+    replays = HOLD_COST * min(experiment.risk.games, job.games)
+    with runner.part(job.games / (job.games + replays), stages=1 + in_doubt(plan.experiment)):
+        if precision is None:
+            runner.play([job], "Playing")
+            games = job.games
+        else:
+            games, totals = runner.play_until(job, "Playing", lambda totals: widest_half_width(totals) <= precision)
+            reached = widest_half_width(totals)
+            facts = {"stopped": "precision" if reached <= precision else "games", "precision_reached": reached}
+            runner.say(_why_stopped(games, precision, reached))
+        if in_doubt(plan.experiment):
+            runner.play([doubt_job(experiment.lineup(), games)], "Varying the speeds")
     if experiment.risk.games:
         _play_curves(plan, runner, min(experiment.risk.games, games))
     if session.path:
@@ -307,9 +310,10 @@ def play_run(plan: Plan, session: Session) -> Measured:
 
 def _play_curves(plan: Plan, runner: Runner, games: int) -> None:
     task = ForceHolds.of(plan.playable, plan.keep)
-    (forced,) = runner.play([Job(HOLDING, task, games)], "Replaying holds")
-    if len(promising_rows(plan.experiment, forced)):
-        runner.play([Job(FRESH_HOLDING, task.on_fresh_games(), games)], "Checking the best holds")
+    with runner.part(1, stages=2):  # the second may not be needed
+        (forced,) = runner.play([Job(HOLDING, task, games)], "Replaying holds")
+        if len(promising_rows(plan.experiment, forced)):
+            runner.play([Job(FRESH_HOLDING, task.on_fresh_games(), games)], "Checking the best holds")
 
 
 def play_batch(plans: Mapping[str, Plan], session: Session, play_one: Callable[[str], Results]) -> Measured:
@@ -324,9 +328,9 @@ def play_batch(plans: Mapping[str, Plan], session: Session, play_one: Callable[[
     session.runner.try_out([PlayGames(plan.playable.lineup(), ()) for plan in plans.values()])
     session.store.begin()
     runs = {}
-    for number, name in enumerate(plans, 1):
-        session.runner.say(f"Experiment {number} of {len(plans)}: {name}")
-        runs[name] = play_one(name)
+    for name in plans:
+        with session.runner.part(0.7 / len(plans)):
+            runs[name] = play_one(name)
     first, jobs = next(iter(plans.values())).playable.lineup(), []
     for name, games in side_by_side_games(runs).items():
         jobs.append(Job(name, PlaySideBySide((first, plans[name].playable.lineup())), games))

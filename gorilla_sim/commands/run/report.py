@@ -7,9 +7,8 @@ from typing import Any
 import pandas as pd
 
 from gorilla_sim.commands.base.registry import plots_of
-from gorilla_sim.commands.run.compute import in_doubt
+from gorilla_sim.commands.run.compute import EXAMPLE_GAMES, in_doubt
 from gorilla_sim.commands.run.curves import ALL, SHORTEST, figure_in
-from gorilla_sim.commands.run.terms import EXAMPLE_GAMES
 from gorilla_sim.experiment.experiment import DEFAULT_SITUATIONS, StoredExperiment
 from gorilla_sim.model.view import COUNTED_FIELDS
 from gorilla_sim.present.assumptions import free_counting, under_rules

@@ -14,6 +14,7 @@ from scipy.optimize import Bounds as Box
 from scipy.optimize import differential_evolution
 from scipy.stats import qmc
 
+from gorilla_sim.analysis.summary import stalled_fact
 from gorilla_sim.commands.base.playing import Measured, Session
 from gorilla_sim.commands.base.request import MayChange, Stored, TableRequest, listed_players
 from gorilla_sim.commands.base.seating import read_setting, seat_field
@@ -178,11 +179,14 @@ class Search:
             finalists = [given, *product(*places)]
         else:
             spread = qmc.Halton(len(space), scramble=False).random(16 * (len(space) + 1))
-            self._score([given, *product(*((0, dimension.last) for dimension in space)), *map(self._point, spread)])
-            self._evolve()
+            corners = product(*((0, dimension.last) for dimension in space))
+            with self.candidates.runner.part(0.6, stages=12 * len(space)):
+                self._score([given, *corners, *map(self._point, spread)])
+                self._evolve()
             leaders = self._ranked()[:FINALISTS]
             finalists = [*leaders, *self._ends_of(leaders[0]), *self._next_to(leaders[0])]
-        ranked = list(self.candidates.race(finalists, "play-off", "Playing off", self.games))
+        with self.candidates.runner.part(1, stages=5):
+            ranked = list(self.candidates.race(finalists, "play-off", "Playing off", self.games))
         return ranked[0], len({*ranked, *self.scores})
 
     def _point(self, shares: Floats) -> Point:
@@ -253,7 +257,8 @@ def tune_tables(
 ) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     """Tunes the first player. The tables are `tuned`, `ranges`, `curves` and `gain`."""
     candidates = Candidates(runner, lineup, space)
-    best, tried = Search(candidates, games).best()
+    with runner.part(0.5):
+        best, tried = Search(candidates, games).best()
     tuned = candidates.strategy(best)
     places = [_curve_places(dimension, place) for dimension, place in zip(space, best, strict=True)]
     groups = [[candidates.strategy(moved(best, at, place)) for place in along] for at, along in enumerate(places)]
@@ -270,7 +275,9 @@ def tune_tables(
         "curves": pd.concat(curves, ignore_index=True),
         "gain": pd.DataFrame({"strategy": tuned.spec, "over": candidates.given.spec, **gain}),
     }
-    return tables, {"settings_tried": tried, "parameters": tuned.stored_parameters}
+    return tables, {"settings_tried": tried, "parameters": tuned.stored_parameters} | stalled_fact(
+        lineup.playing(tuned, 0)
+    )
 
 
 def _value_columns(values: Mapping[str, object], taken: Container[str]) -> dict[str, Any]:
