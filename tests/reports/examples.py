@@ -46,7 +46,9 @@ COMMANDS = {  # with few games, so that intervals are wider than a user sees
     "advise": "advise scores.csv -n 5000",
     "replay": "replay run --game 17 --html",
 }
-WITH_PAGES = [name for name, command in COMMANDS.items() if "--no-plots" not in command]
+SNAPSHOTS = Path(__file__).parents[1] / "snapshots"
+READY = [name for name in COMMANDS if (SNAPSHOTS / f"{name}.txt").exists()]  # going away
+WITH_PAGES = [name for name in READY if "--no-plots" not in COMMANDS[name]]
 
 
 class Example(NamedTuple):

@@ -49,10 +49,10 @@ def test_among_equals_a_winner_is_seldom_named():
 
 def test_a_loss_is_claimed_only_if_it_is_sure_for_everyone_meant():
     assert advice(Ann=[-5, -8, -9], Ben=[-4, -6, -7]) == (
-        "Call at once: no hold surely pays, and even the shortest costs 3 to 6 percentage points of win rate."
+        "Call at once: no hold surely pays, and even the shortest costs 3.0 to 6.0 percentage points of win rate."
     )
     assert "no sure gain" in advice(Ann=[-5, -8], Ben=[-0.5, -6])
-    assert "costs 4 to 6 " in advice(player="Ann", Ann=[-5, -8], Ben=[-0.5, -6])
+    assert "costs 4.0 to 6.0 " in advice(player="Ann", Ann=[-5, -8], Ben=[-0.5, -6])
 
 
 def test_a_gain_is_claimed_only_for_its_player_and_says_if_it_takes_counting():
