@@ -30,15 +30,8 @@ UsageError: Any = typer.BadParameter.__base__
 
 def _play_and_show(options: PlayOptions) -> None:
     from gorilla_sim.commands.base.execute import execute
-    from gorilla_sim.commands.base.registry import report_of
 
-    results = execute(options, in_new_folder=True)
-
-    from gorilla_sim.present.terminal import show, show_folder
-
-    show(results, report_of(results), options.details)
-    if results.path:
-        show_folder(results.path)
+    execute(options, typed=True)
 
 
 # Each command's options, and what is done with them, in the order of `--help`.

@@ -12,6 +12,7 @@ from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
 from gorilla_sim.present.document import (
     Column,
+    Part,
     Prose,
     Report,
     Section,
@@ -44,7 +45,7 @@ MOST_RULES = 3  # named in a short answer
 def every_section(results: Results, report: Report) -> list[Section]:
     """The report's own, and then those that all reports end with."""
     experiment = StoredExperiment(**results.info["experiment"]) if results.info.get("experiment") else None
-    assumed = (
+    assumed: tuple[Part, ...] = (
         Prose("What was assumed", items=(*report.assumptions, *_setting(experiment, report.varied), *_ALWAYS)),
         *_strategies(results.info["strategies"]),
         *_settings(experiment, report.players, report.varied),

@@ -176,9 +176,6 @@ class Progress:
         return max(1 - self.done, 0) * self._timed_seconds / self._timed_share
 
 
-Silent = Progress  # going away
-
-
 # Plays batches on this machine's cores.
 #
 # The threads are daemons, which `concurrent.futures` cannot give: machine code cannot be interrupted, and a strategy
@@ -469,7 +466,6 @@ class Runner:
         finally:
             self._note(under_way)
             self._pool.cancel()
-            self._progress.close()
 
     def _pump(self, waiting: deque[Cursor], under_way: list[Cursor]) -> None:
         """Keeps the pool fed and adds up what comes back. Batches in flight are bounded, and so is memory."""

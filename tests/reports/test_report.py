@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from functools import partial
@@ -76,6 +77,27 @@ def test_what_is_not_a_whole_run_is_refused(cli, family_copy):
     assert status == 2 and "damaged" in err
     (family_copy / "tallies.parquet").unlink()
     assert cli("report", family_copy).status == 2
+
+
+def test_the_answer_is_printed_before_the_pictures_are_drawn(cli, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("matplotlib.backends.backend_agg.FigureCanvasAgg.draw", interrupted)
+    ran = cli("run", "-p", "Ann=instant", "-p", "Ben=never", "-n", 100, "--risk-games", 0)
+    assert ran.status == 130 and ran.out.startswith("Ann wins most") and "More:" not in ran.out
+
+
+def test_details_print_every_table_of_the_page_from_the_command_line_and_from_python(cli, family, capsys):
+    resume = ("run", "--resume", "--out", family.path)
+    short, long = cli(*resume).out, cli(*resume, "--details").out
+    titles = re.findall('class="table" role="region" aria-label="(.*?)"', page(family.path))[1:]
+    assert len(titles) > 8 and all(f"\n{title}\n" in long and title not in short for title in titles)
+    assert long.startswith(short.partition("More:")[0])
+    gs.run(out=family.path, resume=True)
+    assert capsys.readouterr().out == ""
+    gs.run(out=family.path, resume=True, details=True)
+    assert capsys.readouterr().out == long
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from gorilla_sim.commands.base.options import PlayOptions, SharedOptions
@@ -13,35 +14,63 @@ from gorilla_sim.inputs.caller import kept_notices, notice, option
 from gorilla_sim.strategy.loading import each_file_once
 
 if TYPE_CHECKING:
+    from gorilla_sim.runner.runner import Progress
     from gorilla_sim.store.results import Results
 
+FIRST_SHARE = 0.1  # of the progress bar
 
-def execute(options: PlayOptions, *, in_new_folder: bool = False) -> "Results":
+
+def execute(options: PlayOptions, *, typed: bool = False) -> "Results":
     """Reads the request, on top of the stored one if it resumes or repeats a run, then plays it and saves it.
 
-    With `in_new_folder`, a run with no `out` gets one.
+    A command that was `typed` prints its answer, and gets a new folder if it has no `out`.
     """
     kind, options = request_type(options.command), _checked(options)
-    resumed = _resumed(options)
+    resumed, progress = _resumed(options), cache(partial(_progress, options.progress))
     with kept_notices() as notices:
         with each_file_once():
             request = kind.prepared(
                 options,
                 read=lambda options: _read(kind, options, resumed),
-                play=lambda first: _play(first, replace(options, out=None, resume=False), in_new_folder=False),
+                play=lambda first: _play_first(first, replace(options, out=None, resume=False, progress=progress())),
             )
         for sentence in (*_unused(options), *request.unused(options)):
             notice(sentence)
-        results = _play(request, options, in_new_folder)
+        results = _play(request, replace(options, progress=progress()), typed)
     results.notices = notices
     return results
 
 
-def _play(request: Request, shared: SharedOptions, in_new_folder: bool) -> "Results":
+def _progress(given: "bool | Progress") -> "Progress":
+    from gorilla_sim.commands.base.playing import progress_of  # only now, so that bad input is refused quickly
+
+    return progress_of(given)
+
+
+def _play_first(request: Request, shared: SharedOptions) -> "Results":
+    """What the command's own request rests on, such as the fit of a score sheet."""
+    from gorilla_sim.commands.base.playing import play
+
+    with _progress(shared.progress).part(FIRST_SHARE):
+        return play(request, shared)
+
+
+def _play(request: Request, shared: SharedOptions, typed: bool) -> "Results":
     from gorilla_sim.commands.base.playing import play
     from gorilla_sim.store.folder import new_folder
 
-    return play(request, replace(shared, out=new_folder(request.title)) if in_new_folder and not shared.out else shared)
+    if typed and not shared.out:
+        shared = replace(shared, out=new_folder(request.title))
+    progress = _progress(shared.progress)
+    with progress.part(1 - progress.done):
+        if not (typed or shared.details):
+            return play(request, shared)
+        from gorilla_sim.present.terminal import show, show_folder
+
+        results = play(request, shared, show=partial(show, details=shared.details))
+    if results.path:
+        show_folder(results.path)
+    return results
 
 
 def _checked(options: PlayOptions) -> PlayOptions:

@@ -84,7 +84,8 @@ class _Size:
         yield self._reply_to(self.best[0])
 
     def _reply_to(self, name: str) -> str:
-        row = self.tables["replies"].set_index("strategy").loc[name]
+        replies = self.tables["replies"]
+        row = replies[replies["strategy"] == name].iloc[0]
         if row["beaten"]:
             gain = size(Estimate.of(row, "gain"), "points")
             return f"If everyone plays {code(name)}, switching to {code(row['reply'])} gains {gain} percentage points."
