@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from gorilla_sim.engine import reference
-from gorilla_sim.engine.events import Event, Part
+from gorilla_sim.engine.reference import Event, Part
 from gorilla_sim.experiment.experiment import Experiment
 from gorilla_sim.model.terms import WHOLE_WIN
 

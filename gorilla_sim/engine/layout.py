@@ -30,7 +30,7 @@ NO_SCORE = -(2**20)  # of a player who is not there: below any real one
 VALUES = span("i8")  # a question's `packed`
 
 # A compiled question and its parameters. The address is 0 where there is no such question.
-QUESTION = _struct(address="u8", values=VALUES, number="i8")  # by the number Python knows it, if it fails
+QUESTION = _struct(address="u8", values=VALUES)
 CALL_QUESTION, LAY_QUESTION, DRAW_QUESTION = range(3)
 QUESTIONS = np.dtype((QUESTION, 3))
 
@@ -156,7 +156,6 @@ STATE = _struct(
     ready=(EACH, GAMES),  # by game and player
     scratch=(EACH, 2),  # a vector, to be read a player at a time
     moves=ROW,  # the actor's legal moves, once `lay` has held them against the hand
-    laid_pose=ROW,
     window=("u4", (2, GAMES)),  # of the actor's cell, for each side
     pointed_at=ROW,  # the patches that their card points to, on top of each other
     cell_at=ROW,  # the actor's cell, as an index of the floor
@@ -196,9 +195,6 @@ STATE = _struct(
     counted="i8",  # the actor's strategy has read a counted field in this decision
     asking=("i8", MAX_PLAYERS),
     question="i8",  # which of the three is being asked
-    # If a strategy fails, these tell which, and in which game.
-    asked_question="i8",
-    asked_lane="i8",
 )
 
 MOST_CANDIDATES = 64  # so that a set of them is one integer

@@ -114,17 +114,17 @@ class Workspace:
         self._code.append(function)
         return function.address
 
-    def question(self, question: Question | None) -> tuple[int, Span, int]:
+    def question(self, question: Question | None) -> tuple[int, Span]:
         """The value of a QUESTION."""
         if question is None:
-            return 0, (0, 0), 0
+            return 0, (0, 0)
         compiled = code.question(question)
         in_python = code.InPython(question, self._counted, isinstance(compiled, Native))
         self._questions.append(in_python)  # its question owns the arrays that the values point to
         pointer = self.address(in_python.pointer())
         if not isinstance(compiled, Native):
-            return pointer, (0, 0), 0
-        return self.address(compiled), self.refer(np.array([question.packed.ctypes.data, pointer], np.uint64)), 0
+            return pointer, (0, 0)
+        return self.address(compiled), self.refer(np.array([question.packed.ctypes.data, pointer], np.uint64))
 
     def views(self, count: int) -> records.Records:
         """Room for the kernel to record so many views."""
@@ -138,9 +138,9 @@ class Workspace:
         There is room for `piled` copies on each lane's pile, or else for `slots` in all.
         """
         fork, slots = aligned(1, layout.FORKS[name]), slots or piled * GAMES
-        self.batch["go_on"] = self.address(code.fork(name, "go_on")), self.refer(fork), 0
+        self.batch["go_on"] = self.address(code.fork(name, "go_on")), self.refer(fork)
         places = np.ix_(list(players), list(kinds))
-        self._setup["entrants"]["questions"][places] = self.address(code.fork(name, "ask")), refer(fork), 0
+        self._setup["entrants"]["questions"][places] = self.address(code.fork(name, "ask")), refer(fork)
         self._state["copies"] = self.refer(aligned(slots, layout.COPY))
         floors = aligned(slots * int(self._setup["pieces"]["length"]) * PIECE, np.uint8)
         self._state["copied_floors"] = self.refer(floors)

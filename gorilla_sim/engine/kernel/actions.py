@@ -125,7 +125,6 @@ def lay(setup: Struct, state: Struct, lanes: Group) -> None:
     legal = (floor.is_free(state, lanes) | at_home) & floor.points_to_free(state, lanes)
     state.blocked |= as_set(doing(pose, LAY) & ~legal, lanes)
     lays = doing(pose, LAY) & legal
-    state.laid_pose[lanes] = pose
     state.laid |= as_set(lays & ~at_home, lanes)
 
     actor.counts[lanes] = counts = where(lays, counts + placed(1, PATH), counts)
@@ -262,7 +261,6 @@ def swapped(mask: Mask, first: Lanes, second: Lanes) -> tuple[Lanes, Lanes]:
 @inline
 def ask(setup: Struct, state: Struct, question: Struct, lanes: LaneSet) -> LaneSet:
     """Those of the lanes in which the answer is yes. It joins to `state.counted` those in which it had to count."""
-    state.asked_question = question.number
     yes: LaneSet = call(question.address, setup, state, question.values, lanes)
     return yes
 

@@ -170,7 +170,7 @@ def cover(setup: Struct, state: Struct) -> None:
     """Put down the cards that were laid in this step."""
     floor = state.floor
     for lane in each(state.laid):
-        _take(setup, floor, state.cell_at[lane], state.laid_pose[lane])
+        _take(setup, floor, state.cell_at[lane], state.players[ACTOR].pose[lane])
 
 
 @inline
