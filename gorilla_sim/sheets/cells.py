@@ -29,6 +29,7 @@ from gorilla_sim.inputs.typed import quoted
 MAX_BYTES = 2 * 10**6
 MAX_UNPACKED_BYTES = 10 * 10**6  # of a workbook, which is a zip archive
 MAX_CELLS = 200_000  # the rows that hold anything, times the columns that do
+LONGEST_WORDS = 250  # of a cell, that patterns look at; a name is shorter
 WORKBOOKS, UNREADABLE = (".xlsx", ".xlsm"), (".xls", ".ods", ".numbers")
 SUFFIXES = (".csv", ".tsv", *WORKBOOKS, *UNREADABLE)
 DELIMITERS = "\t;,"  # the comma is last, since it is also a decimal mark and a part of sentences
@@ -36,7 +37,7 @@ DELIMITERS = "\t;,"  # the comma is last, since it is also a decimal mark and a 
 Spreadsheet = str | os.PathLike[str] | pd.DataFrame
 Texts = dict[tuple[int, int], str]  # the cells that hold anything, by row and column from 0
 
-_NUMBER = re.compile(r"'?([+-]?\d{1,9}(?:[.,](?:\d{1,2}|\d{4,20}))?)\s*(?:points?|pts?\.?)?")
+_NUMBER = re.compile(r"'?([+-]?\d{1,9}(?:[.,](?:\d{1,2}|\d{4,20}))?(?:e[+-]?0?\d)?)\s*(?:points?|pts?\.?)?")
 _NOTHING = re.compile(r'[-\u2013\u2014]*|x|/|=""|#?n/?a|nan|null|none|(sat )?out|absent|away')
 
 
@@ -238,6 +239,6 @@ def _rectangle(texts: Texts, name_row: Callable[[int], str], name_column: Callab
 
 @lru_cache(maxsize=256)
 def _meaning(text: str) -> tuple[str, float | None, bool]:
-    words = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(": ")
+    words = " ".join(unicodedata.normalize("NFKC", text[:LONGEST_WORDS]).casefold().split()).rstrip(": ")
     number = _NUMBER.fullmatch(words.replace("\N{MINUS SIGN}", "-"))
     return words, float(number[1].replace(",", ".")) if number else None, bool(_NOTHING.fullmatch(words))

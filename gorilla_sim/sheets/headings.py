@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.checking import check_name
-from gorilla_sim.inputs.typed import quoted
+from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.sheets.cells import Cell, Rows
 
 PLAYER = re.compile(r"(players?|names?|player[ _]?name|who|person)")
@@ -19,8 +19,9 @@ TOTAL = re.compile(
     r"((grand|sub|running)[ -]?)?(totals?|sums?|averages?|avg\.?|mean|overall|σ)( (score|points|so far))?"  # noqa: RUF001
     r"|(total )?(wins|games won|games played)"
 )
+WINNER = re.compile(r"winners?|won( by)?")
 REMARK = re.compile(
-    r"winners?|won( by)?|notes?|comments?|remarks?|place|where|rank|position|dealer|age|margin"
+    rf"{WINNER.pattern}|notes?|comments?|remarks?|place|where|rank|position|dealer|age|margin"
     r"|(duration|minutes)( ?\(.*\))?|unnamed: \d+"
 )
 NO_NAME = (PLAYER, GAME, ROUND, DATE, SCORE, TOTAL, REMARK)
@@ -41,7 +42,7 @@ def says(cell: Cell, *meanings: re.Pattern[str]) -> bool:
 
 def handicap_in(cell: Cell) -> tuple[str, str] | None:
     """For a heading such as "Ben head start" or "Delay": whose it is, if it says, and "head_start" or "delay"."""
-    found = _HANDICAP.fullmatch(cell.words) if len(cell.words) < 250 else None
+    found = _HANDICAP.fullmatch(cell.words)
     if found is None or (found["before"] and found["after"]):
         return None
     return found["before"] or found["after"], "head_start" if found["head_start"] else "delay" if found["delay"] else ""
@@ -77,6 +78,11 @@ def at_place(place: str, joint: str = ":") -> Iterator[None]:
 def name_in(cell: Cell) -> str:
     with at_place(cell.place):
         return check_name(cell.text)
+
+
+def spelt_once(cell: Cell, names: dict[str, str]) -> str:
+    """The name as it was first spelt. `names` gathers them."""
+    return names.setdefault(fold_key(cell.text.rstrip(".")), name_in(cell))
 
 
 def called(line: Sequence[Cell], heading: Cell | None = None) -> str:

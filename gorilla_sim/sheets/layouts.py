@@ -16,13 +16,15 @@ from gorilla_sim.model.terms import MIN_PLAYERS
 from gorilla_sim.sheets import headings as words
 from gorilla_sim.sheets import sense
 from gorilla_sim.sheets.cells import Cell, Line, Rows, filled, transposed
-from gorilla_sim.sheets.headings import called, handicap_in, name_in, repeats, says, titles
+from gorilla_sim.sheets.headings import called, handicap_in, name_in, repeats, says, spelt_once, titles
 
 LAYOUTS = (
     "Give each player a column with their name on top, or a row with their name in front, "
     "or head three columns Game, Player and Score."
 )
 
+MAX_GAMES = 2000
+MOST_ROUNDS = 6  # rows to a game, with its total
 HANDICAPS = ("head_start", "delay")
 MOST_SUMMARIES = 5  # lines at the end that are tried as totals, averages and the like
 
@@ -127,7 +129,7 @@ def _by_score(rows: Rows, top: int, columns: Mapping[str, int], chosen: Sequence
         elif chosen and fold_key(player.text) not in chosen:
             left_out.append(f"the rows of {name_in(player)}")
         else:
-            name = names.setdefault(fold_key(player.text), name_in(player))
+            name = spelt_once(player, names)
             # A game's number or date is often written only beside its first player.
             marks = marks | {at: row[at] for at in keys if row[at].text}
             if last := next((row[at] for at in keys if row[at].text and _handicap(row[at])), None) or (
@@ -207,7 +209,7 @@ def _by_place(rows: Rows, chosen: Sequence[str]) -> Table | None:
         entries.append(entry := Entry(row[0].row, labels={role: row[at] for role, at in labels.items()}))
         for player, score in ((row[at], row[beside]) for at, beside in pairs.items()):
             if not score.is_blank and (not chosen or fold_key(player.text) in chosen):
-                name = names.setdefault(fold_key(player.text), name_in(player))
+                name = spelt_once(player, names)
                 if entry.scores.setdefault(name, score) is not score:
                     raise InputError(f"{player.row}: {name} has two scores in one game. {LAYOUTS}")
     unused = [called(each, each[0]) for at, each in enumerate(columns) if at not in (*pairs, *pairs.values())]
@@ -221,6 +223,8 @@ def _by_player(rows: Rows, chosen: Sequence[str]) -> Table:
         if header := next((row for row in rows if not _says_one_thing(row)), None):
             return _read_lines("columns", filled(transposed([header])), chosen)
         raise NoScores(f"there are no scores. {LAYOUTS}")
+    if len(rows) > MAX_GAMES * MOST_ROUNDS:
+        raise InputError(f"there are {len(rows):,} rows. Keep the latest {MAX_GAMES:,} games.")
     top = _top(rows, chosen)
     columns = filled(transposed(rows[top:]))
     readings: dict[Kind, Rows] = {"columns": columns, "rows": transposed(columns)}
@@ -322,7 +326,7 @@ def _read_lines(kind: Kind, lines: Rows, chosen: Sequence[str]) -> Table:
     table.left_out[:0] = [
         called(line, line[0]) + (f" ({aside[at]})" if at in aside else "")
         for at, line in enumerate(lines)
-        if at not in read and not says(line[0], words.PLAYER)
+        if at not in read and (at or not says(line[0], words.PLAYER))
     ]
     return table
 
@@ -419,10 +423,10 @@ def _games_among(lines: Sequence[tuple[Line, Entry]], label: int | None, table: 
                 table.left_out.append(called(line, mark))
                 start = at
                 continue
-            if is_outside:
+            if is_outside or not sense.could_be_a_game(own, usual):
                 raise InputError(
                     f"{marks[at].place} has {quoted(marks[at].text)}, where the games have a number or a date. "
-                    "If it is a game too, give it one. If not, move it to another file."
+                    "If it is a game too, give it one. If not, write Head start, Delay or Total there, or delete it."
                 )
         elif at >= len(lines) - MOST_SUMMARIES and at not in plain:
             earlier = [figures[other] for other in range(min(at, start or at)) if other not in odd]
@@ -441,7 +445,8 @@ def _set_aside(table: Table, lines: Rows) -> dict[int, str]:
     for name in table.names:
         # "Ben gorillas" beside "Ann gorillas" is something of theirs, where "Ann Marie" alone is somebody.
         whose, _, what = name.rpartition(" ")
-        if whose in table.names and sum(f"{other} {what}" in table.names for other in table.names) > 1:
+        is_shared = sum(f"{other} {what}" in table.names for other in table.names) > 1
+        if whose in table.names and (is_shared or any(word.fullmatch(what.lower()) for word in words.NO_NAME)):
             sure[name] = f"a figure of {whose}'s"
             doubtful.pop(name, None)
     table.names = [name for name in table.names if name not in sure]
@@ -451,6 +456,15 @@ def _set_aside(table: Table, lines: Rows) -> dict[int, str]:
         raise InputError(
             f"{called(line, line[0])} may be a player's, or {what}. Name the players, as in "
             f"{naming([each for each in table.names if each not in doubtful])}."
+        )
+    # Scores that always fall, beside a winner who is none of them, are those of the first, the second and so on.
+    winners = [cell.words for line in lines if says(line[0], words.WINNER) for cell in line[1:] if cell.text]
+    in_order = ([game[name] for name in table.names if name in game] for game in table.games)
+    is_named = any(fold_key(name)[:1] == winner[:1] for name in table.names[:1] for winner in winners)
+    if winners and not is_named and all(scores == sorted(scores, reverse=True) for scores in in_order):
+        raise InputError(
+            f"the scores under {quoted(', '.join(table.names))} seem to go by place, and not by player. {LAYOUTS} "
+            f"If those are the players, say so with {naming(table.names)}."
         )
     for entry in table.entries:
         entry.scores = {name: cell for name, cell in entry.scores.items() if name not in sure}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 from typing import Annotated, NamedTuple
 
 import pandas as pd
@@ -20,9 +21,7 @@ from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.sheets import sense
 from gorilla_sim.sheets.cells import Cell, Cells, Spreadsheet, cells_in, read_cells
 from gorilla_sim.sheets.headings import at_place
-from gorilla_sim.sheets.layouts import LAYOUTS, Entry, Kind, NoScores, Role, Table, is_standings, read_table
-
-MAX_GAMES = 2000
+from gorilla_sim.sheets.layouts import LAYOUTS, MAX_GAMES, Entry, Kind, NoScores, Role, Table, is_standings, read_table
 
 Columns = str | Iterable[str] | None  # the players' names, as a list or with commas
 
@@ -198,7 +197,7 @@ def _played(table: Table, spelt: Mapping[str, str]) -> list[_Played]:
 
 
 def _in_rounds(table: Table) -> list[list[Entry]]:
-    """The entries of each game. Several are rounds if their labels group them, and each is too small to be a game."""
+    """The entries of each game. Several are rounds if their labels group them, and they make better games together."""
     games: list[list[Entry]] = []
     game, round_ = "", None
     for entry in table.entries:
@@ -209,7 +208,8 @@ def _in_rounds(table: Table) -> list[list[Entry]]:
         games.append([*games.pop(), entry] if games and is_same_game and goes_on else [entry])
         game = labels.get("game") or game
     is_grouped = bool(game) or len(games) > 1  # by itself, a column Round may number the games
-    if is_grouped and sense.usual_total(table.games) < sense.SMALLEST_GAME:
+    sums = [sum(sum(entry.figures.values()) for entry in rounds) for rounds in games]
+    if is_grouped and (sense.usual_total(table.games) < sense.SMALLEST_GAME or median(sums) <= sense.DECK):
         return games
     return [[entry] for entry in table.entries]
 

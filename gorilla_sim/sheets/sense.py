@@ -98,12 +98,14 @@ def _pattern(figures: Sequence[float]) -> tuple[float, str] | None:
     if 2 * sum(bool(figure % 1) for figure in figures) > max(len(figures), 2):
         return 0, "no whole numbers"
     steps = [after - before for before, after in pairwise(figures)]
-    if len(steps) < 2 or min(steps) < 0 < max(steps):
+    if len(steps) < 2:
         return None
     choices = 1 if len(set(steps)) == 1 else max(map(abs, steps)) + 1
     chance = min(1, choices * _chance_of_a_hit(figures)) ** len(steps)
-    if not any(steps):
-        return (max(chance, SURE), "always the same") if chance < DOUBTFUL else None
+    if max(figures) - min(figures) <= 1:
+        return (max(chance, SURE), "something that hardly changes") if chance < DOUBTFUL else None
+    if min(steps) < 0 < max(steps):
+        return None
     if min(figures) == 1 and max(map(abs, steps)) == 1:  # as counts do, and hardly any scores
         chance *= 0.003 if all(steps) else 0.03
     return (chance, "a count") if chance < DOUBTFUL else None

@@ -8,9 +8,9 @@ from pathlib import Path
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import LONGEST_ACTION, SHORTEST_ACTION
 from gorilla_sim.inputs.checking import pick
-from gorilla_sim.inputs.typed import fold_key, parse_seconds, quoted
+from gorilla_sim.inputs.typed import parse_seconds, quoted
 from gorilla_sim.sheets.cells import Cell, Line, Rows, Spreadsheet, filled, read_cells
-from gorilla_sim.sheets.headings import PLAYER, TOTAL, at_place, called, find_header, name_in, repeats, says, titles
+from gorilla_sim.sheets.headings import PLAYER, TOTAL, at_place, called, find_header, repeats, says, spelt_once, titles
 
 ACTIONS = ("draw", "lay", "call")
 HEADINGS = {
@@ -41,7 +41,7 @@ def read_timings(source: Spreadsheet) -> TimeSheet:
                 left_out.append(f"the tab {quoted(title)} (no timings)")
                 continue
             for player, action, seconds in _timed(rows, *found, cells.delimiter == ",", left_out):
-                name = names.setdefault(fold_key(player.text), name_in(player))
+                name = spelt_once(player, names)
                 with at_place(action.place):
                     own = timings.setdefault(name, {}).setdefault(pick(action.text, ACTIONS, "action"), [])
                 own.append(_seconds(seconds))
