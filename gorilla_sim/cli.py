@@ -74,7 +74,7 @@ def main() -> None:
 
 def _status_of(words: list[str]) -> int:
     try:
-        ending = _app()(words, prog_name=PROGRAM, standalone_mode=False)
+        ending = _app(words)(words, prog_name=PROGRAM, standalone_mode=False)
         return ending if isinstance(ending, int) else 0
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
@@ -104,7 +104,7 @@ class _Command(TyperCommand):
         return re.sub(r"<[\w\[\]]+>", lambda found: " " * len(found[0]), super().get_help(ctx))
 
 
-def _app() -> typer.Typer:
+def _app(words: list[str]) -> typer.Typer:
     # Plain help: it starts quickly, fits any console, and takes no [NAME=] for markup.
     app = typer.Typer(
         rich_markup_mode=None, pretty_exceptions_enable=False, context_settings={"help_option_names": ["--help", "-h"]}
@@ -113,7 +113,9 @@ def _app() -> typer.Typer:
     for options, act in COMMANDS.items():
         text = _help(options)
         add = app.command(options.command, cls=_Command, help=text, short_help=text.partition("\n\n")[0])
-        add(_as_typed(options, act))
+        # Making every command's flags would take a fifth of the time of --help.
+        is_named = options.command in words or "_GORILLA_SIM_COMPLETE" in os.environ
+        add(_as_typed(options, act) if is_named else lambda: None)
     return app
 
 
@@ -203,7 +205,7 @@ def _usage_message(error: Any) -> str:
         message = f"There is no flag {typed}. {suggest(typed, flags)}"
         if typed.startswith("--players") and "--table-size" in flags:
             message = f"There is no flag {typed}. The number of players is --table-size."
-        if typed in _flags_of_commands(context):
+        if context.parent is None and typed in _flags_of_run():
             message = f"{typed} goes after a command, as in `{PROGRAM} run {typed} ...`."
     elif unknown := re.match(r"No such command '(.*?)'\.", message):
         message = f"There is no command {unknown[1]}. {suggest(unknown[1], context.command.commands)}"
@@ -212,10 +214,8 @@ def _usage_message(error: Any) -> str:
     return f"{message}\nSee `{context.command_path} --help`."
 
 
-def _flags_of_commands(context: Any) -> list[str]:
-    """The flags of `run`, if no command has been named yet."""
-    run = getattr(context.command, "commands", {}).get("run")
-    return [flag for option in run.params for flag in option.opts] if run else []
+def _flags_of_run() -> list[str]:
+    return [name for ways in run.RunOptions.flags().values() for flag in ways for name in flag.names]
 
 
 def _say(*texts: str) -> None:
