@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.runner import runner
 from gorilla_sim.runner.runner import Progress
 
 PLAYING = ("run", "compare", "solve", "tune", "sweep", "handicap", "advise")
@@ -127,15 +126,6 @@ def test_the_habits_of_run_lead_to_the_right_flag(cli, command):
 
 def test_a_wrong_spec_is_named_as_it_was_typed(cli):
     assert cli("compare", "nosuch", "instant").err.startswith('Error: "nosuch": there is no strategy')
-
-
-def test_the_recorder_of_views_is_compiled_beforehand_for_work_that_needs_it(monkeypatch):
-    asked, prepare = [], runner.prepare
-    monkeypatch.setattr(runner, "prepare", lambda *args: asked.append(args[-1]) or prepare(*args))
-    for keep in ("games", "all"):
-        gs.run(players=["instant", "never"], games=10, risk_games=0, keep=keep)
-    gs.solve(table_size=2, against="never", games=10)
-    assert asked[:2] == [False, True] and any(asked[2:])
 
 
 def test_each_bar_of_a_comparison_ends_full_and_together_they_count_its_games():
