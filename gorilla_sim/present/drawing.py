@@ -232,7 +232,7 @@ DASHED: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": (0, (4, 3
 
 def points(ax: Axes, x: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, **look: Any) -> Line2D:
     """A point with a whisker at each `x`, in the colour and marker of player number `index` unless `look` says."""
-    look = dict[str, Any](color=colour(index), marker=marker(index), markersize=5) | look
+    look = _look(index) | look
     ax.vlines(x, frame[f"{name}_low"], frame[f"{name}_high"], color=look["color"], linewidth=1.3)
     return ax.plot(np.asarray(x), frame[name].to_numpy(), linestyle="", **look)[0]
 

@@ -11,8 +11,8 @@ Figures = Iterable[SupportsFloat]  # a value and the ends of its interval, as in
 
 MISSING = "n/a"
 MOST_DECIMALS = 4
-# An interval could change the reader's mind if it reaches this far from a rate, or this share of any other figure.
-WIDE_RATE, WIDE_SHARE = 0.015, 0.15
+# An interval could change the reader's mind if it reaches so many units, or this share of what is no rate.
+WIDE, WIDE_SHARE = 1.5, 0.3
 _SCALES = {"percent": 100, "points": 100}
 _SIGNED = ("points", "change")
 
@@ -139,7 +139,7 @@ def _brief(estimate: Figures, style: str, places: int | None) -> tuple[str, str]
     reach = max(high - value, value - low) if low < high else 0
     if places is None:
         places = _needed(value if style == "percent" else max(abs(value), reach), style)
-    if reach > (WIDE_RATE if style == "percent" else WIDE_SHARE * abs(value)):
+    if reach * _SCALES.get(style, 1) > WIDE or (style != "percent" and reach > WIDE_SHARE * abs(value)):
         places = min(places, decimals(low, high, style))
         return number(value, style, places), span(low, high, style, places)
     if reach:  # with no interval to warn of it, the last digit may be out by 3 at most

@@ -34,8 +34,12 @@ def matrix(results: Results, ax: Axes | None = None, *, table_size: int | None =
     if count <= MOST_NUMBERED:
         for (row, column), rate in np.ndenumerate(rates):
             ink = PAPER if abs(rate - 1 / size) > 0.6 * widest else INK if sure[row, column] else MUTED
-            look = {"color": ink, "size": min(drawing.TEXT, 85 / count), "weight": 700 if sure[row, column] else 400}
-            ax.text(column, row, f"{100 * rate:.1f}", look, ha="center", va="center", in_layout=False)
+            look = {
+                "color": ink,
+                "size": min(drawing.TEXT, (85 if count <= 8 else 125) / count),
+                "weight": 700 if sure[row, column] else 400,
+            }
+            ax.text(column, row, f"{100 * rate:.{int(count <= 8)}f}", look, ha="center", va="center", in_layout=False)
     shown = labels(names, NAME_WIDTH, lines=1 if count > 8 else 2)
     ax.set_yticks(range(count), shown)
     ax.set_xticks(range(count), shown, rotation=45, ha="right", rotation_mode="anchor")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import pandas as pd
@@ -99,7 +100,9 @@ class _Size:
         note = "Differences are in percentage points."
         if left_out > 0:
             note = f"And {left_out} more. {note}"
-        return Table("The ranking", self.ranking.head(MOST_RANKED), (STRATEGY, WIN_RATE, BEHIND), note=note)
+        return Table(
+            "The ranking", self.ranking.head(MOST_RANKED), (STRATEGY, replace(WIN_RATE, places=1), BEHIND), note=note
+        )
 
     def ranking_picture(self) -> Picture:
         return Picture(

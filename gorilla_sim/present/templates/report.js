@@ -69,7 +69,7 @@ addEventListener("resize", () => {
 
 // Paper cannot be unfolded, so the page is unfolded for it. A long table would add sheets that nobody asked for.
 addEventListener("beforeprint", () => {
-  const folded = document.querySelectorAll(".fold:not([open], .long)");
+  const folded = document.querySelectorAll(".report details:not([open], .long)");
   for (const part of folded) part.open = true;
   addEventListener("afterprint", () => folded.forEach((part) => (part.open = false)), { once: true });
 });
