@@ -22,6 +22,68 @@ from gorilla_sim.strategy.builtins import BUILT_INS
 from gorilla_sim.strategy.loading import library, reloaded
 from gorilla_sim.strategy.parameters import locate
 
+DEFAULT_LINEUP = ("instant", "hold_seconds:2", "hold_cards:1", "hold_cards:3")
+
+Source = Experiment | str | os.PathLike[str] | None
+
+
+def read_experiment(
+    source: Source = None,
+    *,
+    players: Iterable[AnyPlayer] | None = (),
+    games: int | str | None = None,
+    seed: int | str | None = None,
+    set: Mapping[str, object] | None = None,
+    default_players: Sequence[AnyPlayer] | None = None,
+    kind: type[Experiment] = Experiment,
+) -> Experiment:
+    """Flags override the file, and `players` replace its players. Each mistake names its file or flag.
+
+    `default_players` sit down when neither gives any. Without them a file must have players, and no file at all
+    means DEFAULT_LINEUP.
+    """
+    if not isinstance(set, Mapping | None):
+        raise InputError(f'set: expected a dict such as {{"rules.min_path": 2}}, not {quoted(set)}.')
+    data = _data_in(source, mistakes := Mistakes())
+    flagged = [players] if isinstance(players, str) else list(() if players is None else players)
+    if "players" not in data and (default_players or source is None):
+        data["players"] = default_players or DEFAULT_LINEUP
+    changes = changes_of(set or {}, games=games, seed=seed, players=flagged or None)
+    return changed(data, changes, mistakes, kind, "" if isinstance(source, Experiment | None) else os.fspath(source))
+
+
+def _data_in(source: Source, mistakes: Mistakes) -> dict[str, Any]:
+    if source is None:
+        return {}
+    if isinstance(source, Experiment):
+        players = [player.model_copy(update={"strategy": reloaded(player.strategy)}) for player in source.players]
+        return data_of(source) | {"players": players}
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Expected an Experiment or the path of an experiment file, not {quoted(source)}.")
+    path = Path(os.path.expanduser(source))  # noqa: PTH111, as Path's own raises for an unknown user
+    data = fold_table(read_toml(path), mistakes)
+    with suppress(InputError):
+        data.setdefault("name", check_name(path.stem))
+    if isinstance(data.get("players"), list):
+        data["players"] = [_written_in(path.parent, player) for player in data["players"]]
+    return data
+
+
+def _written_in(folder: Path, player: object) -> object:
+    if isinstance(player, dict):
+        return {key: _value_in(folder, fold_key(key), value) for key, value in player.items()}
+    return _value_in(folder, "strategy", player)
+
+
+def _value_in(folder: Path, key: str, value: object) -> object:
+    """The path of a strategy, or of a parameter's array, starts at the folder of the file that names it."""
+    if not isinstance(value, str):
+        return value
+    if key == "strategy":
+        return Written(value, folder)
+    return locate(value, folder) if value.lower().endswith(".npy") and key not in ("name", "label", "tempo") else value
+
+
 # An experiment file's bytes, however an editor saved them, as TOML data.
 
 MAX_FILE_BYTES = 250_000
@@ -32,6 +94,7 @@ _BACKSLASHES = r"Put text that holds a backslash in single quotes, as in 'ideas\
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    check_files_allowed(path.name)
     mistakes = Mistakes()
     with mistakes.under():
         return _parse(_text(_read(path)))
@@ -107,66 +170,3 @@ def _at(text: str, position: int, reason: str, hint: str = "") -> InputError:
         usual = 'Write key = value, with a point in decimals, and "straight quotes" around text or a unit, as in "1M".'
     shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line[:100])
     return InputError(f"line {number + 1}: {printable(reason)}. {hint or usual}\n    {shown}")
-
-
-DEFAULT_LINEUP = ("instant", "hold_seconds:2", "hold_cards:1", "hold_cards:3")
-
-Source = Experiment | str | os.PathLike[str] | None
-
-
-def read_experiment(
-    source: Source = None,
-    *,
-    players: Iterable[AnyPlayer] | None = (),
-    games: int | str | None = None,
-    seed: int | str | None = None,
-    set: Mapping[str, object] | None = None,
-    default_players: Sequence[AnyPlayer] | None = None,
-    kind: type[Experiment] = Experiment,
-) -> Experiment:
-    """Flags override the file, and `players` replace its players. Each mistake names its file or flag.
-
-    `default_players` sit down when neither gives any. Without them a file must have players, and no file at all
-    means DEFAULT_LINEUP.
-    """
-    if not isinstance(set, Mapping | None):
-        raise InputError(f'set: expected a dict such as {{"rules.min_path": 2}}, not {quoted(set)}.')
-    data = _data_in(source, mistakes := Mistakes())
-    flagged = [players] if isinstance(players, str) else list(() if players is None else players)
-    if "players" not in data and (default_players or source is None):
-        data["players"] = default_players or DEFAULT_LINEUP
-    changes = changes_of(set or {}, games=games, seed=seed, players=flagged or None)
-    return changed(data, changes, mistakes, kind, "" if isinstance(source, Experiment | None) else os.fspath(source))
-
-
-def _data_in(source: Source, mistakes: Mistakes) -> dict[str, Any]:
-    if source is None:
-        return {}
-    if isinstance(source, Experiment):
-        players = [player.model_copy(update={"strategy": reloaded(player.strategy)}) for player in source.players]
-        return data_of(source) | {"players": players}
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(f"Expected an Experiment or the path of an experiment file, not {quoted(source)}.")
-    check_files_allowed(source)
-    path = Path(os.path.expanduser(source))  # noqa: PTH111, as Path's own raises for an unknown user
-    data = fold_table(read_toml(path), mistakes)
-    with suppress(InputError):
-        data.setdefault("name", check_name(path.stem))
-    if isinstance(data.get("players"), list):
-        data["players"] = [_written_in(path.parent, player) for player in data["players"]]
-    return data
-
-
-def _written_in(folder: Path, player: object) -> object:
-    if isinstance(player, dict):
-        return {key: _value_in(folder, fold_key(key), value) for key, value in player.items()}
-    return _value_in(folder, "strategy", player)
-
-
-def _value_in(folder: Path, key: str, value: object) -> object:
-    """The path of a strategy, or of a parameter's array, starts at the folder of the file that names it."""
-    if not isinstance(value, str):
-        return value
-    if key == "strategy":
-        return Written(value, folder)
-    return locate(value, folder) if value.lower().endswith(".npy") and key not in ("name", "label", "tempo") else value

@@ -13,10 +13,9 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.inputs.typed import fold_key, printable, quoted
 from gorilla_sim.model.terms import MIN_PLAYERS
-from gorilla_sim.sheets import headings as words
 from gorilla_sim.sheets import sense
 from gorilla_sim.sheets.cells import Cell, Line, Rows, filled, transposed
-from gorilla_sim.sheets.headings import called, handicap_in, name_in, repeats, says, spelt_once, titles
+from gorilla_sim.sheets.sense import called, handicap_in, name_in, repeats, says, spelt_once, titles
 
 LAYOUTS = (
     "Give each player a column with their name on top, or a row with their name in front, "
@@ -31,7 +30,7 @@ MOST_SUMMARIES = 5  # lines at the end that are tried as totals, averages and th
 Kind = Literal["columns", "rows", "long"]
 Role = tuple[str, str]  # a player or "", and "score", "head_start", "delay", "player", "game", "round" or "date"
 
-_LABELS = {"game": words.GAME, "round": words.ROUND, "date": words.DATE}
+_LABELS = {"game": sense.GAME, "round": sense.ROUND, "date": sense.DATE}
 _DATE_OR_TIME = re.compile(r"\d+([-/.:]\d+){2}.*|\d+([-/.:]\d+)[. ]*(\d+:[\d:]+)?")
 _SCORE_OF = re.compile(r"(scores?|points?|pts\.?)[ _.]?\d*")
 _MEANT_AS_A_SCORE = re.compile(r"=.*|[\W\d]*\d[\W\d]*(\(.*\))?")  # such as 7+8, 24* or 12 (won)
@@ -73,7 +72,7 @@ def read_table(rows: Rows, chosen: Sequence[str]) -> Table:
     """`chosen` has the players' names, folded, if the user gave them."""
     if paired := _by_place(rows, chosen):
         return paired
-    if (found := words.find_header(rows, {"player": words.PLAYER, "score": words.SCORE})) is None:
+    if (found := sense.find_header(rows, {"player": sense.PLAYER, "score": sense.SCORE})) is None:
         return _by_player(rows, chosen)
     # These may be the headings of the standings, below the games or beside them.
     top, long = found[0], _by_score(rows, *found, chosen)
@@ -122,7 +121,7 @@ def _by_score(rows: Rows, top: int, columns: Mapping[str, int], chosen: Sequence
     entries, standing, marks, last = [], _Standing(), dict[int, Cell](), None
     for row in body:
         player, score = row[columns["player"]], row[columns["score"]]
-        if total := next((row[at] for at in (*keys, columns["player"]) if says(row[at], words.TOTAL)), None):
+        if total := next((row[at] for at in (*keys, columns["player"]) if says(row[at], sense.TOTAL)), None):
             left_out.append(called(row, total))
         elif (not player.text and score.is_blank) or repeats(row, header):
             left_out.append(called(row))
@@ -187,12 +186,12 @@ def _by_place(rows: Rows, chosen: Sequence[str]) -> Table | None:
     texts = {
         at: said
         for at, column in enumerate(columns)
-        if column[0].text and not says(column[0], words.GAME, words.ROUND, words.DATE) and not _is_of_figures(column)
+        if column[0].text and not says(column[0], sense.GAME, sense.ROUND, sense.DATE) and not _is_of_figures(column)
         if (said := {cell.words for cell in column[1:] if not cell.is_blank}) and not said & headings
     }
     pairs: dict[int, int] = {}
     for at, column in enumerate(columns):
-        if _is_of_figures(column) and not says(column[0], words.GAME, words.ROUND, words.DATE):
+        if _is_of_figures(column) and not says(column[0], sense.GAME, sense.ROUND, sense.DATE):
             named = [other for other in texts if column[0].words.startswith(f"{columns[other][0].words} ")]
             is_shared = any(texts.get(at - 1, set()) & texts[other] for other in texts if other != at - 1)
             if named or (at - 1 in texts and (is_shared or _SCORE_OF.fullmatch(column[0].words))):
@@ -232,8 +231,8 @@ def _by_player(rows: Rows, chosen: Sequence[str]) -> Table:
     if not (best := max(merits.values())):
         raise NoScores(f"there are no scores under the names of {MIN_PLAYERS} players or more. {LAYOUTS}")
     kinds, corner = [kind for kind in readings if merits[kind] == best], columns[0][0]
-    if len(kinds) > 1 and says(corner, words.PLAYER, words.GAME, words.ROUND, words.DATE, words.REMARK):
-        kinds = ["rows" if says(corner, words.PLAYER) else "columns"]
+    if len(kinds) > 1 and says(corner, sense.PLAYER, sense.GAME, sense.ROUND, sense.DATE, sense.REMARK):
+        kinds = ["rows" if says(corner, sense.PLAYER) else "columns"]
     if len(kinds) > 1:
         players = {kind: _candidates(lines, chosen) for kind, lines in readings.items()}
         totals = {kind: median(sum(_numbers(game)) for game in transposed(own)[1:]) for kind, own in players.items()}
@@ -280,7 +279,7 @@ def _candidates(lines: Rows, chosen: Sequence[str]) -> Rows:
 
 
 def _may_be_a_name(heading: Cell) -> bool:
-    return not says(heading, *words.NO_NAME) and not handicap_in(heading)
+    return not says(heading, *sense.NO_NAME) and not handicap_in(heading)
 
 
 def _player_in(heading: Cell) -> str:
@@ -290,10 +289,10 @@ def _player_in(heading: Cell) -> str:
 def _how_like_names(lines: Rows, chosen: Sequence[str]) -> int:
     """0 if the headings cannot be the players, and 1 if they are all such as Sun and Mon, which may be days."""
     headings = [line[0] for line in _candidates(lines, chosen)]
-    names = [cell for cell in headings if chosen or not (cell.is_blank or says(cell, words.GAME_LABEL))]
+    names = [cell for cell in headings if chosen or not (cell.is_blank or says(cell, sense.GAME_LABEL))]
     if len(headings) < MIN_PLAYERS or 2 * len(names) < len(headings):
         return 0
-    return len(names) if chosen else 1 if all(says(cell, words.WEEKDAY) for cell in names) else 2
+    return len(names) if chosen else 1 if all(says(cell, sense.WEEKDAY) for cell in names) else 2
 
 
 def _read_lines(kind: Kind, lines: Rows, chosen: Sequence[str]) -> Table:
@@ -301,7 +300,7 @@ def _read_lines(kind: Kind, lines: Rows, chosen: Sequence[str]) -> Table:
     found = {line[0] for line in _candidates(lines, chosen)}
     seats = _seats({at: cell for at, cell in enumerate(header) if cell in found})
     labels = {role: at for role, at in _labels(header).items() if header[at] not in found}
-    is_unexplained = header[0] not in found and (says(header[0], words.PLAYER) or _may_be_a_name(header[0]))
+    is_unexplained = header[0] not in found and (says(header[0], sense.PLAYER) or _may_be_a_name(header[0]))
     if is_unexplained and not labels.keys() & {"game", "round"} and _marks_games(lines[0][1:]):
         labels["game"] = 0
     # A player who has no scores yet may still be named by a handicap, and a page may add their first.
@@ -326,7 +325,7 @@ def _read_lines(kind: Kind, lines: Rows, chosen: Sequence[str]) -> Table:
     table.left_out[:0] = [
         called(line, line[0]) + (f" ({aside[at]})" if at in aside else "")
         for at, line in enumerate(lines)
-        if at not in read and (at or not says(line[0], words.PLAYER))
+        if at not in read and (at or not says(line[0], sense.PLAYER))
     ]
     return table
 
@@ -376,7 +375,7 @@ def _read_games(table: Table, crossing: Rows) -> None:
         given = {name: cell for name, cell in zip(table.names, cells, strict=True) if not cell.is_blank}
         is_note = not _numbers(cells) and _says_one_thing(cells) and not (lines and at < max(scored[-1:], default=0))
         marks = [line[other] for other in sorted({*rest[:1], *labels.values()})]
-        if mark := next((cell for cell in marks if not says(cell, words.GAME_LABEL) and _handicap(cell)), None):
+        if mark := next((cell for cell in marks if not says(cell, sense.GAME_LABEL) and _handicap(cell)), None):
             standing.state(mark, {name: line[seat] for name, seat in seats.items()})
         elif mark := _mark_of_no_game(line, cells, marks):
             table.left_out.append(called(line, mark))
@@ -394,18 +393,18 @@ def _read_games(table: Table, crossing: Rows) -> None:
 
 def _mark_of_no_game(line: Line, scores: Sequence[Cell], marks: Sequence[Cell]) -> Cell | None:
     """The word, such as Total or Winner, that says that these are not the scores of a game."""
-    if line[0] not in scores and says(line[0], words.SCORE, words.REMARK, words.DATE):
+    if line[0] not in scores and says(line[0], sense.SCORE, sense.REMARK, sense.DATE):
         return line[0]
-    is_numbered = line[0] not in scores and says(line[0], words.GAME_LABEL, words.WEEKDAY)
+    is_numbered = line[0] not in scores and says(line[0], sense.GAME_LABEL, sense.WEEKDAY)
     # Beside a numbered game, "average" is only somebody's remark.
     worded = (cell for cell in (marks if is_numbered else line) if cell.text and cell.number is None)
-    return next((cell for cell in worded if says(cell, words.TOTAL)), None)
+    return next((cell for cell in worded if says(cell, sense.TOTAL)), None)
 
 
 def _games_among(lines: Sequence[tuple[Line, Entry]], label: int | None, table: Table) -> Iterator[Entry]:
     """Leaves out the lines that are about the games, such as each player's best score, by their figures."""
     marks = [line[label] for line, _ in lines] if label is not None else []
-    plain = [at for at, cell in enumerate(marks) if says(cell, words.GAME_LABEL, words.WEEKDAY)]
+    plain = [at for at, cell in enumerate(marks) if says(cell, sense.GAME_LABEL, sense.WEEKDAY)]
     odd = {at for at, cell in enumerate(marks) if cell.text} - {*plain}
     if len(plain) < max(2, len(odd) / 2):  # games go by words here, so a word tells nothing
         plain, odd = [], set()
@@ -446,7 +445,7 @@ def _set_aside(table: Table, lines: Rows) -> dict[int, str]:
         # "Ben gorillas" beside "Ann gorillas" is something of theirs, where "Ann Marie" alone is somebody.
         whose, _, what = name.rpartition(" ")
         is_shared = sum(f"{other} {what}" in table.names for other in table.names) > 1
-        if whose in table.names and (is_shared or any(word.fullmatch(what.lower()) for word in words.NO_NAME)):
+        if whose in table.names and (is_shared or any(word.fullmatch(what.lower()) for word in sense.NO_NAME)):
             sure[name] = f"a figure of {whose}'s"
             doubtful.pop(name, None)
     table.names = [name for name in table.names if name not in sure]
@@ -458,7 +457,7 @@ def _set_aside(table: Table, lines: Rows) -> dict[int, str]:
             f"{naming([each for each in table.names if each not in doubtful])}."
         )
     # Scores that always fall, beside a winner who is none of them, are those of the first, the second and so on.
-    winners = [cell.words for line in lines if says(line[0], words.WINNER) for cell in line[1:] if cell.text]
+    winners = [cell.words for line in lines if says(line[0], sense.WINNER) for cell in line[1:] if cell.text]
     in_order = ([game[name] for name in table.names if name in game] for game in table.games)
     is_named = any(fold_key(name)[:1] == winner[:1] for name in table.names[:1] for winner in winners)
     if winners and not is_named and all(scores == sorted(scores, reverse=True) for scores in in_order):
@@ -519,7 +518,7 @@ def _labels(header: Line) -> dict[str, int]:
 
 
 def _marks_games(cells: Sequence[Cell]) -> bool:
-    return 2 * sum(says(cell, words.GAME_LABEL) for cell in cells) > sum(bool(cell.text) for cell in cells)
+    return 2 * sum(says(cell, sense.GAME_LABEL) for cell in cells) > sum(bool(cell.text) for cell in cells)
 
 
 def _is_a_figure(cell: Cell) -> bool:

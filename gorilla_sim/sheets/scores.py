@@ -20,8 +20,8 @@ from gorilla_sim.inputs.typed import fold_key, parse_count, parse_seconds, quote
 from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.sheets import sense
 from gorilla_sim.sheets.cells import Cell, Cells, Spreadsheet, cells_in, read_cells
-from gorilla_sim.sheets.headings import at_place
 from gorilla_sim.sheets.layouts import LAYOUTS, MAX_GAMES, Entry, Kind, NoScores, Role, Table, is_standings, read_table
+from gorilla_sim.sheets.sense import at_place
 
 Columns = str | Iterable[str] | None  # the players' names, as a list or with commas
 

@@ -18,12 +18,14 @@ WITH_A_NEW_COMMAND = """
 import sys
 from gorilla_sim import commands
 commands.__path__.append("commands")
-commands.COMMANDS += ("winners",)
-from gorilla_sim.cli import main
+from gorilla_sim import cli
+from gorilla_sim.commands.winners import WinnersOptions
+commands.KINDS["winners"] = commands.Kind("winners", "compute:WinnersRequest", "report:report_of")
+cli.COMMANDS[WinnersOptions] = cli._play_and_show
 for line in sys.argv[1:]:
     sys.argv = ["gorilla-sim", *line.split()]
     try:
-        main()
+        cli.main()
     except SystemExit as stop:
         assert not stop.code, line
 """
