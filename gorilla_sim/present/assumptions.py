@@ -157,7 +157,7 @@ def _side_by_side(
     note: str = "",
 ) -> Table:
     """A column for each key that has a title, and that some row has set."""
-    frame = pd.DataFrame(dict(row) | {names.name: name} for name, row in rows.items())
+    frame = pd.DataFrame({key: value or 0 for key, value in row} | {names.name: name} for name, row in rows.items())
     titles = {key: kind.model_fields[key].title for key in (*first, *kind.model_fields)}
     usual = {key: (1,) if key == "speed" else (0, None) for key in titles}
     shown = {

@@ -40,7 +40,7 @@ def family(tmp_path_factory):
 @pytest.fixture(scope="session")
 def crowd(tmp_path_factory):
     """Eight players with names that are hard to show, on separate floors."""
-    players = [gs.Player("hold_seconds:1", name=name) for name in AWKWARD_NAMES]
+    players = [gs.Player("hold_seconds:1", name=name, head_start=10, start_delay=0.5) for name in AWKWARD_NAMES]
     experiment = gs.Experiment(players, name="<b>crowd</b>", games=300, rules={"floor": "separate"})
     return gs.run(experiment, out=tmp_path_factory.mktemp("crowd"))
 

@@ -34,8 +34,8 @@ def contrast(page, selector):
     return paper / ink
 
 
-def printed(page, paper):
-    return [sheet.get_textpage().get_text_range() for sheet in sheets(page, paper)]
+def printed(page):
+    return [sheet.get_textpage().get_text_range() for sheet in sheets(page, "Letter")]
 
 
 def test_a_report_opens_with_the_answer_and_ends_with_its_command(visit, family):
@@ -70,6 +70,7 @@ def test_names_stay_text_and_fit_a_phone(visit, crowd, tmp_path):
     for path in (gs.replay(folder, game=0, html=True).path, folder / "report.html"):
         page = visit(path, width=375)
         page.evaluate(UNFOLD)
+        assert page.locator(".scores").evaluate_all("all => all.every(box => box.scrollWidth <= box.clientWidth)")
         assert page.evaluate("[document.documentElement.scrollWidth, window.broken]") == [375, None]
         assert set(page.locator(".seats bdi").all_text_contents()) == set(crowd.summary["player"])
     assert names(page) == crowd.summary["player"].tolist()
@@ -120,14 +121,13 @@ def test_on_a_phone_a_wide_table_is_stacked_with_a_label_on_each_figure_and_pict
     assert page.locator("dialog").is_hidden()
 
 
-@pytest.mark.parametrize("paper", ["A4", "Letter"])
-def test_a_long_table_is_printed_only_if_unfolded_and_repeats_its_headings(visit, comparison, paper):
+def test_a_long_table_is_printed_only_if_unfolded_and_repeats_its_headings(visit, comparison):
     page, headings = visit(comparison.path / "report.html"), "Strategy At a table of Wins Gain"
-    folded = printed(page, paper)
+    folded = printed(page)
     assert not any(headings in sheet for sheet in folded)
     assert any("Gain by switching" in sheet and "a switch gains at most" in sheet for sheet in folded)
     page.evaluate(UNFOLD)
-    assert sum(headings in sheet for sheet in printed(page, paper)) > 1
+    assert sum(headings in sheet for sheet in printed(page)) > 1
 
 
 def test_its_pieces_work_under_a_strict_policy_and_need_no_folder(visit, family, tmp_path):

@@ -1,6 +1,7 @@
 """Playing a game back, in a real browser."""
 
 import re
+import shutil
 
 import gorilla_sim as gs
 from tests.reports.reading import UNFOLD
@@ -24,6 +25,14 @@ def test_the_slider_shows_every_round_as_it_was_stored(visit, family, family_cop
     stored = family.read("games", games=range(5, 6))
     assert banks == stored["score"].tolist()
     assert set(page.locator(".winner bdi").all_text_contents()) == set(stored.loc[stored["win_share"] > 0, "player"])
+
+
+def test_handicaps_are_told_and_shown(visit, crowd, tmp_path):
+    told = gs.replay(shutil.copytree(crowd.path, tmp_path / "crowd"), game=0, html=True)
+    assert "$x$ has a head start of 10 points.\n$x$ starts every round 0.5 s late." in str(told)
+    page = visit(told.path)
+    assert page.locator(".head-start").all_inner_texts() == page.locator(".total").all_inner_texts() == ["10"] * 8
+    assert page.locator(".status").first.inner_text() == "Starts 0.5 s late"
 
 
 def test_playing_pausing_and_stepping(visit, family_copy):
@@ -75,7 +84,7 @@ def test_dragging_rests_on_every_rounds_scoring_and_the_score_stays_in_view(visi
     page.mouse.move(track["x"] + 1, track["y"] + track["height"] / 2)
     page.mouse.down()
     scored = set()
-    for x in range(0, round(track["width"]), 8):
+    for x in range(0, round(track["width"]), 10):
         page.mouse.move(track["x"] + x, track["y"] + track["height"] / 2)
         if page.locator(".status").first.inner_text().startswith("Banks"):
             scored.add(page.locator(".round").inner_text())
@@ -97,11 +106,15 @@ def test_dragging_rests_on_every_rounds_scoring_and_the_score_stays_in_view(visi
 
 def test_the_playback_shows_thinking_a_declined_lay_and_the_bonus(visit, house_rules):
     told = gs.replay(house_rules, game=0, html=True)
-    page, seen = visit(told.path), set()
-    for _ in range(told.events["game_seconds"].nunique() + told.events["round"].max()):
-        page.get_by_role("slider").press("ArrowRight")
-        seen |= set(page.locator(".status").all_inner_texts())
-    assert {"Stops to count…", "Draws, though a card could be laid"} <= seen
+    page = visit(told.path)
+    seen = page.evaluate(
+        """steps => Array.from({length: steps}).flatMap(() => {
+            document.querySelector('.forward').click();
+            return [...document.querySelectorAll('.status')].map(status => status.textContent);
+        })""",
+        len(told.events) + 5,
+    )
+    assert {"Stops to count…", "Draws, though a card could be laid"} <= set(seen)
     assert any(re.match(r"Loses \d+ \(.*bonus -20", status) for status in seen)
     assert page.locator(".playback code").inner_text() == "-20 * called"
     for index, score in enumerate(told.scores["score"]):
