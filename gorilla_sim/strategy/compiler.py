@@ -36,9 +36,18 @@ ROW_TYPE = numba.from_dtype(ROW)
 Rule = tuple[Sequence[Any], Any, Callable[..., Any]]
 
 
-def compile_function(program: Program, *kinds: Any) -> Any:
+def _jit(function: Any, from_python: bool = False) -> Any:
+    """Even under NUMBA_DISABLE_JIT, which is meant for the user's own functions: the kernel can call no other kind."""
+    disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+    try:
+        return numba.njit(function, forceinline=True, no_cpython_wrapper=not from_python, no_cfunc_wrapper=True)
+    finally:
+        numba.config.DISABLE_JIT = disabled
+
+
+def compile_function(program: Program, *kinds: Any, jit: Callable[[Any], Any] = _jit) -> Any:
     """A dispatcher of (`new_turns()`, *arguments of those types). Raises Obstacle if an operation does not fit them."""
-    function = program.load(_intrinsic, _jit)
+    function = program.load(_intrinsic, jit)
     try:
         with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
             function.compile((types.CPointer(INT), *kinds))
@@ -49,13 +58,12 @@ def compile_function(program: Program, *kinds: Any) -> Any:
         if unknown := re.search(r"Unknown attribute '(\w+)' of type (?:View|Record)", text):
             raise fault(*place, no_such_field(unknown[1])) from None
         raise Obstacle(f"{spelt(node)} with values of these types", place) from error
-    function.disable_compile()
     return function
 
 
-def compile_question(program: Program, view: Any, values: Sequence[Value]) -> Any:
+def compile_question(program: Program, view: Any, values: Sequence[Value], jit: Callable[[Any], Any] = _jit) -> Any:
     """A dispatcher of (view, values) that gives 1 for yes, 0 for no, and -1 where Python must be asked."""
-    ask = compile_function(program, view, *map(_type_of, values))
+    ask = compile_function(program, view, *map(_type_of, values), jit=jit)
 
     def attempt(view: Any, values: Any) -> int:
         arguments = (new_turns(), view) + values  # noqa: RUF005
@@ -64,7 +72,7 @@ def compile_question(program: Program, view: Any, values: Sequence[Value]) -> An
         except Exception:
             return -1
 
-    return _jit(attempt)
+    return jit(attempt)
 
 
 def answer_rows(program: Program, values: Sequence[Value], rows: NDArray[np.void]) -> NDArray[np.int8]:
@@ -81,15 +89,6 @@ def answer_rows(program: Program, values: Sequence[Value], rows: NDArray[np.void
     return answers
 
 
-def _jit(function: Any, from_python: bool = False) -> Any:
-    """Even under NUMBA_DISABLE_JIT, which is meant for the user's own functions: the kernel can call no other kind."""
-    disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
-    try:
-        return numba.njit(function, forceinline=True, no_cpython_wrapper=not from_python, no_cfunc_wrapper=True)
-    finally:
-        numba.config.DISABLE_JIT = disabled
-
-
 @intrinsic  # type: ignore[untyped-decorator]
 def new_turns(typing: Any) -> Any:
     return types.CPointer(INT)(), lambda _, builder, *__: cgutils.alloca_once_value(builder, I64(operations.MAX_TURNS))
@@ -104,8 +103,11 @@ def _type_of(value: Value) -> Any:
 
 def unpacker(like: Sequence[Value]) -> Callable[[Any], tuple[Any, ...]]:
     """The function with which compiled code makes a tuple of such values from the address of `Question.packed`."""
-    kinds = types.Tuple([_type_of(value) for value in like])
+    return _unpacker(types.Tuple([_type_of(value) for value in like]))
 
+
+@cache  # numba keeps every intrinsic for good
+def _unpacker(kinds: Any) -> Callable[[Any], tuple[Any, ...]]:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         start, used, values = builder.inttoptr(arguments[0], I64.as_pointer()), 0, []
         for kind in kinds:

@@ -7,7 +7,7 @@ from numba import types
 
 from gorilla_sim.engine import layout
 from gorilla_sim.engine.kernel import forks, loop, outputs, views
-from gorilla_sim.engine.machine.compiler import Lazy, call, call_with, draft, inline
+from gorilla_sim.engine.machine.compiler import Guest, Lazy, call, call_with, draft, inline
 from gorilla_sim.engine.machine.lanes import LaneSet, define, each, where
 from gorilla_sim.engine.machine.memory import Reference, Struct
 from gorilla_sim.engine.machine.native import Draft, span
@@ -67,12 +67,13 @@ def compile_fork(name: str, function: str) -> Draft:
     return _compile(getattr(forks, f"{name}_{function}"), Reference(span(layout.FORKS[name])))
 
 
+@Guest.visit()
 def compile_question(program: Program, like: Sequence[Value]) -> Draft:
     """A function that gives, of the lanes asked, those in which the answer is yes.
 
     Its values are two addresses: of `Question.packed`, and of the same question in Python.
     """
-    attempt, unpack = compiler.compile_question(program, VIEW, like), compiler.unpacker(like)
+    attempt, unpack = compiler.compile_question(program, VIEW, like, Guest.admit), compiler.unpacker(like)
 
     def answer(setup: Struct, state: Struct, values: Struct, asking: LaneSet) -> LaneSet:
         given, no, unsure = unpack(values[0]), 0, 0  # not `yes`, so that no loop is left where the answer is always yes
@@ -89,9 +90,11 @@ def compile_question(program: Program, like: Sequence[Value]) -> Draft:
     return _compile(answer, Reference(layout.VALUES))
 
 
+@Guest.visit()
 def compile_bonus(bonus: Bonus) -> Draft:
     """A function that works out every player's bonus in one lane."""
-    points, new_turns = compiler.compile_function(rewrite(bonus.snapshot, False), ROUND_END), compiler.new_turns
+    points = compiler.compile_function(rewrite(bonus.snapshot, False), ROUND_END, jit=Guest.admit)
+    new_turns = compiler.new_turns
 
     def work_out(setup: Struct, state: Struct, _: Struct, lane: int) -> int:
         bonuses = setup.numbers[:] & 0

@@ -4,10 +4,11 @@ Left to itself, numba optimises every helper and makes machine code of it, then 
 kernel needs that only once, for the whole, and `native` does it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numba
 from llvmlite import ir
@@ -16,12 +17,12 @@ from numba.core import cgutils, compiler, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager
+from numba.core.errors import NumbaError
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AttributeTemplate
-from numba.core.utils import pysignature
 from numba.extending import infer_getattr, lower_getattr_generic, models, register_model
 
-from gorilla_sim.engine.machine.lanes import I32, I64, define
+from gorilla_sim.engine.machine.lanes import ANY_ARGUMENTS, I32, I64, define
 from gorilla_sim.engine.machine.memory import Reference, Struct
 from gorilla_sim.engine.machine.native import Draft
 
@@ -59,32 +60,78 @@ class Lean(compiler.CompilerBase):  # type: ignore[misc]
         return [passes]
 
 
-def _lower(function: Callable[..., Any], *kinds: Any, apart: bool = False) -> Any:
+def _lower(function: Callable[..., Any], *kinds: Any, apart: bool = False, guest: bool = False) -> Any:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.forceinline = flags.nrt = True
-    flags.error_model, flags.noalias = "numpy", apart
-    typing, target = cpu_target.typing_context, cpu_target.target_context
+    flags.error_model, flags.noalias = "python" if guest else "numpy", apart
+    typing, target, passes = cpu_target.typing_context, cpu_target.target_context, compiler.Compiler if guest else Lean
     with global_compiler_lock:
         library = Unfinished(target.codegen(), function.__name__)
-        return compiler.compile_extra(typing, target, function, kinds, None, flags, {}, library, Lean)
+        return compiler.compile_extra(typing, target, function, kinds, None, flags, {}, library, passes)
 
 
-def inline(function: Function) -> Function:
-    """Lets compiled code call the function, at no cost. Python can still call it too."""
-
-    lower = cache(partial(_lower, function))
-
-    def lowered(kinds: Any) -> Any:
-        return lower(*map(types.unliteral, kinds))
+def _define_call(name: Any, lowered: Callable[[Any], Any]) -> None:
+    """A call of `name` runs what `lowered` gives for the types of its arguments."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         callee = lowered(signature.args)
         context.add_linking_libs([callee.library])
         return context.call_internal(builder, callee.fndesc, callee.signature, values)
 
-    accepts = [types.Type] * len(pysignature(function).parameters)
-    define(function, lambda *kinds: lowered(kinds).signature.return_type, emit, *accepts)
+    define(name, lambda *kinds: lowered(kinds).signature.return_type, emit, ANY_ARGUMENTS)
+
+
+def inline(function: Function) -> Function:
+    """Lets compiled code call the function, at no cost. Python can still call it too."""
+    lower = cache(partial(_lower, function))
+    _define_call(function, lambda kinds: lower(*map(types.unliteral, kinds)))
     return function
+
+
+class Guest:
+    """Stands for a user's function, which compiled code can call for the length of a `visit`.
+
+    numba never frees a function that it has compiled or been taught, and a process may meet thousands of expressions.
+    So it is taught only these few, which stand for one function after another.
+    """
+
+    _idle: ClassVar[list["Guest"]] = []
+    _admitted: ClassVar[list["Guest"]] = []
+
+    def __init__(self) -> None:
+        self._function: Any = None
+        self._lowered: dict[Any, Any] = {}
+        _define_call(self, self.compile)
+
+    def __call__(self) -> None:
+        """Only numba calls this."""
+
+    @classmethod
+    @contextmanager
+    def visit(cls) -> Iterator[None]:
+        with global_compiler_lock:
+            try:
+                yield
+            finally:
+                while cls._admitted:
+                    cls._idle.append(guest := cls._admitted.pop())
+                    guest._function, guest._lowered = None, {}
+
+    @classmethod
+    def admit(cls, function: Callable[..., Any]) -> "Guest":
+        cls._admitted.append(guest := cls._idle.pop() if cls._idle else cls())
+        guest._function = function
+        return guest
+
+    def compile(self, kinds: Any) -> Any:
+        if (kinds := tuple(map(types.unliteral, kinds))) not in self._lowered:
+            try:
+                self._lowered[kinds] = _lower(self._function, *kinds, guest=True)
+            except NumbaError as error:  # or numba would try again at every level of the calls
+                self._lowered[kinds] = error
+        if isinstance(lowered := self._lowered[kinds], NumbaError):
+            raise lowered
+        return lowered
 
 
 def draft(function: Callable[..., Any], *kinds: Any) -> Draft:

@@ -25,6 +25,7 @@ Mask: TypeAlias = Any
 Group: TypeAlias = Any
 
 I32, I64 = ir.IntType(32), ir.IntType(64)
+ANY_ARGUMENTS = types.VarArg(types.Any)
 
 
 class Plain(types.Type):  # type: ignore[misc]
@@ -60,12 +61,12 @@ def define(function: Any, result: Callable[..., Any], emit: Callable[..., Any], 
 
     `result(*types)` is the type that it returns. `emit` is a numba lowering.
     """
+    fixed = accepts != (ANY_ARGUMENTS,)
 
     class Template(AbstractTemplate):  # type: ignore[misc]
         def generic(self, given: Any, _: Any) -> Any:
-            if len(given) != len(accepts) or not all(map(isinstance, given, accepts)):
-                return None
-            return signature(result(*given), *given)
+            fits = len(given) == len(accepts) and all(map(isinstance, given, accepts)) if fixed else True
+            return signature(result(*given), *given) if fits else None
 
     Template.key = function
     infer_global(function, types.Function(infer(Template)))

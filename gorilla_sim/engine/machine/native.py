@@ -208,7 +208,10 @@ def _optimised(module: Any, draft: Draft) -> tuple[bytes, bool]:
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = tuning.slp_vectorization = False  # what should be in vectors already is
     passes = llvm.create_pass_builder(machine, tuning)
-    passes.getModulePassManager().run(module, passes)
+    manager = passes.getModulePassManager()
+    manager.run(module, passes)
+    llvm.NewPassManager._dispose(manager)  # its own `close` frees nothing, and would leave 90 kB behind
+    manager.detach()
     needs = [value.name for value in (*module.functions, *module.global_variables) if value.is_declaration]
     header = {"entry": draft.entry, "needs": [name for name in needs if not name.startswith("llvm.")]}
     lasting = not any(address in str(module) for address in addresses)
