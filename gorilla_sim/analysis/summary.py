@@ -203,7 +203,7 @@ def game_figures(experiment: StoredExperiment, totals: Tally) -> dict[str, Estim
     swing = per_round(milliseconds / 1000, totals) * ROUND_SWING
     least, most = score_limits(experiment)
     led, lost = totals["comebacks"]
-    counted, close = totals.get("close", (0, 0))  # version 1.0 did not count these
+    counted, close = totals.get("close", (0, 0))  # stored games may lack a sum
     return {
         "mean_rounds": _mean_index(totals["rounds"], (1, most_rounds(rules))),
         "mean_seconds": mean(milliseconds, whole_squares(*squares), games, unit=1000, swing=swing, limits=(0, longest)),

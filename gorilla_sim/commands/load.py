@@ -63,10 +63,11 @@ def main(options: ReportOptions) -> None:
 
 
 def _report(options: ReportOptions, printed: bool) -> Path:
-    from gorilla_sim.commands.base.playing import REPORT, publish_again
+    from gorilla_sim.commands.base.publishing import publish_again
     from gorilla_sim.commands.base.registry import how_to_finish, open_run, report_of
     from gorilla_sim.commands.base.stored import run_folder
     from gorilla_sim.present.terminal import show, show_folder
+    from gorilla_sim.store.folder import REPORT
     from gorilla_sim.store.reading import reading
 
     path = run_folder(options.folder)

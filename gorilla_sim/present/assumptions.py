@@ -108,6 +108,8 @@ def _how_to_repeat(command: Sequence[str]) -> Prose:
         said = "No command can ask for these results. Make the same call from Python."
         return Prose("Make this again", (said,))
     said = "With this version of gorilla-sim, this gives the same numbers on any computer."
+    if "run.json" in command:
+        said += " Type it in the run's folder, where its page is."
     if "--trust" in command:
         said += " It loads the run's strategy files, and stops if one has changed."
     return Prose("Make this again", (said,), to_copy=command_line(command))

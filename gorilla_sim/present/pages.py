@@ -35,6 +35,7 @@ from gorilla_sim.present.numbers import cells
 from gorilla_sim.present.playback import game_report, laid_out
 from gorilla_sim.store.results import Results
 
+_UNFINISHED = re.compile(r'<div class="warning" role="note">\s*<p><strong>This run is not finished.*?</div>', re.DOTALL)
 MOST_ROWS = 2000
 LONGEST_WHOLE = 28  # letters of code that fit a phone's line, and so are never broken at a space or a hyphen
 SHRINK = 0.53  # from a picture's pixels to the page's, at which its letters are about as large as the text
@@ -54,8 +55,18 @@ def report_page(results: Results, report: Report, images: Mapping[Picture, bytes
         images=images,
         sections=every_section(results, report),
         partial=not results.complete,
+        extended=False,
         resume_command=command_line(report.resume_command),
     )
+
+
+def marked_unfinished(page: str, report: Report) -> str | None:
+    """An earlier page of a run, under a notice of how far it has now got. None if that page too was unfinished."""
+    before = _UNFINISHED.search(page)
+    if before and 'id="extended"' not in before[0]:
+        return None
+    said = _render("unfinished.html", report=report, extended=True, resume_command=command_line(report.resume_command))
+    return re.sub(r"<main[^>]*>", lambda start: start[0] + said, _UNFINISHED.sub("", page), count=1)
 
 
 def replay_page(record: Record) -> str:

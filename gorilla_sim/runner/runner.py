@@ -301,7 +301,7 @@ def next_look(games: int) -> int:
 
 
 def _added(before: Tally, batch: Tally) -> Tally:
-    """A sum that an earlier release did not keep is left out, since it would count only some of the games."""
+    """A sum that the checkpoint lacks is left out, since it would count only some of the games."""
     return {name: before[name] + sums for name, sums in batch.items() if name in before} if before else batch
 
 
@@ -387,7 +387,7 @@ class Runner:
         self._store = store or Store()
         self._progress = progress or Progress()
         self._next_save = monotonic() + SAVE_SECONDS
-        self._goes_on = self._store.checkpoints.total() > 0  # from stored games, whose rules have to stand
+        self._has_games = self._store.checkpoints.total() > 0  # whose rules have to stand
         self._tried: set[tuple[Rules, int]] = set()
         self._in_python: set[str] = set()  # the names of the strategies that run so
 
@@ -416,7 +416,7 @@ class Runner:
         # Only the first tables under any rules: the later ones seat what a search has made up.
         if new := [each for each in lineups if each.rules.bonus and (each.rules, len(each.players)) not in self._tried]:
             self._tried |= {(each.rules, len(each.players)) for each in new}
-            if not self._goes_on and (rare := interruptibly(partial(check_bonuses, new))):
+            if not self._has_games and (rare := interruptibly(partial(check_bonuses, new))):
                 notice(rare)
 
     def play(self, jobs: Sequence[Job], label: str) -> list[Tally]:

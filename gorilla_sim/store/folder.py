@@ -224,7 +224,6 @@ def has_content(file: Path, expected: str | None) -> bool:
 
 def add_files(path: Path, files: Mapping[str, bytes]) -> None:
     """Adds pages and pictures to a stored run, or else names the file that is in their way and changes nothing."""
-    files = {name: content for name, content in files.items() if not is_editable(name)}
     with Folder(path) as folder:
         info = read_info(path)
         for name in files:

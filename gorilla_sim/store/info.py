@@ -114,7 +114,7 @@ def shareable(info: Info, folder: Path) -> Info:
 
     def relative(file: str) -> str:
         try:
-            return Path(os.path.relpath(file, folder.resolve())).as_posix()
+            return Path(os.path.relpath(folder.resolve() / file, folder.resolve())).as_posix()
         except ValueError:  # on another drive
             return Path(file).name
 

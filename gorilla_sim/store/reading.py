@@ -11,7 +11,7 @@ import pyarrow as pa
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import command_line, option
 from gorilla_sim.store.folder import INPUTS, TABLES, inner_runs
-from gorilla_sim.store.info import Info, folder_of, read_info, retrying, seal_label
+from gorilla_sim.store.info import Info, folder_of, read_info, read_stored, retrying, seal_label
 from gorilla_sim.store.tables import (
     CHECKPOINTS,
     INSIDE,
@@ -59,9 +59,22 @@ def read_input(path: Path, info: Info, name: str) -> bytes:
         return content
 
 
+def check_files(path: Path, info: Info) -> None:
+    """Refuses a run that has lost anything but raw tables or inputs, whether or not that is needed at the moment."""
+    _checkpoints_file(path, info)
+    if info["status"] != "complete":
+        return
+    for name in info["checksums"]:
+        if name != CHECKPOINTS and not name.startswith(f"{INPUTS}/"):
+            read_file(path, info, name)
+    inner, started = inner_runs(path, info), info.get("runs_started", {})
+    for name in info["request"].get("runs", ()):
+        if name not in inner or (name in started and read_stored(inner[name]).get("started") != started[name]):
+            raise InputError(f"{path} has lost its run {name}, which is missing or replaced. {_mending(path, info)}")
+
+
 def read_tables(path: Path, info: Info) -> dict[str, pd.DataFrame]:
     """The tables that were stored as they are, which a run has only once it is complete."""
-    _checkpoints_file(path, info)  # only to check it: a damaged folder is best known while it can be mended
     tables = {}
     for name in info.get("tables", ()) if info["status"] == "complete" else ():
         with _opened(path, info, f"{TABLES}/{name}.parquet") as content:
@@ -110,18 +123,18 @@ def whole_batches(path: Path, info: Info, table: str, games: int) -> list[range]
 def is_intact(path: Path, info: Info) -> bool:
     """Whether all that a complete run stored is there and undamaged. This reads all of it."""
     try:
+        check_files(path, info)
         checkpoints = read_checkpoints(path, info)
         read_tables(path, info)
-        for name in info["checksums"].keys() - {CHECKPOINTS}:
-            read_file(path, info, name)
+        for name in info["checksums"]:
+            if name.startswith(f"{INPUTS}/"):
+                read_file(path, info, name)
         inner = {folder: read_info(folder) for folder in inner_runs(path, info).values()}
     except InputError:
         return False
     games = {table: checkpoints.played(raw["job"]) for table, raw in info["raw_tables"].items()}
-    return (
-        not any(gaps(whole_batches(path, info, table, count), count) for table, count in games.items())
-        and len(inner) == len(info["request"].get("runs", ()))
-        and all(its["status"] == "complete" and is_intact(folder, its) for folder, its in inner.items())
+    return not any(gaps(whole_batches(path, info, table, count), count) for table, count in games.items()) and all(
+        its["status"] == "complete" and is_intact(folder, its) for folder, its in inner.items()
     )
 
 

@@ -36,6 +36,7 @@ class Store:
 
     def __init__(self) -> None:
         self.checkpoints = Checkpoints()
+        self.goes_on = False  # from an earlier run's games
         self._parts: dict[str, list[Part]] = {}
 
     def begin(self) -> None:
@@ -80,12 +81,14 @@ class FolderStore(Store):
         super().__init__()
         self.path, self.info, self.begun = path, info, False
         self._earlier, self._resume, self._main_job = earlier, resume, main_job
-        self._goes_on = False  # from the earlier run's games
         self._inputs = {f"{INPUTS}/{name}": content for name, content in (inputs or {}).items()}
         self._checksums = {name: checksum(content) for name, content in self._inputs.items()}
         self._raw_tables: dict[str, RawTable] = {}
         self._held = self._hold() if earlier else None
-        if earlier and resume:
+        if earlier and resume and earlier["method"] != info["method"]:
+            notice(f"The method of `{info['made_by']}` has changed since {path} was begun, so it starts again.")
+        elif earlier and resume:
+            info["started"] = earlier.get("started")
             try:
                 self._take_over(earlier)
             except BaseException:
@@ -149,6 +152,16 @@ class FolderStore(Store):
         self.info["stopped"] = why
         self._write_info()
 
+    def earlier_page(self) -> str | None:
+        """The page that the folder has, if it is the run's own."""
+        page = self.path / REPORT
+        return page.read_text("utf-8", "replace") if REPORT in self.info["files"] and page.is_file() else None
+
+    def add_page(self, page: str) -> None:
+        """For a run that is not finished."""
+        if not is_taken(self.path, self.info, REPORT):
+            self._folder.add_files(self.info, {REPORT: page.encode()})
+
     def finish(
         self,
         info: Info,
@@ -170,7 +183,7 @@ class FolderStore(Store):
             stored |= {f"{TABLES}/{name}.parquet": to_parquet(frame) for name, frame in tables.items()}
         self.begin()
         self.save()
-        if in_the_way := [name for name in stored if is_taken(self.path, self.info, name)]:
+        if in_the_way := [name for name, content in stored.items() if not self._may_write(name, content)]:
             raise RunError(f"{self.path / in_the_way[0]} is not the run's own file, so it is kept. Move it.")
         if REPORT in self.info["files"] and REPORT not in exports:  # so it is the page of fewer games
             self._folder.remove_files(self.info, [REPORT])
@@ -202,7 +215,7 @@ class FolderStore(Store):
         self.info["files"] = [REPORT] if self._resume and REPORT in earlier["files"] else []
         played = {Path(without_arguments(each["spec"])) for each in self.info["strategies"] if each["origin"] == "file"}
         spared = {*self.info["files"], *(file.name for file in played if file.parent == self.path.resolve())}
-        if not self._goes_on:
+        if not self.goes_on:
             self._folder.clear(earlier, spared)
             return
         self._folder.remove_files(earlier, {*map(str, earlier["files"])} - spared)
@@ -215,11 +228,14 @@ class FolderStore(Store):
         """The files, each under a name that replaces nothing of the user's."""
         for wanted, content in files.items():
             name = wanted
-            while is_taken(self.path, self.info, name) and not has_content(self.path / name, checksum(content)):
+            while not self._may_write(name, content):
                 name = f"{Path(name).stem}-new{Path(name).suffix}"
             if name != wanted:
                 notice(f"{self.path / wanted} may hold your own work, so it is kept. The new one is {name}, beside it.")
             yield name, content
+
+    def _may_write(self, name: str, content: bytes) -> bool:
+        return not is_taken(self.path, self.info, name) or has_content(self.path / name, checksum(content))
 
     def _take_over(self, earlier: Info) -> None:
         try:
@@ -231,7 +247,7 @@ class FolderStore(Store):
                 raise
             notice(f"{self.path / CHECKPOINTS} is damaged or missing, so every game is played again.")
             return
-        self._goes_on = True
+        self.goes_on = True
         self.checkpoints.changed = self.checkpoints.total() > 0  # saved again, they have a checksum if they had none
         with reading(self.path):
             for table, raw in earlier["raw_tables"].items():

@@ -44,14 +44,15 @@ def test_making_it_again_needs_only_the_folder(cli, command, words):
     assert_same_tables("my run", "again")
 
 
-def test_an_unfinished_runs_page_gives_the_command_that_finishes_it(cli):
+def test_an_unfinished_runs_page_gives_the_command_that_finishes_it(cli, monkeypatch):
     shutil.copytree(STORED / "run-games-interrupted", "Zoë's run")
     page = gs.report("Zoë's run")
     assert re.search(r"not finished\.</strong>[^<]*\b40 of[^<]*\b60 games", page.read_text("utf-8"))
     resume, *_, repeat = commands_on(page)
+    monkeypatch.chdir(page.parent)
     assert cli(*resume, *QUICK).status == cli(*repeat, *QUICK, "--out", "again").status == 0
-    assert gs.load("Zoë's run").complete
-    assert_same_tables("Zoë's run", "again")
+    assert gs.load(".").complete
+    assert_same_tables(".", "again")
 
 
 def test_an_unfinished_search_is_told_how_to_finish_in_the_callers_words(cli):

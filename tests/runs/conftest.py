@@ -1,16 +1,17 @@
 import subprocess
 import sys
 import time
-import warnings
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.games import PlayGames
-from gorilla_sim.commands.run.curves import ForceHolds
+from tests.runs import seams
 
+ROOT = Path(__file__).parents[2]
 KEPT = {"summary": [], "games": ["games"], "all": ["games", "rounds", "holds", "decisions"]}
 PATIENT = """
 from gorilla_sim import strategy
@@ -30,32 +31,51 @@ def patient():
 
 @pytest.fixture
 def run():
-    """`gs.run` with no pictures and few forced holds."""
-    warnings.filterwarnings("ignore", "risk_games is cut")
-    return lambda *args, **options: gs.run(*args, **{"plots": False, "risk_games": 200} | options)
+    """`gs.run` with no pictures, and unless asked with no curves, which cost more than all the rest of a short run."""
+
+    def play(*args, **options):
+        curves = None if options.get("resume") else 20 if options.get("keep") == "all" else 0
+        return gs.run(*args, **{"plots": False, "risk_games": curves} | options)
+
+    return play
 
 
 @pytest.fixture
 def batches_of(monkeypatch):
     """Cuts a run into batches of at most so many games, as only a long one would be."""
-
-    def cut(games):
-        for task in PlayGames, ForceHolds:
-            monkeypatch.setattr(task, "max_batch", games)
-
-    return cut
+    return lambda games: seams.cut_batches(monkeypatch.setattr, games)
 
 
 @pytest.fixture
 def watch_games(monkeypatch):
-    """Gives a list, to which the number of each plain game is added as it is played."""
+    """Gives a list, to which the number of each plain game is added as it is counted."""
 
     def watch():
-        played, play = [], PlayGames.__call__
-        monkeypatch.setattr(PlayGames, "__call__", lambda task, games: played.extend(games) or play(task, games))
+        played = []
+        seams.before_counting(monkeypatch.setattr, lambda job, games: job == "games" and played.extend(games))
         return played
 
     return watch
+
+
+@pytest.fixture
+def ctrl_c(monkeypatch):
+    """Within the block, Ctrl-C is pressed once so many batches have been counted."""
+
+    @contextmanager
+    def after(batches):
+        counted = count()
+
+        def press(*_):
+            if next(counted) == batches:
+                raise KeyboardInterrupt
+
+        with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+            seams.before_counting(patch.setattr, press)
+            yield
+        assert next(counted) == batches + 1
+
+    return after
 
 
 @pytest.fixture
@@ -84,7 +104,9 @@ def start():
     def begin(*args, setup=""):
         # A shell hands SIGINT to its background jobs as ignored.
         program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-        program += f"\n{setup}\nfrom gorilla_sim.cli import main\nmain()"
+        if setup:
+            program += f"\nimport sys; sys.path.append({str(ROOT)!r}); from tests.runs.seams import *\n{setup}"
+        program += "\nfrom gorilla_sim.cli import main\nmain()"
         command = [sys.executable, "-c", program, *map(str, args)]
         processes.append(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True))
         return processes[-1]

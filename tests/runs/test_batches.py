@@ -1,5 +1,3 @@
-import io
-from contextlib import redirect_stderr
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +12,7 @@ FILES = ["two.toml", "three.toml", "more/TWO.toml"]
 def files(empty_folder):
     Path("more").mkdir()
     for file, players in zip(FILES, (["instant", "never"], ["coin"] * 3, ["closer", "never"]), strict=True):
-        Path(file).write_text(f"games = 200\nplayers = {players}\n")
+        Path(file).write_text(f"games = 200\nrisk.games = 0\nplayers = {players}\n")
 
 
 def test_each_file_gets_a_subfolder_and_one_summary_covers_them(cli, assert_same):
@@ -45,14 +43,9 @@ def test_a_faulty_strategy_in_the_last_file_costs_no_earlier_batch(run, contents
     assert contents("a") == before
 
 
-def test_an_interrupted_batch_loads_resumes_and_extends(run, assert_same):
-    class Impatient(io.StringIO):
-        def write(self, text):
-            if "Experiment 2 of" in text:
-                raise KeyboardInterrupt
-
-    with redirect_stderr(Impatient()), pytest.raises(KeyboardInterrupt):
-        run(FILES, out="a", progress=True)
+def test_an_interrupted_batch_loads_resumes_and_extends(run, assert_same, ctrl_c):
+    with ctrl_c(1):
+        run(FILES, out="a")
     with pytest.warns(UserWarning, match="partial"):
         assert list(gs.load("a").runs) == ["two"]
     assert_same(run(FILES), run(out="a", resume=True))
@@ -73,3 +66,14 @@ def test_overwriting_a_batch_removes_its_runs_and_keeps_other_files(run):
     with pytest.raises(gs.InputError, match="no part of"):
         run(FILES, out="a", overwrite=True)
     assert gs.load("a").complete
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("games", [(1, 1), (2, 2)])
+@pytest.mark.parametrize("rules", [{}, {"min_path": 30}, {"gorillas_to_end": 1}], ids=["same", "no holds", "one round"])
+def test_a_batch_that_has_little_to_compare_gives_no_warning(run, games, rules):
+    both = [
+        gs.Experiment(["instant", "never"], games=n, rules=each) for n, each in zip(games, ({}, rules), strict=True)
+    ]
+    for experiments in both, both[::-1]:
+        assert len(run(experiments).changes)

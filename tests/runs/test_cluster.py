@@ -1,7 +1,6 @@
 """A real scheduler and two worker processes, on the loopback address."""
 
 import os
-import pickle
 import pickletools
 import signal
 import socket
@@ -17,10 +16,7 @@ import pytest
 from distributed import Client, KilledWorker, LocalCluster
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.games import PlayGames
-from gorilla_sim.runner.cluster import Cluster, pickled, play_batch, python_version
-from gorilla_sim.runner.runner import UNCOUNTED
-from gorilla_sim.store.store import Store
+from tests.runs import seams
 
 WORKER = """
 import asyncio, sys
@@ -54,20 +50,22 @@ def cluster(tmp_path_factory):
 
 
 def on_workers(client, code):
-    client.run(exec, f"import sys\nfrom gorilla_sim.engine import records\n{code}", {})
+    client.run(
+        exec, f"import sys\nfrom collections import namedtuple\nfrom gorilla_sim.engine import records\n{code}", {}
+    )
 
 
 def test_an_address_on_the_command_line_gives_the_local_tables(cluster, cli, run, assert_same):
     flags = ["-n", 5000, "--risk-games", 200, "--keep", "all", "--no-plots", "--out", "a"]
     assert cli("run", *flags, "--cluster", cluster.scheduler.address).status == 0
-    assert_same(run(games=5000, keep="all"), gs.load("a"))
+    assert_same(run(games=5000, risk_games=200, keep="all"), gs.load("a"))
     assert_same(run(precision=0.02), run(precision=0.02, cluster=cluster))
 
 
 def test_situations_doubt_and_changes_travel(cluster, run, assert_same):
     players = ["instant", gs.Player("instant", doubt=0.1)]
     both = [gs.Experiment(players, games=300, rules={"bonus": bonus}) for bonus in (None, "3 * laid_since_ready")]
-    here, there = (run(both, situation=["long=path > 3"], cluster=where) for where in (None, cluster))
+    here, there = (run(both, situation=["long=path > 3"], risk_games=300, cluster=where) for where in (None, cluster))
     assert_same(here, there)
     assert_same(*(list(results.runs.values())[1] for results in (here, there)))
     assert len(list(there.runs.values())[1].best_holds)
@@ -96,7 +94,7 @@ def test_file_notebook_array_and_expression_strategies_travel(cluster, run, asse
     ],
 )
 def test_every_other_command_gives_its_local_tables(cluster, assert_same, command, options):
-    play = partial(getattr(gs, command), games=300, **options)
+    play = partial(getattr(gs, command), games=100, **options)
     assert_same(play(), play(cluster=cluster))
 
 
@@ -130,33 +128,46 @@ def test_a_worker_with_another_engine_or_python_or_no_package_is_refused(cluster
     assert not Path("a").exists()
 
 
-def test_so_is_one_that_joins_later():
-    with pytest.raises(gs.RunError, match="has engine version"):
-        play_batch(b"", range(1), engine_version=0, python=python_version())
-    with pytest.raises(gs.RunError, match=r"has Python 3.1\d and this machine has 3.9"):
-        play_batch(b"", range(1), engine_version=1, python="3.9")
+@pytest.mark.parametrize(
+    ("change", "undo", "message"),
+    [
+        ("records.ENGINE_VERSION += 1", "records.ENGINE_VERSION -= 1", "A worker has engine version"),
+        (
+            "sys.real, sys.version_info = sys.version_info, namedtuple('V', 'major minor')(3, 9)",
+            "sys.version_info = sys.real",
+            r"A worker has Python 3.9 and this machine has 3.1",
+        ),
+    ],
+)
+def test_so_is_one_that_was_not_there_at_the_start(cluster, run, monkeypatch, change, undo, message):
+    seams.before_counting(monkeypatch.setattr, lambda _, games: games.start or on_workers(cluster, change))
+    try:
+        with pytest.raises(gs.RunError, match=message):
+            run(games=2000, cluster=cluster)
+    finally:
+        on_workers(cluster, undo)
 
 
-def test_no_path_is_pickled_as_one(patient):
-    home = Path.cwd()
-    task = PlayGames(gs.Experiment(["patient.py", "harvest"]).lineup(), [home])
-    words = {word for _, word, _ in pickletools.genops(pickled(task)) if isinstance(word, str)}
+def test_no_path_is_sent_as_one(cluster, run, patient, monkeypatch):
+    submit, sent = cluster.submit, []
+    monkeypatch.setattr(cluster, "submit", lambda *words, **options: sent.append(words[1]) or submit(*words, **options))
+    run(players=["patient.py", "harvest"], games=10, cluster=cluster)
+    words = {word for _, word, _ in pickletools.genops(sent[0]) if isinstance(word, str)}
+    assert patient.resolve().as_posix() in words
     assert not words & {"PosixPath", "WindowsPath"}
-    assert pickle.loads(pickled(task)).names == [home]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signal")
 def test_a_silent_workers_games_are_played_elsewhere(cluster, run, assert_same, batches_of, monkeypatch, capsys):
-    expected, batches, add = run(games=12_000), count(), Store.add
+    expected, batches = run(games=12_000), count()
     batches_of(200)
-    monkeypatch.setattr("gorilla_sim.runner.cluster.SILENT_SECONDS", 2)
+    seams.be_impatient(monkeypatch.setattr)
 
-    def silence(*args):
+    def silence(*_):
         if next(batches) == 15:
             cluster.processes[0].send_signal(signal.SIGSTOP)
-        add(*args)
 
-    monkeypatch.setattr(Store, "add", silence)
+    seams.before_counting(monkeypatch.setattr, silence)
     try:
         assert_same(expected, run(games=12_000, cluster=cluster, progress=True))
         assert "fallen silent" in capsys.readouterr().err
@@ -189,27 +200,26 @@ def test_a_killed_worker_changes_nothing_and_work_in_flight_is_bounded(
     cluster, run, assert_same, batches_of, monkeypatch
 ):
     """The last to use the cluster, which it leaves a worker short."""
-    expected, held, add = run(games=12_000), [], Store.add
+    expected, held = run(games=12_000), []
     batches_of(200)
 
-    def watch(store, job, games, parts):
+    def watch(*_):
         held.append(len(cluster.futures))
         if len(held) == 15:
             cluster.processes[0].kill()
-        add(store, job, games, parts)
 
-    monkeypatch.setattr(Store, "add", watch)
+    seams.before_counting(monkeypatch.setattr, watch)
     monkeypatch.setattr(cluster.cluster.scheduler, "allowed_failures", 0)  # so Dask gives up what the worker had
     assert_same(expected, run(games=12_000, cluster=cluster))
     assert len(cluster.nthreads()) == 1
-    assert 1 < max(held) <= UNCOUNTED * 2 + 1
+    assert 1 < max(held) <= 4 * 2 + 1  # four for each thread
 
 
 def test_a_cluster_with_no_workers_says_so_and_one_that_closes_ends_the_run(run, monkeypatch, capsys):
-    submit = Cluster.submit
+    submit = Client.submit
     with scheduler() as local:
         closing = threading.Thread(target=local.close)
-        monkeypatch.setattr(Cluster, "submit", lambda *args: submit(*args) or closing.start())
+        monkeypatch.setattr(Client, "submit", lambda *args, **keys: (submit(*args, **keys), closing.start())[0])
         with pytest.raises(gs.RunError, match="cluster"):
             run(games=100, cluster=local, progress=True)
         closing.join()

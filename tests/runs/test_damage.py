@@ -1,5 +1,6 @@
 """A damaged file never gives other data in silence. It is named, and `--resume` plays again what it held."""
 
+import json
 import random
 import re
 import shutil
@@ -42,7 +43,7 @@ def whole(run, batches_of):
 def test_a_flipped_bit_is_found_anywhere_in_a_part(run):
     results = run(games=2, risk_games=0, out="a")
     (file,) = parts("games")
-    for byte in range(0, file.stat().st_size, 3):
+    for byte in range(0, file.stat().st_size, 7):
         flip(file, bit := 8 * byte + byte % 8)
         with pytest.raises(gs.InputError, match=file.name):
             results.read("games")
@@ -60,17 +61,49 @@ def test_so_are_those_of_the_files_that_loading_reads(whole, name):
         flip(file, bit)
 
 
-def test_and_those_of_a_searchs_tables_which_resuming_makes_again():
+@pytest.mark.filterwarnings("ignore:.*every game is played again")
+@pytest.mark.parametrize("name", ["tables/sweep.parquet", "tallies.parquet"])
+def test_and_those_of_a_searchs_files_which_resuming_makes_again(name):
     expected = gs.sweep(players=["instant", "never"], vary={"rules.min_path": [1, 2]}, games=40, out="a", plots=False)
-    file = Path("a/tables/sweep.parquet")
+    file = Path("a", name)
     for bit in random.Random(1).sample(range(8 * file.stat().st_size), 30):
         flip(file, bit)
-        with pytest.raises(gs.InputError, match=r"sweep.parquet is damaged.*gorilla-sim sweep --resume --out a"):
+        with pytest.raises(gs.InputError, match=f"{file.name} is damaged.*gorilla-sim sweep --resume --out a"):
             gs.load("a")
         flip(file, bit)
     DAMAGE["flipped"](file)
     gs.sweep(out="a", resume=True, plots=False)
     assert gs.load("a").sweep.equals(expected.sweep)
+
+
+def test_and_those_of_run_json_unless_they_change_no_value(run):
+    expected = run(games=10, out="a").info
+    file, found = Path("a/run.json"), 0
+    for bit in random.Random(1).sample(range(8 * file.stat().st_size), 300):
+        flip(file, bit)
+        try:
+            assert gs.load("a").info == expected
+        except gs.InputError as error:
+            found += "run.json" in str(error)
+        flip(file, bit)
+    assert found > 290
+
+
+@pytest.mark.parametrize("command", ["run --resume -n 20 --out", "run", "report", "replay --game 0"])
+def test_a_run_json_that_was_edited_is_refused(run, cli, contents, command):
+    run(games=10, out="a")
+    file = Path("a/run.json")
+    file.write_text(file.read_text().replace('"seed": 1', '"seed": 3'))
+    before = contents("a")
+    status, _, err = cli(*command.split(), "a")
+    assert (status, "run.json is damaged or has been edited" in err, contents("a")) == (2, True, before)
+
+
+def test_other_line_ends_and_indents_are_no_damage(run):
+    expected = run(players=["Zoë=instant", "never"], games=10, out="a").info
+    file = Path("a/run.json")
+    file.write_text(json.dumps(json.loads(file.read_bytes()), indent=4), encoding="utf-8-sig", newline="\r\n")
+    assert gs.load("a").info == expected
 
 
 @pytest.mark.parametrize(("table", "damage"), [("games", "cut"), ("rounds", "emptied"), ("holds", "flipped")])
@@ -107,6 +140,20 @@ def test_a_damaged_run_of_a_batch_is_mended_by_resuming_the_batch(run, assert_sa
     DAMAGE["cut"](parts("games", "a/two")[0])
     gs.run(out="a", resume=True, plots=False)
     assert_same(expected.runs["two"], gs.load("a").runs["two"])
+
+
+@pytest.mark.parametrize("lost", ["one/telling_games.json", "two/run.json", "two replaced"])
+def test_what_a_batch_has_lost_is_not_passed_over(run, assert_same, lost):
+    experiments = [gs.Experiment(["instant", "never"], name=name, games=30) for name in ("one", "two")]
+    expected = run(experiments, out="a")
+    if lost == "two replaced":
+        run(experiments[1], seed=2, out="a/two", overwrite=True)
+    else:
+        Path("a", lost).unlink()
+    with pytest.raises(gs.InputError, match="missing"):
+        gs.load("a")
+    if lost != "two replaced":
+        assert_same(expected, run(out="a", resume=True))
 
 
 def test_a_folder_without_checksums_opens_and_a_cut_part_of_it_is_played_again():

@@ -1,16 +1,14 @@
 """Whose folder it is, and what may be done to it."""
 
 import json
-from math import nan
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from pandas.testing import assert_frame_equal
+from filelock import FileLock
 
 import gorilla_sim as gs
-from gorilla_sim.runner.runner import Progress
-from gorilla_sim.store.folder import Folder, folder_name, new_folder
+from tests.runs import seams
 
 FAULTY = "from gorilla_sim import strategy\n@strategy\ndef faulty(view):\n    return {}\n"
 
@@ -106,54 +104,44 @@ def test_bad_options_write_nothing(run, options, message):
 
 def test_a_folder_in_use_is_refused_and_is_free_afterwards(run):
     run(games=10, out="a")
-    with Folder(Path("a")):
+    with FileLock("a/.lock"):
         for flag in ("overwrite", "resume"):
             with pytest.raises(gs.InputError, match="Another run is writing"):
                 run(games=20, out="a", **{flag: True})
     assert run(games=20, out="a", resume=True).complete
 
 
-def test_of_two_runs_that_both_found_a_folder_empty_the_second_gives_way(run, contents):
+def test_of_two_runs_that_both_found_a_folder_empty_the_second_gives_way(run, contents, monkeypatch):
     before = {}
 
-    class Overtaken(Progress):
-        def start(self, *_):
+    def overtake(job, games):
+        if len(games) == 20:
             run(games=10, out="a")
             before.update(contents("a"))
 
+    seams.before_counting(monkeypatch.setattr, overtake)
     with pytest.raises(gs.InputError, match="Another run"):
-        run(games=20, out="a", progress=Overtaken())
+        run(games=20, out="a")
     assert contents("a") == before != {}
 
 
-def test_another_commands_tables_come_back_exactly_and_in_order(monkeypatch):
-    monkeypatch.setattr("gorilla_sim.commands.base.playing.publish", lambda *_: {})
-    tables = {
-        "zebra": pd.DataFrame(
-            {
-                "name": ["NA", "007"],
-                "rate": [0.1 + 0.2, nan],
-                "kind": pd.Categorical([1, 2]).rename_categories(["b", "a"]),
-            }
-        ),
-        "apple": pd.DataFrame({"size": [2, 3]}),
-    }
-    monkeypatch.setattr("gorilla_sim.commands.sweep.compute.SweepRequest.play", lambda *_: (tables, {"best": nan}))
-    gs.sweep(vary="rules.min_path=1,2", out="a")
+def test_another_commands_tables_come_back_exactly_and_in_order(run, assert_same):
+    made = gs.sweep(players=["NA=instant", "007=never"], vary="rules.min_path=1,2", games=1, out="a", plots=False)
     loaded = gs.load("a/run.json")
-    assert (list(loaded.tables), loaded.kind, loaded.info["best"]) == (["zebra", "apple"], "sweep", None)
-    assert_frame_equal(loaded.zebra, tables["zebra"], check_exact=True)
-    with pytest.raises(AttributeError, match="Did you mean zebra"):
-        _ = loaded.zebr
+    assert_same(made, loaded)
+    assert (loaded.kind, loaded.info) == ("sweep", made.info)
+    with pytest.raises(AttributeError, match="Did you mean sweep"):
+        _ = loaded.swep
     with pytest.raises(gs.InputError, match="made by `sweep`"):
         gs.run(out="a", resume=True)
-    gs.run(games=10, out="a", overwrite=True)
+    run(games=10, out="a", overwrite=True)
     assert not Path("a/tables").exists()
 
 
-@pytest.mark.parametrize("name", ["../up", "a/b\\c:*", "con", "", "é" * 200, "." * 3])
-def test_a_new_folder_lies_under_runs_whatever_the_name(name):
-    folder = new_folder(name)
-    assert folder.parent == Path("runs")
-    assert folder_name(folder_name(name)) == folder_name(name) != "con"
-    folder.mkdir(parents=True)
+@pytest.mark.parametrize("name", ["../up", "a/b\\c:*", "con", "é" * 60, "." * 3])
+def test_a_new_folder_lies_under_runs_whatever_the_name(cli, name):
+    Path("e.toml").write_text(f"name = '{name}'\ngames = 1\nrisk.games = 0\nplayers = ['instant', 'never']", "utf-8")
+    assert cli("run", "e.toml", "e.toml", "--no-plots").status == cli("run", "e.toml", "--no-plots").status == 0
+    (batch,) = Path("runs").glob("batch-*")
+    assert len(list(Path("runs").glob("*/run.json"))) == len(list(batch.glob("*/run.json"))) == 2
+    assert not (batch / "con").exists()

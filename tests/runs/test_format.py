@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -52,6 +53,17 @@ def test_a_damaged_file_gets_one_message(old, file, content):
 def test_an_edited_run_json_gets_no_traceback(old, cli, edit_info, key, value):
     edit_info(old, **{key: value})
     assert cli("run", old).status == cli("run", "--resume", "--out", old).status == 2
+
+
+def test_tallies_can_be_read_as_the_docs_describe_them(run):
+    results = run(games=50, set={"rules.bonus": "-100"}, out="a")
+    rows = pd.read_parquet("a/tallies.parquet").set_index("name")
+    assert set(zip(rows["key"], rows["games"], rows["final"], strict=True)) == {("games", 50, True)}
+    arrays = {name: np.zeros(row["shape"], np.int64) for name, row in rows.iterrows()}
+    for name, array in arrays.items():
+        array.put(rows["places"][name], rows["values"][name])
+    assert (arrays["games"].shape, arrays["games"]) == ((), 50)
+    assert arrays["bonus"][:, 0].sum() == results.games["bonus_points"].sum() < 0
 
 
 def test_a_complete_run_without_its_tallies_is_not_taken_for_an_empty_one(old):

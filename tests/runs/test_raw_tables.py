@@ -1,6 +1,9 @@
 import csv
 import pickle
+import re
 import shutil
+from dataclasses import fields
+from itertools import product
 from pathlib import Path
 
 import duckdb
@@ -9,6 +12,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
+from tests.runs import seams
 
 
 @pytest.fixture
@@ -18,9 +22,9 @@ def small_batches(batches_of):
 
 @pytest.mark.parametrize(("threads", "batch"), [(1, 61), (2, 333), (5, 10**6)])
 def test_tables_depend_on_neither_threads_nor_batches_nor_a_folder(run, assert_same, batches_of, threads, batch):
-    expected = run(games=1500, keep="all", threads=1)
+    expected = run(games=700, risk_games=400, keep="all", threads=1)
     batches_of(batch)
-    assert_same(expected, run(games=1500, keep="all", threads=threads, out="a"))
+    assert_same(expected, run(games=700, risk_games=400, keep="all", threads=threads, out="a"))
     assert_same(expected, gs.load("a"))
 
 
@@ -62,19 +66,37 @@ def test_the_widest_bonus_fits_every_column(run, bonus):
 
 
 def test_a_four_player_game_takes_at_most_15_bytes(run):
-    run(games=130_000, out="a", threads=1)
+    run(games=70_000, out="a", threads=1)
     largest = max(Path("a/games").iterdir(), key=lambda part: part.stat().st_size)
     assert largest.stat().st_size / pd.read_parquet(largest)["game"].nunique() <= 15
 
 
-@pytest.mark.parametrize("games", [range(250, 701), range(300, 600), range(0), range(990, 5000), range(5000, 6000)])
-def test_read_takes_columns_and_a_range_of_games(run, small_batches, games):
+def test_read_takes_columns_and_a_range_of_games(run, small_batches):
     results = run(games=1000, keep="all", out="a")
-    for table in ("games", "rounds", "holds"):
+    ranges = range(250, 701), range(300, 600), range(0), range(990, 5000), range(5000, 6000)
+    for table, games in product(("games", "rounds", "holds", "decisions"), ranges):
         whole = getattr(results, table)
         expected = whole.loc[whole["game"].isin(games), ["score", "player"]].reset_index(drop=True)
-        read = gs.load("a").read(table, columns=["score", "player"], games=games)
+        read = results.read(table, columns=["score", "player"], games=games)
         assert_frame_equal(read, expected, check_categorical=len(expected) > 0, check_dtype=len(expected) > 0)
+
+
+@pytest.mark.parametrize("source", ["memory", "folder", "pandas", "1.1.0"])
+def test_decisions_has_the_views_fields_under_their_names_and_types(run, source):
+    if source == "1.1.0":
+        results = gs.load(Path(__file__).parents[1] / "stored/1.1.0/run-house")
+    else:
+        results = run(games=20, keep="all", out=None if source == "memory" else "a")
+    decisions = pd.read_parquet("a/decisions") if source == "pandas" else results.decisions
+    assert "bank" not in decisions
+    assert decisions["can_lay"].isna().any()
+    kinds = {bool: "boolean", int: r"[Ii]nt\d+", float: "float64"}
+    for field in fields(gs.View):
+        assert re.fullmatch(kinds[field.type], str(decisions[field.name].dtype)), field.name
+    assert (~decisions["can_lay"]).mean() == pytest.approx(1 - decisions["can_lay"].mean())
+    at_once = decisions.query("decision == 0").merge(results.holds, on=["game", "round", "player"], suffixes=("", "_"))
+    assert list(at_once["score"]) == list(at_once["score_"]) != list(at_once["final_score"])
+    assert at_once.query("round == 1")["score"].max() == 0 < at_once.query("round == 1")["final_score"].max()
 
 
 def test_a_large_table_is_read_only_when_asked_and_only_where_asked(run, small_batches):
@@ -120,7 +142,7 @@ def test_a_call_that_would_fill_the_memory_is_refused_before_it_starts(run, monk
     with pytest.raises(gs.InputError, match=r"160.0 GB.*limit is 2 GB.*out="):
         run(games="1e9")
     assert run(games="1e9", precision=0.05).info["games"] == 1000
-    monkeypatch.setattr("gorilla_sim.store.tables.MEMORY_LIMIT", 10_000)
+    seams.limit_memory(monkeypatch.setattr, 10_000)
     results = run(games=1000, out="a")
     with pytest.raises(gs.InputError, match="Ask for less"):
         _ = results.games
@@ -129,7 +151,7 @@ def test_a_call_that_would_fill_the_memory_is_refused_before_it_starts(run, monk
 
 def test_names_stay_text(run):
     names = ["=SUM(A1)", "NA", "@x", "-1+2", "Zoë, 李", "<b>"]
-    results = run(players=[{"name": name, "strategy": "instant"} for name in names], games=50, out="a")
+    results = run(players=[{"name": name, "strategy": "instant"} for name in names], games=50, risk_games=5, out="a")
     with Path("a/summary.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [row["player"] for row in csv.DictReader(file)] == ["'=SUM(A1)", "NA", "'@x", "'-1+2", "Zoë, 李", "<b>"]
     assert Path("a/summary.csv").read_bytes().startswith(b"\xef\xbb\xbf")

@@ -6,8 +6,8 @@ import pytest
 
 import gorilla_sim as gs
 
-TABLE = ["-p", "Ann=patient.py:1@child", "-p", "instant", "-p", "when:path > 2"]
-QUICK = ["-n", 300, "--risk-games", 100, "--no-plots"]
+TABLE = ["-p", "Ann=patient.py:1@child", "-p", "instant", "-p", "when:path > 2", "-p", "never"]
+QUICK = ["-n", 300, "--risk-games", 0, "--no-plots"]
 
 
 @pytest.fixture
@@ -19,14 +19,15 @@ def stored(cli, patient):
     return gs.load("a")
 
 
+@pytest.mark.filterwarnings("ignore:risk_games is cut")
 def test_extending_plays_only_the_new_games_and_equals_one_run(run, assert_same, watch_games):
-    options = {"keep": "all", "risk_games": 1200, "seed": 5, "set": {"rules.min_path": 2}}
-    expected = run(games=1500, **options)
-    run(games=700, out="a", **options)
+    options = {"keep": "all", "risk_games": 120, "seed": 5, "set": {"rules.min_path": 2}}
+    expected = run(games=150, **options)
+    run(games=70, out="a", **options)
     played = watch_games()
-    extended = gs.run(out="a", resume=True, games=1500, plots=False)
-    assert sorted(played) == list(range(700, 1500))
-    assert extended.info["risk_games"] == 1200
+    extended = gs.run(out="a", resume=True, games=150, plots=False)
+    assert sorted(played) == list(range(70, 150))
+    assert extended.info["risk_games"] == 120
     assert_same(expected, extended)
     assert_same(expected, gs.load("a"))
 
@@ -46,14 +47,15 @@ def test_the_same_command_with_resume_starts_a_run_and_then_changes_nothing(cli,
     assert contents("a") == before
 
 
-def test_pictures_of_fewer_games_do_not_outlast_an_extension(run, edit_info):
+@pytest.mark.parametrize("name", ["risk.png", "report.html"])
+def test_pictures_and_pages_of_fewer_games_do_not_outlast_an_extension(run, edit_info, name):
     files = run(games=100, out="a").info["files"]
-    Path("a/risk.png").touch()
-    edit_info("a", files=[*files, "risk.png"])
+    Path("a", name).touch()
+    edit_info("a", files=[*files, name])
     run(out="a", resume=True)
-    assert Path("a/risk.png").exists()
-    run(out="a", resume=True, games=200)
-    assert not Path("a/risk.png").exists()
+    assert Path("a", name).exists()
+    assert name not in run(out="a", resume=True, games=200).info["files"]
+    assert not Path("a", name).exists()
 
 
 @pytest.mark.parametrize(

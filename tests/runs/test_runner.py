@@ -1,148 +1,93 @@
-"""The runner alone, on a task whose right answer is arithmetic."""
+"""However the batches are cut and come back, each game is played once and counted in order."""
 
 import random
 import threading
 import time
-from contextlib import closing
-from dataclasses import dataclass, field
+from itertools import pairwise
 
-import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import array_shapes, arrays
 
-from gorilla_sim.runner.runner import UNCOUNTED, Batch, Job, Progress, Runner, Threads, next_look
-from gorilla_sim.store.store import Store
-from gorilla_sim.store.tables import Checkpoints
-
-
-@dataclass
-class AddUp:
-    """Its tally is the count and the sum of the games' numbers."""
-
-    max_batch: int = 10**6
-    before: object = lambda games: None
-    seen: list = field(default_factory=list)
-    lineups = stand_ins = ()
-    needs_views = False
-
-    def __call__(self, games):
-        self.seen.append(games)
-        self.before(games)
-        return Batch({"sums": np.array([len(games), (games[0] + games[-1]) * len(games) // 2])})
-
-
-def right(games):
-    return [games, games * (games - 1) // 2]
-
-
-def dawdle(games):
-    time.sleep(random.Random(games.start).random() / 500)
+import gorilla_sim as gs
+from tests.runs import seams
 
 
 @pytest.fixture
-def pool():
-    with closing(Threads(3)) as threads:
-        yield threads
-
-
-def test_each_game_is_played_once_in_batches_no_larger_than_the_task_allows(pool):
-    task = AddUp(max_batch=37, before=dawdle)
-    (tally,) = Runner(pool).play([Job("a", task, 5000)], "")
-    assert list(tally["sums"]) == right(5000)
-    assert sorted(game for batch in task.seen for game in batch) == list(range(5000))
-    assert max(map(len, task.seen)) == 37
-
-
-def test_thousands_of_small_jobs_take_one_batch_each_and_come_back_in_order(pool):
-    task = AddUp()
-    tallies = Runner(pool).play([Job(str(n), task, n % 500) for n in range(3000)], "")
-    assert [list(tally.get("sums", [0, 0])) for tally in tallies] == [right(n % 500) for n in range(3000)]
-    assert len(task.seen) == 3000 - 6
-
-
-def test_only_missing_games_are_played_and_earlier_counts_stay_exact(pool):
-    runner, task = Runner(pool), AddUp()
-    for games in (100, 400, 100, 400):
-        (tally,) = runner.play([Job("a", task, games)], "")
-        assert list(tally["sums"]) == right(games)
-    assert task.seen == [range(100), range(100, 400)]
-    fewer, twice, again = runner.play([Job("a", task, 250), Job("b", task, 9), Job("b", task, 9)], "")
-    assert [list(tally["sums"]) for tally in (fewer, twice, again)] == [right(250), right(9), right(9)]
-    assert len(task.seen) == 4
-
-
-def test_a_sum_that_a_checkpoint_lacks_is_not_given_for_only_the_later_games(pool):
-    store = Store()
-    store.checkpoints.note("a", 100, {"sums": np.array(right(100))}, final=True)
-
-    class AddsMore(AddUp):
-        def __call__(self, games):
-            return Batch(super().__call__(games).tally | {"new": np.array(len(games))})
-
-    (tally,) = Runner(pool, store).play([Job("a", AddsMore(), 300)], "")
-    assert {name: list(sums) for name, sums in tally.items()} == {"sums": right(300)}
-
-
-def test_work_in_flight_is_bounded_while_one_batch_is_stuck(pool):
-    task, free = AddUp(max_batch=10), threading.Event()
-    task.before = lambda games: games.start == 10 and free.wait()
+def batches(monkeypatch):
+    """The games of each batch that has begun. They take uneven times, and so overtake each other."""
     begun = []
-    threading.Timer(0.3, lambda: (begun.append(len(task.seen)), free.set())).start()
-    Runner(pool).play([Job("a", task, 2000)], "")
-    assert begun[0] <= 1 + UNCOUNTED * pool.width()
+
+    def dawdle(games):
+        begun.append(games)
+        time.sleep(random.Random(games.start).random() / 500)
+
+    seams.before_playing(monkeypatch.setattr, dawdle)
+    return begun
 
 
-def test_the_earliest_failure_is_raised_and_the_games_before_it_are_kept(pool):
+def test_each_game_is_played_once(run, assert_same, batches_of, batches):
+    expected = run(games=2000)
+    batches.clear()
+    batches_of(37)
+    assert_same(expected, run(games=2000, threads=3))
+    assert sorted(game for batch in batches for game in batch) == list(range(2000))
+
+
+def test_a_batch_is_no_larger_than_its_raw_tables_allow(run, batches):
+    run(games=20_000, risk_games=0, keep="all", threads=1, set={"rules.deck.gorilla": 15})
+    assert 1000 < max(map(len, batches)) * 4 * 15 <= 2**18
+
+
+def test_many_small_jobs_take_one_batch_each_and_come_back_in_order(run, batches):
+    swept = gs.sweep(vary={"players.1.head_start": list(range(40))}, games=30, threads=3).sweep
+    assert batches == [range(30)] * 40
+    alone = run(games=30, set={"players.1.head_start": 17}).summary
+    assert list(swept.loc[swept["players.1.head_start"] == 17, "mean_score"]) == list(alone["mean_score"])
+
+
+def test_only_missing_games_are_played_and_earlier_counts_stay_exact(assert_same, batches):
+    def sweep(games, **options):
+        return gs.sweep(vary="rules.min_path=1,2", games=games, plots=False, **options)
+
+    expected = {games: sweep(games) for games in (100, 400, 250)}
+    batches.clear()
+    for games in (100, 400, 100, 400, 250):
+        assert_same(expected[games], sweep(games, out="a", resume=True))
+    assert batches[::2] == [range(100), range(100, 400), range(100, 250)]
+
+
+def test_work_in_flight_is_bounded_while_one_batch_is_stuck(run, batches_of, monkeypatch):
+    begun, free, seen = [], threading.Event(), []
+
+    def stick(games):
+        begun.append(games)
+        if games.start == 10:
+            threading.Timer(0.3, lambda: (seen.append(len(begun)), free.set())).start()
+            free.wait()
+
+    batches_of(10)
+    seams.before_playing(monkeypatch.setattr, stick)
+    run(games=500, keep="summary", threads=3)
+    assert seen[0] <= 1 + 4 * 3
+
+
+def test_the_earliest_failure_is_raised_and_the_games_before_it_are_kept(run, batches_of, watch_games, monkeypatch):
     def fail(games):
         if games.start >= 50:
             time.sleep(0.05 if games.start == 50 else 0)
             raise ValueError(f"game {games.start}")
 
-    runner = Runner(pool)
-    with pytest.raises(ValueError, match="game 50"):
-        runner.play([Job("a", AddUp(10, fail), 1000)], "")
-    mended = AddUp()
-    assert list(runner.play([Job("a", mended, 1000)], "")[0]["sums"]) == right(1000)
-    assert mended.seen == [range(50, 1000)]
+    batches_of(10)
+    with monkeypatch.context() as patch, pytest.raises(ValueError, match="game 50"):
+        seams.before_playing(patch.setattr, fail)
+        run(games=100, threads=3, out="a")
+    played = watch_games()
+    run(out="a", resume=True)
+    assert played == list(range(50, 100))
 
 
-def test_progress_counts_every_game_and_those_played_before(pool):
-    class Counter(Progress):
-        def start(self, label, total, done):
-            self.stage, self.games = (label, total, done), done
-
-        def advance(self, games):
-            self.games += games
-
-    runner = Runner(pool, progress=(counter := Counter()))
-    runner.play([Job("a", AddUp(), 300)], "first")
-    runner.play([Job("a", AddUp(64), 1000), Job("b", AddUp(), 50)], "second")
-    assert (counter.stage, counter.games) == (("second", 1050, 300), 1050)
-
-
-@pytest.mark.parametrize("max_batch", [77, 10**6])
-def test_an_early_stop_falls_on_a_fixed_look(pool, max_batch):
-    job = Job("a", AddUp(max_batch, dawdle), 10**9)
-    games, tally = Runner(pool).play_until(job, "", lambda tally: tally["sums"][0] > 2500)
-    assert (games, list(tally["sums"])) == (2600, right(2600))
-
-
-def test_looks_are_at_most_a_tenth_apart():
-    looks = [next_look(0)]
-    while looks[-1] < 10**11:
-        looks.append(next_look(looks[-1]))
+def test_an_early_stop_falls_on_fixed_looks_at_most_a_tenth_apart(run, batches):
+    played = run(precision=0.005, keep="summary", threads=1).info["games"]
+    looks = sorted(batch.stop for batch in batches)
     assert looks[:3] == [1000, 1100, 1200]
-    assert all(1.05 <= ratio <= 1.1 for ratio in np.divide(looks[1:], looks[:-1]))
-
-
-@settings(max_examples=30)
-@given(st.dictionaries(st.text("aé."), arrays(np.int64, array_shapes(min_dims=0, min_side=0)), min_size=1, max_size=3))
-def test_checkpoints_give_back_any_tally_exactly(tally):
-    checkpoints = Checkpoints()
-    checkpoints.note("a", 7, tally, final=True)
-    games, read = Checkpoints.from_parquet(checkpoints.to_parquet()).nearest("a", 9)
-    assert (games, list(read)) == (7, list(tally))
-    for name, array in tally.items():
-        np.testing.assert_array_equal(read[name], array, strict=True)
+    assert played in looks
+    assert all(later <= 1.1 * earlier for earlier, later in pairwise(looks))

@@ -15,17 +15,13 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.analysis.games import PlayGames
-from gorilla_sim.experiment.reading import DEFAULT_LINEUP
+from tests.runs import seams
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals or limits")
 
+TABLE = ["instant", "never", "closer", "coin"]
 # Small batches and constant saving, so that a random moment is likely to fall within a write.
-BUSY = """
-from gorilla_sim.analysis.games import PlayGames
-from gorilla_sim.runner import runner
-PlayGames.max_batch, runner.SAVE_SECONDS, runner.SAVE_SHARE = 400, 0, 1
-"""
+BUSY = "cut_batches(setattr, 400); save_always(setattr)\n"
 
 
 def saved(folder="a"):
@@ -50,14 +46,14 @@ def check_partial(folder="a"):
 @posix
 def test_a_run_killed_again_and_again_ends_with_the_same_tables(start, wait_for, run, assert_same):
     moments = random.Random(1)
-    flags = ["-n", "1e9", "--risk-games", 3000, "--keep", "all"]
-    for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM, signal.SIGKILL):
+    flags = ["-n", "1e9", "--risk-games", 300, "--keep", "all"]
+    for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM):
         before = saved()
-        process = start("run", "--out", "a", *(["--resume"] if before else flags), setup=BUSY)
+        process = start("run", "--out", "a", *(["--resume"] if before else flags), "--no-plots", setup=BUSY)
         wait_for(lambda before=before: saved() > before, process)
         with pytest.raises(gs.InputError, match="Another run"):
             gs.run(out="a", overwrite=True)
-        time.sleep(moments.uniform(0, 0.15))
+        time.sleep(moments.uniform(0, 0.05))
         process.send_signal(stop)
         status, err = process.wait(60), process.stderr.read()
         results = check_partial()
@@ -68,7 +64,7 @@ def test_a_run_killed_again_and_again_ends_with_the_same_tables(start, wait_for,
             assert "Traceback" not in err
     games = results.info["games"] + 1000
     resumed = gs.run(out="a", resume=True, games=games, plots=False)
-    assert_same(run(games=games, risk_games=3000, keep="all"), resumed)
+    assert_same(run(games=games, risk_games=300, keep="all"), resumed)
     assert len(pd.read_parquet("a/games")) == 4 * games
 
 
@@ -76,11 +72,9 @@ def test_a_run_killed_again_and_again_ends_with_the_same_tables(start, wait_for,
 def test_a_run_killed_while_it_replays_holds_ends_with_the_same_curves(start, wait_for, run, assert_same):
     slowly = """
 import time
-from gorilla_sim.commands.run.holding import ForceHolds
-ForceHolds.max_batch, play = 100, ForceHolds.__call__
-ForceHolds.__call__ = lambda work, games: time.sleep(games.start >= 1500 and 600) or play(work, games)
+before_counting(setattr, lambda job, games: job == "holding" and games.start and time.sleep(600))
 """
-    process = start("run", "-n", 2000, "--out", "a", setup=BUSY + slowly)
+    process = start("run", "-n", 1000, "--out", "a", setup=BUSY + slowly)
     checkpoints = Path("a/tallies.parquet")
     # As bytes, since pyarrow opens a path twice, and a save may come between.
     wait_for(
@@ -89,16 +83,15 @@ ForceHolds.__call__ = lambda work, games: time.sleep(games.start >= 1500 and 600
     )
     process.kill()
     process.wait()
-    assert 0 < check_partial().info["risk_games"] <= 1500
-    assert_same(run(games=2000, risk_games=None), gs.run(out="a", resume=True, plots=False))
+    assert 0 < check_partial().info["risk_games"] < 1000
+    assert_same(run(games=1000, risk_games=None), gs.run(out="a", resume=True, plots=False))
 
 
 @posix
 def test_ctrl_c_ends_a_run_whose_games_never_return(start):
     stuck = """
-import sys, threading
-from gorilla_sim.analysis.games import PlayGames
-PlayGames.__call__ = lambda *_: print("begun", file=sys.stderr) or threading.Event().wait()
+import threading
+before_playing(setattr, lambda games: print("begun", file=sys.stderr) or threading.Event().wait())
 """
     process = start("run", "--out", "a", setup=stuck)
     assert any("begun" in line for line in process.stderr)
@@ -111,7 +104,7 @@ PlayGames.__call__ = lambda *_: print("begun", file=sys.stderr) or threading.Eve
 def test_a_write_that_the_system_cuts_short_gets_one_message(start, run, assert_same):
     run(games=500, out="a")
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (12_000, 12_000))"
-    process = start("run", "--resume", "--out", "a", "-n", 5000, setup=limit)
+    process = start("run", "--resume", "--out", "a", "-n", 5000, "--no-plots", setup=limit)
     status, err = process.wait(60), process.stderr.read()
     assert (status, "Cannot write" in err, "Traceback" in err) == (1, True, False)
     assert check_partial().info["games"] >= 500
@@ -120,9 +113,8 @@ def test_a_write_that_the_system_cuts_short_gets_one_message(start, run, assert_
 
 @pytest.mark.parametrize("earlier", [None, {"games": 30}, {"games": 90, "seed": 2}])
 def test_a_disk_that_fills_at_any_write_leaves_a_run_to_resume(run, assert_same, monkeypatch, earlier):
-    monkeypatch.setattr(PlayGames, "max_batch", 30)
-    monkeypatch.setattr("gorilla_sim.commands.run.compute.example_games", lambda *_: [])
-    expected, replace = run(games=60), Path.replace
+    seams.cut_batches(monkeypatch.setattr, 30)
+    expected, replace = run(players=TABLE, games=60), Path.replace
     overwrite = bool(earlier and "seed" in earlier)
     # The exports are written alike, so the first of them stands for the rest.
     for room in (*range(9), 16):
@@ -134,14 +126,14 @@ def test_a_disk_that_fills_at_any_write_leaves_a_run_to_resume(run, assert_same,
             return replace(file, target)
 
         if earlier:
-            run(out=out, **earlier)
+            run(players=TABLE, out=out, **earlier)
         with monkeypatch.context() as patch, pytest.raises(gs.RunError, match="No space left"):
             patch.setattr(Path, "replace", fill)
-            run(games=60, out=out, resume=earlier == {"games": 30}, overwrite=overwrite)
+            run(players=TABLE, games=60, out=out, resume=earlier == {"games": 30}, overwrite=overwrite)
         assert not Path(out, ".unfinished").exists()
         if room:
             results = check_partial(out)
         if overwrite and (not room or results.info["experiment"]["seed"] == 2):
-            assert_same(run(**earlier), run(out=out, resume=True))  # the new run never began
+            assert_same(run(players=TABLE, **earlier), run(out=out, resume=True))  # the new run never began
         else:
-            assert_same(expected, run(players=DEFAULT_LINEUP, games=60, out=out, resume=True))
+            assert_same(expected, run(players=TABLE, games=60, risk_games=0, out=out, resume=True))

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.store.store import FolderStore
+from tests.runs import seams
 
 PROGRAM = "from gorilla_sim.cli import main; main()"
 
@@ -48,7 +48,7 @@ def held_open(monkeypatch):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr("gorilla_sim.store.info.PATIENCE_SECONDS", 0.05)
+    seams.be_impatient(monkeypatch.setattr)
 
 
 @pytest.mark.parametrize("name", ["summary.csv", "run.json", "games/000000000000-000000000049.parquet"])
@@ -83,39 +83,30 @@ def test_and_overwriting_a_batch(run, contents, held_open, impatient):
     assert contents("a") == before
 
 
-@pytest.fixture
-def saving_always(batches_of, monkeypatch):
-    batches_of(20)
-    monkeypatch.setattr("gorilla_sim.runner.runner.SAVE_SECONDS", 0)
-    monkeypatch.setattr("gorilla_sim.runner.runner.SAVE_SHARE", 1e9)
+def test_a_run_waits_for_a_program_that_reads_its_run_json(run, assert_same, held_open, batches_of, monkeypatch):
+    def read_a_while(job, games):
+        if games.start == 25:
+            (reading := held_open("a/run.json")).__enter__()
+            threading.Timer(0.3, reading.__exit__, [None] * 3).start()
 
-
-def test_a_run_waits_for_a_program_that_reads_its_run_json(run, assert_same, held_open, monkeypatch):
-    finish = FolderStore.finish
-
-    def finish_while_it_is_read(*args, **options):
-        (reading := held_open("a/run.json")).__enter__()
-        threading.Timer(0.3, reading.__exit__, [None] * 3).start()
-        finish(*args, **options)
-
-    monkeypatch.setattr(FolderStore, "finish", finish_while_it_is_read)
+    expected = run(games=50)
+    batches_of(25)
+    seams.before_counting(monkeypatch.setattr, read_a_while)
     run(games=50, out="a")
-    assert_same(run(games=50), gs.load("a"))
+    assert_same(expected, gs.load("a"))
 
 
-def test_it_plays_on_while_one_keeps_the_file_for_long(
-    run, assert_same, held_open, impatient, saving_always, monkeypatch
-):
-    add, reading = FolderStore.add, held_open("a/run.json")
-
-    def add_while_it_is_read(store, job, games, parts):
-        add(store, job, games, parts)
-        if "games" in parts and games.start in (20, 80):
+def test_it_plays_on_while_one_keeps_the_file_for_long(run, assert_same, held_open, impatient, batches_of, monkeypatch):
+    def read_for_long(job, games):
+        if games.start in (20, 80):
             reading.__enter__() if games.start == 20 else reading.__exit__(None, None, None)
 
-    monkeypatch.setattr(FolderStore, "add", add_while_it_is_read)
+    expected, reading = run(games=120), held_open("a/run.json")
+    batches_of(20)
+    seams.save_always(monkeypatch.setattr)
+    seams.before_counting(monkeypatch.setattr, read_for_long)
     run(games=120, out="a")
-    assert_same(run(games=120), gs.load("a"))
+    assert_same(expected, gs.load("a"))
 
 
 def test_a_printed_command_works_in_this_systems_shell(run):

@@ -13,20 +13,21 @@ from typing import Any
 import pandas as pd
 
 from gorilla_sim.commands.base.options import SharedOptions
+from gorilla_sim.commands.base.publishing import publish, publish_again, publish_unfinished
 from gorilla_sim.commands.base.registry import how_to_finish, open_run, repeat_words, report_of, stored_request
 from gorilla_sim.commands.base.request import Request, as_path
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError, RunError
-from gorilla_sim.inputs.caller import notice, option
+from gorilla_sim.inputs.caller import option
 from gorilla_sim.present.document import Report
 from gorilla_sim.runner.runner import Pool, Progress, Runner, Threads, usable_cores
-from gorilla_sim.store.folder import add_files, find_run
+from gorilla_sim.store.folder import REPORT, find_run
 from gorilla_sim.store.info import FORMAT, Info, differences, plain, record_of, versions
 from gorilla_sim.store.reading import is_intact, reading
 from gorilla_sim.store.results import Later, Results, now
 from gorilla_sim.store.store import FolderStore, Store
 
-# What a request is played with.
+MOST_DIFFERENCES = 5  # named in one message
 
 Measured = tuple[Mapping[str, Later[pd.DataFrame]], Later[Mapping[str, Any]]]  # tables by name, and facts
 Show = Callable[[Results, Report], None]
@@ -74,44 +75,6 @@ def signals_as_interrupt() -> Iterator[None]:
             signal.signal(each, signal.SIG_DFL)
 
 
-# Everything that is made from a result for people to look at.
-
-REPORT = "report.html"
-
-
-def publish(
-    results: Results, told: Report, plots: bool, say: Callable[[str], None] = lambda _: None
-) -> dict[str, bytes]:
-    """The files for a run's folder, by name. Without `plots` there are no pictures and no report."""
-    files = {name: text.encode() for name, text in told.files.items()}
-    if not plots:
-        return files
-
-    from gorilla_sim.present.drawing import pngs
-    from gorilla_sim.present.pages import report_page
-
-    images, undrawn = pngs(told.pictures())
-    if undrawn:
-        say(
-            f"The pictures show a box for {' '.join(sorted(undrawn)[:8])}{' and more' * (len(undrawn) > 8)}, which no "
-            "installed font has. Install one that does, such as Noto Sans, and then use `gorilla-sim report`."
-        )
-    files |= {picture.file: image for picture, image in images.items() if picture.file}
-    return files | {REPORT: report_page(results, told, images).encode()}
-
-
-def publish_again(results: Results) -> None:
-    """Writes the pictures and the report into the folder of stored results, and into those of their parts."""
-    for shown in (*results.runs.values(), results):
-        if shown.tables and shown.path:
-            with reading(shown.path):
-                files = publish(shown, report_of(shown), plots=True)
-            add_files(shown.path, files)
-
-
-MOST_DIFFERENCES = 5  # named in one message
-
-
 def play(request: Request, shared: SharedOptions, outer_pool: Pool | None = None, show: Show | None = None) -> Results:
     """With an `outer_pool`, the request is a part of another, and plays on its threads or cluster.
 
@@ -123,29 +86,25 @@ def play(request: Request, shared: SharedOptions, outer_pool: Pool | None = None
         return _shown(_play(request, shared, Store(), partial(_new_info, request, None, started), outer_pool), show)
 
     path = as_path(shared.out)
-    info, resume = _new_info(request, path, started), False
+    info = _new_info(request, path, started)
     earlier = find_run(path, among_files=bool(outer_pool))
     if earlier and shared.resume:
         before = stored_request(path, earlier)
         if _has_nothing_to_play(path, earlier | {"request": plain(before.model_dump())}, info, request.changeable()):
             return _shown(_as_it_is(path, shared.plots), show)
-        if resume := earlier.get("method", 1) == before.method:
-            info["started"] = earlier.get("started")
-        else:
-            notice(f"The method of `{request.command}` has changed since {path} was begun, so it starts again.")
     elif earlier and not shared.overwrite:
         raise InputError(
             f"{path} already holds a run. Pass {option('overwrite', True)} to replace it, {option('resume', True)} to "
             f"finish or extend it, or name another folder."
         )
-    store = request.folder_store(path, info, earlier, resume)
-    with _saving(store, None if outer_pool else progress):
-        results = _play(request, replace(shared, resume=resume, overwrite=False), store, info, outer_pool)
+    store = request.folder_store(path, info, earlier, shared.resume)
+    with _saving(store, progress, shared.plots, is_part=bool(outer_pool)):
+        results = _play(request, replace(shared, resume=store.goes_on, overwrite=False), store, info, outer_pool)
         report = report_of(results)
         if show:
             show(results, report)
-        files = publish(results, report, shared.plots, progress.say)
-        request.save(store, results, files)
+        files = {name: text.encode() for name, text in report.files.items()}
+        request.save(store, results, files | (publish(results, report, progress.say) if shared.plots else {}))
     return results
 
 
@@ -160,6 +119,8 @@ def _play(request: Request, shared: SharedOptions, store: Store, info: Later[Inf
     runs: dict[str, Results] = {}
 
     def play_part(part: Request, name: str) -> Results:
+        if isinstance(store, FolderStore) and shared.plots and REPORT not in store.info["files"]:
+            publish_unfinished(store, None)  # for the parts' pages to link to
         runs[name] = play(part, replace(shared, out=path and path / name), pool)
         return runs[name]
 
@@ -170,6 +131,8 @@ def _play(request: Request, shared: SharedOptions, store: Store, info: Later[Inf
         tables, facts = request.play(Session(Runner(pool, store, progress), store, path, shared.resume, play_part))
     store.save()
     ending = {"status": "complete", "stopped": "done", "games": store.checkpoints.total()}
+    if runs and path:
+        ending["runs_started"] = {name: run.info["started"] for name, run in runs.items()}
     return request.results_type()(lambda: now(info) | ending | plain(now(facts)), tables, path, store.parts(), runs)
 
 
@@ -214,15 +177,17 @@ def _as_it_is(path: Path, plots: bool) -> Results:
 
 
 @contextmanager
-def _saving(store: FolderStore, progress: Progress | None) -> Iterator[None]:
-    """Whatever stops the block, its games are kept, and `progress` is told how to go on."""
+def _saving(store: FolderStore, progress: Progress, plots: bool, is_part: bool) -> Iterator[None]:
+    """Whatever stops the block, its games are kept, and its page and `progress` tell how to go on."""
     with closing(store), signals_as_interrupt():
         try:
             yield
         except BaseException as error:
             if store.begun:
-                with suppress(RunError):  # on a full disk, the last save stands
+                with suppress(RunError, InputError):  # on a full disk, the last save stands
                     store.stop("interrupted" if isinstance(error, KeyboardInterrupt) else "failed")
-                if progress and not isinstance(error, InputError):
+                    if plots:
+                        publish_unfinished(store, progress.done)
+                if not is_part and not isinstance(error, InputError):
                     progress.say(f"The games so far are saved. {how_to_finish(store.path, store.info)}")
             raise

@@ -1,6 +1,7 @@
 """From a stored run to its command's request, results, report and command line."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import is_dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -42,21 +43,29 @@ def stored_request(path: Path | None, info: dict[str, Any]) -> Request:
 
 def open_run(path: Path) -> "Results":
     from gorilla_sim.store.info import read_info
-    from gorilla_sim.store.reading import reading
+    from gorilla_sim.store.reading import check_files, reading
 
     info = read_info(path)
     with reading(path):
+        check_files(path, info)
         return stored_request(path, info).open(path, info)
 
 
 def report_of(results: "Results") -> "Report":
     """What the results have to say, with the commands that make them again and that finish them."""
-    request, info, path = stored_request(results.path, results.info), results.info, results.path
-    repeat, resume = repeat_words(request, info, path), _resume_words(path, info)
-    report = request.report(results)
-    if "stalled" in info and not report.alert:
-        from gorilla_sim.present.document import stalling
+    from gorilla_sim.present.document import Report, stalling
+    from gorilla_sim.store.info import shareable
 
+    if path := results.path:  # a folder gets passed on, so its report has no path but from there
+        results = copy(results)
+        results.info = shareable(results.info, path)
+    request, info = stored_request(path, results.info), results.info
+    repeat, resume = repeat_words(request, info, path and Path()), _resume_words(path and Path(), info)
+    if results.complete or results.tables:
+        report = request.report(results)
+    else:
+        report = Report(f"An unfinished {results.kind}", ("It has no results yet.",))
+    if "stalled" in info and not report.alert:
         report = replace(report, alert=stalling(info["stalled"]))
     notices = () if path else tuple(results.notices)  # they may hold paths, and a folder gets passed on
     return replace(report, notices=notices, command=tuple(repeat), resume_command=tuple(resume))

@@ -22,7 +22,7 @@ from gorilla_sim.commands.tune import TuneOptions
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.keys import Bounds, Varied, read_vary
-from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.experiment.player import Lineup, without_arguments
 from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.inputs.checking import pick
 from gorilla_sim.inputs.typed import printable
@@ -372,4 +372,9 @@ class TuneRequest(TableRequest):
 
         lineup = self.playable.lineup()
         space = search_space(lineup.players[0].strategy, self.varied)
-        return tune_tables(session.runner, lineup, space, self.experiment.games)
+        tables, facts = tune_tables(session.runner, lineup, space, self.experiment.games)
+        if session.path and (given := lineup.players[0].strategy).origin == "file":  # a folder gets passed on
+            file, typed = map(without_arguments, (given.spec, self.experiment.players[0].label))
+            for column in "strategy", "over":
+                tables["gain"][column] = typed + tables["gain"][column].str.removeprefix(file)
+        return tables, facts
