@@ -1,6 +1,7 @@
 """One of a strategy's questions: whether it compiles, how Python answers it, and whether those answers repeat."""
 
 import ctypes
+import operator
 import random
 import sys
 import threading
@@ -20,7 +21,7 @@ from numpy.typing import NDArray
 from gorilla_sim.errors import StrategyError
 from gorilla_sim.model.expressions import BONUS, Expression
 from gorilla_sim.model.view import COUNTED_FIELDS, FIELD_TYPES, RoundEnd, View, no_such_field
-from gorilla_sim.strategy.operations import MAX_TURNS, OverLimit, within_limits
+from gorilla_sim.strategy.operations import MAX_TURNS, OverLimit, turn, within_limits
 from gorilla_sim.strategy.parameters import Array, Value
 from gorilla_sim.strategy.rewriting import Obstacle, Program, rewrite
 from gorilla_sim.strategy.snapshot import (
@@ -157,7 +158,8 @@ class Question:
 
     @cached_property
     def _limited(self) -> Callable[[Row], object] | None:
-        if isinstance(program := self.rewritten, Obstacle) or not program.may_run_away:
+        """None unless Python could take for ever over it."""
+        if isinstance(program := self.rewritten, Obstacle) or not program.uses(turn, pow, operator.lshift):
             return None
         function = program.load(within_limits)
         values = [value.for_python() if isinstance(value, Array) else value for value in self.values]
@@ -321,8 +323,8 @@ class Trial:
         outcomes = self._ask_again()
         for (name, _, code, line), expected, state in zip(self._used, self._expected, self._states(), strict=True):
             if state != expected:
-                advice = "To remember results, use functools.cache."
-                reason = f"{name} holds state that changes as it answers, but {NO_CHANGES} {USE_THE_VIEW} {advice}"
+                advice = "Keep nothing between answers but a functools.cache, and take randomness from view.chance."
+                reason = f"{name} holds state that changes as it answers, so runs would not repeat. {advice}"
                 raise fault(code.co_filename, line, reason)
         # Other threads draw from these too, but not each time.
         if generators != _shared_generators() and all(self._draws() for _ in range(5)):

@@ -98,10 +98,9 @@ class Program:
     def code(self) -> CodeType:
         return compile("\n".join(self.lines), "<rewritten>", "exec", dont_inherit=True)
 
-    @property
-    def may_run_away(self) -> bool:
-        """Whether Python could take for ever over it."""
-        return any(operation in (operations.turn, pow, operator.lshift) for operation, _ in self.operations.values())
+    def uses(self, *wanted: object) -> bool:
+        """Whether it has any of those operations."""
+        return any(operation in wanted for operation, _ in self.operations.values())
 
     def load(self, make: Callable[..., object], wrap: Callable[[Any], object] = lambda function: function) -> Any:
         """The function, with `make(operation, count)` for each operation. It and each helper pass through `wrap`."""

@@ -23,11 +23,12 @@ from difflib import get_close_matches
 from functools import cached_property, lru_cache, reduce
 from hashlib import sha256
 from importlib.util import find_spec
-from io import IOBase
+from io import BytesIO, IOBase
 from operator import add
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
+import cloudpickle
 import numpy as np
 
 from gorilla_sim.errors import InputError, RunError, StrategyError
@@ -170,21 +171,32 @@ class Snapshot:
         return made
 
     def __reduce__(self) -> tuple[Any, ...]:
-        import cloudpickle
-
-        # Left to cloudpickle, the code would lose its file's name, which messages need.
-        rest = {name: value for name, value in vars(self).items() if name != "code"}
-        return _unpack, (sys.version_info[:2], marshal.dumps(self.code), cloudpickle.dumps(rest))
+        _Pickler(packed := BytesIO()).dump(vars(self))
+        return _unpack, (sys.version_info[:2], packed.getvalue())
 
 
-def _unpack(python: tuple[int, int], code: bytes, rest: bytes) -> Snapshot:
-    import cloudpickle
-
+def _unpack(python: tuple[int, int], packed: bytes) -> Snapshot:
     if python != sys.version_info[:2]:
         raise RunError(f"A strategy was packed by Python {python[0]}.{python[1]}, and no other version can run it.")
-    snapshot = Snapshot(marshal.loads(code), {}, {}, {})
-    vars(snapshot).update(cloudpickle.loads(rest))
+    snapshot = object.__new__(Snapshot)
+    vars(snapshot).update(cloudpickle.loads(packed))
     return snapshot
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        """cloudpickle would drop the name of code's file, which messages need, and fail on functools' caches."""
+        if isinstance(value, CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        if isinstance(value, cached_property):
+            return cached_property, (value.func,), {"attrname": value.attrname}
+        if type(value) is type(_reading) and not is_installed(value.__wrapped__):
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+def _cached(function: Callable[..., object], options: dict[str, Any]) -> object:
+    return lru_cache(**options)(function)
 
 
 def _sum(items: Iterable[Any], /, start: Any = 0) -> Any:
@@ -429,6 +441,8 @@ def _as_stored(value: Any) -> object:
                 return array
             if isinstance(value, np.ndarray) or array.size > 1000:
                 value = array.numbers.tolist()
+    if isinstance(value, np.ndarray) and value.dtype.kind in "UO":
+        value = value.tolist()
     if isinstance(value, set | frozenset):
         value = sorted(value, key=repr)
     if isinstance(value, tuple | list) or (isinstance(value, range) and value[1000:] == range(0)):

@@ -225,7 +225,7 @@ def test_generated_functions_give_pythons_numbers(seed):
     assert len(given_up) < len(views)
 
 
-@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+@pytest.mark.filterwarnings("ignore::SyntaxWarning", "ignore:.* runs as Python")
 @pytest.mark.parametrize("seed", range(PROGRAMS))
 def test_generated_strategies_play_alike_both_ways(seed):
     """To the same games, with the same thinking, or else to the same error."""

@@ -20,7 +20,7 @@ def test_a_check_tells_how_it_did(cli, write, monkeypatch):
     monkeypatch.setattr("gorilla_sim.commands.strategies.compute.REFERENCE_GAMES", 20)
     status, out, _ = cli("strategies", "--check", write("return view.held_for >= 3"), "-n", "3000")
     assert status == 0
-    assert "mine is valid" in out and "3,000 games" in out and "worse than instant" in out
+    assert "mine is valid, and runs compiled" in out and "3,000 games" in out and "worse than instant" in out
     assert "cannot tell it from instant" in cli("strategies", "--check", "when:true", "-n", "3000").out
     assert [path.name for path in Path().iterdir()] == ["mine.py"]
 

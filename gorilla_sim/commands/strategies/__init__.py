@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 class StrategiesOptions(Options):
     """List the strategies, or check one of your own.
 
-    A check compiles the strategy, plays it against three instant players (100,000 games by default), and plays the
-    first games again in plain Python.
+    A check plays the strategy against three instant players (100,000 games by default), plays the first games again
+    in plain Python, and says whether it compiles.
 
     Examples:
 
@@ -43,10 +43,10 @@ def strategies(options: StrategiesOptions) -> "pd.DataFrame":
     `parameters` with their defaults, and `summary`. A plug-in that cannot be loaded has the reason for its summary.
 
     Args:
-        check: a strategy, its file, or any text that names one. It is compiled and played against three `instant`
-            players, and the first games are played again in plain Python. Any fault raises InputError. The one row
-            has `games`, `reference_games`, `win_rate`, `fair_rate` (what `instant` wins in its place), and the
-            `called_share` (faultless calls) and `scooped_share` of its holds, with `_low` and `_high` columns.
+        check: a strategy, its file, or any text that names one. It is played against three `instant` players,
+            and the first games are played again in plain Python. Any fault raises InputError. The one row
+            has `compiled`, `games`, `reference_games`, `win_rate`, `fair_rate` (what `instant` wins in its place), and
+            the `called_share` (faultless calls) and `scooped_share` of its holds, with `_low` and `_high` columns.
         games, seed, threads, progress: for the check, as in `run`. It plays 100,000 games by default.
     """
     from gorilla_sim.commands.strategies.compute import list_or_check

@@ -7,7 +7,7 @@ import pandas as pd
 from rich.padding import Padding
 
 from gorilla_sim.commands.base.options import Count
-from gorilla_sim.engine import reference
+from gorilla_sim.engine import code, reference
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep
 from gorilla_sim.errors import InputError, StrategyError
@@ -20,6 +20,7 @@ from gorilla_sim.strategy.builtins import BUILT_INS, instant
 from gorilla_sim.strategy.contract import Strategy
 from gorilla_sim.strategy.loading import installed_entries, library, load_strategy
 from gorilla_sim.strategy.parameters import spell
+from gorilla_sim.strategy.rewriting import Obstacle
 
 CHECK_GAMES, REFERENCE_GAMES, RIVALS = 100_000, 200, 3
 
@@ -66,8 +67,8 @@ def _checked(
         (totals,) = Runner(pool, None, shown).play([Job("check", PlayGames(lineup, ()), experiment.games)], "Playing")
     if (game := first_difference(lineup, range(compared))) is not None:
         raise StrategyError(
-            f"{made.name} plays game {game} differently compiled and in plain Python. "
-            "Look for a comparison that turns on the last digit of a float."
+            f"{made.name} plays game {game} differently in the kernel and in plain Python. Look for a comparison that "
+            "turns on the last digit of a float, or for an answer that depends on more than the view."
         )
     estimates = {
         **win_rates(totals).columns("win_rate"),
@@ -75,7 +76,13 @@ def _checked(
         **fate_share(totals, Fate.SCOOPED).columns("scooped_share"),
     }
     row = {"strategy": made.name, "origin": made.origin, "parameters": _parameters(made), "summary": made.summary}
-    counts = {"games": experiment.games, "reference_games": compared, "fair_rate": 1 / (RIVALS + 1)}
+    compiled = not any(isinstance(code.question(each), Obstacle) for each in made.questions.values())
+    counts = {
+        "compiled": compiled,
+        "games": experiment.games,
+        "reference_games": compared,
+        "fair_rate": 1 / (RIVALS + 1),
+    }
     return pd.DataFrame([row | counts | {name: float(values[0]) for name, values in estimates.items()}])
 
 
@@ -108,20 +115,17 @@ def show_list(table: pd.DataFrame) -> None:
 def show_check(table: pd.DataFrame) -> None:
     row = table.iloc[0]
 
-    def share(name: str) -> str:
-        return estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], "percent")
-
     verdict = "these games cannot tell it from instant"
     if not row.win_rate_low <= row.fair_rate <= row.win_rate_high:
         verdict = f"it does {'better' if row.win_rate > row.fair_rate else 'worse'} than instant"
+    rate = estimate(row.win_rate, row.win_rate_low, row.win_rate_high, "percent")
+    called, scooped, fair = (number(row[name], "percent", 0) for name in ("called_share", "scooped_share", "fair_rate"))
     sentences = (
-        f"{row.strategy} is valid: it compiles, and played {counted(row.reference_games, 'game')} "
-        "the same in the kernel and the reference.",
-        f"In {counted(row.games, 'game')} against three instant players:",
-        f"  It made a faultless call in {share('called_share')} of its holds.",
-        f"  It was scooped in {share('scooped_share')}.",
-        f"  Its win rate is {share('win_rate')}, where instant's is {number(row.fair_rate, 'percent', 0)}: {verdict}.",
-        "In brackets: 95% intervals.",
+        f"{row.strategy} is valid, and runs {'compiled' if row.compiled else 'as Python'}.",
+        f"Against three instant players it wins {rate}, where instant wins {fair}: {verdict}.",
+        f"It makes a faultless call in {called} of its holds, and is scooped in {scooped}.",
+        f"From {counted(row.games, 'game')}, with a 95% interval. The reference played the first "
+        f"{row.reference_games:,} the same.",
     )
     for sentence in sentences:
         plain_console().print(plain(sentence))
