@@ -8,7 +8,8 @@ import math
 import operator
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial, reduce
 from typing import Any
 
@@ -17,6 +18,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic
 from numpy.typing import NDArray
@@ -29,6 +31,7 @@ from gorilla_sim.strategy.snapshot import fault
 
 BOOL, INT, FLOAT = NUMBERS = types.boolean, types.int64, types.float64  # each can stand for those before it
 I64, LEAST, EXACT = ir.IntType(64), -(2**63), 2**53  # a float holds every whole number up to EXACT
+TURNS = types.CPointer(INT)  # those that are left to the loops of an answer
 ROW = np.dtype(list(FIELD_TYPES.items()), align=True)  # a view that is written out
 ROW_TYPE = numba.from_dtype(ROW)
 
@@ -37,20 +40,26 @@ Rule = tuple[Sequence[Any], Any, Callable[..., Any]]
 
 
 def _jit(function: Any, from_python: bool = False) -> Any:
+    return numba.njit(function, forceinline=True, no_cpython_wrapper=not from_python, no_cfunc_wrapper=True)
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
     """Even under NUMBA_DISABLE_JIT, which is meant for the user's own functions: the kernel can call no other kind."""
-    disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
-    try:
-        return numba.njit(function, forceinline=True, no_cpython_wrapper=not from_python, no_cfunc_wrapper=True)
-    finally:
-        numba.config.DISABLE_JIT = disabled
+    with global_compiler_lock, warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
+        disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+        try:
+            yield
+        finally:
+            numba.config.DISABLE_JIT = disabled
 
 
+@compiling()
 def compile_function(program: Program, *kinds: Any, jit: Callable[[Any], Any] = _jit) -> Any:
     """A dispatcher of (`new_turns()`, *arguments of those types). Raises Obstacle if an operation does not fit them."""
     function = program.load(_intrinsic, jit)
     try:
-        with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
-            function.compile((types.CPointer(INT), *kinds))
+        function.compile((TURNS, *kinds))
     except Exception as error:  # numba refuses some code with errors that are not its own kind
         text = re.sub(r"\x1b\[\d+m", "", str(error))
         lines = re.findall(r'<rewritten>(?:", line | \()(\d+)', text)  # the innermost first
@@ -62,26 +71,35 @@ def compile_function(program: Program, *kinds: Any, jit: Callable[[Any], Any] = 
 
 
 def compile_question(program: Program, view: Any, values: Sequence[Value], jit: Callable[[Any], Any] = _jit) -> Any:
-    """A dispatcher of (view, values) that gives 1 for yes, 0 for no, and -1 where Python must be asked."""
-    ask = compile_function(program, view, *map(_type_of, values), jit=jit)
-
-    def attempt(view: Any, values: Any) -> int:
-        arguments = (new_turns(), view) + values  # noqa: RUF005
-        try:
-            return int(ask(*arguments))
-        except Exception:
-            return -1
-
-    return jit(attempt)
+    """A dispatcher for `attempt`."""
+    return compile_function(program, view, *map(_type_of, values), jit=jit)
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def attempt(typing: Any, ask: Any, view: Any, values: Any) -> Any:
+    """The question's answer: 1 for yes, 0 for no, and -1 where it raised, so that Python must be asked."""
+
+    def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        kinds, is_njit = (TURNS, view, *values), isinstance(ask, types.Dispatcher)
+        compiled = next(iter(ask.dispatcher.overloads.values())) if is_njit else ask.typing_key.compile(kinds)
+        if compiled.signature.return_type != BOOL:  # it always raises
+            return I64(-1)
+        context.add_linking_libs([compiled.library])
+        arguments = [_all_turns(context, builder), given[1], *cgutils.unpack_tuple(builder, given[2])]
+        status, said = context.call_internal_no_propagate(builder, compiled.fndesc, compiled.signature, arguments)
+        return builder.select(status.is_error, I64(-1), builder.zext(said, I64))
+
+    return INT(ask, view, values), emit
+
+
+@compiling()
 def answer_rows(program: Program, values: Sequence[Value], rows: NDArray[np.void]) -> NDArray[np.int8]:
     """The same, for each of an array of ROW."""
-    attempt = compile_question(program, ROW_TYPE, values)
+    ask = compile_question(program, ROW_TYPE, values)
 
     def answer_all(rows: Any, values: Any, answers: Any) -> None:
         for row in range(len(rows)):
-            answers[row] = attempt(rows[row], values)
+            answers[row] = attempt(ask, rows[row], values)
 
     answers = np.empty(len(rows), np.int8)
     if len(rows):
@@ -91,7 +109,11 @@ def answer_rows(program: Program, values: Sequence[Value], rows: NDArray[np.void
 
 @intrinsic  # type: ignore[untyped-decorator]
 def new_turns(typing: Any) -> Any:
-    return types.CPointer(INT)(), lambda _, builder, *__: cgutils.alloca_once_value(builder, I64(operations.MAX_TURNS))
+    return TURNS(), _all_turns
+
+
+def _all_turns(context: Any, builder: Any, *_: Any) -> Any:
+    return cgutils.alloca_once_value(builder, I64(operations.MAX_TURNS))
 
 
 # A question's parameters.

@@ -54,6 +54,7 @@ def record(row: Struct, view: Any) -> None:
 define(record, lambda *_: types.none, _record, Reference, Lazy)
 
 
+@compiler.compiling()
 def _compile(function: Callable[..., int], third: Reference) -> Draft:
     return draft(function, SETUP, STATE, third, types.int64)
 
@@ -73,12 +74,12 @@ def compile_question(program: Program, like: Sequence[Value]) -> Draft:
 
     Its values are two addresses: of `Question.packed`, and of the same question in Python.
     """
-    attempt, unpack = compiler.compile_question(program, VIEW, like, Guest.admit), compiler.unpacker(like)
+    ask, unpack = compiler.compile_question(program, VIEW, like, Guest.admit), compiler.unpacker(like)
 
     def answer(setup: Struct, state: Struct, values: Struct, asking: LaneSet) -> LaneSet:
         given, no, unsure = unpack(values[0]), 0, 0  # not `yes`, so that no loop is left where the answer is always yes
         for lane in each(asking):
-            said = attempt(view_of((setup, state, lane)), given)
+            said = compiler.attempt(ask, view_of((setup, state, lane)), given)
             if said < 0:
                 unsure |= 1 << lane
             else:
@@ -94,12 +95,11 @@ def compile_question(program: Program, like: Sequence[Value]) -> Draft:
 def compile_bonus(bonus: Bonus) -> Draft:
     """A function that works out every player's bonus in one lane."""
     points = compiler.compile_function(rewrite(bonus.snapshot, False), ROUND_END, jit=Guest.admit)
-    new_turns = compiler.new_turns
 
     def work_out(setup: Struct, state: Struct, _: Struct, lane: int) -> int:
         bonuses = setup.numbers[:] & 0
         for player in range(setup.players):
-            theirs = points(new_turns(), round_end_of((setup, state, lane, player)))
+            theirs = points(compiler.new_turns(), round_end_of((setup, state, lane, player)))
             bonuses = where(setup.numbers[:] == player, theirs, bonuses)
         state.bonus[:] = bonuses
         return 0
