@@ -100,13 +100,15 @@ class GorillaEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
 
     def __init__(self, experiment: Experiment, player: int, count: int, questions: Collection[int], mode: str) -> None:
         self.num_envs = count
-        self.metadata = {"autoreset_mode": AutoresetMode(mode), "render_modes": []}
+        self.autoreset_mode = AutoresetMode(mode)  # where Gymnasium's own vector environments have it too
+        self.metadata = {"autoreset_mode": self.autoreset_mode, "render_modes": []}
         self.single_observation_space, self.single_action_space = space_of(experiment.stored()), Discrete(2)
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
         self._lineup, self._player, self._questions = experiment.lineup(), player, questions
         self._first_seed = experiment.seed if "seed" in experiment.model_fields_set else None
         self._games: _Games | None = None
+        self._seed = 0  # of the games under way
         self._resting = np.zeros(count, bool)  # under NextStep, those whose episode has just ended
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
@@ -121,9 +123,8 @@ class GorillaEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         self._first_seed = self._games = None
         self._games = _Games(replace(self._lineup, seed=seed), self._player, np.arange(self.num_envs), self._questions)
         self._resting[:] = False
-        everyone = np.ones(self.num_envs, bool)
-        info = _masked(everyone, game=self._games.numbers.copy(), seed=np.full(self.num_envs, seed))
-        return observe(self._games), info
+        self._seed = seed
+        return observe(self._games), self._where(self._games.numbers.copy())
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Mask, Mask, Info]:
         """Answers every game's question, and plays each to its next."""
@@ -137,12 +138,12 @@ class GorillaEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         observations = observe(games)
         final = _masked(over, game=np.where(over, ended["game"], -1), score=ended["score"].astype(np.int64))
         info = _masked(over, final_info=final)
-        if self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP:
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
             numbers[over] = games.numbers[over]
             info |= _masked(over, final_obs=before)  # a game that is over has no view, so its last one stands
         else:
             observations[over], self._resting[:] = before[over], over
-        info |= _masked(np.ones(self.num_envs, bool), game=numbers)
+        info |= self._where(numbers)
         return observations, ended["win"] / WHOLE_WIN, over, np.zeros(self.num_envs, bool), info
 
     def __copy__(self) -> "GorillaEnv":
@@ -151,6 +152,10 @@ class GorillaEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
 
     def close_extras(self, **_: Any) -> None:
         self._games = None
+
+    def _where(self, games: NDArray[np.int64]) -> Info:
+        """The same keys after a reset as after a step, as TorchRL demands."""
+        return _masked(np.ones(self.num_envs, bool), game=games, seed=np.full(self.num_envs, self._seed))
 
     def _checked(self, actions: ArrayLike) -> Mask:
         wanted = f"step takes {self.num_envs:,} answers, each 0 or 1, in an array of shape ({self.num_envs},)"

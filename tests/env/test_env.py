@@ -113,6 +113,7 @@ def test_it_is_what_gymnasium_expects():
         env.step(env.action_space.sample())
     first, _ = env.reset(seed=3)
     following, info = env.reset()
+    assert env.autoreset_mode is AutoresetMode.SAME_STEP and info.keys() < env.step([1] * 8)[-1].keys()  # for TorchRL
     assert first.dtype == np.float64 and not np.array_equal(first, following)
     assert np.array_equal(env.reset(seed=info["seed"][0])[0], following)
     assert np.array_equal(env.reset(seed=3)[0], first) and np.array_equal(env.reset()[0], following)
