@@ -32,13 +32,14 @@ def words(terms: type[IntEnum]) -> list[str]:
 def games_table(played: Played, games: range, names: Sequence[str], *, bonus: bool) -> pa.Table:
     """A row for each game and player."""
     size, players = len(names), played.players.ravel()
+    sources = (*POINTS[1:], "bonus_points") if bonus else POINTS[1:]
     return table_of(
         game=np.arange(games.start, games.stop, dtype=np.int64).repeat(size),
         player=_each_player(names, len(games)),
         seat=players["seat"].astype(np.int8),
         score=players["score"],
         win_share=players["win"] / WHOLE_WIN,
-        **{source: players[source] for source in (*POINTS[1:], *["bonus_points"] * bonus)},
+        **{source: players[source] for source in sources},
         rounds=played.games["rounds"].repeat(size),
         # Single precision tells milliseconds apart for four hours, and takes a sixth off the table's size on disk.
         seconds=(played.games["milliseconds"] / 1000).astype(np.float32).repeat(size),

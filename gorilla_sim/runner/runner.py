@@ -446,6 +446,7 @@ class Runner:
 
     def _cursor(self, job: Job, enough: Callable[[Tally], bool] | None = None) -> Cursor:
         """Where the job stands, once any parts that its raw tables have lost are played again."""
+        self._store.check_same_games(job.key, lambda games: interruptibly(partial(job.task, games)).tables)
         if lost := self._store.make_room(job.key, job.games):
             self.say(f"Playing {sum(map(len, lost)):,} games again, whose raw tables are damaged or missing.")
             self._drive([Cursor.again(job, games) for games in lost], "Mending")

@@ -201,7 +201,7 @@ def _check_types(file: Path, info: Info, types: Mapping[str, type]) -> None:
 
 def _run_nearby(path: Path) -> str:
     """Offers the run that a file lies in, or the latest of those in a folder."""
-    found = [*path.glob(f"*/{INFO}")] if path.is_dir() else [*path.parent.glob(INFO)] * path.exists()
+    found = [*path.glob(f"*/{INFO}")] if path.is_dir() else [*path.parent.glob(INFO)] if path.exists() else []
     return f" Did you mean {max(found, key=lambda file: file.stat().st_mtime).parent}?" if found else ""
 
 

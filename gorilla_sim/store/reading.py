@@ -104,16 +104,15 @@ def parts_later(path: Path, info: Info, checkpoints: Checkpoints) -> FindParts:
     return partial(_all_parts, path.absolute(), info, games)
 
 
-def whole_parts(path: Path, info: Info, table: str, games: int) -> list[Part]:
+def whole_parts(path: Path, info: Info, table: str, games: int) -> Iterator[Part]:
     """Those that are there and undamaged, among a raw table's first `games` games."""
-    whole, checksums_from = [], info["raw_tables"][table]["checksums_from"]
+    checksums_from = info["raw_tables"][table]["checksums_from"]
     for part in _parts(path, info, table, games):
         try:
             part.rows() if part.games.start >= checksums_from else part.read()
         except InputError:
             continue
-        whole.append(part)
-    return whole
+        yield part
 
 
 def whole_batches(path: Path, info: Info, table: str, games: int) -> list[range]:

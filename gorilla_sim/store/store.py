@@ -1,16 +1,17 @@
 """Where a run's games go as they are played: into memory, or into its folder."""
 
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.experiment.player import without_arguments
 from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.store.folder import INPUTS, REPORT, TABLES, Folder, find_run, has_content, is_taken
-from gorilla_sim.store.info import Info, RawTable, seal_label, to_json
+from gorilla_sim.store.info import INFO, Info, RawTable, seal_label, to_json
 from gorilla_sim.store.reading import parts_later, read_checkpoints, reading, whole_batches, whole_parts
 from gorilla_sim.store.tables import (
     CHECKPOINTS,
@@ -28,7 +29,9 @@ from gorilla_sim.store.tables import (
     to_csv,
     to_parquet,
 )
-from gorilla_sim.store.upgrade import outdated_raw_tables, outdated_sums
+from gorilla_sim.store.upgrade import is_sealed, outdated_raw_tables, outdated_sums
+
+SAMPLE_GAMES = 1000
 
 
 class Store:
@@ -45,6 +48,9 @@ class Store:
     def make_room(self, job: str, games: int) -> list[range]:
         """Readies a job's raw tables for its first `games` games. Gives the counted games whose parts are lost."""
         return []
+
+    def check_same_games(self, job: str, play: Callable[[range], Mapping[str, pa.Table]]) -> None:
+        """Refuses to go on from games that are not those of the job. `play` gives some games' raw tables."""
 
     def add(self, job: str, games: range, parts: Mapping[str, NewPart]) -> None:
         """Takes the raw tables of a job's next batch."""
@@ -125,6 +131,19 @@ class FolderStore(Store):
             for table in tables:
                 self._folder.remove_parts(table, set(batches_in(self.path / table)) - whole)
         return lost
+
+    def check_same_games(self, job: str, play: Callable[[range], Mapping[str, pa.Table]]) -> None:
+        """A `run.json` with no checksum may have been edited, which its first stored games would show."""
+        earlier, raw = self._earlier, self._raw_tables.get("games")
+        if not earlier or is_sealed(earlier) or not raw or raw["job"] != job:
+            return
+        if part := next(whole_parts(self.path, earlier, "games", self.checkpoints.played(job)), None):
+            again = play(part.games[:SAMPLE_GAMES])["games"]["score"].to_pylist()
+            if part.read(["score"])["score"][: len(again)].to_pylist() != again:
+                raise InputError(
+                    f"Cannot resume {self.path}: its {INFO} gives other games than those that it holds, so it is "
+                    "damaged or has been edited. Undo the change, or start a new run in another folder."
+                )
 
     def add(self, job: str, games: range, parts: Mapping[str, NewPart]) -> None:
         self.begin()

@@ -99,6 +99,16 @@ def test_a_run_json_that_was_edited_is_refused(run, cli, contents, command):
     assert (status, "run.json is damaged or has been edited" in err, contents("a")) == (2, True, before)
 
 
+@pytest.mark.parametrize("stored", ["1.0.0/run-all", "1.1.0/run-house-interrupted"])
+def test_one_that_has_no_checksum_is_checked_against_its_games_before_more_are_added(cli, contents, stored):
+    shutil.copytree(STORED.parent / stored, "a")
+    file = Path("a/run.json")
+    file.write_bytes(file.read_bytes().replace(b'"seed": 1', b'"seed": 3'))
+    before = contents("a")
+    status, _, err = cli("run", "--resume", "-n", 100, "--out", "a")
+    assert (status, "gives other games" in err, before.items() <= contents("a").items()) == (2, True, True)
+
+
 def test_other_line_ends_and_indents_are_no_damage(run):
     expected = run(players=["Zoë=instant", "never"], games=10, out="a").info
     file = Path("a/run.json")
