@@ -50,7 +50,8 @@ def publish_unfinished(store: FolderStore, done: float | None) -> None:
     links = (link for link in report.links if link.path.startswith("..") or (store.path / link.path).exists())
     report = replace(report, links=tuple(links))
     if done is not None and not report.progress:
-        played, share = counted(results.info["games"], "game"), min(done, 0.99)
-        report = replace(report, progress=f"It has played {played}, which is roughly {share:.0%} of its work.")
+        played = counted(results.info["games"], "game")
+        share = "under 1%" if done < 0.01 else f"roughly {min(done, 0.99):.0%}"
+        report = replace(report, progress=f"It has played {played}, which is {share} of its work.")
     earlier = store.earlier_page()
     store.add_page((earlier and marked_unfinished(earlier, report)) or report_page(results, report, {}))
