@@ -3,7 +3,7 @@
 Luck is a hash, so every line of play is the very game that would have been played from the start with its answers.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gorilla_sim.engine import code, layout, records
 from gorilla_sim.engine.machine.native import refer
-from gorilla_sim.engine.play import Outputs, Workspace, questions_of
+from gorilla_sim.engine.play import Outputs, Workspace, prepare, questions_of
 from gorilla_sim.engine.records import Keep, Played, Records
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.player import Lineup
@@ -101,6 +101,14 @@ def branch_holds(
         seen = seen.take(order)
         seen.view(np.uint8).reshape(len(rows), records.VIEW.itemsize)[rows["closing"]] = 0
     return Branches(played, holds, met[places], starts, rows, seen)
+
+
+def prepare_holds(stand_ins: Iterable[Strategy]) -> None:
+    """Loads or compiles all that `branch_holds` and `step_sums` need beyond plain games."""
+    prepare([], stand_ins)
+    code.fork("holds", "go_on")
+    code.fork("holds", "ask")
+    code.step_sums()
 
 
 class StoppedGames:

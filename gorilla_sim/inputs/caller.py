@@ -25,6 +25,10 @@ def on_command_line(show: Callable[[str], None]) -> Iterator[None]:
         _command_line.pop()
 
 
+def is_command_line() -> bool:
+    return bool(_command_line)
+
+
 def option(keyword: str, value: object = None) -> str:
     """An argument for a message: `--risk-games` or `risk_games`; with a value, `--keep all` or `keep="all"`."""
     if _command_line:

@@ -4,10 +4,9 @@ import math
 import unicodedata
 import warnings
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
 from typing import Any
 
@@ -31,6 +30,7 @@ from PIL import Image
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.present.document import GRID, INK, MUTED, PAPER, Picture, colour, marker, unmarked
+from gorilla_sim.runner.aside import shared_out
 from gorilla_sim.store.results import Results
 
 # Users' text in a picture: shown as typed, short enough to fit, in a font that has its letters.
@@ -358,17 +358,19 @@ def drawn_on(axes: list[Axes]) -> Drawn:
 _SETTINGS: list[Any] = ["default", {"text.hinting": "no_hinting"}]  # at this resolution, hinting only takes time
 
 
-def pngs(pictures: Iterable[Picture]) -> tuple[dict[Picture, bytes], set[str]]:
+def pngs(pictures: Sequence[Picture], cores: int = 1) -> tuple[dict[Picture, bytes], set[str]]:
     """Each picture's file, and the letters in them that no font has."""
-    files, undrawn = {}, set[str]()
-    # Compressing needs no GIL, so one picture is compressed while the next is drawn.
-    with sheets.context(_SETTINGS), warnings.catch_warnings(), ThreadPoolExecutor(1) as aside:
+    with sheets.context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        for picture in pictures:
-            figure = figure_for(picture)
-            undrawn |= find_fonts(figure)
-            files[picture] = aside.submit(_compressed, _pixels(figure))
-    return {picture: file.result() for picture, file in files.items()}, undrawn
+        drawn = shared_out([partial(_png, picture) for picture in pictures], cores)
+    files = {picture: file for picture, (file, _) in zip(pictures, drawn, strict=True)}
+    return files, {letter for _, undrawn in drawn for letter in undrawn}
+
+
+def _png(picture: Picture) -> tuple[bytes, set[str]]:
+    figure = figure_for(picture)
+    undrawn = find_fonts(figure)
+    return _compressed(_pixels(figure)), undrawn
 
 
 def figure_for(picture: Picture) -> Figure:

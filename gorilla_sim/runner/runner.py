@@ -21,6 +21,7 @@ from gorilla_sim.errors import StrategyError
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.inputs.caller import notice
 from gorilla_sim.model.rules import Rules
+from gorilla_sim.runner.aside import aside
 from gorilla_sim.runner.bonus import check_bonuses
 from gorilla_sim.store.info import FileInUse
 from gorilla_sim.store.store import Store
@@ -397,6 +398,10 @@ class Runner:
     def part(self, share: float, stages: int = 1) -> AbstractContextManager[None]:
         """For the progress bar: the block is about this share of the work around it, in so many calls of `play`."""
         return self._progress.part(share, stages)
+
+    def meanwhile(self, compile: Callable[[], object]) -> AbstractContextManager[object]:
+        """While the block compiles and plays, an idle core may fill the cache with what will be needed after it."""
+        return aside(compile, min(self._pool.width() - 1, 1))
 
     def try_out(self, tasks: Sequence[Task]) -> None:
         """Compiles the tasks and plays a few games of each, keeping nothing, to find a faulty strategy early."""

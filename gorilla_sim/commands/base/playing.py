@@ -104,7 +104,9 @@ def play(request: Request, shared: SharedOptions, outer_pool: Pool | None = None
         if show:
             show(results, report)
         files = {name: text.encode() for name, text in report.files.items()}
-        request.save(store, results, files | (publish(results, report, progress.say) if shared.plots else {}))
+        if shared.plots:
+            files |= publish(results, report, shared.threads, progress.say)
+        request.save(store, results, files)
     return results
 
 

@@ -6,18 +6,21 @@ from dataclasses import replace
 from gorilla_sim.commands.base.registry import open_run, report_of
 from gorilla_sim.present.document import Report
 from gorilla_sim.present.numbers import counted
+from gorilla_sim.runner.runner import usable_cores
 from gorilla_sim.store.folder import REPORT, add_files
 from gorilla_sim.store.reading import reading
 from gorilla_sim.store.results import Results
 from gorilla_sim.store.store import FolderStore
 
 
-def publish(results: Results, report: Report, say: Callable[[str], None] = lambda _: None) -> dict[str, bytes]:
+def publish(
+    results: Results, report: Report, cores: int | None = None, say: Callable[[str], None] = lambda _: None
+) -> dict[str, bytes]:
     """The page and its pictures, by name."""
     from gorilla_sim.present.drawing import pngs
     from gorilla_sim.present.pages import report_page
 
-    images, undrawn = pngs(report.pictures())
+    images, undrawn = pngs(list(report.pictures()), cores or usable_cores())
     if undrawn:
         letters = " ".join(sorted(undrawn)[:8]) + (" and more" if len(undrawn) > 8 else "")
         say(
