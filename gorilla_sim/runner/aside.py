@@ -20,6 +20,7 @@ from tempfile import TemporaryFile
 from typing import IO, TypeVar
 
 from gorilla_sim.inputs.caller import is_command_line
+from gorilla_sim.strategy.question import WATCHDOG
 
 T = TypeVar("T")
 MOST_COPIES = 3
@@ -30,12 +31,13 @@ def aside(work: Callable[[], T], copies: int) -> Iterator[list[T]]:
     """Up to so many copies do the work during the block. After it, the list has the results of those that succeeded."""
     results: list[T] = []
     running: dict[int, IO[bytes]] = {}
-    may_fork = sys.platform == "linux" and is_command_line() and threading.active_count() == 1
+    is_alone = sum(thread.name != WATCHDOG for thread in threading.enumerate()) == 1
+    may_fork = sys.platform == "linux" and is_command_line() and is_alone
     with ExitStack() as files:
         try:
             with suppress(OSError):  # no memory, or nowhere to write
                 for _ in range(min(copies, MOST_COPIES) if may_fork else 0):
-                    file = files.enter_context(TemporaryFile())
+                    file: IO[bytes] = files.enter_context(TemporaryFile())
                     running[_fork(work, file)] = file
             yield results
             for process, file in list(running.items()):

@@ -2,11 +2,12 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from importlib import import_module
 from itertools import chain
 from queue import Empty, SimpleQueue
 from time import monotonic, perf_counter
@@ -371,6 +372,7 @@ class Cursor:
 
 SAVE_SECONDS = 1.0
 SAVE_SHARE = 0.1  # very many checkpoints are saved less often, so that saving takes no more than this of the time
+LONG_BATCH_SECONDS = 0.04
 TRIAL_GAMES = 10
 QUEUED, UNCOUNTED = 2, 4  # for each thread, the most batches sent off, and the most not yet added up
 
@@ -383,8 +385,13 @@ def _runs_as_python(strategy: Strategy, obstacle: Obstacle, lineup: Lineup) -> s
 
 
 class Runner:
-    def __init__(self, pool: Pool, store: Store | None = None, progress: Progress | None = None) -> None:
+    """`needed_later` names slow modules, which it imports one by one while it only has long batches to wait for."""
+
+    def __init__(
+        self, pool: Pool, store: Store | None = None, progress: Progress | None = None, needed_later: Iterable[str] = ()
+    ) -> None:
         self._pool = pool
+        self._needed_later = deque(needed_later)
         self._store = store or Store()
         self._progress = progress or Progress()
         self._next_save = monotonic() + SAVE_SECONDS
@@ -478,6 +485,7 @@ class Runner:
         inbox: SimpleQueue[tuple[Cursor, range, Outcome]] = SimpleQueue()
         unissued = sum(cursor.goal - cursor.issued for cursor in waiting)
         queued = uncounted = 0
+        has_time = False
 
         def deliver(cursor: Cursor, games: range, outcome: Outcome) -> None:
             inbox.put((cursor, games, outcome))
@@ -494,11 +502,14 @@ class Runner:
                 self._pool.submit(cursor.job.task, games, partial(deliver, cursor, games))
                 unissued, queued, uncounted = unissued - len(games), queued + 1, uncounted + 1
             self._save_if_due(under_way)
+            if has_time and self._needed_later and inbox.empty():
+                import_module(self._needed_later.popleft())
             try:
                 cursor, games, outcome = inbox.get(timeout=POLL_SECONDS)
             except Empty:
                 continue
             queued -= 1
+            has_time = not isinstance(outcome, BaseException) and outcome.seconds > LONG_BATCH_SECONDS
             for counted, batch in cursor.receive(games, outcome):
                 self._store.add(cursor.job.key, counted, batch.parts)
                 self._progress.advance(len(counted) * cursor.lineups)

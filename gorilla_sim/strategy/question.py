@@ -268,6 +268,7 @@ class _NotedRow(dict[int, object]):
 
 # Answers that never end.
 
+WATCHDOG = "watchdog of gorilla-sim"  # its thread, which never holds a lock
 _asking: dict[int, object] = {}  # the view that each thread is answering
 
 
@@ -286,7 +287,7 @@ def _watchdog() -> None:
                 if since[thread][1] >= 2 * ANSWER_SECONDS and _asking.get(thread) is view:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(OverLimit))
 
-    threading.Thread(target=watch, name="watchdog of gorilla-sim", daemon=True).start()
+    threading.Thread(target=watch, name=WATCHDOG, daemon=True).start()
 
 
 # Answers that do not repeat.

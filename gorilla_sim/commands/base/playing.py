@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from gorilla_sim.commands.base.options import SharedOptions
-from gorilla_sim.commands.base.publishing import publish, publish_again, publish_unfinished
+from gorilla_sim.commands.base.publishing import PUBLISHING_NEEDS, publish, publish_again, publish_unfinished
 from gorilla_sim.commands.base.registry import how_to_finish, open_run, repeat_words, report_of, stored_request
 from gorilla_sim.commands.base.request import Request, as_path
 from gorilla_sim.engine.records import ENGINE_VERSION
@@ -130,7 +130,8 @@ def _play(request: Request, shared: SharedOptions, store: Store, info: Later[Inf
         if not (pool := outer_pool):
             own.callback(progress.close)
             pool = own.enter_context(closing(new_pool(shared.threads, shared.cluster, progress)))
-        tables, facts = request.play(Session(Runner(pool, store, progress), store, path, shared.resume, play_part))
+        runner = Runner(pool, store, progress, PUBLISHING_NEEDS if path and shared.plots else ())
+        tables, facts = request.play(Session(runner, store, path, shared.resume, play_part))
     store.save()
     ending = {"status": "complete", "stopped": "done", "games": store.checkpoints.total()}
     if runs and path:

@@ -12,6 +12,9 @@ from gorilla_sim.store.reading import reading
 from gorilla_sim.store.results import Results
 from gorilla_sim.store.store import FolderStore
 
+# Together they take half a second to import.
+PUBLISHING_NEEDS = "matplotlib", "matplotlib.axes", "gorilla_sim.present.drawing", "gorilla_sim.present.pages"
+
 
 def publish(
     results: Results, report: Report, cores: int | None = None, say: Callable[[str], None] = lambda _: None
