@@ -28,19 +28,19 @@ _lock = Lock()
 
 
 def kernel(players: int, announce: Announce | None = None) -> Native:
-    return _load("kernel", announce, lambda entries: entries.compile_kernel(), players)
+    return _load("kernel", announce, lambda source: source.compile_kernel(), players)
 
 
 def view_recorder(announce: Announce | None = None) -> Native:
-    return _load("view recorder", announce, lambda entries: entries.compile_view_recorder())
+    return _load("view recorder", announce, lambda source: source.compile_view_recorder())
 
 
 def fork(name: str, function: str) -> Native:
-    return _load(f"fork {name} {function}", None, lambda entries: entries.compile_fork(name, function))
+    return _load(f"fork {name} {function}", None, lambda source: source.compile_fork(name, function))
 
 
 def view_lister(announce: Announce | None = None) -> Native:
-    return _load("view lister", announce, lambda entries: entries.compile_view_lister())
+    return _load("view lister", announce, lambda source: source.compile_view_lister())
 
 
 def question(asked: Question, announce: Announce | None = None) -> Native | Obstacle:
@@ -50,23 +50,23 @@ def question(asked: Question, announce: Announce | None = None) -> Native | Obst
         return program
     if (known := f"{name} {program.origin([])[0]}") not in _ill_typed:
         try:
-            return _load(name, announce, lambda entries: entries.compile_question(program, asked.values))
+            return _load(name, announce, lambda source: source.compile_question(program, asked.values))
         except Obstacle as obstacle:
             _ill_typed[known] = Obstacle(obstacle.what, obstacle.place)
     return _ill_typed[known]
 
 
 def bonus(rule: Bonus, players: int, announce: Announce | None = None) -> Native:
-    return _load(f"bonus {rule.snapshot.fingerprint}", announce, lambda entries: entries.compile_bonus(rule), players)
+    return _load(f"bonus {rule.snapshot.fingerprint}", announce, lambda source: source.compile_bonus(rule), players)
 
 
 def step_sums() -> Native:
-    return _load("step sums", None, lambda entries: entries.compile_step_sums())
+    return _load("step sums", None, lambda source: source.compile_step_sums())
 
 
 def _load(name: str, announce: Announce | None, compile_with: Callable[[Any], Draft], players: int = 0) -> Native:
     def build() -> Draft:
-        return compile_with(import_module("gorilla_sim.engine.kernel.entries"))
+        return compile_with(import_module("gorilla_sim.engine.kernel"))
 
     if (found := _loaded.get((name, players))) is None:
         with _lock:

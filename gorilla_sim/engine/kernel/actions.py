@@ -22,8 +22,20 @@ from gorilla_sim.engine.kernel.words import (
 )
 from gorilla_sim.engine.layout import CALL_QUESTION, DRAW_QUESTION, LAY_QUESTION
 from gorilla_sim.engine.machine.compiler import call, inline
-from gorilla_sim.engine.machine.lanes import Group, Lanes, LaneSet, Mask, as_mask, as_set, each, groups, has, where
-from gorilla_sim.engine.machine.memory import Struct, look_up
+from gorilla_sim.engine.machine.vectors import (
+    Group,
+    Lanes,
+    LaneSet,
+    Mask,
+    Struct,
+    as_mask,
+    as_set,
+    each,
+    groups,
+    has,
+    look_up,
+    where,
+)
 from gorilla_sim.model.terms import Action
 
 for _function in (

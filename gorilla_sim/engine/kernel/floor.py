@@ -31,9 +31,8 @@ from gorilla_sim.engine.kernel.words import (
 from gorilla_sim.engine.layout import COLUMNS, MARGIN
 from gorilla_sim.engine.luck import DIGIT_BITS
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.lanes import Group, Lanes, Mask, each, where
-from gorilla_sim.engine.machine.memory import Struct, copy_piece, eight_bytes
 from gorilla_sim.engine.machine.native import PIECE
+from gorilla_sim.engine.machine.vectors import Group, Lanes, Mask, Struct, copy_piece, each, eight_bytes, where
 from gorilla_sim.model.terms import ARROWS, Card
 
 ROW = 8  # bits

@@ -6,20 +6,19 @@ changes nothing and comes to the same decision again, with the same luck.
 Its users are the three *forks* below. Each has two functions that the kernel calls through pointers, and so a game that
 is played straight through pays nothing for them:
 
-- `ask` takes the place of a player's questions, and may stop games.
-- `go_on` is called for a lane whose round has been settled or left, as `state.status` says. It may resume a game there,
-  and gives the lane's new status.
+- `NAME_ask` takes the place of a player's questions, and may stop games.
+- `NAME_go_on` is called for a lane whose round has been settled or left, as `state.status` says. It may resume a game
+  there, and gives the lane's new status.
 """
 
-from gorilla_sim.engine.kernel import actions, floor, outputs, rounds, views
+from gorilla_sim.engine.kernel import actions, floor, loop, rounds, views
 from gorilla_sim.engine.kernel.actions import WAIT
 from gorilla_sim.engine.kernel.words import ACTION, ACTIONS, ACTOR, PATH, READY_AT, READY_PATH, get, placed, put
-from gorilla_sim.engine.layout import CALL_QUESTION, GAME_OVER, LEFT, NEXT_ROUND, RESUMED
+from gorilla_sim.engine.layout import CALL_QUESTION, GAME_OVER, LEFT, MEASURES, NEXT_ROUND, RESUMED
 from gorilla_sim.engine.machine.compiler import call, inline
-from gorilla_sim.engine.machine.lanes import LaneSet, each, has, item, lowest, only
-from gorilla_sim.engine.machine.memory import Struct, copy_struct
 from gorilla_sim.engine.machine.native import GAMES
-from gorilla_sim.engine.records import AS_PLAYED
+from gorilla_sim.engine.machine.vectors import LaneSet, Struct, copy_struct, each, has, item, lowest, only
+from gorilla_sim.engine.records import AS_PLAYED, SQUARE_SPLIT
 
 
 @inline
@@ -148,7 +147,7 @@ def holds_ask(setup: Struct, state: Struct, forks: Struct, asking: LaneSet) -> L
     if not asking:
         return 0
     fork, player, counted_before = forks[0], views.me(state, lowest(asking)), state.counted
-    ready = outputs.just_ready(state, player, asking & ~state.branching & ~state.resumed)
+    ready = loop.just_ready(state, player, asking & ~state.branching & ~state.resumed)
     if ready:
         _start_holding(setup, state, fork, player, ready)
 
@@ -252,6 +251,44 @@ def _end_hold(setup: Struct, state: Struct, fork: Struct, lane: int) -> bool:
         row.closing = row.last = True
     fork.decisions[line.row].fate = AS_PLAYED if as_played else item(rounds.fates(setup, state, lane), line.player)
     return as_played
+
+
+_LOW_BITS = 2**SQUARE_SPLIT - 1
+
+
+def add_step_sums(functions: Struct, groups: Struct, sums: Struct, steps: int) -> int:
+    """Adds up what the branches lead to: see `step_sums` in ../forks.py."""
+    values, ends, rows, first = functions.values, functions.ends, functions.rows, 0
+    for group in range(groups.sizes.length):
+        n, start = groups.sizes[group], groups.owners[group] * steps
+        for measure in range(MEASURES):
+            sums.x[measure] = 0
+            for function in range(first, first + n):
+                _move(sums, start, measure, values[rows[function] * MEASURES + measure], n)
+        while True:
+            soonest = first
+            for function in range(first + 1, first + n):
+                soonest = function if ends[rows[function]] < ends[rows[soonest]] else soonest
+            row = rows[soonest]
+            if ends[row] == steps:
+                break
+            rows[soonest] = row + 1
+            for measure in range(MEASURES):
+                change = values[(row + 1) * MEASURES + measure] - values[row * MEASURES + measure]
+                _move(sums, start + ends[row], measure, change, n)
+        first += n
+    return 0
+
+
+@inline
+def _move(sums: Struct, step: int, measure: int, change: int, n: int) -> None:
+    """The group's x changes at that step."""
+    before, at = sums.x[measure], (step * MEASURES + measure) * 4
+    after = sums.x[measure] = before + change
+    sums.changes[at] += change
+    sums.changes[at + 1] += (after * after & _LOW_BITS) - (before * before & _LOW_BITS)
+    sums.changes[at + 2] += (after * after >> SQUARE_SPLIT) - (before * before >> SQUARE_SPLIT)
+    sums.changes[at + 3] += change * n
 
 
 # Stops. Games that stop at one player's questions, for Python to answer. Each has a slot, which plays game after game.

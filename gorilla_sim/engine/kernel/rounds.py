@@ -21,8 +21,7 @@ from gorilla_sim.engine.kernel.words import (
 )
 from gorilla_sim.engine.layout import NO_SCORE
 from gorilla_sim.engine.machine.compiler import call, inline
-from gorilla_sim.engine.machine.lanes import Lanes, Mask, count, greatest, items, where
-from gorilla_sim.engine.machine.memory import Struct
+from gorilla_sim.engine.machine.vectors import Lanes, Mask, Struct, count, greatest, items, where
 from gorilla_sim.engine.records import NO_LEADER, NOBODY
 from gorilla_sim.model.terms import Ending, Fate
 

@@ -15,8 +15,7 @@ from gorilla_sim.engine.kernel.words import (
     get,
 )
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.lanes import Lanes, greatest, item, where
-from gorilla_sim.engine.machine.memory import Struct
+from gorilla_sim.engine.machine.vectors import Lanes, Struct, greatest, item, where
 from gorilla_sim.engine.records import NOBODY
 from gorilla_sim.model.terms import Action
 

@@ -1,14 +1,12 @@
 """A player's state in a round is five 32-bit words: `ends`, `hand`, `pose`, `counts` and `ready`.
 
-These are their fields, each as wide as its limit needs, and below them the cards.
-The functions serve lanes and integers.
+Each field is as wide as its limit needs. `hand` is with the cards, below. The functions serve lanes and integers.
 """
 
 from gorilla_sim.engine import luck
 from gorilla_sim.engine.layout import LAST_X, LAST_Y, LONGEST_PATH
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.lanes import Lanes, Mask, where
-from gorilla_sim.engine.machine.memory import Struct
+from gorilla_sim.engine.machine.vectors import Lanes, Mask, Struct, where
 from gorilla_sim.model.rules import LONGEST_ROUND
 from gorilla_sim.model.terms import ARROWS, MAX_COPIES, MAX_GORILLAS, MAX_PLAYERS, Action, Card
 

@@ -22,9 +22,8 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, lower_getattr_generic, models, register_model
 
-from gorilla_sim.engine.machine.lanes import ANY_ARGUMENTS, I32, I64, define
-from gorilla_sim.engine.machine.memory import Reference, Struct
 from gorilla_sim.engine.machine.native import Draft
+from gorilla_sim.engine.machine.vectors import ANY_ARGUMENTS, I32, I64, Reference, Struct, define
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -43,6 +43,8 @@ CPU = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
 FEATURES = os.environ.get("NUMBA_CPU_FEATURES", "" if "NUMBA_CPU_NAME" in os.environ else _host_features())
 AVX2, AVX512 = "+avx2" in FEATURES, "+avx512f" in FEATURES
 CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "0") not in ("", "0")
+# Code and constants are loaded in one block, so that no register is spent on a constant's address.
+NEAR = sys.platform == "linux" and llvm.get_process_triple().startswith("x86_64")
 
 WIDTH = 32 if AVX512 else 8  # games in a vector, as measured best; LLVM splits it to fit the registers
 GAMES = 64  # under way at once, so that a set of them is one integer
@@ -181,12 +183,13 @@ def _write(name: str, content: bytes) -> None:
 
 
 def _machine() -> Any:
-    """Set up as numba sets up its own."""
+    """Set up as numba sets up its own, but for NEAR."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     kind = llvm.Target.from_triple(llvm.get_process_triple())
     reloc = "static" if kind.name.startswith("x86") else "pic" if kind.name.startswith("ppc") else "default"
-    return kind.create_target_machine(CPU, FEATURES, opt=3, reloc=reloc, codemodel="jitdefault", jit=True)
+    reloc, model = ("pic", "small") if NEAR else (reloc, "jitdefault")
+    return kind.create_target_machine(CPU, FEATURES, opt=3, reloc=reloc, codemodel=model, jit=True)
 
 
 def _emit(draft: Draft, fixed: int) -> tuple[bytes, bool]:
@@ -204,8 +207,11 @@ def _optimised(module: Any, draft: Draft) -> tuple[bytes, bool]:
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name != draft.entry and not value.name.startswith("llvm."):
             value.linkage = "internal"
+    for function in module.functions:
+        if not function.is_declaration:  # every loop ends, so one that does nothing can go
+            function.add_function_attribute("mustprogress")
     addresses = re.findall(r"@numba\.dynamic\.globals\S* = .*inttoptr \(i64 (\d+)", draft.ir)
-    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = tuning.slp_vectorization = False  # what should be in vectors already is
     passes = llvm.create_pass_builder(machine, tuning)
     manager = passes.getModulePassManager()
@@ -219,7 +225,7 @@ def _optimised(module: Any, draft: Draft) -> tuple[bytes, bool]:
 
 
 def _link(code: bytes, entry: str, needs: list[str]) -> Native:
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine(), use_lmm=NEAR or None)
     if not all(map(llvm.address_of_symbol, needs)):
         import numba
 
