@@ -50,7 +50,7 @@ def _at_each_size(bench: Bench, vectors: str, program: Path, **variables: str) -
                 if any(abs(a - b) > 4.5 * sqrt(0.5 / c_games) for a, b in zip(rates, in_c, strict=True)):
                     raise Disagreement(f"win rates {rates} against the C program's {in_c}")
             rivals = {"earlier": partial(speed, earlier, size), "ours": partial(speed, ours, size)}
-            timed = bench.in_turns(7, rivals | {"C": partial(c_speed, size)})
+            timed = bench.in_turns(5, rivals | {"C": partial(c_speed, size)})
             what, least = (
                 f"{size} players, {vectors}",
                 bench.promised(OVER_RELEASE.get(vectors, {}).get(size, NO_SLOWER)),

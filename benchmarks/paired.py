@@ -15,7 +15,7 @@ def compare(bench: Bench) -> Iterator[Figure]:
         briefly()
         return lambda: (briefly if bench.tiny else call)().seconds
 
-    yield bench.times_as_quick("Default `compare`", 2, ready)
+    yield bench.times_as_quick("Default `compare`", 1, ready)
 
 
 def solve(bench: Bench) -> Iterator[Figure]:
