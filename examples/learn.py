@@ -1,112 +1,113 @@
-"""Learns a strategy against one `instant` adult through the environment, with numpy alone.
+"""Learns when to call against one `instant` adult with scikit-learn, and plays the model: as it is, and then compiled.
 
-The method is Monte Carlo policy iteration on a lookup table. Run it as `python examples/learn.py [GAMES]`.
+Install scikit-learn, and run it as `python examples/learn.py [GAMES]`.
 """
 
 import sys
 import time
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
+from sklearn.ensemble import GradientBoostingRegressor
 
 import gorilla_sim as gs
 
-SIZES = (2, 2, 2, 10, 3, 4)  # how many values each feature takes; one beyond them counts as the nearest
-ALWAYS = np.ones(np.prod(SIZES), bool)  # as `instant` answers
-PASSES = 6
+PASSES = 3
+FIELDS = [name for name in gs.View.__slots__ if name not in ("time", "held_for", "chance")]
+LEAST, MOST = (-20, 0, 0, 0, 0, 0, 0), (10, 4, 1, 1, 3, 4, 4)  # of each feature: the trees do not look beyond these
 
 
 def features(view):
-    """Only arithmetic, so that it serves one view in the strategy and a whole batch in the learner."""
-    last_round = view.ends_game | (view.caught >= 3)
-    lead = (view.lead_if_called + 9) // 2
-    cards_to_a_gorilla = view.stack // (view.unseen_gorillas + 1)
-    return 1 * last_round, 1 * view.can_lay, 1 * view.rival_calling, lead, view.right_hand, cards_to_a_gorilla // 3
+    """Only arithmetic, so that it serves one view in play and a whole table in learning."""
+    return (
+        view.lead_if_called,
+        view.caught + view.gorillas,
+        view.can_lay,
+        view.rival_calling,
+        view.right_hand,
+        view.unseen_gorillas,
+        view.stack // (view.unseen_gorillas + 1) // 3,  # how long the next gorilla may take
+    )
 
 
-def cell(view):
-    number = 0
-    for place, value in enumerate(features(view)):
-        number = number * SIZES[place] + min(max(value, 0), SIZES[place] - 1)
-    return number
+def learn(games):
+    """A model of what is gained by holding on, in place of calling now (Longstaff and Schwartz, 2001).
 
-
-@gs.strategy
-def learnt(view, calls=ALWAYS):
-    return calls[cell(view)]
-
-
-@gs.strategy
-def learnt_to_lay(view, calls=ALWAYS, lays=ALWAYS):
-    """A strategy of its own, since a player who needs time to think would pay for this table before every card."""
-    return calls[cell(view)]
-
-
-@learnt_to_lay.lay
-def _(view, lays):
-    return lays[cell(view)]
-
-
-def try_answers(env, table, games, rng, trial_chance, wander_chance):
-    """In each game a coin gives one answer, and the table all later ones. Counts trials and wins, by cell and answer.
-
-    Before its trial a game may wander by saying no, since holding pays only after a draw and then a lay.
+    `decisions` has every hold played on, with what calling at each of its decisions would have led to.
     """
-    trials, wins = np.zeros((2, 2 * len(table)))
-    tried = np.full(env.num_envs, -1)
-    observations, _ = env.reset(seed=int(rng.integers(2**32)))
-    while games > 0:
-        views = np.rec.fromarrays(observations.T.astype(int), names=env.fields)
-        cells = np.ravel_multi_index(features(views), SIZES, mode="clip")
-        luck = np.where(tried < 0, rng.random(env.num_envs), np.nan)
-        answers = table[cells] & ~(luck > 1 - wander_chance)
-        now = luck < trial_chance
-        answers[now] = luck[now] < trial_chance / 2
-        tried[now] = 2 * cells[now] + answers[now]
+    decisions = gs.run(duel("instant"), games=games, risk_games=games, keep="all").decisions
+    wins, depth = decisions.win_share.to_numpy(), decisions.decision.to_numpy()
+    rows = np.flatnonzero(np.diff(depth) > 0)  # those that have a next one in the same hold
+    views = SimpleNamespace(**{name: decisions[name].iloc[rows].to_numpy("int16") for name in FIELDS})
+    seen = pd.DataFrame(np.column_stack(features(views)).clip(LEAST, MOST))
+    case, cases = seen.groupby(list(seen), sort=False).ngroup().to_numpy(), seen.drop_duplicates().to_numpy()
+    counts = np.bincount(case)
 
-        observations, rewards, over, _, _ = env.step(answers)
-        done = over & (tried >= 0)
-        np.add.at(trials, tried[done], 1)
-        np.add.at(wins, tried[done], rewards[done])
-        tried[over] = -1
-        games -= over.sum()
-    return np.reshape([trials, wins], (2, -1, 2))
-
-
-def learn(question, games, player="instant", trial_chance=0.3, wander_chance=0.25, seed=1):
-    """A table of answers to one question: yes, except where no has won more often by over a standard error."""
-    env, rng = gs.make_env(duel(player), questions=[question]), np.random.default_rng(seed)
-    table, evidence = ALWAYS, 0
+    holding = rows[~gs.answers("closer", decisions.iloc[rows])]  # the first guess
     for _ in range(PASSES):
-        evidence = 0.7 * evidence + try_answers(env, table, games // PASSES, rng, trial_chance, wander_chance)
-        trials, wins = evidence
-        no, yes = ((wins + 1) / (trials + 2)).T
-        table = no - yes < np.sqrt((0.25 / (trials + 2)).sum(axis=1))
-    return table
+        worth = wins.copy()  # of each decision, to one who holds so from there on
+        for decision in range(depth.max(), -1, -1):
+            at = holding[depth[holding] == decision]
+            worth[at] = worth[at + 1]
+        model = GradientBoostingRegressor(n_estimators=60, max_depth=6, min_weight_fraction_leaf=0.001, init="zero")
+        model.set_params(random_state=0).fit(cases, np.bincount(case, worth[rows + 1] - wins[rows]) / counts, counts)
+        holding = rows[model.predict(cases)[case] > 0]
+    return model
 
 
-def duel(strategy, name="duel"):
-    return gs.Experiment(players=[gs.Player(strategy, name="learner"), "rival=instant"], name=name)
+def as_it_is(model):
+    @gs.strategy
+    def predicting(view):
+        return model.predict([features(view)])[0] <= 0
+
+    return predicting
 
 
-def gains(games, **strategies):
-    """Each strategy's gain in win rate over the first, paired on games that no learner saw."""
-    changes = gs.run([duel(each, name) for name, each in strategies.items()], games=games, risk_games=0).changes
-    return changes.query("measure == 'win_rate' and player == 'learner'").set_index("experiment").filter(like="change")
+@gs.strategy
+def trees(view, children=np.zeros((1, 1, 2), int), feature=np.zeros((1, 1), int), levels=np.zeros((1, 1, 2))):
+    """Walks each tree to a leaf. A node has its two children, a feature, and a threshold and a value."""
+    seen, gain = features(view), 0.0
+    for tree in range(len(feature)):
+        node = 0
+        while feature[tree, node] >= 0:
+            node = children[tree, node, seen[feature[tree, node]] > levels[tree, node, 0]]
+        gain += levels[tree, node, 1]
+    return gain <= 0
 
 
-def main(games=24_000_000):
+def as_arrays(model):
+    fitted = [each.tree_ for each in model.estimators_[:, 0]]
+    most = max(tree.node_count for tree in fitted)
+
+    def padded(part):
+        return np.array([np.pad(part(tree), (0, most - tree.node_count)) for tree in fitted])
+
+    children = np.dstack([padded(lambda tree: tree.children_left), padded(lambda tree: tree.children_right)])
+    values = model.learning_rate * padded(lambda tree: tree.value.ravel())
+    return trees(children, padded(lambda tree: tree.feature), np.dstack([padded(lambda tree: tree.threshold), values]))
+
+
+def duel(strategy, name="duel", seed=1):
+    return gs.Experiment(players=[gs.Player(strategy, name="learner"), "rival=instant"], name=name, seed=seed)
+
+
+def gain(strategy, games, **options):
+    """In percentage points of win rate over `instant`, paired on games that the learner never saw."""
+    tables = [duel("instant", "instant", seed=2), duel(strategy, "learnt", seed=2)]
+    changes = gs.run(tables, games=games, risk_games=0, **options).changes
+    row = changes.query("measure == 'win_rate' and player == 'learner' and experiment == 'learnt'").iloc[0]
+    return f"{100 * row.change:.2f} ({100 * row.change_low:.2f} to {100 * row.change_high:.2f})"
+
+
+def main(games=60_000):
     began = time.perf_counter()
-    calls = learn("call", games)
-    print(f"Learnt when to call in {time.perf_counter() - began:.0f} s.")
-    lays = learn("lay", games // 4, learnt(calls=calls), trial_chance=0.06, wander_chance=0)
-    print(f"Learnt when to lay as well in {time.perf_counter() - began:.0f} s, all told.")
-
-    card = gs.solve(table_size=2, against="instant", games=games // 12).strategy
-    calling, laying = learnt(calls=calls), learnt_to_lay(calls=calls, lays=lays)
-    print("\nPercentage points of win rate over instant:")
-    print((100 * gains(games // 6, instant="instant", calls=calling, calls_and_lays=laying, card=card)).round(2))
-    print("\nOver the table of calls:")
-    print((100 * gains(games // 6, calls=calling, calls_and_lays=laying, card=card)).round(2))
+    model = learn(games)
+    print(f"Learnt from {games:,} games in {time.perf_counter() - began:.0f} s.")
+    few, many = games // 60, games * 10
+    for strategy, count in (as_it_is(model), few), (as_arrays(model), few), (as_arrays(model), many):
+        how = "compiled" if strategy.compiled else "as Python"
+        print(f"In {count:,} games, {how}, it gains {gain(strategy, count)} points.")
 
 
 if __name__ == "__main__":

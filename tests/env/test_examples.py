@@ -1,31 +1,29 @@
-"""The learning example and the notebook run, at a tiny size."""
+"""The learning examples and the notebook run, at a tiny size."""
 
 import runpy
 from pathlib import Path
 
 import nbformat
-import numpy as np
+import pandas as pd
+import pytest
 from nbclient import NotebookClient
+
+import gorilla_sim as gs
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-def test_the_example_measures_what_it_learnt(capsys):
-    runpy.run_path(EXAMPLES / "learn.py")["main"](games=48_000)
-    names = [line.split()[0] for line in capsys.readouterr().out.splitlines() if line]
-    assert (names.count("calls"), names.count("calls_and_lays"), names.count("card")) == (1, 2, 2)
+@pytest.mark.filterwarnings("ignore:.* runs as Python")
+def test_the_model_gains_the_same_as_it_is_and_as_arrays(capsys):
+    runpy.run_path(EXAMPLES / "learn.py")["main"](games=3000)
+    _, as_it_is, as_arrays, _ = capsys.readouterr().out.splitlines()
+    assert "as Python" in as_it_is and as_it_is.replace("as Python", "compiled") == as_arrays
 
 
-def test_the_learner_and_its_strategy_look_up_the_same_cell():
-    learn = runpy.run_path(EXAMPLES / "learn.py")
-    env = learn["gs"].make_env(learn["duel"]("never"), num_envs=300)
-    env.reset(seed=3)
-    for _ in range(5):
-        observations, *_ = env.step(np.zeros(300))
-    views = np.rec.fromarrays(observations.T.astype(int), names=env.fields)
-    cells = np.ravel_multi_index(learn["features"](views), learn["SIZES"], mode="clip")
-    assert len(set(cells)) > 30
-    assert cells.tolist() == [learn["cell"](view) for view in views]
+def test_the_environment_teaches_not_to_end_the_game_behind():
+    learnt = runpy.run_path(EXAMPLES / "environment.py")["learn"](steps=100)
+    views = pd.DataFrame({"ends_game": True, "lead_if_called": [-4, -3, 2]})
+    assert gs.answers(learnt, views).tolist() == [False, False, True]
 
 
 def test_the_notebook_is_kept_without_outputs_and_runs():
@@ -37,13 +35,3 @@ def test_the_notebook_is_kept_without_outputs_and_runs():
     NotebookClient(notebook, resources={"metadata": {"path": EXAMPLES}}).execute()
     shown = [output for cell in code for output in cell.outputs]
     assert sum("image/png" in output.get("data", {}) for output in shown) == 2
-
-
-def test_a_table_of_calls_is_charged_no_thought_before_laying():
-    learn = runpy.run_path(EXAMPLES / "learn.py")
-    thinking = {"tempos.counter.like": "adult", "tempos.counter.think": 0.5, "players.learner.tempo": "counter"}
-    learnt, counting_once = (
-        learn["gs"].run(learn["duel"](each), set=thinking, games=500, risk_games=0).summary.win_rate.tolist()
-        for each in (learn["learnt"], "when:stack >= 0")
-    )
-    assert learnt == counting_once
