@@ -6,13 +6,13 @@ from subprocess import CalledProcessError
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from benchmarks import anatomy, engine, extensions, paired, scaling, waiting, writing
+from benchmarks import anatomy, engine, extensions, in_python, paired, scaling, waiting, writing
 from benchmarks.sides import HERE, RELEASE, RELEASE_NAME, Side, installed
 from benchmarks.turns import Bench
 
 SECTIONS = {
     "Plain games on one thread": (engine.one_thread, engine.avx2, engine.against_reference, anatomy.anatomy),
-    "What users add": (extensions.plugins, extensions.bonus, extensions.environment),
+    "What users add": (extensions.plugins, in_python.in_python, extensions.bonus, extensions.environment),
     "Paired answers": (paired.curves, paired.compare, paired.solve),
     "Waiting": (waiting.default_run, waiting.first_run, waiting.advise, waiting.small_calls, waiting.other_commands),
     "Cores, tables and memory": (scaling.threads, scaling.dask, scaling.keep, scaling.memory, scaling.billion),

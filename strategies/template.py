@@ -3,7 +3,7 @@
 #     gorilla-sim strategies --check my_strategy.py
 #     gorilla-sim run -p my_strategy.py -p my_strategy.py:seconds=0.5 -p instant
 #
-# It runs compiled, so keep to numbers, True and False, tuples, `math` and small functions of your own.
+# Any Python will do. It is fastest with numbers, tuples, `math` and functions of your own, since those compile.
 # The answers may depend only on the view and the parameters. For randomness, use view.chance.
 
 from gorilla_sim import View, strategy

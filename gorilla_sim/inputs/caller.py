@@ -67,8 +67,9 @@ def kept_notices() -> Iterator[list[str]]:
     pass_on = _listener.get(_show)
 
     def hear(text: str) -> None:
-        kept.append(text)
-        pass_on(text)
+        if text not in kept:
+            kept.append(text)
+            pass_on(text)
 
     with listening(hear):
         yield kept

@@ -284,7 +284,8 @@ def _start(target: Callable[[], None]) -> threading.Thread:
 # One job on its way: cuts its games into batches, and adds them up again in order.
 
 FIRST_BATCH = 1000  # timed to size the next ones: one table's games can take a thousand times as long as another's
-FIRST_IN_PYTHON = 2  # where a model may take a second over one game's questions
+FIRST_IN_PYTHON = 1  # where a model may take a second over one game's questions
+OVERHEAD_SHARE = 0.2  # of a batch's time, at most, is what even a batch of one game takes
 SMALLEST_SHARE = 0.1  # of a full batch; below it, cutting the tail finer costs more than it saves
 LEFTOVER = 0.25  # of a batch: so few last games of a job join it, and are spared a batch of their own
 FIRST_LOOK = 1000
@@ -319,6 +320,7 @@ class Cursor:
         self.first_batch = FIRST_BATCH
         self._enough = enough
         self._rate = 0.0  # games a second on one thread
+        self._overhead = 0.0  # seconds, if a batch of one game has shown it
         self._early: dict[int, tuple[range, Outcome]] = {}  # batches that overtook an earlier one
         self._look()
 
@@ -340,7 +342,7 @@ class Cursor:
 
     def issue(self, seconds: float, fair_share: int) -> range:
         """The next batch: about `seconds` of play, but at most `fair_share` games, so that threads end together."""
-        full = self._rate * seconds
+        full = self._rate * max(seconds, self._overhead / OVERHEAD_SHARE)
         size = int(max(min(full, fair_share), full * SMALLEST_SHARE, 1)) if self._rate else self.first_batch
         if self.goal - self.issued <= size * (1 + LEFTOVER):
             size = self.goal - self.issued
@@ -361,6 +363,7 @@ class Cursor:
             if outcome.rows is not None:
                 self.rows.append(outcome.rows)
             self._rate = len(games) / max(outcome.seconds, 1e-6)
+            self._overhead = outcome.seconds if len(games) == 1 else self._overhead
             self.reached = games.stop, _added(self.reached[1], outcome.tally)
             self._look()
 
@@ -377,11 +380,14 @@ TRIAL_GAMES = 10
 QUEUED, UNCOUNTED = 2, 4  # for each thread, the most batches sent off, and the most not yet added up
 
 
+_slower: dict[str, str] = {}  # by a strategy's hash, so that each part of a command gives the same notice
+
+
 def _runs_as_python(strategy: Strategy, obstacle: Obstacle, lineup: Lineup) -> str:
-    slower = "more slowly"
-    with suppress(StrategyError):  # it may never meet this table. If it does, the run will say so.
-        slower = f"about {max(float(f'{slowdown(lineup, strategy):.1g}'), 2):,.0f} times slower"
-    return f"{strategy.name} runs as Python, {slower}, since {obstacle} cannot be compiled."
+    if (key := strategy.source_hash) not in _slower:
+        with suppress(StrategyError):  # it may never meet this table. If it does, the run will say so.
+            _slower[key] = f"about {max(float(f'{slowdown(lineup, strategy):.1g}'), 2):,.0f} times slower"
+    return f"{strategy.name} runs as Python, {_slower.get(key, 'more slowly')}, since {obstacle} cannot be compiled."
 
 
 class Runner:

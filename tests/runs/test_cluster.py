@@ -71,6 +71,19 @@ def test_situations_doubt_and_changes_travel(cluster, run, assert_same):
     assert len(list(there.runs.values())[1].best_holds)
 
 
+@pytest.mark.filterwarnings("ignore:.* runs as Python")
+def test_a_model_in_python_travels_without_its_files(cluster, run, assert_same):
+    Path("beside.py").write_text("class Model:\n    def predict(self, view): return view.stack % 3 == view.path % 3")
+    lines = "import beside, gorilla_sim", "model = beside.Model()", "@gorilla_sim.strategy"
+    Path("mine.py").write_text("\n".join(lines) + "\ndef mine(view): return model.predict(view)")
+    experiment = gs.Experiment(["mine.py", "never"], games=2000)
+    here = run(experiment)
+    Path("mine.py").unlink()
+    Path("beside.py").unlink()
+    assert_same(here, run(experiment, cluster=cluster))
+
+
+@pytest.mark.filterwarnings("ignore:.* runs as Python")
 def test_file_notebook_array_and_expression_strategies_travel(cluster, run, assert_same, patient):
     cell = {"__name__": "__main__"}
     exec("import gorilla_sim\nLIMIT = 3\n@gorilla_sim.strategy\ndef typed(view): return view.path >= LIMIT", cell)

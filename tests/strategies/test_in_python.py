@@ -50,8 +50,12 @@ def both_ways(ask):
         lambda: gs.compare(["mine.py", "mine.py:2", "instant"], table_size=2, games=300, set=THINKING, **QUIET),
         lambda: gs.tune("mine.py", vary=["seconds=0..2"], against="instant", table_size=2, games=100, **QUIET),
         lambda: gs.sweep(players=["mine.py", "instant"], vary=["rules.min_path=1,2"], games=200, **QUIET),
+        lambda: gs.run([gs.Experiment(["mine.py", "never"], name=name) for name in "ab"], games=100, risk_games=0),
+        lambda: gs.solve(table_size=2, against="mine.py", games=100, **QUIET),
+        lambda: gs.handicap(players=[gs.Player(each, doubt=0) for each in ("mine.py", "instant")], games=100, **QUIET),
+        lambda: gs.advise(players=["mine.py", "instant"], games=100, **QUIET),
     ],
-    ids=["run", "compare", "tune", "sweep"],
+    ids=["run", "compare", "tune", "sweep", "batch", "solve", "handicap", "advise"],
 )
 def test_every_table_is_that_of_the_compiled_twin(ask):
     compiled, in_python = both_ways(ask)
