@@ -2,7 +2,7 @@
 
 from gorilla_sim.commands.advise.plots import advice
 from gorilla_sim.commands.compare.plots import matrix, ranking, replies, speeds
-from gorilla_sim.commands.fit.plots import fitted_scores, fitted_speeds
+from gorilla_sim.commands.fit.plots import fitted_scores, fitted_speeds, form
 from gorilla_sim.commands.handicap.plots import handicap
 from gorilla_sim.commands.run.plots import (
     changes,
@@ -31,6 +31,7 @@ __all__ = [
     "fates",
     "fitted_scores",
     "fitted_speeds",
+    "form",
     "handicap",
     "lengths",
     "margins",

@@ -13,7 +13,7 @@ SHARED = (
     "cluster=None, plots=True, progress=False"
 )
 PLAIN_PLOTS = "card comebacks handicap lengths margins neighbours points risk sweep win_gain win_rates"
-LATER_PLOTS = "advice doubt fitted_scores fitted_speeds trade_off"
+LATER_PLOTS = "advice doubt fitted_scores fitted_speeds form trade_off"
 SIGNATURES = {
     "run": f"experiment=None, *, players=None, risk_games=None, precision=None, keep=None, {SHARED}",
     "compare": f"specs=None, *, table_size=None, experiment=None, budget=None, {SHARED}",
@@ -49,15 +49,16 @@ SIGNATURES_SINCE = {  # release 1.0.0
     **{f"plot.{name}": "results, ax=None" for name in LATER_PLOTS.split()},
 }
 SHARED_FLAGS = "--games -n --seed --set --out -o --no-plots --overwrite --resume --trust --threads --cluster"
+SHEET_FLAGS = "--playing --columns --any-totals"
 FLAGS = {
-    "run": f"--player -p --risk-games --situation --precision --keep {SHARED_FLAGS}",
+    "run": f"{SHEET_FLAGS} --player -p --risk-games --situation --precision --keep {SHARED_FLAGS}",
     "compare": f"--player -p --table-size --experiment --budget {SHARED_FLAGS}",
     "solve": f"--table-size --against --tempo --experiment {SHARED_FLAGS}",
     "tune": f"--vary --against --table-size --experiment {SHARED_FLAGS}",
     "sweep": f"--vary --goal --solve --player -p {SHARED_FLAGS}",
-    "handicap": f"--player -p {SHARED_FLAGS}",
-    "advise": f"--player -p {SHARED_FLAGS}",
-    "fit": f"--times --experiment --player -p {SHARED_FLAGS}",
+    "handicap": f"{SHEET_FLAGS} --player -p {SHARED_FLAGS}",
+    "advise": f"{SHEET_FLAGS} --player -p {SHARED_FLAGS}",
+    "fit": f"{SHEET_FLAGS} --times --experiment --player -p {SHARED_FLAGS}",
     "replay": "--game --html --player -p --trust",
     "report": "",
     "strategies": "--check --games -n --seed --threads",

@@ -11,6 +11,7 @@ from gorilla_sim.inputs.checking import Checked, Mistakes, above_zero, pick, wit
 from gorilla_sim.inputs.typed import fold_key, parse_fraction, parse_seconds, quoted
 
 DEFAULT_TEMPO = "adult"
+CARD = {"draw": 1, "lay": 1, "call": 0.2}  # the actions that go into each card: one in about five ends in a call
 AGE_DOUBT = 0.25  # in ln(speed): children of one age differ widely
 
 Mean = Annotated[float, above_zero(parse_seconds)]  # its range depends on the player's speed
@@ -38,6 +39,11 @@ class Tempo(Checked):
             with mistakes.under("like"):
                 given.update(dict(BUILT_IN_TEMPOS[pick_tempo(given["like"], TEMPOS)]) | given)
         return ["like"]
+
+    @property
+    def card_seconds(self) -> float:
+        """One figure for how slow it is."""
+        return float(sum(count * getattr(self, action) for action, count in CARD.items()))
 
     @property
     def is_by_age(self) -> bool:

@@ -198,7 +198,7 @@ def _by_place(rows: Rows, chosen: Sequence[str]) -> Table | None:
                 pairs.setdefault(named[-1] if named else at - 1, at)
     if len(pairs) < MIN_PLAYERS:
         return None
-    if owned := next((column[0] for column in columns if handicap_in(column[0])), None):
+    if owned := next((column[0] for column in columns if handicap_in(column[0].words)), None):
         raise InputError(f"{owned.place}: handicaps cannot be read beside columns of names. {LAYOUTS}")
     header, *body = transposed(columns)
     labels = _labels(header)
@@ -244,7 +244,7 @@ def _by_player(rows: Rows, chosen: Sequence[str]) -> Table:
                 f"({', '.join(down[:3])}). Write Game in {corner.place} if each row is a game, or Player if each row "
                 f"is a player. Or name the players with {option('columns')}."
             )
-    if above := next((cell for row in rows[:top] for cell in row if _numbers(row) and handicap_in(cell)), None):
+    if above := next((cell for row in rows[:top] for cell in row if _numbers(row) and handicap_in(cell.words)), None):
         raise InputError(f"{above.place} has {quoted(above.text)}. Put handicaps below the players' names.")
     table = _read_lines(kinds[0], readings[kinds[0]], chosen)
     table.left_out[:0] = titles(rows[:top])
@@ -279,7 +279,7 @@ def _candidates(lines: Rows, chosen: Sequence[str]) -> Rows:
 
 
 def _may_be_a_name(heading: Cell) -> bool:
-    return not says(heading, *sense.NO_NAME) and not handicap_in(heading)
+    return not says(heading, *sense.NO_NAME) and not handicap_in(heading.words)
 
 
 def _player_in(heading: Cell) -> str:
@@ -507,7 +507,7 @@ class _Standing:
 
 
 def _handicap(cell: Cell) -> tuple[str, str] | None:
-    if (found := handicap_in(cell)) and not found[1]:
+    if (found := handicap_in(cell.words)) and not found[1]:
         raise InputError(f"{cell.place} has {quoted(cell.text)}. Write Head start for points, or Delay for seconds.")
     return found
 

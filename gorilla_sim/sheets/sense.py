@@ -52,9 +52,9 @@ def says(cell: Cell, *meanings: re.Pattern[str]) -> bool:
     return any(meaning.fullmatch(cell.words) for meaning in meanings)
 
 
-def handicap_in(cell: Cell) -> tuple[str, str] | None:
+def handicap_in(words: str) -> tuple[str, str] | None:
     """For a heading such as "Ben head start" or "Delay": whose it is, if it says, and "head_start" or "delay"."""
-    found = _HANDICAP.fullmatch(cell.words)
+    found = _HANDICAP.fullmatch(words)
     if found is None or (found["before"] and found["after"]):
         return None
     return found["before"] or found["after"], "head_start" if found["head_start"] else "delay" if found["delay"] else ""

@@ -9,18 +9,60 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from gorilla_sim.inputs.typed import fold_key
+from gorilla_sim.model.tempo import Tempo
 from gorilla_sim.store.tables import CHECKPOINTS, encode, is_editable
 
 Info = dict[str, Any]  # what `run.json` holds
 Tables = dict[str, pd.DataFrame]
 
+
+def _fit_request(request: Info) -> None:
+    """A fit's table had everyone at it, and no totals stopped it."""
+    request |= {"playing": [player["name"] for player in request["experiment"]["players"]], "any_totals": True}
+
+
+def _with_paces(speeds: pd.DataFrame, experiment: Info) -> pd.DataFrame:
+    seconds = np.array([Tempo(**experiment["tempos"][each["tempo"]]).card_seconds for each in experiment["players"]])
+    factors = np.exp(np.log(seconds).mean()) / seconds
+    return speeds.assign(**{f"pace{end}": speeds[f"speed{end}"] * factors for end in ("", "_low", "_high")})
+
+
+def _form(speeds: pd.DataFrame, played: pd.DataFrame) -> pd.DataFrame:
+    """A speed was the same in every game."""
+    return played[["game", "player"]].merge(speeds[["player", "pace", "pace_low", "pace_high"]], how="left")
+
+
+def _fit_tables(tables: Tables, info: Info) -> None:
+    tables["speeds"] = _with_paces(tables["speeds"], info["experiment"])
+    if "real_scores" in tables:
+        tables["form"] = _form(tables["speeds"], tables["real_scores"])
+
+
+def _fitted_first(info: Info) -> None:
+    """No figure of `handicap` or `advise` took in the doubt."""
+    info["in_doubt"] = False
+    if fit := info["request"].get("fit"):
+        _fit_request(fit["request"])
+        speeds = _with_paces(pd.DataFrame(fit["speeds"]), fit["request"]["experiment"])
+        spelt = {fold_key(name): name for name in speeds["player"]}
+        games = enumerate(fit["request"]["scores"]["games"], 1)
+        played = [{"game": at, "player": spelt[fold_key(name)]} for at, game in games for name in game["scores"]]
+        fit |= {"speeds": speeds.to_dict("records"), "form": _form(speeds, pd.DataFrame(played)).to_dict("records")}
+
+
 # What format 1 needs for one kind of run, beyond what all kinds need. A step changes its first argument in place.
-INFO_STEPS: dict[str, Callable[[Info], None]] = {}
-TABLE_STEPS: dict[str, Callable[[Tables, Info], None]] = {}
+INFO_STEPS: dict[str, Callable[[Info], None]] = {
+    "fit": lambda info: _fit_request(info["request"]),
+    "handicap": _fitted_first,
+    "advise": _fitted_first,
+}
+TABLE_STEPS: dict[str, Callable[[Tables, Info], None]] = {"fit": _fit_tables}
 
 
 def is_sealed(info: Info) -> bool:

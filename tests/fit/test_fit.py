@@ -5,14 +5,7 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-
-EXAMPLE = {"Mum": 1.25, "Dad": 1.1, "Ann": 0.9, "Ben": 0.75}
-
-
-def sheet_of(speeds, games, seed=1, **options):
-    players = [gs.Player("instant", name=name, speed=speed) for name, speed in speeds.items()]
-    played = gs.run(players=players, games=games, seed=seed, keep="games", risk_games=0, threads=1, **options).games
-    return played.pivot(index="game", columns="player", values="score")[list(speeds)]
+from tests.fit.simulated import EXAMPLE, errors, quick_fit, sheet_of
 
 
 def timings(**seconds):
@@ -22,35 +15,34 @@ def timings(**seconds):
 
 
 def test_intervals_hold_the_truth_and_speeds_are_found():
-    rng, held, errors = np.random.default_rng(1), [], []
-    for seed in range(20):
-        logs = rng.normal(0, 0.3, 4)
-        speeds = gs.fit(sheet_of(dict(zip("ABCD", np.exp(logs), strict=True)), 10, seed), games=1, threads=1).speeds
-        truth = np.exp(logs - logs.mean())
-        held += list(speeds["speed_low"].le(truth) & speeds["speed_high"].ge(truth))
-        errors += list(np.log(speeds["speed"] / truth))
-    assert 0.88 <= np.mean(held) < 1
-    assert np.sqrt(np.mean(np.square(errors))) <= 0.12
+    rng = np.random.default_rng(1)
+    families = [dict(zip("ABCD", rng.lognormal(0, 0.3, 4), strict=True)) for _ in range(20)]
+    found = pd.concat(errors(quick_fit(sheet_of(each, 10, seed)).speeds, each) for seed, each in enumerate(families))
+    assert found["held"].mean() >= 0.93
+    assert np.sqrt(np.mean(np.square(found["error"]))) <= 0.11
 
 
 def test_one_game_gives_wide_intervals_and_many_give_narrow_ones():
     one, many = (gs.fit(sheet_of(EXAMPLE, games), games=1).speeds for games in (1, 100))
-    assert list(one) == ["player", "games", "speed", "speed_low", "speed_high"]
+    assert list(one) == ["player", "games", "speed", "speed_low", "speed_high", "pace", "pace_low", "pace_high"]
     assert np.log(one["speed"]).mean() == pytest.approx(0, abs=1e-9)
     assert (one["speed_high"] / one["speed_low"]).min() > 2
-    assert (many["speed_high"] / many["speed_low"]).max() < 1.2
+    assert (many["speed_high"] / many["speed_low"]).max() < 1.35
 
 
 def test_doubts_give_the_ratios_of_speeds_their_spread():
     results = gs.fit(sheet_of({"A": 1.1, "B": 0.9}, 10), games=1)
-    scaled = np.log(results.speeds["speed_high"] / results.speeds["speed"]) / 1.96
+    scaled = (
+        np.abs(np.log(results.speeds[["speed_low", "speed_high"]].div(results.speeds["speed"], axis=0))).min(axis=1)
+        / 1.96
+    )
     assert [player.doubt for player in results.experiment.players] == pytest.approx(list(scaled * 2**0.5), rel=0.02)
 
 
 def test_speeds_are_those_beyond_the_stated_tempo():
     child = {"players.B.tempo": "child"}
     sheet = sheet_of({"A": 1, "B": 1}, 60, seed=5, set=child)
-    assert gs.fit(sheet, games=1).speeds["speed_high"][1] < 0.9
+    assert gs.fit(sheet, games=1).speeds["speed_high"][1] < 0.95
     stated = gs.fit(sheet, players=["b@child"], games=1).speeds.set_index("player")
     assert stated["speed_low"]["b"] < 1 < stated["speed_high"]["b"]
 
@@ -59,14 +51,15 @@ def test_the_model_is_checked_against_the_sheet(cli):
     sheet = sheet_of(EXAMPLE, 10)
     assert list(gs.fit(sheet, games=1).check["verdict"]) == ["usual", "usual"]
     (sheet // 3).to_csv("rounds.csv")
-    out = cli("fit", "rounds.csv", "-n", 1, "--no-plots").out
-    assert "The model would seldom give such scores: yours add up to" in out
+    assert "- Rounds taken for games" in cli("fit", "rounds.csv", "-n", 1).err.split("causes:")[1][:30]
+    out = " ".join(cli("fit", "rounds.csv", "-n", 1, "--no-plots", "--any-totals", "--details").out.split())
+    assert "The totals are lower than these rules usually give" in out
     assert "seconds are still assumed" in out
 
 
 def test_timings_give_each_player_a_tempo(cli):
     timings(Mum=1.0, Ann=2.0).to_csv("times.csv", index=False)
-    assert "still assumed" not in cli("fit", "--times", "times.csv", "--out", "out", "--no-plots").out
+    assert "still assumed" not in cli("fit", "--times", "times.csv", "--out", "out", "--no-plots", "--details").out
     results = gs.load("out")
     lay, draw = (results.tempos.query("action == @action").set_index("player") for action in ("lay", "draw"))
     assert lay["seconds_low"]["Ann"] < 2 < lay["seconds_high"]["Ann"] < 2.5
@@ -123,18 +116,18 @@ def test_the_example_sheet_is_simulated_and_says_so(cli, tmp_path):
     assert cli("init", "--scores").status == 0
     assert [path.name for path in tmp_path.iterdir()] == ["scores.csv"]
     assert (tmp_path / "scores.csv").read_text().startswith("Simulated")
-    assert (
-        pd.read_csv("scores.csv", skiprows=1, index_col=0).to_numpy().tolist()
-        == sheet_of(EXAMPLE, 10).to_numpy().tolist()
-    )
+    written = pd.read_csv("scores.csv", skiprows=1, index_col=0).fillna(0)
+    head_starts = written[[f"{name} head start" for name in EXAMPLE]].to_numpy()
+    assert head_starts.any()
+    assert (written[list(EXAMPLE)] - head_starts).to_numpy().tolist() == sheet_of(EXAMPLE, 10).to_numpy().tolist()
 
 
 def test_handicap_fits_a_sheet_first(cli, tmp_path):
     gs.init(scores=True)
-    out = cli("handicap", "scores.csv", "-n", 2000, "--out", "fair", "--no-plots").out
-    assert "Read 10 games of Mum, Dad, Ann and Ben" in out
-    in_two_steps = gs.handicap(gs.fit("scores.csv").experiment, games=2000)
+    out = cli("handicap", "scores.csv", "-n", 500, "--out", "fair", "--no-plots").out
+    assert "From 10 games of Mum, Dad, Ann and Ben" in out
+    in_two_steps = gs.handicap(gs.fit("scores.csv").experiment, games=500)
     assert gs.load("fair").handicap.equals(in_two_steps.handicap)
     (tmp_path / "scores.csv").unlink()
-    assert "Read 10 games" in cli("handicap", "--out", "fair", "--resume", "--no-plots").out
+    assert "From 10 games" in cli("handicap", "--out", "fair", "--resume", "--no-plots").out
     assert (tmp_path / "fair/experiment.toml").exists()

@@ -23,7 +23,12 @@ def family():
 
 
 def answer_of(results):
-    return list(map(unmarked, report_of(results).answer))
+    report = report_of(results)
+    return list(map(unmarked, (*report.answer, *report.basis)))
+
+
+def other_way(results):
+    return report_of(results).sections[0].paragraphs
 
 
 def played_with(results, kind, **options):
@@ -52,10 +57,13 @@ def test_the_slow_get_points_and_the_quick_wait(family):
 
 
 def test_it_is_said_as_at_the_table(family):
-    choose, points, counts = answer_of(family)[0].split("\n")
-    assert choose.startswith("Choose one of these, not both.")
-    assert f"Ben starts the game with {family.handicap['head_start'].max()} points" in points
-    assert counts == "Or count: Ann counts to seven before each round. Mum counts to four. Ben starts at once."
+    mum, _, ben = family.handicap["head_start"][:3]
+    points, verdict, *_ = answer_of(family)
+    assert points == f"Ben starts with {ben} points, Mum with {mum}, Ann with none."
+    assert verdict.startswith("At the assumed speeds that makes it fair") and verdict.endswith(
+        "Without it, Ben wins 2%."
+    )
+    assert other_way(family)[0].startswith("Ann counts to 7 before each round, Mum to 4, Ben starts at once.")
 
 
 def test_it_claims_for_the_counts_only_what_they_give(family):
@@ -63,8 +71,32 @@ def test_it_claims_for_the_counts_only_what_they_give(family):
     assert counts["start_delay"].tolist() == [4, 7, 0]
     keys = {f"players.{row.player}.start_delay": row.start_delay for row in counts.itertuples()}
     rates = gs.run(players=FAMILY, set=keys, games=100_000, risk_games=0, keep="summary").summary["win_rate"]
-    said = next(line for line in answer_of(family) if line.startswith("With the counts"))
-    assert float(re.search(r"off by ([\d.]+)", said)[1]) == pytest.approx(100 * (rates - 1 / 3).abs().max(), abs=0.05)
+    low, high = map(int, re.search(r"each wins (\d+) to (\d+)%", other_way(family)[1]).groups())
+    assert low < 100 * rates.min() < low + 1.5 and high - 1.5 < 100 * rates.max() < high
+
+
+def test_win_rates_take_in_the_doubt_as_those_of_a_run_do():
+    players = ["Mum=instant", "Ben=instant@age8"]
+    results = gs.handicap(players=players, games=2000)
+    rows = results.handicap.query("kind == 'head_start'")
+    run = gs.run(players=players, set={"players.Ben.head_start": rows["head_start"][1]}, games=1, risk_games=0).doubt
+    assert rows.filter(like="win_rate").to_numpy() == pytest.approx(run.filter(like="win_rate").to_numpy(), abs=0.04)
+    assert (results.comparison["win_rate_high"] - results.comparison["win_rate_low"]).min() > 0.1
+    assert "yes" not in results.fairness["fair"].tolist() and "fair" not in " ".join(answer_of(results))
+
+
+def test_it_is_called_fair_where_the_doubt_is_slight():
+    assert answer_of(gs.handicap(players=pair(0.005), games=8000))[1].startswith("That makes it fair: each wins 4")
+
+
+def test_the_sheet_for_the_fridge_has_the_books_columns():
+    book = "Day,Mum,Gran,Ben,Head start for Ben,Gran delay,Notes\n1,44,,17,,,\n2,30,25,9,,2,\n3,45,,25,8,,rain\n"
+    Path("book.csv").write_text(book)
+    results = gs.handicap("book.csv", games=500)
+    form, points = report_of(results).to_print.frame, results.handicap["head_start"][1]
+    assert list(form) == ["Day", "Mum", "Ben", "Head start for Ben", "Notes"] and len(form) > 10
+    assert form.drop_duplicates().to_numpy().tolist() == [["", "", "", str(points), ""]]
+    assert results.form["player"].unique().tolist() == ["Mum", "Ben"] and len(results.speeds) == 3
 
 
 def test_the_counts_are_searched_for_and_not_rounded():
@@ -78,7 +110,7 @@ def test_the_counts_are_searched_for_and_not_rounded():
 
 def test_a_search_that_was_too_short_says_just_that():
     answer = answer_of(gs.handicap(players=["A=instant", "B=instant@child"], games=100, seed=15))
-    assert answer[0].startswith("The search was too short") and "is enough" not in " ".join(answer)
+    assert answer[1].startswith("That is a rough guess") and "enough" not in " ".join(answer)
 
 
 def test_a_name_alone_calls_at_once_and_is_said_to(cli):
@@ -105,20 +137,18 @@ def test_a_range_runs_between_the_handicaps_for_the_least_and_the_most_likely_sp
     assert doubtful[f"{kind}_high"] == pytest.approx(slow[kind], abs=slack)
 
 
-def test_an_unstated_doubt_is_taken_as_usual_and_said(cli):
-    out = " ".join(
-        cli("handicap", *PAIR, "--set", "players.Mum.doubt=0", "-n", 500, "--no-plots", "-o", "h").out.split()
-    )
-    assert out.startswith("Choose one") and "No doubt was stated for Ben, so the ranges take it as 0.15" in out
-    assert "To adjust, play" in out
-    assert gs.load("h").handicap.equals(gs.handicap(players=pair(0.15), games=500).handicap)
+def test_an_unstated_doubt_is_taken_as_usual_for_the_ranges_and_said(cli):
+    ran = cli("handicap", *PAIR, "--set", "players.Mum.doubt=0", "-n", 500, "--no-plots", "--details", "-o", "h")
+    assert "No doubt was stated for Ben" in " ".join(ran.out.split())
+    ranges = [
+        each.handicap.filter(regex="start") for each in (gs.load("h"), gs.handicap(players=pair(0.15), games=500))
+    ]
+    assert ranges[0].equals(ranges[1])
 
 
-def test_adjusting_as_it_says_brings_real_tables_closer_to_fair():
+def test_making_up_for_half_of_each_gap_brings_real_tables_closer_to_fair():
     results = gs.handicap(players=pair(0.25), games=4000)
-    after = report_of(results).sections[0]
-    games = int(re.search(r"play (\d+) game", after.paragraphs[-1])[1])
-    assert after.items[0] == "With points: give each player 1 more for every 2 that they are behind the best average."
+    games = int(results.adjusting["games"].item())
 
     def played(speed, points, **options):
         keys = {f"players.{place}.head_start": int(each) for place, each in enumerate(points, 1)}
@@ -133,17 +163,8 @@ def test_adjusting_as_it_says_brings_real_tables_closer_to_fair():
     assert afterwards < 0.85 * before
 
 
-def test_the_fairer_way_is_named_only_where_it_surely_is():
-    close = gs.handicap(players=[gs.Player("Mum=instant", speed=1.35), "Ben=instant"], games=20_000)
-    gaps = close.fairness.set_index("kind")
-    assert gaps.loc["head_start", "gap_high"] < gaps.loc["counted", "gap_low"]
-    assert answer_of(close)[0].startswith("Choose one of these, not both. The points are fairer.")
-    assert "fairer" not in answer_of(gs.handicap(players=PAIR[1::2], games=400))[0]
-
-
 def test_speeds_that_are_well_known_need_no_adjusting():
-    after = report_of(gs.handicap(players=pair(0.01), games=10_000)).sections[0]
-    assert "keep the handicaps as they are" in after.paragraphs[-1] and not after.items
+    assert not gs.handicap(players=pair(0.01), games=4000).adjusting["games"].item() <= 30
 
 
 def test_equal_players_get_equal_handicaps():
@@ -156,38 +177,39 @@ def test_equal_players_get_equal_handicaps():
 def test_a_nearly_fair_table_is_not_told_to_count_for_the_sake_of_luck():
     results = gs.handicap(players=["Mum=closer", "Ann@child"], set={"rules.bonus": "-100 * called"}, games=4000)
     assert results.comparison["start_delay"].any() and results.fairness["gap_high"][0] < 0.03
-    assert answer_of(results)[1].startswith("No start delay is needed")
+    assert answer_of(results)[0] == "This table needs no handicap." and other_way(results)[0].startswith(
+        "No start delay"
+    )
 
 
 def test_a_fair_table_needs_none_and_sets_aside_what_it_had():
     results = gs.handicap(players=[gs.Player("instant", head_start=9), "instant"], games=40_000)
     assert not results.handicap[["head_start", "start_delay"]].any(axis=None)
     assert report_of(results).answer[0].startswith("This table needs no handicap")
-    assert "set aside" in report_of(results).answer[-1]
+    assert "set aside" in " ".join(answer_of(results))
 
 
 def test_too_few_games_do_not_show_that_a_table_is_fair():
     answer = " ".join(answer_of(gs.handicap(players=["instant", "instant"], games=200, seed=2)))
-    assert "needs no handicap" not in answer and "It takes more --games" in answer
+    assert "needs no handicap" not in answer and "too early to tell" in answer
 
 
 def test_it_says_when_no_delay_is_enough():
     results = gs.handicap(players=[gs.Player("instant", speed=3), gs.Player("instant", speed=0.02)], games=500)
     assert results.fairness.set_index("kind").loc["start_delay", "fair"] == "no"
-    (said,) = (line for line in answer_of(results) if line.startswith("No start delay is enough"))
-    assert "much better than going without" in said
+    assert other_way(results)[0].startswith("No start delay is enough")
 
 
 def test_it_says_when_no_head_start_is_enough():
     results = gs.handicap(players=["instant@expert", "instant@child"], set={"rules.gorilla_points": 100}, games=1000)
     assert results.handicap["head_start"].max() == 100
-    assert any(line.startswith("No head start is enough") for line in answer_of(results))
+    assert "counts to" in answer_of(results)[0] and "even 100 points are not enough" in other_way(results)[1]
 
 
 def test_too_few_games_promise_nothing():
     results = gs.handicap(players=FAMILY, games=300)
     assert "yes" not in results.fairness["fair"].tolist()
-    assert "It takes more --games" in answer_of(results)[1]
+    assert "A full search takes --games 500 or more." in answer_of(results)
 
 
 def test_the_command_writes_its_table_and_resumes_without_playing(cli):

@@ -26,7 +26,7 @@ def answer(cli):
     """What the command says, on one line."""
 
     def said(*words):
-        ran = cli("advise", *words, "--no-plots", "--out", "out")
+        ran = cli("advise", *words, "--no-plots", "--details", "--out", "out")
         assert ran.status == 0, ran.err
         return " ".join(ran.out.split())
 
@@ -83,28 +83,49 @@ def test_the_neighbour_that_one_has_already_gains_nothing():
 
 def test_whoever_holds_for_three_seconds_is_told_first_of_all_to_stop(family, cli):
     said = " ".join(cli("advise", "--resume", "--no-plots", "--out", family.path).out.split())
-    assert "Dad should first of all stop holding the gorilla, and call at once, which gains +" in said
-    assert "Mum, Dad and Ann are charged 0.5 s" in said
-    assert "Only one of you can have Dad there" in said
+    assert re.match(r"Dad: stop holding the gorilla, and call at once, for \d+ more wins in 100 games", said)
+    assert "Only one of you can have Dad on the right" in said
+
+
+def test_it_says_what_holding_would_cost_those_who_are_taken_to_call_at_once(family, cli):
+    cost = win_rate("Mum", specs()) - win_rate("Mum", specs(Mum="hold_seconds:3"))
+    _, low, high = family.info["advice"][0]["over_holding"]
+    assert low - 0.005 < cost < high + 0.005 and "over_holding" not in family.info["advice"][1]
+    said = " ".join(cli("advise", "--resume", "--no-plots", "--out", family.path).out.split())
+    assert "Anyone who does hold the gorilla should call at once" in said and "already" not in said
+
+
+def test_gains_take_in_the_doubt():
+    def stopping(**keys):
+        results = gs.advise(players=["Mum", gs.Player("Dad=hold_seconds:3", **keys)], games=6400)
+        return results.advice.set_index(["player", "change"]).loc[("Dad", "call_at_once")]
+
+    doubtful = stopping(speed=0.5, doubt=0.25)
+    slow, quick = (stopping(speed=0.5 * factor)["gain"] for factor in (0.61, 1.63))
+    assert [doubtful["gain_low"], doubtful["gain_high"]] == pytest.approx(
+        [slow, quick], abs=0.04
+    ) and quick > slow + 0.1
 
 
 def test_few_games_name_no_first_choice(answer):
     said = answer("-p", "Mum", "-p", "Ann", "--games", 30)
-    assert "should first" not in said and "For Mum, no change stands out from chance in so few games." in said
-    assert "No strategy was given for Mum and Ann" in said
+    assert said.startswith("Mum: no change surely helps. Ann: no change surely helps.")
+    assert "No strategy was given for Mum and Ann" in said and "it takes Mum and Ann 0.5 s" in said
 
 
-def test_close_changes_are_not_ranked_and_idle_ones_are_named(answer):
+def test_close_changes_are_both_named_and_idle_ones_are_worth_nothing(answer):
     same = ("--set", "tempos.adult.slip=0", "--set", "tempos.adult.lay=0.8", "--set", "tempos.adult.think=3")
     said = answer("-p", "Mum", "-p", "Ann", "--games", 5000, *same)
-    assert re.search(r"For Mum, (drawing faster and laying|laying faster and drawing) faster are too close", said)
-    assert re.search(r"Mum already calls at once; [^.]*slipping less[^.]*changing seats are worth nothing", said)
-    assert "charged" not in said
+    assert re.search(r"Mum: (draw|lay) a tenth faster, for [^:]*\. Or (lay|draw) a tenth faster", said)
+    assert re.search(r"slip half as often \S+ (\([^)]*\) )?nothing", said)
+    assert "it takes Mum" not in said
 
 
-def test_a_rule_is_named_where_it_is_far_better_than_calling_at_once(answer):
+def test_a_rule_is_stated_where_it_is_far_better_than_calling_at_once(answer):
     faulty = ("--set", "tempos.adult.slip=1", "--set", "tempos.adult.think=0.1")
-    assert "Mum should first of all follow the short rule" in answer("-p", "Mum", "-p", "Ann", "-n", 4000, *faulty)
+    said = answer("-p", "Mum", "-p", "Ann", "-n", 4000, *faulty).split("No strategy was given")[0]
+    assert "Mum: follow the short rule" in said
+    assert gs.load("out").info["advice"][0]["rule"]["sentence"] in said
 
 
 def test_a_score_sheet_is_fitted_first(answer):

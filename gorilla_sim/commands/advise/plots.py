@@ -3,10 +3,9 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gorilla_sim.commands.advise.compute import Worth, worths
-from gorilla_sim.commands.advise.report import to_do
+from gorilla_sim.commands.advise.report import Worth, to_do, worths
 from gorilla_sim.present import drawing
-from gorilla_sim.present.document import colour
+from gorilla_sim.present.document import colour, unmarked
 from gorilla_sim.present.drawing import finished_table
 from gorilla_sim.store.results import Results
 
@@ -14,11 +13,13 @@ ROW = 0.23  # inches
 NAME = 30  # letters to a line
 
 
-def advice(results: Results, ax: Axes | None = None) -> Axes:
-    """Each player's changes, the best first, from the results of `advise`."""
+def advice(results: Results, ax: Axes | None = None, *, most: int | None = None) -> Axes:
+    """Each player's changes, the best first, from the results of `advise`: all, or the `most` best."""
     table = finished_table(results, "advise", "advice")
+    table = table.groupby("player").head(most or len(table))
     table = table.assign(
-        words=table["change"].map(to_do), sure=[worth not in (Worth.NOTHING, Worth.UNSURE) for worth in worths(table)]
+        words=table["change"].map(to_do).map(unmarked),
+        sure=[worth not in (Worth.NOTHING, Worth.UNSURE) for worth in worths(table)],
     )
     # Each player's rows follow an empty one that bears their name.
     frame = pd.concat(
@@ -33,5 +34,5 @@ def advice(results: Results, ax: Axes | None = None) -> Axes:
         if is_name:
             text.set(fontweight="bold", color=own)
     drawing.percent_points(ax.xaxis)
-    drawing.title(ax, "What each change is worth", x="Gain in win rate, in percentage points")
+    drawing.title(ax, "What each change is worth", x="More wins in 100 games")
     return ax

@@ -1,162 +1,150 @@
-"""What each player should change, and what every change is worth."""
+"""What each player should change, in a line for each, and what every change is worth."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from enum import StrEnum
 from typing import Any
 
 import pandas as pd
 
-from gorilla_sim.commands.advise.compute import CALL_AT_ONCE, RIGHT, RULE, THINK, TRIFLE, AdviseRequest, Worth, worths
+from gorilla_sim.commands.advise.compute import CALL_AT_ONCE, HOLD, RIGHT, RULE, THINK, TRIFLE, AdviseRequest
 from gorilla_sim.commands.base.registry import plots_of
-from gorilla_sim.commands.base.seating import said_of_assumed
-from gorilla_sim.commands.solve.rule import CALL_AT_ONCE as NO_HOLDING
 from gorilla_sim.experiment.experiment import StoredExperiment
-from gorilla_sim.present.document import Column, Picture, Prose, Report, Section, Table, code, listed, named
-from gorilla_sim.present.numbers import counted, estimate_in, one_more_win
-from gorilla_sim.present.pages import free_counting
+from gorilla_sim.present.assumptions import free_counting
+from gorilla_sim.present.document import Column, Picture, Prose, Report, Table, Topic, code, listed, named
+from gorilla_sim.present.numbers import rounded, span
+from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
-
-# The advice in plain words: one or two sentences for each player.
 
 Found = Mapping[str, Any]  # the facts of one player
 
-# Each change as something to do, and as a thing.
-_WORDS = {
-    "draw": ("draw a tenth faster", "drawing faster"),
-    "lay": ("lay cards a tenth faster", "laying faster"),
-    "call": ("call a tenth faster", "calling faster"),
-    "slips": ("slip half as often", "slipping less"),
-    CALL_AT_ONCE: ("call at once", "calling at once"),
-    RULE: ("follow the short rule", "following a short rule"),
+_TO_DO = {
+    "draw": "draw a tenth faster",
+    "lay": "lay a tenth faster",
+    "call": "call a tenth faster",
+    "slips": "slip half as often",
+    CALL_AT_ONCE: "call at once",
+    RULE: "follow the short rule",
 }
-# What calling at once means for a player, by their habit.
-_STOP = {"holds": "stop holding the gorilla", "holds_back": "stop holding back from laying, drawing or calling"}
+_STOP = {"holds": "stop holding the gorilla", "holds_back": "stop holding back"}  # by the player's habit
+_ASSUMED = (
+    "Each change is made alone, by one player. The gains of two changes need not add up.",
+    "A slip is a card laid the wrong way. Acting faster is taken to cause no more of them.",
+    "Seats matter because you score the cards left in the hand of the player on your right.",
+)
+
+
+class Worth(StrEnum):
+    HELPS = "helps"
+    LITTLE = "next to nothing"  # a sure gain, but surely less than a trifle
+    NOTHING = "nothing"  # no sure gain, and surely less than a trifle
+    HURTS = "hurts"
+    UNSURE = "unsure"
+
+
+def worths(advice: pd.DataFrame) -> list[Worth]:
+    """Of each row."""
+    return [_worth(Estimate.of(row, "gain")) for row in advice.to_dict("records")]
+
+
+def _worth(gain: Estimate) -> Worth:
+    if gain.surely_below():
+        return Worth.HURTS
+    if gain.surely_above():
+        return Worth.LITTLE if gain.surely_below(TRIFLE) else Worth.HELPS
+    return Worth.NOTHING if gain.surely_below(TRIFLE) else Worth.UNSURE
 
 
 def to_do(change: str) -> str:
-    return _words(change)[0]
-
-
-def advice_for(found: Found, rows: pd.DataFrame) -> str:
-    """`rows` are the player's, by change."""
-    worth = dict(zip(rows.index, worths(rows), strict=True))
-    return " ".join([_first_choice(found, rows, worth), *_not_worth_it(found, worth)])
-
-
-def about_seats(facts: Sequence[Found]) -> Iterator[str]:
-    """Why a seat is advised, and that it has room for one."""
-    wanted = [found["leaders"][0] for found in facts if found["leaders"] and found["leaders"][0].startswith(RIGHT)]
-    if wanted:
-        shared = [_neighbour(change) for change in dict.fromkeys(wanted) if wanted.count(change) > 1]
-        turns = f" Only one of you can have {listed(shared, 'or')} there, so take turns." if shared else ""
-        yield f"Seats matter because you score the cards left in the hand of the player on your right.{turns}"
-
-
-def _words(change: str) -> tuple[str, str]:
-    right = _on_the_right([change])
-    return _WORDS.get(change, (f"sit {right}", f"sitting {right}"))
-
-
-def _on_the_right(changes: Sequence[str]) -> str:
-    return f"with {listed(map(_neighbour, changes), 'or')} on the right"
-
-
-def _neighbour(change: str) -> str:
-    return named(change.removeprefix(RIGHT))
-
-
-def _first_choice(found: Found, rows: pd.DataFrame, worth: dict[str, Worth]) -> str:
-    name, leaders = named(found["player"]), found["leaders"]
-    if not leaders:
-        return f"For {name}, no change stands out from chance{' in so few games' * (Worth.UNSURE in worth.values())}."
-    best = leaders[0]
-    gains = f"gains {estimate_in(rows.loc[best], 'gain', 'points')} percentage points of win rate"
-    gains += f", or {one_more_win(rows['gain'][best])}"
-    if len(leaders) > 1:
-        tied = listed(_words(change)[1] for change in leaders)
-        return f"For {name}, {tied} are too close to rank; {_words(best)[1]} {gains}."
-    stops = best == CALL_AT_ONCE or (best == RULE and worth[CALL_AT_ONCE] is Worth.HELPS)
-    stop = f"{_STOP[found['habit']]}{' so often' * (best == RULE)}, and " if stops else ""
-    return f"{name} should first of all {stop}{to_do(best)}, which {gains}."
-
-
-def _not_worth_it(found: Found, worth: dict[str, Worth]) -> Iterator[str]:
-    already = found["habit"] == "calls_at_once"
-    clauses = [f"{named(found['player'])} already calls at once"] * already
-    for verdict in (Worth.LITTLE, Worth.NOTHING, Worth.HURTS):
-        changes = [change for change in worth if worth[change] is verdict and not (change == CALL_AT_ONCE and already)]
-        if things := _things(changes, seats=sum(change.startswith(RIGHT) for change in worth)):
-            said = "would hurt" if verdict is Worth.HURTS else f"{'is' if len(things) == 1 else 'are'} {verdict}"
-            clauses.append(f"{listed(things)} {said}")
-    if said := "; ".join(clauses):
-        yield f"{said}." if already else f"{said[0].upper()}{said[1:]}."
-
-
-def _things(changes: Sequence[str], seats: int) -> list[str]:
-    """Several of the `seats` are named in one breath."""
-    things = [_words(change)[1] for change in changes if not change.startswith(RIGHT)]
-    if moves := [change for change in changes if change.startswith(RIGHT)]:
-        things.append("changing seats" if len(moves) == seats else f"sitting {_on_the_right(moves)}")
-    return things
-
-
-_COLUMNS = (Column("to_do", "Change"), Column("gain", "Gain", "points"), Column("worth", "Verdict", sort_by="gain"))
-_HOW_TO_READ = (
-    "Each point is what one change adds to that player's win rate while everyone else plays on as now. The bar is its "
-    "95% interval. An open point may be no change at all."
-)
-_ASSUMPTIONS = (
-    "Each change is made alone, by one player. The gains of two changes need not add up.",
-    "A slip is a card laid the wrong way. Acting faster is taken to cause no more of them.",
-    f"To call at once is to play {code('instant')}, which also lays and draws whenever it can. So does a short rule.",
-    "To sit on a player's right, someone changes seats with whoever would sit there.",
-    f"A change that is surely worth less than {100 * TRIFLE:g} percentage points is worth next to nothing, or nothing "
-    "if it shows no gain at all. A short rule that is not surely that much better than calling at once ties with it.",
-)
+    return _TO_DO.get(change, f"sit with {named(change.removeprefix(RIGHT))} on the right")
 
 
 def report_of(results: Results) -> Report:
-    request = AdviseRequest.of(results)
-    experiment, facts = request.experiment, results.info["advice"]
+    experiment = AdviseRequest.of(results).experiment
     tables = {str(name): rows.set_index("change") for name, rows in results.advice.groupby("player", sort=False)}
-    answer = (
-        *(advice_for(found, tables[found["player"]]) for found in facts),
-        *about_seats(facts),
-        *_charged(experiment),
-        *free_counting(results, experiment.names),
-        *said_of_assumed(request.assumed, experiment),
+    # Whoever has most to gain comes first.
+    facts = sorted(
+        results.info["advice"], key=lambda each: -tables[each["player"]]["gain"].max() if each["leaders"] else 0
     )
-    alt = "A point for each player and change, placed by its gain. The tables below have the same figures."
-    sections: tuple[Section, ...] = (
-        Picture(
-            "What each change is worth", lambda: plots_of(results).advice(results), _HOW_TO_READ, alt, "advice.png"
+    lines = [_line(found, tables[found["player"]], is_first=not place) for place, found in enumerate(facts)]
+    return Report(
+        "What should each of us change?",
+        (*lines, *_rules_advised(facts), *_shared_seats(facts), *_if_holding(facts)),
+        (Topic("What every change is worth", tuple(map(_table, tables, tables.values()))), _rules(facts)),
+        (*_ASSUMED, *_charged(experiment)),
+        picture=Picture(
+            "What the best changes are worth",
+            lambda: plots_of(results).advice(results, most=3),
+            "Each bar is the 95% range of what one change adds to that player's wins. An open point may be no gain.",
+            "A point for each player's three best changes, placed by its gain.",
+            "advice.png",
         ),
-        *(_table(name, rows, experiment.games) for name, rows in tables.items()),
-        _rules(facts),
+        basis=free_counting(results, experiment.names),
+        players=tuple(experiment.names),
     )
-    return Report("What should I change?", answer, sections, _ASSUMPTIONS, players=tuple(experiment.names))
+
+
+def _line(found: Found, rows: pd.DataFrame, *, is_first: bool) -> str:
+    name, leaders = named(found["player"]), found["leaders"]
+    if not leaders:
+        return f"{name}: no change surely helps."
+    best = leaders[0]
+    words = [to_do(change) for change in leaders[:2]]
+    if best == CALL_AT_ONCE:
+        words = [f"{_STOP[found['habit']]}, and call at once"]
+    elif best == RULE:
+        words = [to_do(best)]
+    value, low, high = Estimate.of(rows.loc[best], "gain")
+    gain = (rounded(value, "points") if high - low < value / 4 else span(low, high, "points")).replace("+", "")
+    also = f" Or {words[1]}." if len(words) > 1 and leaders[1] != RULE else ""
+    return f"{name}: {words[0]}, for {gain} more {'wins in 100 games' if is_first else 'wins'}.{also}"
+
+
+def _followers(facts: Sequence[Found]) -> dict[tuple[str, str], str]:
+    """Each rule's sentence and expression, with the names of those whose rule it is."""
+    followers: dict[tuple[str, str], list[str]] = {}
+    for found in facts:
+        followers.setdefault((found["rule"]["sentence"], found["rule"]["call_when"]), []).append(named(found["player"]))
+    return {rule: listed(names) for rule, names in followers.items()}
+
+
+def _rules_advised(facts: Sequence[Found]) -> Iterator[str]:
+    for (sentence, _), names in _followers([found for found in facts if found["leaders"][:1] == [RULE]]).items():
+        yield f"The rule for {names}: {sentence}"
+
+
+def _shared_seats(facts: Sequence[Found]) -> Iterator[str]:
+    wanted = [change for found in facts for change in found["leaders"][:1] if change.startswith(RIGHT)]
+    if shared := [named(change.removeprefix(RIGHT)) for change in dict.fromkeys(wanted) if wanted.count(change) > 1]:
+        yield f"Only one of you can have {listed(shared, 'or')} on the right, so take turns."
+
+
+def _if_holding(facts: Sequence[Found]) -> Iterator[str]:
+    """That someone calls at once is seldom known. A holder's scores just look slow."""
+    gains = [Estimate(*found["over_holding"]) for found in facts if "over_holding" in found]
+    if gains and all(gain.value > 0 for gain in gains) and any(gain.surely_above() for gain in gains):
+        worth = span(max(min(gain.low for gain in gains), 0), max(gain.high for gain in gains), "points", 0)
+        yield (
+            f"Anyone who does hold the gorilla should call at once: holding it for {HOLD} seconds costs "
+            f"{worth.replace('+', '')} wins in 100."
+        )
+
+
+def _table(name: str, rows: pd.DataFrame) -> Table:
+    frame = rows.assign(to_do=list(map(to_do, rows.index)), worth=list(map(str, worths(rows))))
+    columns = (
+        Column("to_do", "Change"),
+        Column("gain", "Wins in 100", "points"),
+        Column("worth", "Verdict", sort_by="gain"),
+    )
+    return Table(f"What {named(name)} could change", frame.reset_index(), columns)
+
+
+def _rules(facts: Sequence[Found]) -> Prose:
+    items = (f"{names}: {sentence} {code(f'when:{when}')}" for (sentence, when), names in _followers(facts).items())
+    about = "The best that was found for each player. To hold the gorilla is to lay or draw once more, and ask again."
+    return Prose("The short rules", (about,), tuple(items))
 
 
 def _charged(experiment: StoredExperiment) -> Iterator[str]:
     if names := [named(player.name) for player in experiment.players if not experiment.tempos[player.tempo].think]:
-        yield (
-            f"Nobody counts in no time. Whenever a short rule makes them count cards or points, {listed(names)} "
-            f"{'is' if len(names) == 1 else 'are'} charged {THINK:g} s, since their {code('think')} is 0."
-        )
-
-
-def _table(name: str, rows: pd.DataFrame, games: int) -> Table:
-    frame = rows.assign(to_do=list(map(to_do, rows.index)), worth=list(map(str, worths(rows))))
-    note = f"Each gain is in percentage points of win rate, from the same {counted(games, 'game')}."
-    return Table(f"What {named(name)} could change", frame.reset_index(), _COLUMNS, headline=True, note=note)
-
-
-def _rules(facts: Sequence[Mapping[str, Any]]) -> Prose:
-    followers: dict[tuple[str, str], list[str]] = {}
-    for found in facts:
-        followers.setdefault((found["rule"]["sentence"], found["rule"]["call_when"]), []).append(named(found["player"]))
-    items = (
-        f"{listed(names)}: {sentence}" + f" {code(f'when:{call_when}')}" * (call_when != NO_HOLDING.call_when)
-        for (sentence, call_when), names in followers.items()
-    )
-    about = "The best that was found for each player. To hold the gorilla is to lay or draw once more, and ask again."
-    return Prose("The short rules", (about,), tuple(items), headline=True)
+        yield f"Whenever a short rule makes them count cards or points, it takes {listed(names)} {THINK:g} s."

@@ -190,8 +190,25 @@ class PlayOptions(SharedOptions):
         return [name for name, flags in cls.flags().items() if any(flag.names_players for flag in flags)]
 
 
+@dataclass(frozen=True, kw_only=True)
+class SheetOptions(Options):
+    """The options of a command that takes a score sheet."""
+
+    playing: Annotated[
+        str | Iterable[str] | None,
+        Flag("--playing NAMES", "Who of the sheet sits down, as in Mum,Ben.  [default: those of the latest game]"),
+    ] = None
+    columns: Annotated[
+        str | Iterable[str] | None,
+        Flag("--columns NAMES", "The players' columns, where the sheet leaves that in doubt."),
+    ] = None
+    any_totals: Annotated[
+        bool, Flag("--any-totals", "Go on, although the rules would seldom give the sheet's totals.")
+    ] = False
+
+
 @dataclass(frozen=True)
-class FamilyOptions(PlayOptions):
+class FamilyOptions(PlayOptions, SheetOptions):
     """The options of a command that answers for a real table."""
 
     experiment: Annotated[

@@ -8,11 +8,12 @@ from gorilla_sim.commands.base.request import as_path, is_on, listed_players, un
 from gorilla_sim.commands.base.seating import PLACEHOLDERS, Setting
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.experiment import AnyPlayer, Experiment, StoredPlayer
+from gorilla_sim.experiment.experiment import AnyPlayer, Book, Experiment, StoredPlayer
 from gorilla_sim.experiment.player import Player, player_table, without_arguments
 from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.inputs.checking import BadKeys, Mistakes
 from gorilla_sim.inputs.typed import quoted
+from gorilla_sim.model.terms import MAX_PLAYERS
 from gorilla_sim.store.folder import INPUTS
 from gorilla_sim.store.info import OWN_CODE, folder_of, read_info, record_of, same_code
 from gorilla_sim.store.reading import read_input, reading
@@ -72,7 +73,7 @@ class StoredRun:
     def experiment(self, data: Mapping[str, Any]) -> Experiment:
         kind, players = (Experiment, self._players(data["players"])) if "players" in data else (Setting, PLACEHOLDERS)
         try:
-            return kind(**{**data, "players": players})
+            return (Book if len(players) > MAX_PLAYERS else kind)(**{**data, "players": players})
         except BadKeys as error:
             raise InputError(f"{self.path} holds an experiment that cannot be played. {error}") from None
 

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
-from gorilla_sim.commands.base.options import Count, Flag, Players, PlayOptions, count, takes
+from gorilla_sim.commands.base.options import Count, Flag, Players, PlayOptions, SheetOptions, count, takes
 
 if TYPE_CHECKING:
     from gorilla_sim.commands.fit.compute import FitResults
@@ -13,15 +13,15 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class FitOptions(PlayOptions):
+class FitOptions(PlayOptions, SheetOptions):
     """Learn each player's speed from the scores of real games.
 
-    The sheet has a column for each player, a row for each, or rows of game, player and score. The experiment.toml that
-    comes of it holds each speed with its doubt, and every other command takes it.
+    The sheet has a column for each player, a row for each, or rows of game, player and score. Note any head starts in
+    columns such as "Ben head start". The experiment.toml that comes of it has the speeds now, for any other command.
 
     Examples:
 
-        gorilla-sim fit scores.csv
+        gorilla-sim fit scores.csv -p Ben@age6
         gorilla-sim fit scores.xlsx --times stopwatch.csv --experiment house_rules.toml
     """
 
@@ -36,7 +36,7 @@ class FitOptions(PlayOptions):
         "Source", Flag("--experiment FILE", "The rules and players under which the games were played.", parse=Path)
     ] = None
     players: Players = None
-    games: Annotated[Count, count("--games -n N", "Games to simulate in each pass.  [default: 100k]")] = None
+    games: Annotated[Count, count("--games -n N", "Games to simulate for the final speeds.  [default: 100k]")] = None
 
     def asks_for_a_run(self) -> bool:
         return self.scores is not None or self.times is not None
@@ -46,8 +46,8 @@ class FitOptions(PlayOptions):
 def fit(options: FitOptions) -> "FitResults":
     """Infers each player's speed, and the doubt that is left in it.
 
-    `results.speeds` has a row for each player. `results.experiment` is the table at those speeds, ready for any other
-    command, and `results.check` says whether the model would write a sheet like this one.
+    `results.speeds` has each player's speed now, and `results.form` the way there. `results.experiment` is the table at
+    those speeds, ready for any other command. `results.check` says whether the model would write a sheet like this one.
 
     Args:
         scores: the final scores of real games, as a DataFrame or the path of a CSV or xlsx file.
@@ -55,7 +55,10 @@ def fit(options: FitOptions) -> "FitResults":
         experiment: the rules, strategies, tempos and handicaps under which the games were played. By default everyone
             is an `instant` adult, under the printed rules.
         players: in place of the experiment's. Those who are only in the sheet join them.
-        games: the games to simulate in each of four passes, at the least; 100,000 by default.
+        playing: who sits at the table of `results.experiment`; by default those of the latest game.
+        columns: the players' columns or rows, where the sheet leaves that in doubt.
+        any_totals: go on, although the stated table would seldom give the sheet's totals.
+        games: the games to simulate in the last pass, at the least; 100,000 by default.
 
     The other options are those of `run`.
     """

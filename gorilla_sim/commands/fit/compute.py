@@ -1,271 +1,70 @@
-"""A fit, from the sheets as they were read to the fitted table's experiment file."""
+"""The whole of a fit: who is in the book, their timings, their scores, and the table that those leave for tonight."""
 
-from collections.abc import Mapping, Sequence
+import csv
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 import tomlkit
 from scipy.special import ndtri
 
-from gorilla_sim.analysis.games import at_speeds
-from gorilla_sim.analysis.summary import deck_points, most_bonus, score_limits
-from gorilla_sim.commands.base.options import Count, Keys
+from gorilla_sim.analysis.doubt import at_speeds
 from gorilla_sim.commands.base.playing import Measured, Session
-from gorilla_sim.commands.base.request import MayChange, TableRequest, count_for, listed_players, or_else
+from gorilla_sim.commands.base.request import (
+    MayChange,
+    Request,
+    TableRequest,
+    count_for,
+    listed_players,
+    or_else,
+    under,
+)
 from gorilla_sim.commands.base.seating import assume_instant
 from gorilla_sim.commands.fit import FitOptions
-from gorilla_sim.commands.fit.speeds import (
-    PRIOR_DOUBT,
-    Belief,
-    ScoresBySeats,
-    Seats,
-    Timed,
-    check_tables,
-    independent_doubts,
-    infer_speeds,
-    timed_tempo,
-)
+from gorilla_sim.commands.fit.checks import check_sheet, refuse_impossible, refuse_odd_totals
+from gorilla_sim.commands.fit.speeds import History, Stretch, independent_doubts, infer_speeds
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.experiment import AnyPlayer, Experiment, StoredPlayer, names_of, player_tables, unused
-from gorilla_sim.experiment.reading import Source, read_experiment
+from gorilla_sim.experiment.experiment import (
+    LONGEST_ACTION,
+    SHORTEST_ACTION,
+    AnyPlayer,
+    Book,
+    Experiment,
+    Risk,
+    StoredExperiment,
+    StoredPlayer,
+    names_of,
+    player_tables,
+    unused,
+)
+from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.experiment.reading import read_experiment
 from gorilla_sim.inputs.caller import either, option
-from gorilla_sim.inputs.checking import Mistakes
+from gorilla_sim.inputs.checking import Mistakes, pick
 from gorilla_sim.inputs.typed import MAX_GAMES, fold_key
 from gorilla_sim.model.rules import Rules
-from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
+from gorilla_sim.model.tempo import BUILT_IN_TEMPOS, CARD, Tempo
+from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.present.document import listed
-from gorilla_sim.runner.runner import Runner
-from gorilla_sim.sheets.scores import Game, ScoreSheet, read_scores
+from gorilla_sim.sheets.scores import ScoreSheet, read_scores
 from gorilla_sim.sheets.timings import ACTIONS, TimeSheet, read_timings
 from gorilla_sim.stats import MISS, Estimate, Floats
 from gorilla_sim.store.info import OWN_CODE
 from gorilla_sim.store.results import Results
 
-# The table at which a sheet's games were played: the sheets' names, matched with the players that were stated.
-
-_NOBODY = ("\N{EMPTY SET}1=instant", "\N{EMPTY SET}2=instant")  # seated only to read a file that has no players
-
-
-def read_table(
-    sheets: Mapping[str, Sequence[str]], source: Source, players: Sequence[AnyPlayer], seed: Count, set: Keys
-) -> Experiment:
-    """`sheets` has the names in each file. Whoever is in a sheet and was not stated is an `instant` adult."""
-    stated = list(players) or _players_in(source)
-    names = names_of(player_tables(stated, Mistakes()))
-    known_from, strangers = option("players") if players else "the experiment", []
-    for sheet, named in sheets.items():
-        new, absent = _not_among(named, names), _not_among(names, named)
-        if new and absent:
-            raise InputError(
-                f"{sheet} has {listed(new)}, whom {known_from} lacks, and {known_from} has {listed(absent)}, whom "
-                f"{sheet} lacks. Spell each name the same way in both, or name everyone in one of them."
-            )
-        names, known_from = [*names, *new], known_from if stated else sheet
-        strangers += [{"name": name, "strategy": "instant"} for name in new]
-    if not MIN_PLAYERS <= len(names) <= MAX_PLAYERS:
-        raise InputError(
-            f"A table has {MIN_PLAYERS} to {MAX_PLAYERS} players, and this one has {listed(names)}. "
-            f"Time everyone who plays, or say who does with {option('players')} or {option('experiment')}."
-        )
-    if stated and (players or strangers):
-        return read_experiment(source, players=[*stated, *strangers], seed=seed, set=set)
-    return read_experiment(source, seed=seed, set=set, default_players=strangers)
-
-
-def seats_by_name(experiment: Experiment, names: Sequence[str]) -> dict[str, int]:
-    """Each of a sheet's names, with its place among the players."""
-    seats = {fold_key(player.name): seat for seat, player in enumerate(experiment.players)}
-    if lost := _not_among(names, list(seats)):
-        raise InputError(f"{option('set')} takes {listed(lost)} from the table, but the sheet has figures for them.")
-    return {name: seats[fold_key(name)] for name in names}
-
-
-def _players_in(source: Source) -> list[AnyPlayer]:
-    players = read_experiment(source, default_players=_NOBODY).players
-    return [player for player in players if f"{player.name}=instant" not in _NOBODY]
-
-
-def _not_among(names: Sequence[str], others: Sequence[str]) -> list[str]:
-    folded = {*map(fold_key, others)}
-    return [name for name in names if fold_key(name) not in folded]
-
-
-# Refuses a sheet's games that the rules cannot produce.
-
-MOST_SHOWN = 5
-
-
-def check_possible(sheet: ScoreSheet, rules: Rules, head_starts: Mapping[str, int]) -> None:
-    wrong = [(game, why) for game in sheet.games if (why := _why_not(game, rules, head_starts))]
-    if not wrong:
-        return
-    lines = [f"  {game.place} ({_scores_in_words(game)}): {why}." for game, why in wrong[:MOST_SHOWN]]
-    lines += [f"  and {len(wrong) - MOST_SHOWN:,} more."] * (len(wrong) > MOST_SHOWN)
-    if _only_rises(sheet):
-        advice = "The scores only rise, as running totals do. Write each game's own scores."
-    else:
-        example = either("--set rules.gorilla_points=10", 'set={"rules.gorilla_points": 10}')
-        advice = f"Correct the scores, or give the rules and head starts that you play with, as in {example}."
-    these = "this game" if len(wrong) == 1 else "these games"
-    raise InputError("\n".join([f"In {sheet.source}, the rules cannot produce {these}:", *lines, advice]))
-
-
-def _why_not(game: Game, rules: Rules, head_starts: Mapping[str, int]) -> str | None:
-    if len(game.scores) < MIN_PLAYERS:
-        return "only one player has a score. Write 0 for someone who played and got nothing"
-    if not any(game.scores.values()):
-        return "nobody scored. Leave a game that was not played empty"
-    for name, score in game.scores.items():
-        least = head_starts[name] - most_bonus(rules)
-        if score % 1:
-            return f"{name}'s score is not a whole number"
-        if score < least:
-            return f"{name} cannot score under {least}" + ", since a score includes the head start" * (least > 0)
-    # The most that a bonus could give is taken off each score alone, so that no penalty makes room for a wrong score.
-    won = [score - head_starts[name] - most_bonus(rules) for name, score in game.scores.items()]
-    if (total := sum(max(points, 0) for points in won)) > deck_points(rules):
-        return f"that takes {total:,.0f} points from cards, and the whole deck is worth {deck_points(rules)}"
-    return None
-
-
-def _scores_in_words(game: Game) -> str:
-    return ", ".join(f"{name} {score:.12g}" for name, score in game.scores.items())
-
-
-def _only_rises(sheet: ScoreSheet) -> bool:
-    lines = ([game.scores[name] for game in sheet.games if name in game.scores] for name in sheet.names)
-    return len(sheet.games) > 2 and all(a <= b for line in lines for a, b in pairwise(line))
-
-
-# The whole of a fit: timings first, then scores, then the check; and the experiment that they leave.
-
-
-def fit_tables(
-    runner: Runner, experiment: Experiment, sheet: ScoreSheet | None, times: TimeSheet | None, games: int
-) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
-    """The tables, and the fitted experiment as the data of a file."""
-    lineup, names = experiment.lineup(), [player.name for player in experiment.players]
-    doubts = np.array([PRIOR_DOUBT if player.doubt is None else player.doubt for player in experiment.players])
-    players, paces = list(lineup.players), np.array([player.speed for player in lineup.players])
-
-    timings = (
-        {seat: times.timings[name] for name, seat in seats_by_name(experiment, [*times.timings]).items()}
-        if times
-        else {}
-    )
-    timed = {seat: timed_tempo(own, players[seat].tempo, paces[seat], doubts[seat]) for seat, own in timings.items()}
-    for seat, found in timed.items():
-        players[seat] = replace(players[seat], tempo=found.tempo, speed=1.0)
-        paces[seat], doubts[seat] = found.speed, found.doubt
-    lineup = replace(lineup, players=tuple(players))
-
-    scores = _by_seats(sheet, seats_by_name(experiment, sheet.names)) if sheet else {}
-    belief = infer_speeds(runner, lineup, doubts, scores, games, timed=bool(timed))
-    tables = {"speeds": _speeds(names, scores, Belief(np.log(paces) + belief.mean, belief.root).centred())}
-    if sheet:
-        least, most = score_limits(experiment.stored())
-        tables["real_scores"] = _scores(
-            sheet, {name: names[at] for name, at in seats_by_name(experiment, sheet.names).items()}
-        )
-        tables |= check_tables(runner, lineup, names, belief, scores, range(int(least.min()), int(most.max()) + 1))
-    if timed:
-        tables["tempos"] = pd.concat(
-            [_tempo(names[seat], timings[seat], timed[seat]) for seat in sorted(timed)], ignore_index=True
-        )
-
-    stated = np.array([player.speed for player in players])
-    rounded = np.array([float(f"{speed:.3g}") for speed in stated * np.exp(belief.mean)])
-    speeds = [player.speed for player in at_speeds(lineup, np.log(rounded / stated)).players]
-    return tables, _fitted(experiment, timed, speeds, independent_doubts(belief))
-
-
-def _by_seats(sheet: ScoreSheet, seat_of: Mapping[str, int]) -> ScoresBySeats:
-    groups: dict[Seats, list[tuple[float, ...]]] = {}
-    for game in sheet.games:
-        seats, scores = zip(*sorted((seat_of[name], score) for name, score in game.scores.items()), strict=True)
-        groups.setdefault(seats, []).append(scores)
-    return {seats: np.array(groups[seats]) for seats in sorted(groups)}
-
-
-def _speeds(names: list[str], scores: ScoresBySeats, belief: Belief) -> pd.DataFrame:
-    games = [sum(len(real) for seats, real in scores.items() if seat in seats) for seat in range(len(names))]
-    speed = _lognormal(np.exp(belief.mean), np.sqrt(belief.covariance.diagonal()))
-    return pd.DataFrame({"player": names, "games": games, **speed.columns("speed")})
-
-
-def _scores(sheet: ScoreSheet, spelt: Mapping[str, str]) -> pd.DataFrame:
-    rows = [
-        (number, player, int(game.scores[name]))
-        for number, game in enumerate(sheet.games, 1)
-        for name, player in spelt.items()
-        if name in game.scores
-    ]
-    return pd.DataFrame(rows, columns=["game", "player", "score"])
-
-
-def _tempo(name: str, timings: Mapping[str, list[float]], found: Timed) -> pd.DataFrame:
-    seconds = _lognormal(np.array([getattr(found.tempo, action) for action in ACTIONS]), found.errors)
-    counts = [len(timings.get(action, ())) for action in ACTIONS]
-    return pd.DataFrame({"player": name, "action": ACTIONS, "timings": counts, **seconds.columns("seconds")})
-
-
-def _lognormal(median: Floats, deviation: Floats) -> Estimate:
-    factor = np.exp(ndtri(1 - MISS / 2) * deviation)
-    return Estimate(median, median / factor, median * factor)
-
-
-def _fitted(experiment: Experiment, timed: Mapping[int, Timed], speeds: list[float], doubts: Floats) -> dict[str, Any]:
-    data = experiment.to_dict(defaults=False)
-    for seat, (player, table) in enumerate(zip(experiment.players, data["players"], strict=True)):
-        table["speed"] = speeds[seat]
-        if "doubt" not in player.strategy.parameters:  # where it is one, the key would set that
-            table["doubt"] = min(round(float(doubts[seat]), 3), 1.0)
-        if seat in timed:
-            table["tempo"] = unused(player.name, [*experiment.tempos, *data["tempos"]])
-            data["tempos"][table["tempo"]] = timed[seat].tempo.model_dump()
-    return data
-
-
-# The fitted table as an experiment file.
-
+GAMES = 100_000  # simulated in the last pass
+STRETCH = 10  # the most games that one straight line serves
+UNSEEN_DOUBT = 0.4  # of someone with no scores: two in three are within half again, or a third less, of the usual speed
 FILE = "experiment.toml"
-_HEAD = """\
-# The table that gorilla-sim fitted. Every command takes this file, as in: gorilla-sim handicap experiment.toml
-# `doubt` is how unsure a speed still is: the standard deviation of its logarithm.
-# To learn from more games, fit the whole sheet again. Given to `fit` with the same games, this file counts them twice.
-
-"""
-
-
-def experiment_text(fitted: Mapping[str, Any]) -> str:
-    keys = {key: value for key, value in fitted.items() if value not in ({}, None)}
-    return _HEAD + tomlkit.dumps(_without_none(keys) | {"players": list(map(_player, fitted["players"]))})
-
-
-def _player(table: Mapping[str, Any]) -> dict[str, Any]:
-    """Without the keys that say nothing."""
-    usual = {key: StoredPlayer.model_fields[key].default for key in ("head_start", "start_delay")}
-    usual["label"] = table["strategy"]
-    return {key: value for key, value in table.items() if value != usual.get(key)}
-
-
-def _without_none(table: Mapping[str, Any]) -> dict[str, Any]:
-    """TOML has no word for it, and a key that is left out means the same."""
-    kept = {key: value for key, value in table.items() if value is not None}
-    return {key: _without_none(value) if isinstance(value, Mapping) else value for key, value in kept.items()}
-
-
-# What `fit` returns.
 
 
 class FitResults(Results):
     @cached_property
     def experiment(self) -> Experiment:
-        """The table with each player's `speed` and `doubt`, as `experiment.toml` has it."""
+        """Those who are playing, with each one's `speed` and `doubt`, as `experiment.toml` has them."""
         if not self.complete:
             raise InputError("This fit is not finished, so it has no experiment yet. Finish it with resume=True.")
         if own := [record["spec"] for record in self.info["strategies"] if record["origin"] in OWN_CODE]:
@@ -276,17 +75,16 @@ class FitResults(Results):
         return Experiment(**self.info["fitted"])
 
 
-# What `fit` was asked. The sheets are kept as they were read, so that a folder needs their files no more.
-
-GAMES = 100_000  # simulated in each pass
-
-
 class FitRequest(TableRequest):
+    """Its `experiment` has everyone in the book. The sheets are kept as they were read, so a folder needs no files."""
+
     kind = "fit"
 
     scores: Annotated[ScoreSheet | None, MayChange("source")] = None
     times: Annotated[TimeSheet | None, MayChange("source")] = None
     games: int = GAMES
+    playing: Annotated[tuple[str, ...], MayChange()]
+    any_totals: Annotated[bool, MayChange()] = False
 
     @classmethod
     def read(cls, options: FitOptions) -> "FitRequest":
@@ -294,26 +92,324 @@ class FitRequest(TableRequest):
         if scores is None and times is None:
             example = either("`gorilla-sim init --scores`", "gs.init(scores=True)")
             raise InputError(f"Give a score sheet, or timings with {option('times')}. {example} writes an example.")
-        sheet = scores if isinstance(scores, ScoreSheet | None) else read_scores(scores)
+        if isinstance(scores, ScoreSheet | None):
+            if options.columns is not None:
+                raise InputError(f"{option('columns')} says how to read a score sheet, so give the sheet too.")
+            sheet = scores
+        else:
+            sheet = read_scores(scores, options.columns, any_totals=options.any_totals)
         timed = times if isinstance(times, TimeSheet | None) else read_timings(times)
         named = {"the score sheet": sheet.names} if sheet else {}
         named |= {"the sheet of timings": list(timed.timings)} if timed else {}
-        players = assume_instant(listed_players(options.players))[0]
-        table = read_table(named, options.experiment, players, options.seed, options.set)
+        wanted = _names_in(options.playing)
+        book = _read_book(named, options, wanted)
         if sheet:
-            seats = seats_by_name(table, sheet.names)
-            check_possible(sheet, table.rules, {name: table.players[seat].head_start for name, seat in seats.items()})
-        games = count_for("games", or_else(options.games, GAMES), 1, MAX_GAMES)
-        return cls.about(table, scores=sheet, times=timed, games=games)
+            places = _places(book.stored(), sheet.names)
+            refuse_impossible(sheet, book.rules, {name: book.players[at].head_start for name, at in places.items()})
+        return cls.about(
+            book,
+            scores=sheet,
+            times=timed,
+            games=count_for("games", or_else(options.games, GAMES), 1, MAX_GAMES),
+            playing=_playing(book.stored().names, sheet, wanted),
+            any_totals=options.any_totals,
+        )
+
+    @classmethod
+    def prepared(cls, options: Any, read: Callable[[Any], Request], play: Callable[[Request], Results]) -> Request:
+        """A rough fit comes first, so that odd totals stop it before a folder is made or replaced."""
+        request = cast(FitRequest, read(options))
+        if options.scores is not None and not request.any_totals:
+            request.stop_at_odd_totals(play(request.model_copy(update={"games": 1})))
+        return request
+
+    def stop_at_odd_totals(self, results: Results) -> None:
+        if self.scores and results.info["odd_totals"] and not self.any_totals:
+            refuse_odd_totals(self.scores, results.info["odd_totals"])
 
     def as_options(self) -> FitOptions:
         return FitOptions(
-            cast(Any, self.scores), times=cast(Any, self.times), experiment=self.setting(), games=self.games
+            cast(Any, self.scores),
+            times=cast(Any, self.times),
+            experiment=self.setting(),
+            games=self.games,
+            playing=self.playing,
+            any_totals=self.any_totals,
         )
 
-    def play(self, session: Session) -> Measured:
-        tables, fitted = fit_tables(session.runner, self.playable, self.scores, self.times, self.games)
-        return tables, {"fitted": fitted}
+    @property
+    def method(self) -> int:
+        return 2
 
     def results_type(self) -> type[FitResults]:
         return FitResults
+
+    @property
+    def groups(self) -> list[list[str]]:
+        """Those who have scores, in groups that no game links."""
+        groups: list[set[int]] = []
+        places = _places(self.experiment, self.scores.names if self.scores else ())
+        for game in self.scores.games if self.scores else ():
+            met = {places[name] for name in game.scores}
+            groups = [*(each for each in groups if not each & met), met.union(*(each for each in groups if each & met))]
+        return [[self.experiment.names[place] for place in group] for group in sorted(map(sorted, groups))]
+
+    def play(self, session: Session) -> Measured:
+        book, names, sheet = self.experiment, self.experiment.names, self.scores
+        stated = [UNSEEN_DOUBT if player.doubt is None else player.doubt for player in book.players]
+        timings = self.times.timings if self.times else {}
+        timed = {
+            at: _timed(timings[name], book.tempos[book.players[at].tempo], book.players[at].speed, stated[at])
+            for name, at in _places(book, timings).items()
+        }
+        lineup = self.playable.lineup()
+        players = (
+            replace(each, tempo=timed[at].tempo, speed=1.0) if at in timed else each
+            for at, each in enumerate(lineup.players)
+        )
+        lineup = replace(lineup, players=tuple(players))
+
+        places = _places(book, sheet.names if sheet else ())
+        stretches = _stretches(sheet, places, lineup) if sheet else []
+        doubts = [
+            timed[at].doubt if at in timed else player.doubt if at in places.values() else stated[at]
+            for at, player in enumerate(book.players)
+        ]
+        has_seconds = bool(timed) or any(each.start_delay for stretch in stretches for each in stretch.lineup.players)
+        with session.runner.part(0.8, stages=4):
+            history = infer_speeds(session.runner, stretches, doubts, self.games, keeps_pace=not has_seconds)
+
+        speeds = np.array([timed[at].speed if at in timed else player.speed for at, player in enumerate(book.players)])
+        paces = speeds / [book.tempos[player.tempo].card_seconds for player in book.players]
+        games = [sum(len(stretch.games) for stretch in stretches if at in stretch.people) for at in range(len(names))]
+        figures = history.now.scaled(speeds).columns("speed") | history.now.scaled(paces).columns("pace")
+        tables, odd = {"speeds": pd.DataFrame({"player": names, "games": games} | figures)}, None
+        if sheet:
+            tables |= _by_game(sheet, places, names, history, paces)
+            may_hold = sheet.states_handicaps or any(each.head_start or each.start_delay for each in book.players)
+            with session.runner.part(0.2):
+                checked, odd = check_sheet(session.runner, stretches, history, names, may_hold=may_hold)
+            tables |= checked
+        if timed:
+            tables["tempos"] = pd.concat([timed[at].table(names[at]) for at in sorted(timed)], ignore_index=True)
+        playing = [names.index(name) for name in self.playing]
+        return tables, {"fitted": _fitted(book, lineup, history, timed, playing), "odd_totals": odd}
+
+
+# Who is in the book, and who is playing.
+
+_NOBODY = ("\N{EMPTY SET}1=instant", "\N{EMPTY SET}2=instant")  # seated only to read a file that has no players
+
+
+def _read_book(sheets: Mapping[str, Sequence[str]], options: FitOptions, playing: Sequence[str]) -> Experiment:
+    """`sheets` has the names in each file. Whoever is in a sheet and was not stated is an `instant` adult."""
+    source, flagged = options.experiment, assume_instant(listed_players(options.players))[0]
+    stated: list[AnyPlayer] = flagged or [
+        player
+        for player in read_experiment(source, default_players=_NOBODY, kind=Book).players
+        if f"{player.name}=instant" not in _NOBODY
+    ]
+    names = names_of(player_tables(stated, Mistakes()))
+    known_from, strangers = option("players") if flagged else "the experiment", []
+    for sheet, named in sheets.items():
+        new, absent = _not_among(named, names), _not_among(names, [*named, *playing])
+        if new and absent:
+            raise InputError(
+                f"{sheet} has {listed(new)}, whom {known_from} lacks, and {known_from} has {listed(absent)}, whom "
+                f"{sheet} lacks. Spell each name the same way in both. For a newcomer, give {option('playing')} too."
+            )
+        names, known_from = [*names, *new], known_from if stated else sheet
+        strangers += [{"name": name, "strategy": "instant"} for name in new]
+    if len(names) > MAX_PEOPLE:
+        raise InputError(f"A book has at most {MAX_PEOPLE} people, and with {known_from} this one has {len(names)}.")
+    if len(names) < MIN_PLAYERS:
+        raise InputError(
+            f"A table has {MIN_PLAYERS} to {MAX_PLAYERS} players, and this one has {listed(names)}. "
+            f"Time everyone who plays, or say who does with {option('players')} or {option('experiment')}."
+        )
+    players = [*stated, *strangers] if stated and (flagged or strangers) else []
+    return read_experiment(
+        source, players=players, seed=options.seed, set=options.set, default_players=strangers, kind=Book
+    )
+
+
+def _not_among(names: Iterable[str], others: Iterable[str]) -> list[str]:
+    folded = {*map(fold_key, others)}
+    return [name for name in names if fold_key(name) not in folded]
+
+
+def _places(book: StoredExperiment, names: Iterable[str]) -> dict[str, int]:
+    """Each of a sheet's names, with its place in the book."""
+    if lost := _not_among(names, book.names):
+        raise InputError(f"{option('set')} takes {listed(lost)} from the table, but the sheet has figures for them.")
+    places = {fold_key(name): place for place, name in enumerate(book.names)}
+    return {name: places[fold_key(name)] for name in names}
+
+
+def _names_in(playing: object) -> list[str]:
+    """From a list, or from text with commas."""
+    if isinstance(playing, str):
+        playing = next(csv.reader([" ".join(playing[:10_000].split())], skipinitialspace=True), None) or [""]
+    return [str(name).strip() for name in listed_players(playing)]
+
+
+def _playing(names: Sequence[str], sheet: ScoreSheet | None, wanted: Sequence[str]) -> tuple[str, ...]:
+    """By default those of the latest game, and anyone who was stated but has no scores yet."""
+    if wanted:
+        with under(option("playing")):
+            chosen = [pick(name, names, "player") for name in wanted]
+            if twice := [name for name in chosen if chosen.count(name) > 1]:
+                raise InputError(f"{twice[0]} is named twice. Name each player once.")
+    else:
+        chosen = _not_among(names, _not_among(sheet.names, sheet.games[-1].scores) if sheet else ())
+    if not MIN_PLAYERS <= len(chosen) <= MAX_PLAYERS:
+        raise InputError(
+            f"A table has {MIN_PLAYERS} to {MAX_PLAYERS} players, and this one has {listed(chosen)}. "
+            f"Say who sits down, as in {option('playing', ','.join(names[:2]))}."
+        )
+    return tuple(chosen)
+
+
+# The games.
+
+
+def _stretches(sheet: ScoreSheet, places: Mapping[str, int], everyone: Lineup) -> list[Stretch]:
+    """A handicap of which the sheet says nothing is the player's stated one."""
+    alike: dict[tuple[tuple[str, int, float], ...], list[int]] = {}
+    for number, game in enumerate(sheet.games):
+        stated = {name: everyone.players[places[name]] for name in sorted(game.scores, key=places.__getitem__)}
+        table = tuple(
+            (name, game.head_starts.get(name, player.head_start), game.delays.get(name, player.start_delay))
+            for name, player in stated.items()
+        )
+        alike.setdefault(table, []).append(number)
+    stretches = []
+    for table, numbers in alike.items():
+        names = [name for name, _, _ in table]
+        players = (
+            replace(everyone.players[places[name]], head_start=points, start_delay=delay)
+            for name, points, delay in table
+        )
+        lineup = replace(everyone, players=tuple(players))
+        for games in np.array_split(numbers, -(-len(numbers) // STRETCH)):
+            scores = np.array([[sheet.games[game].scores[name] for name in names] for game in games], float)
+            stretches.append(Stretch(games.tolist(), [places[name] for name in names], lineup, scores))
+    return stretches
+
+
+def _by_game(
+    sheet: ScoreSheet, places: Mapping[str, int], names: Sequence[str], history: History, paces: Floats
+) -> dict[str, pd.DataFrame]:
+    """`form` and `real_scores`, which have the same rows."""
+    form, scores = [], []
+    for number, game in enumerate(sheet.games):
+        pace = history.at(number).scaled(paces)
+        for name, at in places.items():
+            if name in game.scores:
+                form.append((number + 1, names[at], *pace.at(at)))
+                scores.append((number + 1, names[at], int(game.scores[name])))
+    return {
+        "form": pd.DataFrame(form, columns=["game", "player", "pace", "pace_low", "pace_high"]),
+        "real_scores": pd.DataFrame(scores, columns=["game", "player", "score"]),
+    }
+
+
+# The stopwatch.
+
+OWN_DOUBT = 0.3  # of ln(seconds) for one action, beyond the doubt in the player's speed as a whole
+ASSUMED_CV_COUNTS = 4  # for so many timings, so that two equal ones do not make a player seem to be a machine
+
+
+class Timed(NamedTuple):
+    tempo: Tempo  # in real seconds, so for a speed of 1
+    counts: list[int]  # of timings, for each of ACTIONS
+    errors: Floats  # the standard deviation of ln(seconds), likewise
+    speed: float  # what this comes to as a speed at the tempo that was assumed
+    doubt: float
+
+    def table(self, name: str) -> pd.DataFrame:
+        means = np.array([getattr(self.tempo, action) for action in ACTIONS])
+        factor = np.exp(ndtri(1 - MISS / 2) * self.errors)
+        seconds = Estimate(means, means / factor, means * factor).columns("seconds")
+        return pd.DataFrame({"player": name, "action": ACTIONS, "timings": self.counts, **seconds})
+
+
+def _timed(timings: Mapping[str, Sequence[float]], assumed: Tempo, speed: float, doubt: float) -> Timed:
+    """Bayes's rule for normal ln(seconds). An action that was not timed follows those that were."""
+    expected = np.array([getattr(assumed, action) for action in ACTIONS]) / speed
+    counts = np.array([len(timings.get(action, ())) for action in ACTIONS])
+    means = np.array([np.mean(timings.get(action, mean)) for action, mean in zip(ACTIONS, expected, strict=True)])
+    cv = _cv(timings, assumed.cv)
+
+    precision = np.diag(counts / max(cv, 0.01) ** 2)
+    covariance = np.linalg.inv(np.linalg.inv(doubt**2 + OWN_DOUBT**2 * np.eye(len(ACTIONS))) + precision)
+    slower = covariance @ precision @ np.log(means / expected)
+    seconds = expected * np.exp(slower)
+
+    shares = seconds * [CARD[action] for action in ACTIONS]
+    shares /= shares.sum()
+    figures = dict(zip(ACTIONS, seconds, strict=True)) | {"wait": assumed.wait / speed}
+    figures = {key: np.clip(value, SHORTEST_ACTION, LONGEST_ACTION) for key, value in figures.items()}
+    figures |= {"cv": cv, "think": min(assumed.think / speed, LONGEST_ACTION)}
+    return Timed(
+        assumed.model_copy(update={key: float(f"{value:.3g}") for key, value in figures.items()}),
+        counts.tolist(),
+        np.sqrt(covariance.diagonal()),
+        speed * float(np.exp(-shares @ slower)),
+        float(np.sqrt(shares @ covariance @ shares)),
+    )
+
+
+def _cv(timings: Mapping[str, Sequence[float]], assumed: float) -> float:
+    squares = sum(np.var(np.log(seconds)) * len(seconds) for seconds in timings.values())
+    freedom = sum(len(seconds) - 1 for seconds in timings.values())
+    variance = (squares + ASSUMED_CV_COUNTS * np.log1p(assumed**2)) / (freedom + ASSUMED_CV_COUNTS)
+    return min(float(np.sqrt(np.expm1(variance))), 1)
+
+
+# The fitted table as an experiment file.
+
+_HEAD = """\
+# The table that gorilla-sim fitted. Every command takes this file, as in: gorilla-sim handicap experiment.toml
+# `speed` is on top of the tempo, and `doubt` is how unsure it still is: the standard deviation of its logarithm.
+# To learn from more games, fit the whole sheet again. Given to `fit` with the same games, this file counts them twice.
+
+"""
+
+
+def _fitted(
+    book: StoredExperiment, lineup: Lineup, history: History, timed: Mapping[int, Timed], playing: Sequence[int]
+) -> dict[str, Any]:
+    """The keys that are not at their defaults. How they were given leaves no trace, as a resumed fit does not know."""
+    data, stated = book.to_dict(), np.array([player.speed for player in lineup.players])
+    rounded = np.array([float(f"{speed:.3g}") for speed in stated * np.exp(history.now.mean)])
+    entrants = at_speeds(lineup, np.log(rounded / stated)).players
+    players = [data["players"][at] for at in playing]
+    for at, player, doubt in zip(playing, players, independent_doubts(history.now.of(playing)), strict=True):
+        player |= {"speed": entrants[at].speed, "doubt": min(round(float(doubt), 3), 1.0)}
+        if at in timed:
+            player["tempo"] = unused(player["name"], [*BUILT_IN_TEMPOS, *data["tempos"]])
+            data["tempos"][player["tempo"]] = timed[at].tempo.model_dump()
+    watched = [player["name"] for player in players if player["name"] in book.risk.players]
+    data["risk"]["players"] = watched if len(watched) < len(players) else []
+    usual = {key: field.default for key, field in StoredExperiment.model_fields.items()}
+    usual |= {"rules": Rules().model_dump(mode="json"), "risk": Risk().model_dump(mode="json", exclude={"situations"})}
+    usual |= {"tempos": {name: tempo.model_dump() for name, tempo in BUILT_IN_TEMPOS.items()}}
+    return _unusual(data, usual) | {"players": players}
+
+
+def _unusual(table: Mapping[str, Any], usual: Mapping[str, Any]) -> dict[str, Any]:
+    kept = {}
+    for key, value in table.items():
+        if isinstance(usual.get(key), Mapping):
+            if inner := _unusual(value, usual[key]):
+                kept[key] = inner
+        elif value != usual.get(key):
+            kept[key] = value
+    return kept
+
+
+def experiment_text(fitted: Mapping[str, Any]) -> str:
+    usual = {key: StoredPlayer.model_fields[key].default for key in ("head_start", "start_delay")}
+    players = [_unusual(player, usual | {"label": player["strategy"]}) for player in fitted["players"]]
+    return _HEAD + tomlkit.dumps({**fitted, "players": players})

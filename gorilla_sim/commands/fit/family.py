@@ -1,96 +1,114 @@
-"""For the commands that answer for a real table: its players come from a file, a score sheet, or their names alone."""
+"""For the commands that answer for a real table. Given a score sheet, they fit it first and then answer.
+
+`run` is among them, so nothing heavy is imported until a sheet turns up.
+"""
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Annotated, Any, Self, cast
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Annotated, Any, Self, cast
 
-import pandas as pd
-
-from gorilla_sim.commands.base.options import FamilyOptions
+from gorilla_sim.commands.base.options import FamilyOptions, SheetOptions
 from gorilla_sim.commands.base.request import MayChange, Request, TableRequest, listed_players
-from gorilla_sim.commands.base.seating import assume_instant
-from gorilla_sim.commands.base.stored import StoredRun
+from gorilla_sim.commands.base.seating import assume_instant, said_of_assumed
 from gorilla_sim.commands.fit import FitOptions
-from gorilla_sim.commands.fit.compute import FILE, FitRequest, experiment_text
-from gorilla_sim.commands.fit.report import ASSUMED, doubts_of_the_model, how_they_play, speeds_table, what_was_read
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.reading import Source, read_experiment
-from gorilla_sim.inputs.caller import either
-from gorilla_sim.inputs.checking import Checked, table_of
-from gorilla_sim.present.document import Report
-from gorilla_sim.sheets.cells import SUFFIXES
-from gorilla_sim.store.results import Results
+from gorilla_sim.inputs.caller import either, option
 
-# For the commands that take a score sheet in place of an experiment: they fit it first, and then answer.
+if TYPE_CHECKING:
+    import pandas as pd
 
-Rows = list[dict[Any, Any]]
+    from gorilla_sim.commands.base.stored import StoredRun
+    from gorilla_sim.commands.fit.compute import FitRequest
+    from gorilla_sim.present.document import Report
+    from gorilla_sim.store.results import Results
 
+FORM_KEPT = 200  # the latest games whose form goes with another command's results
+NO_SHEET: dict[str, Any] = {field.name: field.default for field in fields(SheetOptions)}
 
-class Fit(Checked):
-    """The fit that an experiment came of."""
-
-    request: Annotated[FitRequest, table_of(FitRequest)]
-    speeds: Rows
-    check: Rows
-    fitted: dict[str, Any]
+Fit = dict[str, Any]  # a fit's `request`, the `fitted` table, and the rows of its `speeds`, `form` and `check`
 
 
 class FitsFirst(TableRequest):
     """Given a sheet, its `experiment` is the fitted one. So resuming and repeating need neither the sheet nor a fit."""
 
-    fit: Annotated[Fit, table_of(Fit)] | None = None
+    fit: Annotated[Fit | None, MayChange()] = None
 
     @classmethod
-    def prepared(cls, options: Any, read: Callable[[Any], Request], play: Callable[[Request], Results]) -> Request:
-        if not _is_a_sheet(options.experiment):
+    def prepared(cls, options: Any, read: Callable[[Any], Request], play: Callable[[Request], "Results"]) -> Request:
+        if not is_a_sheet(options.experiment):
+            refuse_sheet_options(options)
             return read(options)
-        request = FitRequest.read(
-            FitOptions(options.experiment, players=options.players, seed=options.seed, set=options.set)
-        )
-        results = play(request)
-        fitted = results.info["fitted"]
-        fit = Fit(
-            request=request,
-            fitted=fitted,
-            **{name: results.tables[name].to_dict("records") for name in ("speeds", "check")},
-        )
-        players = [
-            table | {"strategy": own} for table, own in zip(fitted["players"], request.strategies(), strict=True)
-        ]
-        experiment = Experiment(**fitted | {"players": players})
-        fitted_options = replace(options, experiment=experiment, players=None, seed=None, set=None)
-        return read(fitted_options).model_copy(update={"fit": fit})
+        table, fit = fit_first(options.experiment, None, options, play)
+        fitted = replace(options, experiment=table, players=None, seed=None, set=None, **NO_SHEET)
+        return read(fitted).model_copy(update={"fit": fit})
 
-    def changed(self, options: Any, stored: StoredRun) -> Self:
+    def changed(self, options: Any, stored: "StoredRun") -> Self:
         request = super().changed(options, stored)
         is_as_fitted = request.experiment.players == self.experiment.players
         return request.model_copy(update={"fit": self.fit if is_as_fitted else None})
 
-    def report(self, results: Results) -> Report:
-        report, fit = super().report(results), self.fit
-        if fit is None:
-            return report
-        speeds, check = pd.DataFrame(fit.speeds), pd.DataFrame(fit.check)
-        said = " ".join([*what_was_read(fit.request), "The speeds are fitted to those.", *how_they_play(fit.request)])
-        return replace(
-            report,
-            answer=(*report.answer, said, *doubts_of_the_model(check)),
-            sections=(*report.sections, speeds_table(speeds)),
-            assumptions=(*report.assumptions, *ASSUMED),
-            files={**report.files, FILE: experiment_text(fit.fitted)},
-        )
+    @property
+    def fit_request(self) -> "FitRequest | None":
+        from gorilla_sim.commands.fit.compute import FitRequest
+
+        return FitRequest(**self.fit["request"]) if self.fit else None
+
+    def fit_tables(self) -> dict[str, "pd.DataFrame"]:
+        import pandas as pd
+
+        return {name: pd.DataFrame(self.fit[name]) for name in ("speeds", "form")} if self.fit else {}
+
+    def report(self, results: "Results") -> "Report":
+        if self.fit is None:
+            return super().report(results)
+        from gorilla_sim.commands.fit.report import with_fit
+
+        return with_fit(super().report(results), self.fit)
 
 
-def _is_a_sheet(source: object) -> bool:
-    if isinstance(source, str | os.PathLike):
-        return os.fspath(source).lower().endswith(SUFFIXES)
-    return isinstance(source, pd.DataFrame)
+def is_a_sheet(source: object) -> bool:
+    if isinstance(source, Experiment | list | tuple | None):
+        return False
+    if isinstance(source, str | os.PathLike) and str(source).lower().endswith((".toml", ".json")):
+        return False
+    from pandas import DataFrame
+
+    from gorilla_sim.sheets.cells import SUFFIXES
+
+    return isinstance(source, DataFrame) or str(source).lower().endswith(SUFFIXES)
+
+
+def refuse_sheet_options(options: SheetOptions) -> None:
+    for name, default in NO_SHEET.items():
+        if getattr(options, name) is not default:
+            raise InputError(f"{option(name)} is about a score sheet, so give one too, such as scores.csv.")
+
+
+def fit_first(sheet: Any, source: Source, options: Any, play: Callable[[Request], "Results"]) -> tuple[Experiment, Fit]:
+    """Those who are playing, at their fitted speeds, and the fit."""
+    from gorilla_sim.commands.fit.compute import FitRequest
+
+    shared = {name: getattr(options, name) for name in ("players", "seed", "set", *NO_SHEET)}
+    request = FitRequest.read(FitOptions(sheet, experiment=source, **shared))
+    results = play(request)
+    request.stop_at_odd_totals(results)
+    fitted, form = results.info["fitted"], results.form
+    form = form[form["player"].isin(request.playing) & (form["game"] > form["game"].max() - FORM_KEPT)]
+    tables = {"speeds": results.speeds, "form": form, "check": results.check}
+    fit = {"request": results.info["request"], "fitted": fitted}
+    fit |= {name: table.to_dict("records") for name, table in tables.items()}
+    strategies = {player.name: player.strategy for player in request.playable.players}
+    players = [player | {"strategy": strategies[player["name"]]} for player in fitted["players"]]
+    return Experiment(**fitted | {"players": players}), fit
 
 
 class FamilyRequest(FitsFirst):
-    assumed: Annotated[tuple[str, ...], MayChange()] = ()  # those who were given by a name alone
+    """Its players may also be given by their names alone."""
+
+    assumed: Annotated[tuple[str, ...], MayChange()] = ()  # those who were
 
     @classmethod
     def seated(cls, players: Sequence[AnyPlayer]) -> Sequence[AnyPlayer]:
@@ -99,13 +117,17 @@ class FamilyRequest(FitsFirst):
     @classmethod
     def read(cls, options: FamilyOptions) -> Self:
         if not options.asks_for_a_run():
-            example = either("-p Mum -p Ann@child", 'players=["Mum", "Ann@child"]')
-            raise InputError(f"Say who plays: give an experiment file, or the players, as in {example}.")
+            example = either("-p Mum -p Ann@age8", 'players=["Mum", "Ann@age8"]')
+            raise InputError(f"Say who plays: give a score sheet, an experiment file, or the players, as in {example}.")
         seated, assumed = assume_instant(listed_players(options.players))
         source = cast(Source, options.experiment)  # a sheet has been fitted by now
         table = read_experiment(source, players=seated, games=options.games, seed=options.seed, set=options.set)
         return cls.about(table, assumed=assumed)
 
-    def changed(self, options: Any, stored: StoredRun) -> Self:
+    def changed(self, options: Any, stored: "StoredRun") -> Self:
         request = super().changed(options, stored)
         return request if options.asks_for_a_run() else request.model_copy(update={"assumed": self.assumed})
+
+    def report(self, results: "Results") -> "Report":
+        report = super().report(results)
+        return replace(report, basis=(*said_of_assumed(self.assumed, self.experiment), *report.basis))

@@ -1,135 +1,239 @@
-"""Speeds from final scores and tempos from timings, and whether the model fits."""
+"""Speeds from final scores, as they drift from game to game.
 
-from collections.abc import Mapping, Sequence
+Simulated games give a table's leads as a straight line in ln(speed), with normal scatter about it. Each player's
+ln(speed) has a normal prior over time, so the posterior is normal too. A line fits only nearby, so each pass simulates
+where the last one's posterior lies. docs/fit.md has the whole method.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
+from itertools import product
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy.linalg import helmert
+from numpy.typing import NDArray
+from scipy.linalg import block_diag, hadamard, helmert
 from scipy.optimize import nnls
+from scipy.special import ndtri, softmax
 
-from gorilla_sim.analysis.games import at_speeds, log_factors
+from gorilla_sim.analysis.doubt import at_speeds
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep, Tally
-from gorilla_sim.experiment.experiment import LONGEST_ACTION, SHORTEST_ACTION
 from gorilla_sim.experiment.player import Lineup
-from gorilla_sim.model.tempo import Tempo
 from gorilla_sim.runner.runner import Batch, Job, Runner
-from gorilla_sim.sheets.timings import ACTIONS
-from gorilla_sim.stats import MISS, Floats, fresh_seed, share
+from gorilla_sim.stats import MISS, Estimate, Floats, fresh_seed
 from gorilla_sim.strategy.contract import Strategy
 
-# Speeds from final scores, by synthetic likelihood (Wood, 2010), with the likelihood fitted by regression.
-#
-# Games are simulated at many speeds that the players might have. Regression then gives each player's mean lead as a
-# straight line in ln(speed), and the scatter about it. With a normal prior that makes a normal posterior. A line fits
-# only nearby, so each pass simulates where the last one's posterior lies. docs/fit.md has the whole method.
+# What a player may be like, and how common that is. The sheet tells which it is, for each player.
+DOUBTS = {0.3: 0.5, 0.7: 0.3, 1.5: 0.2}  # in ln(speed), where none is stated: a name may be a three-year-old's
+DRIFTS = {0.001: 0.6, 0.005: 0.15, 0.012: 0.15, 0.025: 0.1}  # the usual trend of ln(speed), in a game
+TREND_LASTS = 60  # games
+JITTER = 2  # times the trend: the step of a random walk on top of it
+AWAY = 0.2  # of a game's drift, for someone who did not play in it: they grow, but get no practice
+LEAST = 1e-4  # stands for a doubt of 0, since the prior must have an inverse
 
-PRIOR_DOUBT = 0.4  # of someone unknown: two in three are then within half again, or a third less, of the usual speed
-PASSES = 4
-DRAWS = 64  # sets of speeds in a pass
-FEWEST_SIMULATED = 20  # at each, for every real game: the simulation's own luck then widens an interval by 2.5% at most
+PASSES = (0.1, 0.1, 0.3, 1)  # the share of the games that each simulates: only the last needs to be precise
+FEWEST, FEWEST_EACH = 2000, 400  # simulated games for a stretch, and for each real game of it
+REACH = 0.12, 0.5  # the least and the most that a line's speeds lie from its centre
 
-Seats = tuple[int, ...]  # who played a game, by their places in the line-up
-ScoresBySeats = Mapping[Seats, Floats]  # for each group that played together: [game, player]
+
+class Stretch(NamedTuple):
+    """A few games of the same players with the same handicaps. One straight line serves them all."""
+
+    games: list[int]  # their places in the book
+    people: list[int]  # likewise
+    lineup: Lineup  # at the stated speeds
+    scores: Floats  # [game, player]
+
+    @property
+    def head_starts(self) -> list[int]:
+        return [player.head_start for player in self.lineup.players]
 
 
 @dataclass(frozen=True)
 class Belief:
-    """A normal distribution of each player's ln(speed / stated speed), as `mean + root @ standard normals`."""
+    """A normal distribution of everyone's ln(speed / stated speed)."""
 
     mean: Floats
-    root: Floats
+    covariance: Floats
 
     @property
-    def covariance(self) -> Floats:
-        return self.root @ self.root.T
-
-    def at(self, normals: Floats) -> Floats:
-        return self.mean + normals @ self.root.T
+    def deviation(self) -> Floats:
+        return np.sqrt(self.covariance.diagonal().clip(0))
 
     def centred(self) -> "Belief":
         """The same ratios of speeds, scaled to a geometric mean of 1."""
-        return Belief(self.mean - self.mean.mean(), self.root - self.root.mean(axis=0))
+        centre = np.eye(len(self.mean)) - 1 / len(self.mean)
+        return Belief(centre @ self.mean, centre @ self.covariance @ centre)
+
+    def scaled(self, stated: Floats) -> Estimate:
+        """The `stated` figures times the speeds, scaled to a geometric mean of 1.
+
+        Far from the others, a further step changes the scores less. So an interval reaches farther outwards.
+        """
+        logs = Belief(np.log(stated) + self.mean, self.covariance).centred()
+        reach = ndtri(1 - MISS / 2) * logs.deviation
+        below, above = (reach * (1 + reach * (side * logs.mean).clip(0)) for side in (-1, 1))
+        return Estimate(*np.exp([logs.mean, logs.mean - below, logs.mean + above]))
+
+    def of(self, people: Sequence[int]) -> "Belief":
+        return Belief(self.mean[people], self.covariance[np.ix_(people, people)])
+
+
+@dataclass(frozen=True)
+class History:
+    """The belief at every game. It is kept at a few moments, and runs straight between them."""
+
+    weights: Floats  # [game, moment]; moment 0 is now
+    mean: Floats  # [person, moment]
+    covariance: Floats  # [person, moment, person, moment]
+
+    def at(self, game: int) -> Belief:
+        near = self.weights[game].nonzero()[0]
+        weights, covariance = self.weights[game, near], self.covariance[:, near][..., near]
+        return Belief(self.mean[:, near] @ weights, np.einsum("a,paqb,b->pq", weights, covariance, weights))
+
+    def during(self, stretch: Stretch) -> Floats:
+        """The mean by game and player."""
+        return np.asarray(self.weights[stretch.games] @ self.mean[stretch.people].T)
+
+    @property
+    def now(self) -> Belief:
+        return Belief(self.mean[:, 0], self.covariance[:, 0, :, 0])
 
 
 @dataclass(frozen=True)
 class SumScores:
-    """Tallies `products[lineup]`: the sums of x * y over the games, for x and y among 1 and each player's score."""
+    """Tallies `games`, `sums[lineup, player]` of the scores, and `products[player, player]` over all line-ups."""
 
     lineups: Sequence[Lineup]
     stand_ins: ClassVar[Sequence[Strategy]] = ()
     needs_views: ClassVar[bool] = False
-    max_batch: ClassVar[int] = 2**16
+    max_batch: ClassVar[int] = 2**14
 
     def __call__(self, games: range) -> Batch:
-        products = []
-        for lineup in self.lineups:
-            # As floats, which are exact at this size and much quicker to multiply.
-            terms = np.column_stack([np.ones(len(games)), play(lineup, games, Keep.GAMES).players["score"]])
-            products.append(terms.T @ terms)
-        return Batch({"products": np.array(products, np.int64)})
+        scores = np.array([_merits(play(each, games, Keep.GAMES).players["score"], each) for each in self.lineups])
+        products = np.einsum("lgp,lgq->pq", scores, scores)
+        return Batch({"games": np.array(len(games), np.int64), "sums": scores.sum(axis=1), "products": products})
+
+
+def _merits(scores: NDArray[Any], lineup: Lineup) -> NDArray[np.int64]:
+    """The points that were won, on a scale that is close to their logarithm: from 2 to 4 tells more than 22 to 24."""
+    won = scores.astype(float) - [player.head_start for player in lineup.players]
+    return np.asarray((100 * np.arcsinh(won / 4)).round(), np.int64)
 
 
 def infer_speeds(
-    runner: Runner, lineup: Lineup, doubts: Floats, scores: ScoresBySeats, games: int, *, timed: bool
-) -> Belief:
-    """The posterior, from a prior with those `doubts`. Each pass simulates `games` games or more.
+    runner: Runner, stretches: Sequence[Stretch], doubts: Sequence[float | None], games: int, *, keeps_pace: bool
+) -> History:
+    """The posterior, from a prior with those `doubts`. The last pass simulates `games` games or more.
 
-    Unless someone was `timed`, the table keeps the overall pace that is stated for it.
+    If the book `keeps_pace`, its speeds keep the geometric mean that is stated for them.
     """
-    size = len(doubts)
-    to_speeds = Belief(np.zeros(size), np.diag(doubts))
-    to_speeds = to_speeds if timed else to_speeds.centred()
-    # Counted in each player's doubts, the prior is the standard normal. That also serves for a doubt of 0.
-    belief = Belief(np.zeros(size), np.eye(size))
-    real_games = sum(map(len, scores.values()))
-    for number in range(1, PASSES + 1 if scores else 0):
-        draws = belief.at(log_factors([1] * size, DRAWS))
-        each = max(FEWEST_SIMULATED, games / DRAWS / real_games)
-        jobs = [
-            Job(
-                f"fit/pass {number}/{seats}",
-                SumScores(lineups_at(lineup, to_speeds.at(draws), seats, f"pass {number}")),
-                round(each * len(real)),
-            )
-            for seats, real in scores.items()
-        ]
-        tallies = runner.play(jobs, f"Fitting, pass {number} of {PASSES}")
-        evidence = [_evidence(draws, tally, real) for tally, real in zip(tallies, scores.values(), strict=True)]
-        precisions, pulls = zip(*evidence, strict=True)
-        covariance = np.linalg.inv(np.eye(size) + sum(precisions))
-        belief = Belief(covariance @ sum(pulls), np.linalg.cholesky(covariance).astype(float))
-    return Belief(to_speeds.at(belief.mean), to_speeds.root @ belief.root)
+    length = sum(len(stretch.games) for stretch in stretches)
+    ages = _moments(length)
+    weights = np.transpose([np.interp(np.arange(length)[::-1], ages, unit) for unit in np.eye(len(ages))])
+    ticks = np.full((len(doubts), length), AWAY)
+    for stretch in stretches:
+        ticks[np.ix_(stretch.people, stretch.games)] = 1
+    clocks = np.pad(ticks[:, ::-1].cumsum(axis=1), [(0, 0), (1, 0)])[:, ages]
+    priors = [_priors(doubt, clock) for doubt, clock in zip(doubts, clocks, strict=True)]
+    shape = len(doubts), len(ages)
+    precision, pull = np.zeros(shape * 2), np.zeros(shape)
+    history = History(weights, *_posterior(priors, precision, pull))
+    for number, share in enumerate(PASSES if stretches else (), 1):
+        designs = [_design(history, stretch) for stretch in stretches]
+        jobs = []
+        for stretch, design in zip(stretches, designs, strict=True):
+            key = f"fit/pass {number}/game {stretch.games[0]}"
+            simulated = max(FEWEST, len(stretch.games) * max(FEWEST_EACH, games / length) * share)
+            jobs.append(Job(key, SumScores(_lineups(stretch, design, key)), int(simulated / len(design))))
+        tallies = runner.play(jobs, "Fitting the speeds")
+        precision, pull = np.zeros(shape * 2), np.zeros(shape)
+        for stretch, design, tally in zip(stretches, designs, tallies, strict=True):
+            each, pulls = _evidence(stretch, design, tally)
+            when, moments = weights[stretch.games], range(len(ages))
+            precision[np.ix_(*(stretch.people, moments) * 2)] += np.einsum("pq,ab->paqb", each, when.T @ when)
+            pull[stretch.people] += pulls.T @ when
+        mean, covariance = _posterior(priors, precision, pull)
+        history = History(weights, mean - mean[:, 0].mean() if keeps_pace else mean, covariance)
+    return history
 
 
-def lineups_at(lineup: Lineup, draws: Floats, seats: Seats, purpose: str) -> list[Lineup]:
-    """Those players alone, at each draw's speeds and with luck of its own."""
+def _moments(length: int) -> list[int]:
+    """How many games ago each moment was. They thin out into the past, so that a long book stays a small problem."""
+    ages = [0]
+    while ages[-1] < length - 1:
+        ages.append(min(ages[-1] + max(ages[-1] // 4, 2), length - 1))
+    return ages
+
+
+def _priors(doubt: float | None, ago: Floats) -> tuple[Floats, Floats]:
+    """The covariances that one player's moments, so many games `ago`, may have, and the chance of each."""
+
+    def alike(games: Floats) -> Floats:  # Matérn's 3/2, scaled to a slope of 1
+        return np.asarray(TREND_LASTS * (TREND_LASTS + games) * np.exp(-games / TREND_LASTS))
+
+    first, second = np.meshgrid(ago, ago)
+    trend = alike(abs(first - second)) - alike(first) - alike(second) + TREND_LASTS**2
+    drift = trend + JITTER**2 * np.minimum(first, second)
+    doubts = DOUBTS if doubt is None else {max(doubt, LEAST): 1.0}
+    drifts = {LEAST: 1.0} if doubt == 0 else DRIFTS
+    kinds = list(product(doubts, drifts))
+    return (
+        np.array([size**2 + rate**2 * drift for size, rate in kinds]),
+        np.array([doubts[size] * drifts[rate] for size, rate in kinds]),
+    )
+
+
+def _posterior(priors: Sequence[tuple[Floats, Floats]], precision: Floats, pull: Floats) -> tuple[Floats, Floats]:
+    """Each player's prior is the mean of their possible ones, weighted by how well each explains the scores."""
+    chances = [chance for _, chance in priors]
+    for _ in range(4):
+        inverses = [np.linalg.inv(np.tensordot(w, kinds, 1)) for w, (kinds, _) in zip(chances, priors, strict=True)]
+        flat = np.linalg.inv(precision.reshape(pull.size, -1) + block_diag(*inverses))
+        mean, covariance = (flat @ pull.ravel()).reshape(pull.shape), flat.reshape(precision.shape)
+        for person, (kinds, chance) in enumerate(priors):
+            # What the scores say of this player, once the others' priors are allowed for and their own is taken out.
+            own = np.linalg.inv(covariance[person, :, person])
+            told, posteriors = own @ mean[person], own - inverses[person] + np.linalg.inv(kinds)
+            fits = np.linalg.solve(posteriors, told) @ told - np.linalg.slogdet(posteriors @ kinds)[1]
+            chances[person] = softmax(np.log(chance) + fits / 2)
+    return mean, covariance
+
+
+def _design(history: History, stretch: Stretch) -> Floats:
+    """Sets of ln(speed) about the stretch's own, in which each player is up and down independently of the others."""
+    size, middle = len(stretch.people), stretch.games[len(stretch.games) // 2]
+    means = history.during(stretch)
+    reach = np.hypot(history.at(middle).of(stretch.people).centred().deviation, means.std(axis=0)).clip(*REACH)
+    signs = hadamard(2 ** (size - 1).bit_length())[:, :size]
+    return np.asarray(means.mean(axis=0) + reach * np.vstack([signs, -signs])).round(3)
+
+
+def _lineups(stretch: Stretch, design: Floats, key: str) -> list[Lineup]:
+    """Each with luck of its own."""
     return [
-        replace(
-            lineup,
-            players=tuple(everyone.players[seat] for seat in seats),
-            seed=fresh_seed(lineup.seed, f"fit {purpose} {seats} {number}"),
-        )
-        for number, everyone in enumerate(at_speeds(lineup, draw) for draw in draws)
+        replace(at_speeds(stretch.lineup, speeds), seed=fresh_seed(stretch.lineup.seed, f"{key}/{row}"))
+        for row, speeds in enumerate(design)
     ]
 
 
-def _evidence(draws: Floats, tally: Tally, real: Floats) -> tuple[Floats, Floats]:
-    """The likelihood of one group's real scores, as a normal distribution's precision and precision times mean."""
-    # Only leads over each other count. A game's total says little of speeds, and much of how a family counts.
-    leads = helmert(real.shape[1])
-    moments = tally["products"] / tally["products"][0, 0, 0]
-    means = moments[:, 0, 1:]
-    luck = leads @ (moments[:, 1:, 1:].mean(axis=0) - means.T @ means / len(means)) @ leads.T
+def _evidence(stretch: Stretch, design: Floats, tally: Tally) -> tuple[Floats, Floats]:
+    """The likelihood of each game, as a normal distribution's precision, and its precision times mean by game."""
+    means, centre = tally["sums"] / tally["games"], design.mean(axis=0)
+    slopes = np.linalg.lstsq(design - centre, means)[0]
+    line = means.mean(axis=0) + (design - centre) @ slopes
+    scatter = (tally["products"] / tally["games"] - line.T @ line) / len(design)
+    if not any(player.start_delay for player in stretch.lineup.players):
+        slopes -= slopes.mean(axis=0)  # only ratios matter, and the rest of a slope is the simulation's luck
 
-    terms = np.column_stack([np.ones(len(draws)), draws])
-    line = np.linalg.lstsq(terms, means @ leads.T)[0]
-    misses = means @ leads.T - terms @ line
-    scatter = luck / len(real) + misses.T @ misses / (len(draws) - len(line))
-    weights = line[1:] @ np.linalg.pinv(scatter, hermitian=True)
-    return weights @ line[1:].T, weights @ (leads @ real.mean(axis=0) - line[0])
+    # Only leads over each other count. A game's total says little of speeds, and much of how a family counts.
+    leads = helmert(len(centre))
+    weights = slopes @ leads.T @ np.linalg.pinv(leads @ scatter @ leads.T, hermitian=True) @ leads
+    return weights @ slopes.T, (
+        _merits(stretch.scores, stretch.lineup) - means.mean(axis=0) + centre @ slopes
+    ) @ weights.T
 
 
 def independent_doubts(belief: Belief) -> Floats:
@@ -142,137 +246,3 @@ def independent_doubts(belief: Belief) -> Floats:
     slight = 1e-4
     variances, _ = nnls(np.vstack([abs(ratios), slight * unit]), np.append(spreads, slight * covariance.diagonal()))
     return np.sqrt(variances)
-
-
-# Holds the model against the sheet: would it, at the fitted speeds, write a sheet like this one?
-
-CHECK_DRAWS, SHEETS_EACH = 50, 20  # a thousand sheets in all
-SELDOM = 0.01  # of them are as far out, on either side; at 5%, two checks would alarm one family in ten
-
-
-@dataclass(frozen=True)
-class WriteSheets:
-    """Cuts each line-up's games into sheets of `length` games.
-
-    The tally's `sums[lineup, sheet, player]` has the sums of 1, a score and its square. `counts[player]` has the
-    games by their score, for each of `possible`.
-    """
-
-    lineups: Sequence[Lineup]
-    length: int
-    possible: range
-    stand_ins: ClassVar[Sequence[Strategy]] = ()
-    needs_views: ClassVar[bool] = False
-    max_batch: ClassVar[int] = 2**16
-
-    def __call__(self, games: range) -> Batch:
-        size = len(self.lineups[0].players)
-        sums = np.zeros((len(self.lineups), SHEETS_EACH, size, 3), np.int64)
-        counts = np.zeros((size, len(self.possible)), np.int64)
-        for sheets, lineup in zip(sums, self.lineups, strict=True):
-            scores = play(lineup, games, Keep.GAMES).players["score"].astype(np.int64)
-            np.add.at(sheets, np.array(games) // self.length, _powers(scores))
-            np.add.at(counts, (np.arange(size), scores - self.possible.start), 1)
-        return Batch({"sums": sums, "counts": counts})
-
-
-def check_tables(
-    runner: Runner, lineup: Lineup, names: Sequence[str], belief: Belief, scores: ScoresBySeats, possible: range
-) -> dict[str, pd.DataFrame]:
-    """`check` has the real figures beside those of simulated sheets, and `simulated_scores` single games."""
-    draws = belief.at(log_factors([1] * len(names), CHECK_DRAWS))
-    jobs = [
-        Job(
-            f"fit/check/{seats}",
-            WriteSheets(lineups_at(lineup, draws, seats, "check"), len(real), possible),
-            SHEETS_EACH * len(real),
-        )
-        for seats, real in scores.items()
-    ]
-    real_sums, sums = np.zeros((len(names), 3)), np.zeros((CHECK_DRAWS * SHEETS_EACH, len(names), 3))
-    counts = np.zeros((len(names), len(possible)), np.int64)
-    for (seats, real), tally in zip(scores.items(), runner.play(jobs, "Checking the model"), strict=True):
-        real_sums[[*seats]] += _powers(real).sum(axis=0)
-        sums[:, [*seats]] += tally["sums"].reshape(len(sums), len(seats), 3)
-        counts[[*seats]] += tally["counts"]
-    games = sum(map(len, scores.values()))
-    check = [_checked("total", _total(real_sums, games), _total(sums, games))]
-    if real_sums[:, 0].max() > 1:
-        check.append(_checked("spread", _spread(real_sums), _spread(sums)))
-    players, places = counts.nonzero()
-    simulated = {"player": np.array(names, object)[players], "score": places + possible.start}
-    shares = share(counts[players, places], counts.sum(axis=1)[players])
-    return {"check": pd.DataFrame(check), "simulated_scores": pd.DataFrame(simulated | shares.columns("share"))}
-
-
-def _powers(scores: np.ndarray) -> np.ndarray:
-    return np.asarray(scores[..., None] ** np.arange(3))
-
-
-def _total(sums: Floats, games: int) -> Floats:
-    """The points that all the players together score in a game."""
-    return np.asarray(sums[..., 1].sum(axis=-1) / games)
-
-
-def _spread(sums: Floats) -> Floats:
-    """The standard deviation of a player's scores about their own mean."""
-    games, points, squares = np.moveaxis(sums, -1, 0)
-    centred = squares - points**2 / games.clip(1)
-    return np.asarray(np.sqrt(centred.sum(axis=-1).clip(0) / (games - 1).clip(0).sum(axis=-1)))
-
-
-def _checked(measure: str, real: Floats, simulated: Floats) -> dict[str, object]:
-    least, low, middle, high, most = np.quantile(simulated, [SELDOM / 2, MISS / 2, 0.5, 1 - MISS / 2, 1 - SELDOM / 2])
-    return {
-        "measure": measure,
-        "real": float(real),
-        "simulated": middle,
-        "simulated_low": low,
-        "simulated_high": high,
-        "verdict": "too low" if real < least else "too high" if real > most else "usual",
-    }
-
-
-# A tempo, and the doubt that is left in it, from stopwatch timings.
-
-OWN_DOUBT = 0.3  # of ln(seconds) for one action, beyond the doubt in the player's speed as a whole
-ASSUMED_CV_COUNTS = 4  # for so many timings, so that two equal ones do not make a player seem to be a machine
-CALLS_A_CARD = 0.2  # a card takes a draw and a lay, and a player calls about once in five of them
-
-
-class Timed(NamedTuple):
-    tempo: Tempo  # in real seconds, so for a speed of 1
-    errors: Floats  # the standard deviation of ln(seconds), for each of ACTIONS
-    speed: float  # what this comes to as a speed at the tempo that was assumed
-    doubt: float
-
-
-def timed_tempo(timings: Mapping[str, Sequence[float]], assumed: Tempo, speed: float, doubt: float) -> Timed:
-    """Bayes's rule for normal ln(seconds). An action that was not timed follows those that were."""
-    expected = np.array([getattr(assumed, action) for action in ACTIONS]) / speed
-    counts = np.array([len(timings.get(action, ())) for action in ACTIONS])
-    means = np.array([np.mean(timings.get(action, mean)) for action, mean in zip(ACTIONS, expected, strict=True)])
-    cv = _cv(timings, assumed.cv)
-
-    precision = np.diag(counts / max(cv, 0.01) ** 2)
-    covariance = np.linalg.inv(np.linalg.inv(doubt**2 + OWN_DOUBT**2 * np.eye(len(ACTIONS))) + precision)
-    slower = covariance @ precision @ np.log(means / expected)
-    seconds = expected * np.exp(slower)
-
-    shares = seconds * [1, 1, CALLS_A_CARD] / (seconds @ [1, 1, CALLS_A_CARD])
-    figures = dict(zip(ACTIONS, seconds, strict=True)) | {"wait": assumed.wait / speed}
-    figures = {key: np.clip(value, SHORTEST_ACTION, LONGEST_ACTION) for key, value in figures.items()}
-    figures |= {"cv": cv, "think": min(assumed.think / speed, LONGEST_ACTION)}
-    return Timed(
-        assumed.model_copy(update={key: float(f"{value:.3g}") for key, value in figures.items()}),
-        np.sqrt(covariance.diagonal()),
-        speed * float(np.exp(-shares @ slower)),
-        float(np.sqrt(shares @ covariance @ shares)),
-    )
-
-
-def _cv(timings: Mapping[str, Sequence[float]], assumed: float) -> float:
-    squares = sum(np.var(np.log(seconds)) * len(seconds) for seconds in timings.values())
-    freedom = sum(len(seconds) - 1 for seconds in timings.values())
-    variance = (squares + ASSUMED_CV_COUNTS * np.log1p(assumed**2)) / (freedom + ASSUMED_CV_COUNTS)
-    return min(float(np.sqrt(np.expm1(variance))), 1)

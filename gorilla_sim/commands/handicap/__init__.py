@@ -38,6 +38,7 @@ def handicap(options: HandicapOptions) -> "Results":
         experiment: an Experiment or the path of an experiment file. Any handicaps in it are set aside.
             Or a score sheet, as `fit` takes it: the speeds are then fitted first.
         players: the table, in place of the experiment's. A name alone, as in "Ann@child", plays `instant`.
+        playing, columns, any_totals: for a score sheet, as in `fit`.
         games: the fresh games on which each answer is measured.
 
     The other options are those of `run`.

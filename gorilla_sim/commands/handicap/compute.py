@@ -1,4 +1,4 @@
-"""Finds the head starts and the start delays that make a table fair."""
+"""What makes a table fair: head starts or start delays, each searched for and then measured on fresh games."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,238 +8,129 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.special import ndtri
 
-from gorilla_sim.analysis.games import PlayGames, at_speeds, log_factors
-from gorilla_sim.analysis.summary import rate_of, win_rates
+from gorilla_sim.analysis.doubt import DRAWS, PlayInDoubt, at_speeds, games_each, log_factors, win_rates_in_doubt
+from gorilla_sim.analysis.games import PlayGames
+from gorilla_sim.analysis.summary import rate_of, stalled_fact, win_rates
 from gorilla_sim.commands.base.playing import Measured, Session
 from gorilla_sim.commands.fit.family import FamilyRequest
 from gorilla_sim.commands.handicap import HandicapOptions
+from gorilla_sim.commands.handicap.search import (
+    COUNTED,
+    HEAD_START,
+    NONE,
+    SEARCH_FACTOR,
+    SEARCH_GAMES,
+    START_DELAY,
+    TOLERANCES,
+    USUAL_DOUBT,
+    Search,
+    Ticks,
+    handicapped,
+    wins_job,
+)
 from gorilla_sim.engine.play import play
-from gorilla_sim.engine.records import Keep, Tally
-from gorilla_sim.experiment.experiment import Experiment
-from gorilla_sim.experiment.player import MAX_HEAD_START, MAX_START_DELAY, Lineup
+from gorilla_sim.engine.records import Keep
+from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.runner.runner import Batch, Job, Runner
-from gorilla_sim.stats import MISS, Floats, fresh_seed
+from gorilla_sim.stats import MISS, Estimate, Floats, fresh_seed
 from gorilla_sim.strategy.contract import Strategy
 
-# The two kinds of handicap, and how many games the search for one plays.
 
-SEARCH_GAMES = 100_000  # for each close trial: enough to know a win rate to a third of a percentage point
-SEARCH_FACTOR = 10  # but no more than this many times the games that were asked for
-USUAL_DOUBT = 0.15  # for a player who has none stated
+class HandicapRequest(FamilyRequest):
+    kind = "handicap"
 
+    def as_options(self) -> HandicapOptions:
+        return HandicapOptions(self.setting())
 
-class Kind(NamedTuple):
-    """A kind of handicap. The search counts it in whole ticks: points, or milliseconds."""
+    def play(self, session: Session) -> Measured:
+        """`handicap` has the two answers, `comparison` no handicap and whole counts, and `fairness` all four."""
+        runner, names, games = session.runner, self.experiment.names, self.experiment.games
+        plain = handicapped(self.playable.lineup(), HEAD_START, [0] * len(names))
+        searched = replace(plain, seed=fresh_seed(plain.seed, "handicap search"))
+        trial = min(SEARCH_GAMES, SEARCH_FACTOR * games)
+        of_points, of_delays = (Search(runner, searched, kind, trial) for kind in (HEAD_START, START_DELAY))
+        with runner.part(0.25, stages=40):
+            points, delays = of_points.best(), of_delays.best()
+            lineups = {
+                NONE: plain,
+                HEAD_START.name: handicapped(plain, HEAD_START, points),
+                START_DELAY.name: handicapped(plain, START_DELAY, delays),
+                COUNTED: handicapped(plain, START_DELAY, of_delays.in_whole_counts(delays)),
+            }
+        with runner.part(0.35):
+            rates = dict(zip(lineups, _measured(runner, list(lineups.values()), games), strict=True))
+        with runner.part(0.4, stages=2 * STEPS + 1):
+            other_points, other_delays = (
+                fair_at_other_speeds(of_points, points),
+                fair_at_other_speeds(of_delays, delays),
+            )
+            adjust = adjusting(of_points, points, other_points, other_delays / START_DELAY.ticks)
 
-    name: str
-    unit: str
-    tolerance: float  # how far from an even share is still fair
-    helps: int  # 1 if more of it wins more, else -1
-    ticks: int  # in one unit
-    limit: int  # in units
-    roundings: tuple[int, ...]  # the ticks that an answer is rounded to, the simplest first
-
-    @property
-    def noun(self) -> str:
-        return self.name.replace("_", " ")
-
-    @property
-    def most(self) -> int:
-        return self.limit * self.ticks
-
-    @property
-    def games_needed(self) -> int:
-        """The games to ask for, so that a trial knows a win rate to half the tolerance."""
-        return int(np.ceil((2 / self.tolerance) ** 2 / SEARCH_FACTOR / 100)) * 100
-
-    def allowed(self, amounts: NDArray[Any]) -> NDArray[Any]:
-        """The same handicaps within the limit, with one player at none: only the differences matter."""
-        return np.asarray(np.minimum(amounts - amounts.min(axis=-1, keepdims=True), self.most))
-
-
-HEAD_START = Kind("head_start", "point", 0.03, 1, 1, MAX_HEAD_START, (1,))
-START_DELAY = Kind("start_delay", "second", 0.01, -1, 1000, MAX_START_DELAY, (1000, 500, 100, 50, 10, 1))
-
-# The tables also have rows for no handicap, and for start delays in whole counts, which are as coarse as points.
-NONE, COUNTED = "none", "counted"
-TOLERANCES = {
-    NONE: START_DELAY.tolerance,
-    HEAD_START.name: HEAD_START.tolerance,
-    START_DELAY.name: START_DELAY.tolerance,
-    COUNTED: HEAD_START.tolerance,
-}
-
-
-# Finds the handicaps of one kind that bring everyone closest to an even share.
-#
-# A rough search follows only who wins too much and who too little, so it also finds its way where someone never wins.
-# From there, win rates are close to linear in the handicaps, and an integer program picks the best round numbers.
-
-Ticks = NDArray[np.int64]
-
-ROUGH_STEPS, ROUGH_GAP = 40, 0.02
-FINE_STEPS = 4
-ROUGH_SHARE, SLOPE_SHARE = 16, 4  # these play one in so many of the search's games
-SETTLED = 0.3  # of the tolerance; the rest is left for the luck of the search's games
-REACH = 4  # the probes that one fine step may move a handicap
+        rows = {kind: _rows(kind, names, lineups[kind], rates[kind]) for kind in lineups}
+        fewest, most = central_range(of_points, other_points, points, 1)
+        shortest, longest = (ticks / START_DELAY.ticks for ticks in central_range(of_delays, other_delays, delays, 100))
+        answers = [
+            rows[HEAD_START.name].assign(
+                head_start_low=fewest, head_start_high=most, start_delay_low=0.0, start_delay_high=0.0
+            ),
+            rows[START_DELAY.name].assign(
+                head_start_low=0, head_start_high=0, start_delay_low=shortest, start_delay_high=longest
+            ),
+        ]
+        tables = {
+            "handicap": pd.concat(answers, ignore_index=True),
+            "fairness": pd.DataFrame(map(_fairness, rates, rates.values())),
+            "comparison": pd.concat([rows[NONE], rows[COUNTED]], ignore_index=True),
+            "adjusting": pd.DataFrame([adjust]),
+        }
+        in_doubt = any(player.doubt for player in plain.players)
+        return tables | self.fit_tables(), {"in_doubt": in_doubt} | stalled_fact(plain)
 
 
-class PlayWins(PlayGames):
-    """Tallies nothing but the wins."""
+def _measured(runner: Runner, lineups: Sequence[Lineup], games: int) -> list[Estimate]:
+    """The win rates that `run` would give, with the doubt if there is any. Few games get few draws, to be quick."""
+    if not any(player.doubt for player in lineups[0].players):
+        return list(map(win_rates, runner.play([wins_job(lineup, games) for lineup in lineups], "Measuring")))
+    each = games_each(games)
+    draws = int(np.clip(games // each, FEWEST_DRAWS, DRAWS))
+    jobs = [
+        Job(
+            f"{wins_job(lineup, games).key} in doubt, {draws} of {each}", PlayInDoubt(lineup, each, draws), draws * each
+        )
+        for lineup in lineups
+    ]
+    return list(map(win_rates_in_doubt, runner.play(jobs, "Measuring")))
 
-    def __call__(self, games: range) -> Batch:
-        return Batch({"wins": super().__call__(games).tally["wins"].copy()})
 
-
-def handicapped(lineup: Lineup, kind: Kind, ticks: Sequence[int] | Ticks) -> Lineup:
-    """The line-up with these handicaps of one kind, and none of the other."""
-    players = (
-        replace(each, head_start=int(amount), start_delay=0.0)
-        if kind is HEAD_START
-        else replace(each, head_start=0, start_delay=int(amount) / kind.ticks)
-        for each, amount in zip(lineup.players, ticks, strict=True)
+def _rows(kind: str, names: Sequence[str], lineup: Lineup, rates: Estimate) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "kind": kind,
+            "player": names,
+            "head_start": [each.head_start for each in lineup.players],
+            "start_delay": [each.start_delay for each in lineup.players],
+            **rates.columns("win_rate"),
+        }
     )
-    return replace(lineup, players=tuple(players))
 
 
-def wins_job(lineup: Lineup, games: int) -> Job:
-    handicaps = [(each.head_start, each.start_delay) for each in lineup.players]
-    return Job(f"seed {lineup.seed} with {handicaps}", PlayWins(lineup, ()), games)
-
-
-@dataclass(frozen=True)
-class Search:
-    """Every trial plays the same deals. Players who are alike in shuffled seats form a group, with one handicap."""
-
-    runner: Runner
-    lineup: Lineup  # without handicaps
-    kind: Kind
-    games: int
-
-    def best(self) -> Ticks:
-        """Each player's handicap. At least one has none, since only the differences matter."""
-        ticks = np.zeros(self.groups.max() + 1, np.int64)
-        if len(ticks) > 1 and _gap(self._errors([ticks])[0]) > self.kind.tolerance / 2:
-            ticks = self._refine(self._rough(ticks, ROUGH_SHARE, ROUGH_GAP, ROUGH_STEPS))
-            if (1 - SETTLED) * self.kind.tolerance < _gap(self._errors([ticks])[0]) < 2 * ROUGH_GAP:
-                # A near miss can lie on a plateau, where slopes say nothing. The rough search can walk off it.
-                again = self._rough(ticks, 1, SETTLED * self.kind.tolerance, ROUGH_STEPS // 4)
-                ticks = min(ticks, self._refine(again), key=self._rank)
-        return ticks[self.groups]
-
-    def in_whole_counts(self, delays: Ticks) -> Ticks:
-        """The whole seconds near these delays that come closest to fair. They need not be the nearest ones."""
-        counting = replace(self, kind=self.kind._replace(roundings=(self.kind.ticks,)))
-        ticks = np.zeros(self.groups.max() + 1, np.int64)
-        ticks[self.groups] = (delays + self.kind.ticks // 2) // self.kind.ticks * self.kind.ticks
-        return (counting._refine(ticks) if delays.any() else ticks)[self.groups]
-
-    @property
-    def groups(self) -> Ticks:
-        """The number of each player's group."""
-        players = self.lineup.players
-        firsts = range(len(players)) if self.lineup.seating == "fixed" else map(players.index, players)
-        return np.unique(list(firsts), return_inverse=True)[1].astype(np.int64)
-
-    def probe(self, ticks: Ticks) -> int:
-        """Ticks that move a win rate by a few percentage points. Where it takes a long delay, each tick does less."""
-        if self.kind is HEAD_START:
-            return max(1, self.lineup.rules.gorilla_points // 5)
-        actions = [(each.tempo.draw + each.tempo.lay) / each.speed for each in self.lineup.players]
-        return max(2, round(100 * float(np.exp(np.log(actions).mean()))), int(ticks.max()) // 25)
-
-    def _errors(self, trials: Sequence[Ticks], share: int = 1) -> Floats:
-        """For each trial, each group's win rate less an even share."""
-        groups, games = self.groups, max(1, self.games // share)
-        jobs = [wins_job(handicapped(self.lineup, self.kind, ticks[groups]), games) for ticks in trials]
-        tallies = self.runner.play(jobs, f"Searching {self.kind.noun}s")
-        rates = [np.bincount(groups, win_rates(tally).value) / np.bincount(groups) for tally in tallies]
-        return np.array(rates) - 1 / len(groups)
-
-    def _rough(self, ticks: Ticks, share: int, near_enough: float, most_steps: int) -> Ticks:
-        """Each handicap's step grows while it keeps its direction, and halves when it turns."""
-        amounts, steps, before = (
-            ticks.astype(float),
-            np.full(len(ticks), 2.0 * self.probe(ticks)),
-            np.zeros(len(ticks)),
-        )
-        growth, best, least = np.full(len(ticks), 1.5), ticks, np.inf
-        for _ in range(most_steps):
-            ticks = amounts.round().astype(np.int64)
-            (errors,) = self._errors([ticks], share)
-            if _gap(errors) <= least + near_enough / 4:  # on a plateau, the later step has gone further the right way
-                best, least = ticks, min(least, _gap(errors))
-            if least <= near_enough:
-                break
-            directions = -self.kind.helps * np.sign(errors)
-            turned = directions * before < 0
-            growth[turned] = 1.15
-            steps = np.minimum(steps * np.where(turned, 0.5, growth), self.kind.most / 8)
-            amounts, before = self.kind.allowed(amounts + directions * steps), directions
-        return best
-
-    def _refine(self, ticks: Ticks) -> Ticks:
-        start, luck = tuple(ticks), SETTLED * self.kind.tolerance
-        tried = {start: self._rank(ticks)}
-        for _ in range(FINE_STEPS):
-            (errors,), slopes = self._errors([ticks]), self._slopes(ticks)
-            for unit in self.kind.roundings:
-                proposed = self._propose(ticks, errors, slopes, unit)
-                if _gap(errors + slopes @ (proposed - ticks)) <= luck:
-                    break
-            ticks = self.kind.allowed(proposed)
-            if tuple(ticks) in tried:
-                break
-            tried[tuple(ticks)] = self._rank(ticks)
-            if tried[tuple(ticks)][0] <= luck:
-                break
-        best = min(tried, key=tried.__getitem__)
-        # Where nothing helps, the slopes are luck, and would lead away from the limit that the rough search reached.
-        is_adrift = max(start) == self.kind.most and tried[best][0] > max(tried[start][0] - luck, 2 * ROUGH_GAP)
-        return np.array(start if is_adrift else best, np.int64)
-
-    def _rank(self, ticks: Ticks) -> tuple[float, int]:
-        """Fairer is better, until it is fair with room to spare. Then rounder is better."""
-        roundness = next(place for place, unit in enumerate(self.kind.roundings) if not (ticks % unit).any())
-        return max(_gap(self._errors([ticks])[0]), SETTLED * self.kind.tolerance), roundness
-
-    def _slopes(self, ticks: Ticks) -> Floats:
-        """How each group's win rate (a row) moves with a tick of each group's handicap (a column)."""
-        probe = self.probe(ticks)
-        probes = np.where(ticks + probe > self.kind.most, -probe, probe)
-        here, *probed = self._errors([ticks, *(ticks + np.diag(probes))], SLOPE_SHARE)
-        return np.asarray((np.array(probed) - here).T / probes)
-
-    def _propose(self, ticks: Ticks, errors: Floats, slopes: Floats, unit: int) -> Ticks:
-        """The multiples of `unit` nearby with the least predicted gap, and then the least sum of errors."""
-        size, reach = len(ticks), REACH * self.probe(ticks)
-        low, high = (ticks - reach) // unit, np.minimum(-(-(ticks + reach) // unit), self.kind.most // unit)
-        low[ticks.argmin()] = high[ticks.argmin()] = 0
-        # The unknowns are the handicaps, a bound on each error's size, and a bound on those. All are in percent.
-        effect, at_zero = 100 * unit * slopes, 100 * (errors - slopes @ ticks)
-        each, none, one = np.eye(size), np.zeros((size, 1)), np.ones((size, 1))
-        rows = np.block([[effect, -each, none], [-effect, -each, none], [0 * each, each, -one]])
-        solution = milp(
-            np.r_[np.zeros(size), np.full(size, 0.1 / size), 1],
-            integrality=np.r_[np.ones(size, int), np.zeros(size + 1, int)],
-            bounds=Bounds(np.r_[low, np.zeros(size + 1)], np.r_[high, np.full(size + 1, np.inf)]),
-            constraints=LinearConstraint(rows, ub=np.r_[-at_zero, at_zero, np.zeros(size)]),
-            options={"node_limit": 2000},
-        )
-        return ticks if solution.x is None else solution.x[:size].round().astype(np.int64) * unit
-
-
-def _gap(errors: Floats) -> float:
-    return float(np.abs(errors).max())
+def _fairness(kind: str, rates: Estimate) -> dict[str, object]:
+    """The gap is the farthest that anyone is from an even share. Its interval allows for not knowing who that is."""
+    size, tolerance = len(rates.value), TOLERANCES[kind]
+    value, low, high = (part.clip(0, 1) - 1 / size for part in rates.bonferroni(size))
+    least, most = max(np.maximum(low, -high).max(), 0.0), np.maximum(high, -low).max()
+    fair = "yes" if most <= tolerance else "no" if least > tolerance else "unsure"
+    gap = {"gap": np.abs(value).max(), "gap_low": least, "gap_high": most}
+    return {"kind": kind, **gap, "tolerance": tolerance, "fair": fair}
 
 
 # How far the fair handicaps move as the speeds vary within their doubt, and how real games can narrow that down.
 
-DRAWS, FEWEST_DRAWS = 200, 40  # sets of speeds
+MOST_DRAWS, FEWEST_DRAWS = 200, 40  # sets of speeds
 DRAW_SHARE, FEWEST_GAMES = 100, 200  # each plays one in so many of the search's games, but at least so many
+GAMES_A_DRAW = 500  # of the search's, so that a small search has a quick rough range
 STEPS = 8
 FIRST_STEP = 10  # the probes that a handicap moves for a win rate that is off by one standard normal deviate
 LUCK_GAMES = 2000
@@ -267,7 +158,7 @@ def fair_at_other_speeds(search: Search, ticks: Ticks) -> Floats:
     if not any(doubts := _doubts(search)):
         return ticks[None].astype(float)
     games = max(search.games // DRAW_SHARE, FEWEST_GAMES)
-    draws = int(np.clip(2 * search.games // games, FEWEST_DRAWS, DRAWS))
+    draws = int(np.clip(search.games // GAMES_A_DRAW, FEWEST_DRAWS, MOST_DRAWS))
     lineups = [at_speeds(search.lineup, factors) for factors in log_factors(doubts, draws)]
     amounts = np.tile(ticks.astype(float), (draws, 1))
     steps, before = np.full((draws, 1), float(FIRST_STEP * search.probe(ticks))), np.zeros_like(amounts)
@@ -335,77 +226,3 @@ def _gaps(figures: NDArray[Any]) -> NDArray[Any]:
     """From a column for each player, one for each pair."""
     first, second = np.triu_indices(figures.shape[1], 1)
     return np.asarray(figures[:, first] - figures[:, second])
-
-
-# What makes a table fair: head starts or start delays, each searched for and then measured on fresh games.
-
-
-def handicap_tables(runner: Runner, experiment: Experiment) -> dict[str, pd.DataFrame]:
-    """`handicap` has the two answers, `comparison` no handicap and the delays in whole counts, `fairness` all four."""
-    names = [player.name for player in experiment.players]
-    plain = handicapped(experiment.lineup(), HEAD_START, [0] * len(names))
-    searched = replace(plain, seed=fresh_seed(plain.seed, "handicap search"))
-    games = min(SEARCH_GAMES, SEARCH_FACTOR * experiment.games)
-    of_points, of_delays = (Search(runner, searched, kind, games) for kind in (HEAD_START, START_DELAY))
-    points, delays = of_points.best(), of_delays.best()
-    lineups = {
-        NONE: plain,
-        HEAD_START.name: handicapped(plain, HEAD_START, points),
-        START_DELAY.name: handicapped(plain, START_DELAY, delays),
-        COUNTED: handicapped(plain, START_DELAY, of_delays.in_whole_counts(delays)),
-    }
-    tallies = runner.play([wins_job(lineup, experiment.games) for lineup in lineups.values()], "Measuring")
-    rows = {kind: _rows(kind, names, lineups[kind], tally) for kind, tally in zip(lineups, tallies, strict=True)}
-
-    other_points, other_delays = fair_at_other_speeds(of_points, points), fair_at_other_speeds(of_delays, delays)
-    fewest, most = central_range(of_points, other_points, points, 1)
-    shortest, longest = (ticks / START_DELAY.ticks for ticks in central_range(of_delays, other_delays, delays, 100))
-    answers = [
-        rows[HEAD_START.name].assign(
-            head_start_low=fewest, head_start_high=most, start_delay_low=0.0, start_delay_high=0.0
-        ),
-        rows[START_DELAY.name].assign(
-            head_start_low=0, head_start_high=0, start_delay_low=shortest, start_delay_high=longest
-        ),
-    ]
-    return {
-        "handicap": pd.concat(answers, ignore_index=True),
-        "fairness": pd.DataFrame(map(_fairness, lineups, tallies)),
-        "comparison": pd.concat([rows[NONE], rows[COUNTED]], ignore_index=True),
-        "adjusting": pd.DataFrame([adjusting(of_points, points, other_points, other_delays / START_DELAY.ticks)]),
-    }
-
-
-def _rows(kind: str, names: Sequence[str], lineup: Lineup, tally: Tally) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "kind": kind,
-            "player": names,
-            "head_start": [each.head_start for each in lineup.players],
-            "start_delay": [each.start_delay for each in lineup.players],
-            **win_rates(tally).columns("win_rate"),
-        }
-    )
-
-
-def _fairness(kind: str, tally: Tally) -> dict[str, object]:
-    """The gap is the farthest that anyone is from an even share. Its interval allows for not knowing who that is."""
-    size, tolerance = len(tally["wins"]), TOLERANCES[kind]
-    value, low, high = (part - 1 / size for part in win_rates(tally).bonferroni(size))
-    least, most = max(np.maximum(low, -high).max(), 0.0), np.maximum(high, -low).max()
-    fair = "yes" if most <= tolerance else "no" if least > tolerance else "unsure"
-    gap = {"gap": np.abs(value).max(), "gap_low": least, "gap_high": most}
-    return {"kind": kind, **gap, "tolerance": tolerance, "fair": fair}
-
-
-# What `handicap` was asked: the table to make fair.
-
-
-class HandicapRequest(FamilyRequest):
-    kind = "handicap"
-
-    def as_options(self) -> HandicapOptions:
-        return HandicapOptions(self.setting())
-
-    def play(self, session: Session) -> Measured:
-        return handicap_tables(session.runner, self.playable), {}

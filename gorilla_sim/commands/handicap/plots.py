@@ -1,21 +1,24 @@
 """Win rates with and without handicaps."""
 
+from collections.abc import Collection
+
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gorilla_sim.commands.handicap.compute import NONE
 from gorilla_sim.commands.handicap.report import HEADINGS, Findings
+from gorilla_sim.commands.handicap.search import NONE
 from gorilla_sim.present import drawing
 from gorilla_sim.present.document import INK, MUTED, PAPER, colour
 from gorilla_sim.present.drawing import DASHED, finished_table, legend_for, reach
 from gorilla_sim.store.results import Results
 
 
-def handicap(results: Results, ax: Axes | None = None) -> Axes:
+def handicap(results: Results, ax: Axes | None = None, *, kinds: Collection[str] = tuple(HEADINGS)) -> Axes:
     """Each player's win rate with no handicap, head starts, whole counts and exact delays, with 95% intervals."""
     tolerances = finished_table(results, "handicap", "fairness").set_index("kind")["tolerance"]
-    rows, own = Findings(results).rows, ax is None
-    names, size = list(rows[NONE]["player"]), len(rows[NONE])
+    rows, own = {kind: frame for kind, frame in Findings(results).rows.items() if kind in kinds}, ax is None
+    names = list(dict.fromkeys(results.handicap["player"]))
+    size = len(names)
     ax = drawing.axes(ax, height=1.2 + len(rows) * (0.25 + 0.24 * size), grid="x")
     for place, kind in enumerate(rows):
         frame, height = rows[kind], 0.82 / size
@@ -34,7 +37,7 @@ def handicap(results: Results, ax: Axes | None = None) -> Axes:
     widest = max(rows[kind]["win_rate_high"].max() * (1.15 if kind == NONE else 1.7) for kind in rows)
     ax.set_xlim(0, widest)
     ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(widest, 1)])
-    drawing.name_rows(ax, HEADINGS.values())
+    drawing.name_rows(ax, [HEADINGS[kind] for kind in rows], 9)
     ax.set_ylim(len(rows) - 0.5, -0.5)
     drawing.percent(ax.xaxis)
     drawing.title(ax, "Win rates with and without handicaps", x="Win rate, with 95% interval")

@@ -1,41 +1,21 @@
-"""A table's handicaps, said as one would at the table."""
+"""A table's handicaps, said as one would at the table, and a sheet to note the next games on."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from enum import Enum, auto
-from itertools import permutations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from gorilla_sim.commands.base.registry import plots_of
-from gorilla_sim.commands.base.seating import said_of_assumed
-from gorilla_sim.commands.handicap.compute import (
-    COUNTED,
-    HEAD_START,
-    NONE,
-    START_DELAY,
-    USUAL_DOUBT,
-    Adjusting,
-    HandicapRequest,
-    Kind,
-)
-from gorilla_sim.present.document import (
-    TEMPO_CAVEAT,
-    Column,
-    Picture,
-    Prose,
-    Report,
-    Section,
-    Table,
-    code,
-    listed,
-    named,
-)
-from gorilla_sim.present.numbers import counted, estimate, estimate_in, even_share
+from gorilla_sim.commands.handicap.compute import HandicapRequest
+from gorilla_sim.commands.handicap.search import COUNTED, HEAD_START, NONE, START_DELAY, USUAL_DOUBT, Kind
+from gorilla_sim.inputs.typed import fold_key
+from gorilla_sim.present.document import TEMPO_CAVEAT, Column, Picture, Prose, Report, Table, Topic, code, listed, named
+from gorilla_sim.present.numbers import brief, counted, span
+from gorilla_sim.sheets.sense import handicap_in
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
-
-# What the tables of `handicap` show: whether each way of evening out the game works, and if not, why.
 
 HEADINGS = {
     NONE: "No handicap",
@@ -43,11 +23,14 @@ HEADINGS = {
     COUNTED: "Whole counts",
     START_DELAY.name: "Exact delays",
 }
+ASK_AGAIN = 5  # real games
+EMPTY_ROWS = 15
+ABOUT_EVEN = 0.2  # the farthest that a likely win rate may be from an even share, if an answer is more than a guess
 
 
 class Outcome(Enum):
     FAIR = auto()
-    UNSURE = auto()  # too few games measured it
+    UNSURE = auto()  # for doubt about the speeds, or for too few games
     TOO_SHORT = auto()  # too few games searched for it
     NOT_ENOUGH = auto()  # even at the limit
     NONE_FOUND = auto()  # a full search found none that is fair, as when one point is too large a step
@@ -57,38 +40,44 @@ class Way(NamedTuple):
     """Head starts, or whole counts, as people could use them."""
 
     kind: Kind
-    amounts: dict[str, int]  # by player
+    rows: pd.DataFrame
     gap: Estimate
-    tolerance: float
     outcome: Outcome
-    is_advised: bool
+    helps: bool
+
+    @property
+    def amounts(self) -> dict[str, int]:
+        return dict(zip(self.rows["player"], map(int, self.rows[self.kind.name]), strict=True))
 
 
 class Findings:
-    """`rows` has the players' rows for each of `HEADINGS`. `gap` and `is_fair` are those with no handicap."""
+    """`rows` has the players' rows for each of `HEADINGS`. `gap` is that with no handicap."""
 
     def __init__(self, results: Results) -> None:
-        self.request, tables = HandicapRequest.of(results), results.tables
+        self.request, tables, self.in_doubt = HandicapRequest.of(results), results.tables, results.info["in_doubt"]
         every_kind = {kind: rows for name in ("handicap", "comparison") for kind, rows in tables[name].groupby("kind")}
         self.rows = {kind: every_kind[kind] for kind in HEADINGS}
         self._fairness = tables["fairness"].set_index("kind").to_dict("index")
-        self.gap, self.is_fair = Estimate.of(self._fairness[NONE], "gap"), self._fairness[NONE]["fair"] == "yes"
-        self.ways = [self._way(HEAD_START.name, HEAD_START), self._way(COUNTED, START_DELAY)]
-        self.advised = [way for way in self.ways if way.is_advised]
-        self.adjusting = Adjusting(*tables["adjusting"].iloc[0]) if "adjusting" in tables else None
+        self.gap = Estimate.of(self._fairness[NONE], "gap")
+        self.points, self.counts = self._way(HEAD_START.name, HEAD_START), self._way(COUNTED, START_DELAY)
+
+    @property
+    def advised(self) -> Way | None:
+        """Points are the easier, so they are advised unless they surely fall short and the counts may not."""
+        ways = [way for way in (self.points, self.counts) if way.helps]
+        return min(ways, key=lambda way: bool(way.gap.surely_above(HEAD_START.tolerance)), default=None)
 
     def _way(self, name: str, kind: Kind) -> Way:
         rows, measured = self.rows[name], self._fairness[name]
         gap, tolerance = Estimate.of(measured, "gap"), measured["tolerance"]
         outcome = _outcome(rows, kind, measured["fair"], self.request.experiment.games < kind.games_needed)
-        amounts = dict(zip(rows["player"], map(int, rows[kind.name]), strict=True))
         if measured["fair"] == "no":  # it must then do much better than none
-            helps = gap.surely_below(self.gap.low - tolerance)
+            helps = gap.value < self.gap.value - tolerance and gap.low < self.gap.low
         elif self.gap.high <= tolerance:  # nobody should count for the sake of luck
             helps = gap.surely_below(self.gap.low)
         else:
             helps = gap.value < self.gap.value
-        return Way(kind, amounts, gap, tolerance, outcome, bool(helps and any(amounts.values())))
+        return Way(kind, rows, gap, outcome, bool(helps and rows[kind.name].any()))
 
 
 def _outcome(rows: pd.DataFrame, kind: Kind, fair: str, is_short: bool) -> Outcome:
@@ -102,183 +91,183 @@ def _outcome(rows: pd.DataFrame, kind: Kind, fair: str, is_short: bool) -> Outco
     return Outcome.TOO_SHORT if is_short else Outcome.NONE_FOUND if fair == "no" else Outcome.UNSURE
 
 
-MOST_TO_ADJUST = 30  # real games
-
-_IN_WHOLE = {HEAD_START: "points", START_DELAY: "counts"}
-_COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-
-
-def answer(found: Findings) -> Iterator[str]:
-    """What to do comes first."""
-    experiment, advised = found.request.experiment, found.advised
-    even = even_share(len(experiment.players))
-    if advised and all(way.outcome is Outcome.TOO_SHORT for way in advised):
-        yield f"The search was too short, so this is only a rough guess.\n{_what_to_do(advised)}"
-    elif advised:
-        yield _what_to_do(advised)
-    if found.is_fair and not advised:
-        yield f"This table needs no handicap: {_off(found.gap, even)}."
-    else:
-        yield from (_what_it_gives(way, even) for way in found.ways)
-        yield _win_rates(found.rows[NONE])
-    yield from said_of_assumed(found.request.assumed, experiment)
-    if any(way.kind is START_DELAY for way in advised):
-        yield f'A count is one second: "one gorilla, two gorillas". {TEMPO_CAVEAT}'
-    if any(player.head_start or player.start_delay for player in experiment.players):
-        yield "The handicaps that the players already had were set aside."
-
-
-def after_a_few_games(found: Findings) -> Iterator[Prose]:
-    """The ranges, and how to adjust. Folders of version 1.0 have neither."""
-    players = found.request.experiment.players
-    if found.adjusting is None or all(player.doubt == 0 for player in players):
-        return
-    kinds = [way.kind for way in found.advised] or [HEAD_START]
-    ranges = ["Real speeds are not known exactly, so a fair handicap could lie anywhere in a range."]
-    for kind in kinds:
-        spans = (f"{named(row['player'])} {span(kind, row)}" for row in found.rows[kind.name].to_dict("records"))
-        ranges.append(f"{kind.noun.capitalize()}s: {listed(spans)}.")
-    if unstated := [named(player.name) for player in players if player.doubt is None]:
-        whose = f" for {listed(unstated)}" * (len(unstated) < len(players))
-        ranges.append(
-            f"No {code('doubt')} was stated{whose}, so the ranges take it as {USUAL_DOUBT}: "
-            f"a speed is typically off by {USUAL_DOUBT:.0%}."
-        )
-    games, points_per_second = found.adjusting
-    if not games <= MOST_TO_ADJUST:
-        advice, steps = f"Even {MOST_TO_ADJUST} real games would be mostly luck, so keep the handicaps as they are.", {}
-    else:
-        advice = (
-            f"To adjust, play {counted(int(games), 'game')} and work out each player's average score, with any head "
-            "start in it. About half of a gap between those is luck, so make up for half:"
-        )
-        steps = {
-            HEAD_START: "With points: give each player 1 more for every 2 that they are behind the best average.",
-            START_DELAY: "With counts: add 1 to a player's count for every "
-            f"{counted(max(round(2 * points_per_second), 1), 'point')} that they are ahead of the worst average.",
-        }
-    items = tuple(steps[kind] for kind in kinds if kind in steps)
-    yield Prose("After a few games", (*ranges, advice), items, headline=True)
-
-
-def span(kind: Kind, row: Mapping[Hashable, Any]) -> str:
-    """`3 to 9 points`."""
-    ends = dict.fromkeys(f"{row[f'{kind.name}_{end}']:g}" for end in ("low", "high"))
-    return f"{' to '.join(ends)} {kind.unit}s"
-
-
-def _what_to_do(advised: Sequence[Way]) -> str:
-    lines = [_clauses(way.amounts, _starts_with if way.kind is HEAD_START else _counts_to) for way in advised]
-    if len(lines) == 1:
-        return lines[0]
-    fairer = [way for way, other in permutations(advised) if way.gap.surely_below(other.gap.low)]
-    hint = "".join(f" The {_IN_WHOLE[way.kind]} are fairer." for way in fairer)
-    return f"Choose one of these, not both.{hint}\nEither give points: {lines[0]}\nOr count: {lines[1]}"
-
-
-def _clauses(amounts: Mapping[str, int], say: Callable[[int, bool, bool], str]) -> str:
-    """Who gets what, the largest first. Players with the same handicap share a sentence."""
-    sentences: list[str] = []
-    for amount in sorted(set(amounts.values()), reverse=True):
-        names = [named(name) for name, theirs in amounts.items() if theirs == amount]
-        sentences.append(f"{listed(names)} {say(amount, len(names) > 1, not sentences)}.")
-    return " ".join(sentences)
-
-
-def _starts_with(points: int, several: bool, first: bool) -> str:
-    starts = "starts" if not several else "each start" if points else "start"
-    return f"{starts}{' the game' * first} with {counted(points, 'point') if points else 'none'}"
-
-
-def _counts_to(seconds: int, several: bool, first: bool) -> str:
-    if not seconds:
-        return f"{'start' if several else 'starts'} at once"
-    word = _COUNTS[seconds - 1] if seconds <= len(_COUNTS) else seconds
-    return f"{'count' if several else 'counts'} to {word}{' before each round' * first}"
-
-
-def _what_it_gives(way: Way, even: str) -> str:
-    noun, whole = way.kind.noun, _IN_WHOLE[way.kind]
-    aim = f"within {counted(round(100 * way.tolerance), 'percentage point')} of an even share"
-    gives = f"With the {whole}, {_off(way.gap, even)}." if way.is_advised else ""
-    unhelpful = "None that was found does much better than going without."
-    match way.outcome:
-        case Outcome.FAIR if way.is_advised:
-            return f"{gives} That counts as fair."
-        case Outcome.FAIR:
-            return f"No {noun} is needed to bring everyone {aim}."
-        case Outcome.UNSURE:
-            these = "they" if gives else f"whole {whole}"
-            return f"{gives} It takes more {code('--games')} to tell whether {these} bring everyone {aim}.".strip()
-        case Outcome.TOO_SHORT:
-            more = f"It takes more {code('--games')}: {way.kind.games_needed:,} at least."
-            return f"The search for {noun}s was too short to go by. {more} {gives}".strip()
-        case Outcome.NOT_ENOUGH:
-            limit = counted(way.kind.limit, way.kind.unit)
-            return f"No {noun} is enough, up to the limit of {limit}. {gives or unhelpful}"
-        case Outcome.NONE_FOUND:
-            none = f"No whole {whole} were found that bring everyone {aim}."
-            return f"{gives} {none}" if gives else f"{none} {unhelpful}"
-
-
-def _off(gap: Estimate, even: str) -> str:
-    points = estimate(100 * gap.value, 100 * gap.low, 100 * gap.high)
-    return f"the win rate farthest from an even {even} is off by {points} percentage points"
-
-
-def _win_rates(rows: pd.DataFrame) -> str:
-    rates = (
-        f"{named(row['player'])} {'' if place else 'wins '}{estimate_in(row, 'win_rate', 'percent')}"
-        for place, row in enumerate(rows.to_dict("records"))
-    )
-    return f"With no handicap, {listed(rates)}."
-
-
-# The picture and the tables of a table's handicaps.
-
-_KIND = Column("kind", "Handicap")
-_PLAYERS = (_KIND, Column("player", "Player"), Column("gets", "Gets"), Column("win_rate", "Win rate", "percent"))
-_RANGE = Column("range", "At other speeds")
-_FAIRNESS = (
-    _KIND,
-    Column("gap", "Largest gap", "percent", best="low"),
-    Column("tolerance", "Aim", "percent"),
-    Column("fair", "Fair"),
-)
+def advised_head_starts(results: Results) -> dict[str, int]:
+    """By player. All are 0 unless head starts are what the answer advises."""
+    found = Findings(results)
+    return found.points.amounts if found.advised is found.points else dict.fromkeys(found.points.amounts, 0)
 
 
 def report_of(results: Results) -> Report:
-    found, fairness = Findings(results), results.tables["fairness"]
-    experiment = found.request.experiment
-    sections: tuple[Section, ...] = (
-        *after_a_few_games(found),
-        Picture(
+    found = Findings(results)
+    advised, experiment = found.advised, found.request.experiment
+    other = found.points if advised is found.counts else found.counts
+    return Report(
+        "A fair table",
+        _advice(found, advised) if advised else _no_advice(found),
+        (
+            Prose(
+                "Points in place of counting" if other is found.points else "Counting in place of points",
+                _instead(found, other),
+            ),
+            Topic("All the figures", tuple(_figures(found, results.tables["fairness"]))),
+        ),
+        (f'A count is one second: "one gorilla, two gorillas". {TEMPO_CAVEAT}', *_doubt_assumed(found)),
+        picture=Picture(
             "Win rates with and without handicaps",
-            lambda: plots_of(results).handicap(results),
-            "The dashed line is an even share. The band around it is what counts as fair for that kind of handicap.",
-            "Each player's win rate with no handicap, with head starts, with whole counts and with exact delays.",
+            lambda: plots_of(results).handicap(
+                results, kinds=[NONE, COUNTED if other is found.points else HEAD_START.name]
+            ),
+            "The dashed line is an even share, and each whisker is the 95% range.",
+            "Each player's win rate with no handicap, and with the one that was found.",
             "handicap.png",
         ),
-        Table(
-            f"Handicaps, each measured on {counted(experiment.games, 'fresh game')}",
-            pd.concat(_in_words(name, rows) for name, rows in found.rows.items()),
-            (*_PLAYERS, _RANGE) if found.adjusting else _PLAYERS,
-            headline=True,
-            note="Each kind is used alone. The exact delays need a timer.",
-            names=2,
-        ),
-        Table(
-            "Is it fair?",
-            fairness.assign(kind=fairness["kind"].map(HEADINGS)),
-            _FAIRNESS,
-            note="The gap is the farthest that anyone's win rate is from an even share.",
-        ),
+        basis=tuple(_what_next(found)),
+        to_print=_next_games(found),
+        players=tuple(experiment.names),
     )
-    return Report("A fair table", tuple(answer(found)), sections, players=tuple(experiment.names), answer_first=True)
+
+
+def _advice(found: Findings, way: Way) -> tuple[str, ...]:
+    weakest = found.rows[NONE].loc[found.rows[NONE]["win_rate"].idxmin()]
+    without = f"Without it, {named(str(weakest['player']))} wins {brief(Estimate.of(weakest, 'win_rate'), 'percent')}."
+    return _who_gets_what(way), f"{_verdict(found, way)}: {_each_wins(way.rows)}. {without}"
+
+
+def _no_advice(found: Findings) -> tuple[str, ...]:
+    rates, tolerance = _each_wins(found.rows[NONE]), HEAD_START.tolerance
+    if found.gap.high <= tolerance:
+        return (
+            "This table needs no handicap.",
+            f"{'As it is' if found.in_doubt else 'At the assumed speeds'}, {rates}.",
+        )
+    if found.gap.low <= tolerance or found.points.outcome is Outcome.TOO_SHORT:
+        return ("Play with no handicap for now.", f"It is too early to tell whether that is fair: {rates}.")
+    return ("No handicap was found that helps much.", f"Without one, {rates}.")
+
+
+def _instead(found: Findings, way: Way) -> tuple[str, ...]:
+    if way.helps:
+        return f"{_who_gets_what(way)} Use one way or the other.", f"{_verdict(found, way)}: {_each_wins(way.rows)}."
+    if way.outcome is Outcome.NOT_ENOUGH:
+        return (f"No {way.kind.noun} is enough, up to {counted(way.kind.limit, way.kind.unit)}, or helps much.",)
+    return (f"No {way.kind.noun} was found that does better than none.",)
+
+
+def _who_gets_what(way: Way) -> str:
+    """The largest first. Players with the same handicap are named together."""
+    clauses = []
+    for amount in sorted(set(way.amounts.values()), reverse=True):
+        names = [named(name) for name, theirs in way.amounts.items() if theirs == amount]
+        s = "s" if len(names) == 1 else ""
+        if way.kind is HEAD_START:
+            gets = f"with {amount or 'none'}" if clauses else f"start{s} with {counted(amount, 'point')}"
+        elif amount:
+            gets = f"to {amount}" if clauses else f"count{s} to {amount} before each round"
+        else:
+            gets = f"start{s} at once"
+        clauses.append(f"{listed(names)} {gets}")
+    return f"{('; ' if any(', ' in clause for clause in clauses) else ', ').join(clauses)}."
+
+
+def _verdict(found: Findings, way: Way) -> str:
+    farthest = np.abs(np.array(Estimate.of(way.rows, "win_rate")) - 1 / len(way.rows)).max()
+    match way.outcome:
+        case Outcome.FAIR:
+            return "That makes it fair" if found.in_doubt else "At the assumed speeds that makes it fair"
+        case Outcome.TOO_SHORT:
+            return "That is a rough guess, from a short search"
+        case Outcome.NOT_ENOUGH:
+            return f"That helps, but even {counted(way.kind.limit, way.kind.unit)} are not enough"
+        case Outcome.NONE_FOUND:
+            return f"That helps, though no whole {way.kind.unit}s were found that make it even"
+        case _ if way.gap.value <= 2 * HEAD_START.tolerance and farthest <= ABOUT_EVEN:
+            return "That should make it about even"
+        case _:
+            return "That is the best guess so far"
+
+
+def _each_wins(rows: pd.DataFrame) -> str:
+    return f"each wins {span(rows['win_rate_low'].min(), rows['win_rate_high'].max(), 'percent', 0)} of games"
+
+
+def _what_next(found: Findings) -> Iterator[str]:
+    way, experiment = found.advised or found.points, found.request.experiment
+    if any(player.head_start or player.start_delay for player in experiment.players):
+        yield "The handicaps that the players already had were set aside."
+    if way.outcome is Outcome.TOO_SHORT:
+        yield f"A full search takes {code(f'--games {way.kind.games_needed}')} or more."
+    elif way.outcome is Outcome.UNSURE and not found.in_doubt:
+        yield f"It takes more {code('--games')} to tell how even it is."
+    note = f"the {way.kind.noun}s with the scores" if found.advised else "the scores"
+    if found.request.fit:
+        yield f"Note {note}, and ask again after {ASK_AGAIN} more games."
+    else:
+        yield f"Note {note}, and after {ASK_AGAIN} games ask again with that sheet: {code('init --scores')} shows one."
+
+
+def _next_games(found: Findings) -> Table:
+    """Empty rows in the book's own columns, but for those of players who are away. The handicaps are filled in."""
+    way, fit, names = found.advised, found.request.fit_request, found.request.experiment.names
+    sheet = fit.scores if fit else None
+    playing = {fold_key(name) for name in names}
+    away = {fold_key(name) for name in (sheet.names if sheet else ())} - playing
+    headings = {_role(heading): heading for heading in (sheet.headings if sheet else ()) or ("Date",)}
+    headings = {(name, what): heading for (name, what), heading in headings.items() if name not in away}
+    what = "delay" if way is found.counts else "head start"
+    amounts: Mapping[str, int] = {name: amount for name, amount in way.amounts.items() if amount} if way else {}
+    for heading in (*names, *(f"{name} {what}" for name in amounts)):
+        headings.setdefault(_role(heading), heading)
+    filled = {_role(f"{name} {what}"): str(amount) for name, amount in amounts.items()}
+    frame = pd.DataFrame({heading: [filled.get(role, "")] * EMPTY_ROWS for role, heading in headings.items()})
+    note = "Write each score with its head start in it." if way is found.points else ""
+    return Table("A sheet for the next games", frame, tuple(Column(name, name) for name in frame), note=note)
+
+
+def _role(heading: str) -> tuple[str, str]:
+    """Whose column it is, and which handicap it holds, if any."""
+    whose, what = handicap_in(" ".join(heading.casefold().split())) or (heading, "score")
+    return fold_key(whose), what or "head_start"
+
+
+def _figures(found: Findings, fairness: pd.DataFrame) -> Iterator[Table]:
+    kind = Column("kind", "Handicap")
+    yield Table(
+        "Each kind of handicap, used alone",
+        pd.concat(_in_words(name, rows) for name, rows in found.rows.items()),
+        (
+            kind,
+            Column("player", "Player"),
+            Column("gets", "Gets", sort_by="amount"),
+            Column("win_rate", "Win rate", "percent"),
+            Column("range", "Could need"),
+        ),
+        note="The last column allows for doubt about the speeds. The exact delays need a timer.",
+        names=2,
+    )
+    yield Table(
+        "Is it fair?",
+        fairness.assign(kind=fairness["kind"].map(HEADINGS)),
+        (
+            kind,
+            Column("gap", "Largest gap", "percent", best="low"),
+            Column("tolerance", "Aim", "percent", places=0),
+            Column("fair", "Fair"),
+        ),
+        note="The gap is the farthest that anyone's win rate is from an even share.",
+    )
 
 
 def _in_words(name: str, rows: pd.DataFrame) -> pd.DataFrame:
-    records, kind = rows.to_dict("records"), HEAD_START if name == HEAD_START.name else START_DELAY
-    gets = [counted(row[kind.name], "point") if kind is HEAD_START else f"{row[kind.name]:g} s" for row in records]
-    ranges = [span(kind, row) for row in records] if f"{name}_low" in rows else ""
-    return rows.assign(kind=HEADINGS[name], gets="" if name == NONE else gets, range=ranges)
+    kind = HEAD_START if name == HEAD_START.name else START_DELAY
+    gets = [counted(amount, "point") if kind is HEAD_START else f"{amount:g} s" for amount in rows[kind.name]]
+    ends = rows.reindex(columns=[f"{name}_low", f"{name}_high"]).astype(float).itertuples(index=False)
+    ranges = [f"{low:g} to {high:g}" if low < high else "" for low, high in ends]
+    return rows.assign(kind=HEADINGS[name], amount=rows[kind.name], gets="" if name == NONE else gets, range=ranges)
+
+
+def _doubt_assumed(found: Findings) -> Iterator[str]:
+    if unstated := [named(player.name) for player in found.request.experiment.players if player.doubt is None]:
+        yield (
+            f"No {code('doubt')} was stated for {listed(unstated)}. The win rates take their speeds as known, and the "
+            f"handicaps that could be needed take them to be off by about {USUAL_DOUBT:.0%}."
+        )

@@ -4,18 +4,19 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from gorilla_sim.commands.base.options import Count, Flag, Players, PlayOptions, choice, count, takes
+from gorilla_sim.commands.base.options import Count, Flag, Players, PlayOptions, SheetOptions, choice, count, takes
 from gorilla_sim.inputs.typed import KEEPS, check_precision
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
     from gorilla_sim.experiment.reading import Source
+    from gorilla_sim.sheets.cells import Spreadsheet
     from gorilla_sim.store.results import Results
 
 
 @dataclass(frozen=True)
-class RunOptions(PlayOptions):
+class RunOptions(PlayOptions, SheetOptions):
     """Play many games, and show who wins and what holding the gorilla costs.
 
     By default four different strategies play a million games. Flags override the experiment file. With --resume, a
@@ -33,10 +34,10 @@ class RunOptions(PlayOptions):
     command = "run"
 
     experiment: Annotated[
-        "Source | Sequence[Source]",
+        "Source | Spreadsheet | Sequence[Source]",
         Flag(
             "FILE",
-            "An experiment file, several for a batch, or a stored run's DIR/run.json to play it again.",
+            "An experiment file, several for a batch, a score sheet, or a stored run's DIR/run.json to play it again.",
             parse=Path,
             gather=lambda files: files if files[1:] else files[0],
         ),
@@ -81,7 +82,8 @@ def run(options: RunOptions) -> "Results":
 
     Args:
         experiment: an Experiment, the path of an experiment file or of a stored `run.json`, or a list of these for a
-            batch. With neither this nor `players`, a default line-up plays.
+            batch. Or a score sheet, which is fitted first. With neither this nor `players`, a default line-up plays.
+        playing, columns, any_totals: for a score sheet, as in `fit`.
         players, games, seed, set, risk_games: override the experiment. `set` maps dotted keys to values.
         situation: situations for the forced curves, as `{"long": "path >= 5"}` or `["long=path >= 5"]`.
         precision: stop once every win rate is known to within this. `games` is then the most to play.

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from pydantic import BeforeValidator
 
-from gorilla_sim.commands.base.request import MayChange, Request, Stored, TableRequest, count_for, listed_players
+from gorilla_sim.commands.base.request import MayChange, Request, Stored, count_for, listed_players
+from gorilla_sim.commands.fit.family import FitsFirst
 from gorilla_sim.commands.run import RunOptions
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.keys import unused_keys
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from gorilla_sim.store.store import FolderStore
 
 
-class RunRequest(TableRequest):
+class RunRequest(FitsFirst):
     """What needs pandas is imported only once the request has proved good, so that a slip is answered at once."""
 
     kind = "run"
