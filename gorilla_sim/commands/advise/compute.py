@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from typing import Any, ClassVar
 
@@ -125,7 +126,7 @@ class PlayChanges:
     needs_views: ClassVar[bool] = False
     max_batch: ClassVar[int] = 2**16
 
-    @property
+    @cached_property
     def lineups(self) -> Sequence[Lineup]:
         """Those that are played. Shuffled seats put everyone on a player's right in some of the table's own games."""
         others = [each for each in chain(*self.changes) if not (each.on_right and each.seating == "shuffled")]

@@ -25,7 +25,7 @@ from gorilla_sim.stats import MISS, Floats, fresh_seed, share
 from gorilla_sim.strategy.contract import Strategy
 
 MOST_SHOWN = 5  # impossible games in one message
-SHEETS = 4000  # simulated, with the real one's games, players and handicaps
+BUNDLES, BUNDLE = 8, 500  # of sheets, simulated with the real one's games, players and handicaps
 SELDOM = 0.01  # of them are as far out, on either side; at 5%, two checks would alarm one family in ten
 STOPS = 0.005  # the same for totals that stop the answer, since a family asks many times
 FEWEST_LATEST = 3  # games whose totals are looked at by themselves
@@ -140,7 +140,7 @@ def _measures(stretches: Sequence[Stretch], scores: Sequence[Floats], people: in
 
 @dataclass(frozen=True)
 class WriteSheets:
-    """Each of its "games" is a whole sheet, in which each stretch is played by its line-up.
+    """Each of its "games" is a bundle of whole sheets, in which each stretch is played by its line-up.
 
     It tallies `totals[sheet]` and `spreads[sheet]` in thousandths, and `counts[person]` by each of `possible` scores.
     """
@@ -151,9 +151,10 @@ class WriteSheets:
     possible: range
     stand_ins: ClassVar[Sequence[Strategy]] = ()
     needs_views: ClassVar[bool] = False
-    max_batch: ClassVar[int] = 500
+    max_batch: ClassVar[int] = 1
 
-    def __call__(self, sheets: range) -> Batch:
+    def __call__(self, bundles: range) -> Batch:
+        sheets = range(bundles.start * BUNDLE, bundles.stop * BUNDLE)
         scores, counts = [], np.zeros((self.people, len(self.possible)), np.int64)
         for stretch, lineup in zip(self.stretches, self.lineups, strict=True):
             length = len(stretch.games)
@@ -162,7 +163,7 @@ class WriteSheets:
             for person, own in zip(stretch.people, played.T, strict=True):
                 counts[person] += np.bincount(own - self.possible.start, minlength=len(self.possible))
         latest, spread = _measures(self.stretches, scores, self.people)
-        totals, spreads = np.zeros((SHEETS, latest.shape[1]), np.int64), np.zeros(SHEETS, np.int64)
+        totals, spreads = np.zeros((BUNDLES * BUNDLE, latest.shape[1]), np.int64), np.zeros(BUNDLES * BUNDLE, np.int64)
         totals[sheets], spreads[sheets] = latest, (1000 * spread).round()
         return Batch({"totals": totals, "spreads": spreads, "counts": counts})
 
@@ -183,7 +184,7 @@ def check_sheet(
     ]
     rules = lineups[0].rules
     possible = range(-most_bonus(rules), MAX_HEAD_START + score_range(rules) + 1)
-    job = Job("fit/check", WriteSheets(stretches, lineups, len(names), possible), SHEETS)
+    job = Job("fit/check", WriteSheets(stretches, lineups, len(names), possible), BUNDLES)
     (tally,) = runner.play([job], "Checking the model")
 
     games = np.array(_latest(len(history.weights)))

@@ -138,16 +138,19 @@ LUCK_GAMES = 2000
 
 @dataclass(frozen=True)
 class PlayDraws:
-    """Tallies `wins` by line-up, player and how many shared the win."""
+    """Its "game" number n is `each` games of line-up n. It tallies `wins` by line-up, player and how many shared."""
 
     lineups: Sequence[Lineup]
+    each: int
     stand_ins: ClassVar[Sequence[Strategy]] = ()
     needs_views: ClassVar[bool] = False
-    max_batch: ClassVar[int] = 2**12
+    max_batch: ClassVar[int] = 20
 
-    def __call__(self, games: range) -> Batch:
-        wins = [play(lineup, games, Keep.TOTALS).totals["wins"].sum(axis=1) for lineup in self.lineups]
-        return Batch({"wins": np.array(wins)})
+    def __call__(self, draws: range) -> Batch:
+        played = [play(self.lineups[draw], range(self.each), Keep.TOTALS).totals["wins"].sum(axis=1) for draw in draws]
+        wins = np.zeros((len(self.lineups), *played[0].shape), np.int64)
+        wins[draws] = played
+        return Batch({"wins": wins})
 
 
 def fair_at_other_speeds(search: Search, ticks: Ticks) -> Floats:
@@ -179,8 +182,8 @@ def _doubts(search: Search) -> list[float]:
 def _win_rates(search: Search, lineups: Sequence[Lineup], ticks: Ticks, games: int) -> Floats:
     trials = [handicapped(lineup, search.kind, each) for lineup, each in zip(lineups, ticks, strict=True)]
     played = [(each.speed, each.head_start, each.start_delay) for trial in trials for each in trial.players]
-    key = f"seed {search.lineup.seed} at other speeds {sha256(repr(played).encode()).hexdigest()[:12]}"
-    (tally,) = search.runner.play([Job(key, PlayDraws(trials), games)], "Trying other speeds")
+    key = f"seed {search.lineup.seed} {games} each at other speeds {sha256(repr(played).encode()).hexdigest()[:12]}"
+    (tally,) = search.runner.play([Job(key, PlayDraws(trials, games), len(trials))], "Trying other speeds")
     return rate_of(tally["wins"]).value
 
 
