@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 import gorilla_sim as gs
+from gorilla_sim.commands.run.curves import ForceHolds
+from gorilla_sim.engine import code
 from gorilla_sim.engine.forks import StoppedGames, branch_holds, play_candidates
-from gorilla_sim.engine.play import play
+from gorilla_sim.engine.machine import native
+from gorilla_sim.engine.play import play, prepare
 from gorilla_sim.engine.records import Keep
 from gorilla_sim.errors import StrategyError
 from gorilla_sim.stats import PlayPaired
@@ -100,3 +103,12 @@ def test_stopped_games_go_on_as_the_same_answers_would_have_played_them(question
 def test_a_player_who_is_never_asked_is_no_hang():
     with pytest.raises(gs.InputError, match="not asked"):
         StoppedGames(table(rules={"min_path": 30, "round_limit": 1}), 0, np.arange(100), [CALL])
+
+
+def test_preparing_the_curves_leaves_them_nothing_to_compile(monkeypatch):
+    monkeypatch.setattr(code, "_loaded", {})
+    task = ForceHolds.of(gs.Experiment(players=["instant", "coin", "cautious:1", "hold_cards"]))
+    prepare(task.lineups)
+    task.prepare()
+    monkeypatch.delattr(native, "load")
+    assert task(range(20)).tally["holds"].any()

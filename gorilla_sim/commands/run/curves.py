@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gorilla_sim.analysis.games import category, table_of, words
 from gorilla_sim.analysis.summary import score_jump, score_range
-from gorilla_sim.engine.forks import Branches, branch_holds, step_sums
+from gorilla_sim.engine.forks import Branches, branch_holds, prepare_holds, step_sums
 from gorilla_sim.engine.records import HOLD_STEP, HOLD_STEPS, Tally
 from gorilla_sim.experiment.experiment import Experiment, Risk, StoredExperiment
 from gorilla_sim.experiment.player import Lineup
@@ -112,6 +112,10 @@ class ForceHolds:
     @property
     def max_batch(self) -> int:
         return 2**17 // (len(self.lineup.players) * self.lineup.rules.deck.gorilla)
+
+    def prepare(self) -> None:
+        """Loads or compiles all that it needs beyond plain games."""
+        prepare_holds(self.stand_ins)
 
     def __call__(self, games: range) -> Batch:
         guide, *situations = self.stand_ins

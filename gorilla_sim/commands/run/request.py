@@ -105,8 +105,12 @@ class RunRequest(FitsFirst):
 
     def play(self, session: "Session") -> "Measured":
         from gorilla_sim.commands.run.compute import play_run
+        from gorilla_sim.commands.run.curves import ForceHolds
 
-        return play_run(self.plan, session)
+        if not self.plan.experiment.risk.games:
+            return play_run(self.plan, session)
+        with session.runner.meanwhile(lambda: ForceHolds.of(self.plan.playable).prepare()):
+            return play_run(self.plan, session)
 
     def folder_store(self, path: Path, info: "Info", earlier: "Info | None", resume: bool) -> "FolderStore":
         from gorilla_sim.commands.run.compute import GAMES
