@@ -1,11 +1,13 @@
 """The machine code that this process has loaded. numba is imported only when something must be compiled."""
 
 import ctypes
+import signal
 import struct
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from importlib import import_module
-from threading import Lock
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -15,7 +17,7 @@ from numpy.typing import NDArray
 from gorilla_sim.engine import records
 from gorilla_sim.engine.machine import native
 from gorilla_sim.engine.machine.native import GAMES, Draft, Native, refer
-from gorilla_sim.strategy.question import Bonus, Question
+from gorilla_sim.strategy.question import IN_PYTHON, Bonus, Question
 from gorilla_sim.strategy.rewriting import Obstacle
 
 Announce = Callable[[], None]
@@ -24,7 +26,7 @@ MOST_IDLE = 256
 
 _loaded: WeakValueDictionary[tuple[str, int], Native] = WeakValueDictionary()
 _ill_typed: dict[str, Obstacle] = {}  # questions that numba has refused
-_lock = Lock()
+_lock = threading.Lock()
 
 
 def kernel(players: int, announce: Announce | None = None) -> Native:
@@ -85,6 +87,23 @@ def _keep(used: Native) -> Native:
 
 _SIGNATURE = ctypes.c_int32, *[ctypes.c_void_p] * 5, ctypes.c_uint64  # that of every Native
 _VIEW = struct.Struct("".join(records.VIEW[name].char for name in records.VIEW.names or ()))
+
+
+@contextmanager
+def playing_in_python() -> Iterator[None]:
+    """One thread at a time. Ctrl-C waits, as it does for machine code: ctypes would lose it on entering a callback."""
+    heard: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()
+    stopping = [each for each in (signal.SIGINT, signal.SIGTERM) if is_main and callable(signal.getsignal(each))]
+    with IN_PYTHON:
+        handlers = {each: signal.signal(each, lambda number, _: heard.append(number)) for each in stopping}
+        try:
+            yield
+        finally:
+            for each, handler in handlers.items():
+                signal.signal(each, handler)
+            if heard:
+                signal.raise_signal(heard[0])
 
 
 class InPython:

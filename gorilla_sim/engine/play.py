@@ -18,7 +18,7 @@ from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN
 from gorilla_sim.strategy.builtins import instant
 from gorilla_sim.strategy.contract import Question, Strategy
-from gorilla_sim.strategy.question import IN_PYTHON, bonus
+from gorilla_sim.strategy.question import bonus
 from gorilla_sim.strategy.rewriting import Obstacle
 
 TIMING_SECONDS = 0.002
@@ -156,7 +156,7 @@ class Workspace:
         self._setup["asks_lay"], self._setup["asks_draw"] = asked[[layout.LAY_QUESTION, layout.DRAW_QUESTION]]
         kernel = code.kernel(len(self.lineup.players))
         trials = [each.question.trial for each in self._questions if not each.is_compiled]
-        with IN_PYTHON if trials else nullcontext():
+        with code.playing_in_python() if trials else nullcontext():
             succeeded = kernel.succeeds(*self._addresses, 0)
             for trial in trials:
                 trial.check()

@@ -14,6 +14,7 @@ from importlib import import_module
 from time import perf_counter, sleep
 from types import FrameType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +49,8 @@ IN_PYTHON = threading.RLock()
 
 Row = Any  # gives the value of each of the view's fields by its number
 
+_rewritten: WeakKeyDictionary[Snapshot, Program | Obstacle] = WeakKeyDictionary()  # for all values of the parameters
+
 
 @dataclass(frozen=True)
 class Question:
@@ -79,7 +82,12 @@ class Question:
 
     @cached_property
     def rewritten(self) -> Program | Obstacle:
-        return _rewritten(self.snapshot)
+        if self.snapshot not in _rewritten:
+            try:
+                _rewritten[self.snapshot] = rewrite(self.snapshot)
+            except Obstacle as obstacle:
+                _rewritten[self.snapshot] = Obstacle(obstacle.what, obstacle.place)  # with no traceback to keep
+        return _rewritten[self.snapshot]
 
     @cached_property
     def obstacle(self) -> Obstacle | None:
@@ -202,14 +210,6 @@ class Question:
             self.function(_RowView(noted))
         sys.setprofile(profiler if callable(profiler) else None)
         return [name for number, name in enumerate(FIELD_TYPES) if number in noted or name in self.fields], lines[-1]
-
-
-@lru_cache(maxsize=256)
-def _rewritten(snapshot: Snapshot) -> Program | Obstacle:
-    try:
-        return rewrite(snapshot)
-    except Obstacle as obstacle:
-        return obstacle.with_traceback(None)
 
 
 def _is_the_users(frame: FrameType) -> bool:

@@ -25,7 +25,7 @@ from hashlib import sha256
 from importlib.util import find_spec
 from io import BytesIO, IOBase
 from operator import add
-from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -211,7 +211,7 @@ def _for_python(value: Any) -> Any:
 # Taking one.
 
 
-class _Unusable(Exception):
+class _Unusable(StrategyError):
     """Its text follows the name of the thing that cannot be used."""
 
 
@@ -280,7 +280,7 @@ def _is_helper(function: FunctionType, callers: tuple[object, ...]) -> bool:
         return False
     if not is_installed(function) or package == _home(callers[0]).partition(".")[0]:
         return True
-    with suppress(_Unusable, StrategyError):
+    with suppress(StrategyError):
         values = (_look_up(function, path) for path in _read(function.__code__).uses)
         return package not in (*sys.stdlib_module_names, "numpy", "scipy", "pandas") and all(
             _is_helper(value, (*callers, function))
@@ -293,10 +293,12 @@ def _is_helper(function: FunctionType, callers: tuple[object, ...]) -> bool:
 
 
 def _constant(value: Any) -> object:
-    """Numbers as Python's own, and lists and arrays as copies that later changes do not reach."""
+    """Numbers as Python's own, and sets, lists and arrays as copies that later changes do not reach."""
     if (isinstance(value, np.generic) or type(value) in (np.ndarray, np.memmap)) and value.dtype.kind in "biuf":
         with suppress(InputError):
             return copy_array(value).for_python() if value.ndim else value.item()
+    if type(value) is set:
+        return value.copy()
     if type(value) in (tuple, list):
         return type(value)(map(_constant, value))
     return tuple.__new__(type(value), map(_constant, value)) if is_named_tuple(type(value)) else value
@@ -349,13 +351,11 @@ def state_of(value: object, callers: tuple[object, ...] = ()) -> str:
     """A hash of all that an object holds, and of the user's own code in it, which is the same in every process."""
     try:
         return _digest(_state(value, callers))
-    except (StrategyError, _Unusable):
+    except StrategyError:
         raise
     except Exception as error:
-        advice = "Use something that pickle can save, or take its numbers out as arrays."
-        raise _Unusable(
-            f"cannot be saved, so a change to it would go unnoticed ({describe(error)}). {advice}"
-        ) from None
+        reason = f"cannot be saved, so a change to it would go unnoticed ({describe(error)})"
+        raise _Unusable(f"{reason}. Use something that pickle can save, or take its numbers out as arrays.") from None
 
 
 def _state(value: Any, within: tuple[object, ...]) -> object:
@@ -374,8 +374,8 @@ def _state(value: Any, within: tuple[object, ...]) -> object:
             return value.dtype.names, states(value[name] for name in value.dtype.names)
         content = states(value.flat) if value.dtype.hasobject else sha256(value.tobytes()).hexdigest()
         return value.dtype.str, value.shape, content
-    if type(value) in (tuple, list, dict):
-        return type(value), states(value.items() if isinstance(value, dict) else value)
+    if type(value) in (tuple, list, dict, MappingProxyType):
+        return type(value), states(value.items() if isinstance(value, Mapping) else value)
     if isinstance(value, set | frozenset):
         return set, sorted(map(repr, states(value)))
     if isinstance(value, MethodType):

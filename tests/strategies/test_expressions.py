@@ -9,6 +9,7 @@ from gorilla_sim import Experiment, InputError, Rules, View
 from gorilla_sim.commands.strategies.compute import first_difference
 from gorilla_sim.model.expressions import MAX_DEPTH, MAX_LENGTH
 from gorilla_sim.strategy.loading import from_expressions, load_strategy
+from gorilla_sim.strategy.rewriting import Program
 
 
 @pytest.mark.parametrize(
@@ -178,6 +179,21 @@ NUMBERS = st.recursive(
 @given(NUMBERS)
 def test_an_expression_never_fails_in_play(view, number):
     assert isinstance(from_expressions(f"{number} > 0").call_question.ask(view(path=999, lead=-2)), bool)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "true or 1 / path > 0",
+        "(2 if false else 3 / hand) > 0 and (false and min(path, 1) ** 2 > 0 or can_lay)",
+        "stack > 1 if hand / 2 > 0 else (" * 47 + "true" + ")" * 47,
+        "(" * 16 + "path" + " / 2 > 1) * 1" * 16 + " > 0",
+        " or ".join(f"stack / 2 == {n}" for n in range(99)),
+    ],
+    ids=lambda text: text[:25],
+)
+def test_no_expression_is_left_to_python(text):
+    assert isinstance(from_expressions(text).call_question.rewritten, Program)
 
 
 def test_the_three_parts_come_in_any_order():

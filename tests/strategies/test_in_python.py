@@ -76,6 +76,16 @@ def test_it_can_be_a_rival_in_the_environment():
     assert compiled == in_python
 
 
+def test_ctrl_c_in_the_environment_waits_for_the_step(write):
+    write("if os.path.exists('stop'): signal.raise_signal(signal.SIGINT)\nreturn True", "import os, signal")
+    env = gs.make_env(gs.Experiment(players=["me=instant", "mine.py"]), player="me", num_envs=50)
+    env.reset(seed=1)
+    Path("stop").touch()
+    with pytest.raises(KeyboardInterrupt):
+        env.step(np.zeros(50))
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
 MODEL = """
 import dataclasses, enum, functools, statistics
 import numpy as np, pandas as pd

@@ -9,6 +9,7 @@ import pytest
 
 from gorilla_sim import View
 from gorilla_sim.commands.strategies.compute import first_difference
+from gorilla_sim.engine.play import prepare
 from gorilla_sim.strategy.loading import catalogue, library_folder, load_strategy
 
 ALL = catalogue(installed=False) | {"template": load_strategy(str(library_folder() / "template.py"))}
@@ -21,6 +22,7 @@ def test_the_contract(name, table):
     assert made.summary.endswith(".") and len(made.summary) <= 115
     assert all(f"`{parameter}`" in made.summary for parameter in made.parameters) or name == "template"
     assert load_strategy(made.spec) == made == pickle.loads(cloudpickle.dumps(made))
+    assert prepare([table(made)]) == [], "it runs as Python"
     assert first_difference(table(made), range(25)) is None
     at_zero = made(*(type(value)() for value in made.parameters.values()))
     assert first_difference(table(at_zero), range(5)) is None

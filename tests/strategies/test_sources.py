@@ -3,6 +3,7 @@
 import linecache
 import os
 import pickle
+import runpy
 import subprocess
 import sys
 import zipfile
@@ -111,7 +112,23 @@ def test_a_notebook_strategy_follows_its_cells(scores, monkeypatch):
     assert scores(mine) == scores("path_target:3")
     cell("def measure(view):\n    return view.held_for\n")
     assert scores(mine) == scores("hold_seconds:3")
-    assert "def mine" in mine.source and "view.held_for" in mine.source
+    assert mine.compiled and "def mine" in mine.source and "view.held_for" in mine.source
+
+
+def test_only_source_that_matches_the_code_is_compiled(scores, monkeypatch):
+    both = gs.strategy(lambda view: view.path >= 2), gs.strategy(lambda view: view.path >= 3)
+    assert [scores(made) for made in both] == [scores("path_target:2"), scores("path_target:3")]
+    assert both[0].compiled and both[1].compiled
+
+    Path("stale.py").write_text("from gorilla_sim import strategy\n@strategy\ndef mine(view): return view.path >= 2\n")
+    mine = runpy.run_path(str(Path("stale.py").resolve()))["mine"]
+    edit("stale.py", ">=", "<=")
+    assert not mine.compiled and scores(mine) == scores("path_target:2")
+
+
+def test_a_program_on_the_command_line_has_its_source():
+    program = "import math, gorilla_sim as gs\nprint(gs.strategy(lambda view: math.sqrt(view.path) > 1).compiled)"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "True\n"
 
 
 def test_closures_and_settings_objects(scores):
