@@ -4,8 +4,8 @@ from gorilla_sim.commands.advise.plots import advice
 from gorilla_sim.commands.compare.plots import matrix, ranking, replies, speeds
 from gorilla_sim.commands.fit.plots import fitted_scores, fitted_speeds, form
 from gorilla_sim.commands.handicap.plots import handicap
+from gorilla_sim.commands.run.batch_plots import changes
 from gorilla_sim.commands.run.plots import (
-    changes,
     comebacks,
     doubt,
     fates,

@@ -1,7 +1,7 @@
 """Estimates with 95% intervals, paired games and fresh seeds. docs/statistics.md has the methods."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from hashlib import sha256
@@ -15,7 +15,7 @@ from gorilla_sim.engine.forks import play_candidates
 from gorilla_sim.engine.records import SQUARE_SPLIT, Tally
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN
-from gorilla_sim.runner.runner import Batch
+from gorilla_sim.runner.runner import Batch, Job, Runner, Task
 from gorilla_sim.strategy.contract import Strategy
 
 # Estimates with 95% intervals, from integer sums over games. docs/statistics.md gives the reasons for each.
@@ -261,3 +261,59 @@ def fresh_seed(seed: int, purpose: str) -> int:
     """Another seed, fixed by `seed` and `purpose`. Whatever a search picked is measured again on one of these."""
     digest = sha256(f"{seed}:{purpose}".encode()).digest()
     return int.from_bytes(digest[:8], "big") >> 1
+
+
+FIRST_HEAT, GROWTH = 1000, 4  # the fewest games of a heat, and how many times as many the next one plays
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Tries strategies out in one player's seat. Each `purpose` has games of its own: one in `part` of `games`."""
+
+    runner: Runner
+    player: int
+    games: int
+    key: str = ""  # sets its jobs apart from those of other trials in the same folder
+    search: str = "solve"  # and this sets its games apart
+    stage: str = ""
+
+    def within(self, stage: str, part: int = 1) -> "Trials":
+        """For a step of a search, whose purposes must be kept apart from another step's."""
+        return replace(self, stage=f"{self.stage}{stage}/", games=max(1, self.games // part))
+
+    def key_of(self, purpose: str) -> str:
+        return f"{self.key}/{self.stage}{purpose}".lstrip("/")
+
+    def fresh(self, lineup: Lineup, purpose: str) -> Lineup:
+        return replace(lineup, seed=fresh_seed(lineup.seed, f"{self.search} {self.stage}{purpose}"))
+
+    def job(self, task: Task, purpose: str, part: int = 1) -> Job:
+        return Job(self.key_of(purpose), task, max(1, self.games // part))
+
+    def paired(self, lineup: Lineup, strategies: Sequence[Strategy], purpose: str, part: int = 1) -> Job:
+        """The player on each of the strategies, in the same games."""
+        table, values = self.fresh(lineup, purpose), repr([each.stored_parameters for each in strategies])
+        task = PlayPaired([table.playing(strategy, self.player) for strategy in strategies], self.player)
+        return self.job(task, f"{purpose} {sha256(values.encode()).hexdigest()[:16]}", part)
+
+    def try_out(self, lineup: Lineup, strategies: Sequence[Strategy], purpose: str, label: str, part: int = 1) -> Tally:
+        return self.runner.play([self.paired(lineup, strategies, purpose, part)], label)[0]
+
+    def race(self, lineup: Lineup, strategies: Sequence[Strategy], purpose: str, label: str) -> dict[int, float]:
+        """Longer and longer heats, after each of which those who are surely behind drop out.
+
+        Gives, by their places, each one's win rate less the leader's in their last heat. The winner comes first.
+        """
+        running, heats = list(range(len(strategies))), [self.games]
+        while heats[0] // GROWTH >= FIRST_HEAT:
+            heats.insert(0, heats[0] // GROWTH)
+        behind = dict.fromkeys(running, 0.0)
+        for games in heats:
+            tally = replace(self, games=games).try_out(lineup, [strategies[at] for at in running], purpose, label)
+            leader, others = int(tally["wins"].argmax()), np.arange(len(running))
+            trail = paired_difference(tally, others, leader, comparisons=len(running) * len(heats))
+            behind |= dict(zip(running, trail.value.tolist(), strict=True))
+            running = [at for at, high in zip(running, trail.high, strict=True) if high >= 0]
+            if len(running) == 1:
+                break
+        return dict(sorted(behind.items(), key=lambda entry: (entry[0] not in running, -entry[1])))

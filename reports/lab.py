@@ -49,7 +49,7 @@ class Lab:
     def before_and_after(self, experiments: Mapping[str, Mapping[str, Any]], games: int, **options: Any) -> gs.Results:
         """A batch, from the keys of each experiment by its name, on another seed than the searches'."""
         batch = [gs.Experiment(name=name, **keys) for name, keys in experiments.items()]
-        options |= {"games": self._scaled(games), "seed": FRESH_SEED, "keep": "summary", "risk_games": 0}
+        options = {"games": self._scaled(games), "seed": FRESH_SEED, "keep": "summary", "risk_games": 0} | options
         return self._once("batch", [each.to_dict() for each in batch], partial(gs.run, batch), options)
 
     def _scaled(self, games: int) -> int:

@@ -36,7 +36,7 @@ SIGNATURES = {
     **{f"plot.{name}": "results, ax=None" for name in PLAIN_PLOTS.split()},
 }
 SIGNATURES_SINCE = {  # release 1.0.0
-    "run": f"{SIGNATURES['run']}, situation=None",
+    "run": f"{SIGNATURES['run']}, situation=None, solve=False",
     "sweep": f"{SIGNATURES['sweep']}, goal=None",
     "init": "folder='.', *, scores=False",
     "advise": f"experiment=None, *, players=None, {SHARED}",
@@ -51,7 +51,7 @@ SIGNATURES_SINCE = {  # release 1.0.0
 SHARED_FLAGS = "--games -n --seed --set --out -o --no-plots --overwrite --resume --trust --threads --cluster"
 SHEET_FLAGS = "--playing --columns --any-totals"
 FLAGS = {
-    "run": f"{SHEET_FLAGS} --player -p --risk-games --situation --precision --keep {SHARED_FLAGS}",
+    "run": f"{SHEET_FLAGS} --player -p --risk-games --situation --precision --keep --solve {SHARED_FLAGS}",
     "compare": f"--player -p --table-size --experiment --budget {SHARED_FLAGS}",
     "solve": f"--table-size --against --tempo --experiment {SHARED_FLAGS}",
     "tune": f"--vary --against --table-size --experiment {SHARED_FLAGS}",

@@ -190,8 +190,9 @@ WORDS = {
     "mean_seconds": Words("Seconds of play", "number"),
     "mean_margin": Words("Winning margin", "number"),
     "comebacks": Words("Comebacks", "percent"),
-    "win_gap": Words("Gap from best win rate to worst", "percent"),
+    "win_gap": Words("Gap in win rates", "percent"),
     "close_games": Words("Close games", "percent"),
+    "stalled": Words("Stalled games", "percent"),
 }
 
 
@@ -211,6 +212,7 @@ def game_figures(experiment: StoredExperiment, totals: Tally) -> dict[str, Estim
         "comebacks": share(lost, led),
         "win_gap": win_gap(totals),
         "close_games": share(close, counted),
+        "stalled": share(totals["endings"], games).at(Ending.UNCALLED),
     }
 
 

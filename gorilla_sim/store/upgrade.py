@@ -56,13 +56,30 @@ def _fitted_first(info: Info) -> None:
         fit |= {"speeds": speeds.to_dict("records"), "form": _form(speeds, pd.DataFrame(played)).to_dict("records")}
 
 
+def _when(case: dict[Any, Any]) -> str:
+    """A case was a row and a column of a fixed grid: three flags, and three bands that may be open at either end."""
+    parts = [name if case[name] else f"not {name}" for name in ("ends_game", "rival_calling", "can_lay")]
+    bands = {"right_hand": "right_hand {} {}", "lead_if_called": "lead_if_called {} {}"}
+    for name, test in (bands | {"stack_per_unseen_gorilla": "stack {} {} * unseen_gorillas"}).items():
+        ends = (">=", case[f"{name}_from"]), ("<", case[f"{name}_below"])
+        parts += [test.format(sign, int(level)) for sign, level in ends if not pd.isna(level)]
+    return " and ".join(parts)
+
+
+def _card_by_cases(tables: Tables, _: Info) -> None:
+    card = tables["card"].assign(when=list(map(_when, tables["card"].to_dict("records"))))
+    gain, per_game = ([name, f"{name}_low", f"{name}_high"] for name in ("gain", "per_game"))
+    tables["card"] = card[["when", "choice", *gain, "too_close", "decisions", *per_game]]
+
+
 # What format 1 needs for one kind of run, beyond what all kinds need. A step changes its first argument in place.
 INFO_STEPS: dict[str, Callable[[Info], None]] = {
+    "solve": lambda info: info.update(hand_limit=0),
     "fit": lambda info: _fit_request(info["request"]),
     "handicap": _fitted_first,
     "advise": _fitted_first,
 }
-TABLE_STEPS: dict[str, Callable[[Tables, Info], None]] = {"fit": _fit_tables}
+TABLE_STEPS: dict[str, Callable[[Tables, Info], None]] = {"solve": _card_by_cases, "fit": _fit_tables}
 
 
 def is_sealed(info: Info) -> bool:

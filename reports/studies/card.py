@@ -14,6 +14,7 @@ from reports.page import Page
 
 SHOWN = (2, 4)  # the table sizes whose cards are printed
 THINKS = (0, 0.1, 0.25, THINK)  # seconds
+MINOR = 0.05  # of the gain
 Left = dict[str, list[Estimate]]  # for the card and the rule that were found with counting free, at each of THINKS
 
 
@@ -67,7 +68,7 @@ def study(lab: Lab) -> Page:
             for size, found in free.items()
         ),
     )
-    page.say("A card covers every case.")
+    page.say("A card covers every case. The printed one has those in which holding gains most.")
     page.table(
         [
             "players",
@@ -88,17 +89,15 @@ def study(lab: Lab) -> Page:
     for size in SHOWN:
         page.picture(f"card-{size}", gs.plot.card(free[size]), f"The hold-or-play card for {size} players")
 
-    page.heading("How often the card says to hold")
-    page.say("Decisions in 100 games. You decide again after each action, so a long hold counts several times.")
+    page.heading("If the rivals adapt too")
+    page.say("""With counting free, everyone takes up a card, until no further reply gains much. Identical players then
+        all win as often as before, and the gain is what one of them would lose by going back to calling at once.""")
+    adapted = {size: lab.play(gs.solve, "equals", table_size=size) for size in SHOWN}
     page.table(
-        ["players", "all decisions", "hold, when a call would end the game", "hold, at other times"],
+        ["players", "gain from the card", "a further reply gains", "settled"],
         (
-            [
-                size,
-                _per_hundred_games(found.card).plain,
-                *(_per_hundred_games(rows(found.card, choice="hold", ends_game=ends)).plain for ends in (True, False)),
-            ]
-            for size, found in free.items()
+            [size, gain(found).points, gain(found, "best_reply").points, "yes" if found.info["settled"] else "no"]
+            for size, found in adapted.items()
         ),
     )
     return page
@@ -117,17 +116,11 @@ def _picture(left: dict[int, Left]) -> Figure:
     return figure
 
 
-def _per_hundred_games(cases: pd.DataFrame) -> Estimate:
-    """How often any of the cases arises. Adding up the intervals' ends is safe however the cases go together."""
-    return Estimate(*(float(cases[f"per_game{end}"].sum()) for end in ("", "_low", "_high"))) * 100
-
-
 def _verdict(holds: pd.DataFrame) -> str:
     clear = holds[~holds["too_close"]]
     if clear.empty:
         return "These games show no case in which holding is clearly better"
-    if not clear["ends_game"].all():
+    worth = clear["gain"] * clear["per_game"]
+    if worth[~clear["when"].str.startswith("ends_game")].sum() > MINOR * worth.sum():
         return "With two players, holding can pay even when your call would not end the game"
-    leads = clear["lead_if_called_below"]
-    limit = "" if leads.isna().any() else f" and leave you short of a {leads.max():g}-point lead"
-    return f"With two players, the card's holds clearly pay only when your call would end the game{limit}"
+    return "With two players, nearly all that holding gains comes when your call would end the game"

@@ -1,6 +1,8 @@
-"""A search among ways of scoring for one that makes holding a real choice, and what else that one changes."""
+"""A search among ways of scoring for one that makes holding a real choice, once the players have adapted to it."""
 
+from collections.abc import Iterable, Mapping
 from textwrap import fill
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -8,178 +10,148 @@ from matplotlib.figure import Figure
 import gorilla_sim as gs
 from reports import charts
 from reports.estimates import Estimate, estimate, listed, rows
-from reports.judgement import THINK, Rule, rule, seated, solved_thinking, your_gain
+from reports.judgement import THINK, THINKING, Rule, card, rule, seated, solved_thinking
 from reports.lab import FRESH_SEED, Lab, keys_of
 from reports.page import Page
 
-SIZES = (2, 4)
-KEY, PRINTED = "rules.bonus", "0"
+KEY, PRINTED = "rules.bonus", "none"
 BONUSES = {
     PRINTED: "the printed rules",
     "called * path": "the caller scores their path twice",
     "-5 * called": "calling costs 5 points",
     "-3 * scooped": "being scooped costs 3 points",
-    "3 * scooped": "being scooped earns 3 points",
     "5 * (path > longest_rival_path)": "the longest path earns 5 points",
-    "-passed": "a hand counts against its holder",
-    "2 * (lead < 0)": "whoever trails earns 2 points a round",
     "called * held_for": "the caller earns a point for each second that they held the gorilla",
-    "5 * (called and laid_since_ready > 0)": "the caller earns 5 points if they held on to lay a card",
     "3 * called * laid_since_ready": "the caller earns 3 points for each card laid after they could first have called",
     "5 * called * laid_since_ready": "the caller earns 5 points for each card laid after they could first have called",
 }
-HABITS = {"call at once": "instant", "always lay one more": "hold_cards:1", "always lay three more": "hold_cards:3"}
+NAMES = {bonus: f"rule-{number}" for number, bonus in enumerate(BONUSES)}  # of the experiments
 MEASURES = {
     "mean_seconds": "seconds of play",
-    "mean_rounds": "rounds",
     "win_gap": "gap from best win rate to worst",
     "comebacks": "comebacks",
     "close_games": "close games",
+    "stalled": "stalled games",
 }
-UNCHANGED, AT_ONCE, FOLLOWED = "unchanged", "at-once", "followed"  # experiments
+VERDICTS = {True: "yes", False: "no"}
+ADULT, CHILD = "Mum", "Ann"
 
 
-def search(lab: Lab) -> gs.Results:
-    return lab.play(gs.sweep, "family", vary={KEY: list(BONUSES)}, goal=["max:holding_gain", "min:win_gap"], solve=True)
+def verdicts(lab: Lab, keys: Mapping[str, Any], bonuses: Iterable[str], games: int, **options: Any) -> gs.Results:
+    lab.used.append("family")
+    tables = {NAMES[bonus]: {**keys, "rules": {"bonus": bonus}} for bonus in bonuses}
+    return lab.before_and_after(tables, games, solve=True, **options)
+
+
+def search(lab: Lab) -> pd.DataFrame:
+    """An adult's choice under each rule, in the family."""
+    return rows(verdicts(lab, keys_of("family"), BONUSES, 40_000, seed=1).choices, player=ADULT)
 
 
 def best_bonus(lab: Lab) -> str:
-    """Of the points that no other beats, that under which holding gains most."""
-    return str(search(lab).best.sort_values("holding_gain")[KEY].iloc[-1])
+    """The house rule under which judgement gains most over the best fixed hold."""
+    return list(BONUSES)[1 + int(search(lab)["over_fixed_hold"].iloc[1:].argmax())]
 
 
 def rule_under(lab: Lab, bonus: str, size: int) -> Rule:
+    """The best short rule among rivals who still call at once."""
     return rule(solved_thinking(lab, size, {KEY: bonus}, seed=FRESH_SEED))
 
 
 def study(lab: Lab) -> Page:
-    searched, bonus = search(lab), best_bonus(lab)
-    rules = {n: rule_under(lab, bonus, n) for n in SIZES}
-    printed = {n: rule(solved_thinking(lab, n)) for n in SIZES}
-    habits = {
-        (n, rivals): _habits(lab, bonus, n, rules[n].spec, spec)
-        for n in SIZES
-        for rivals, spec in (("call at once", "instant"), ("follow the short rule", rules[n].spec))
+    bonus, family = best_bonus(lab), keys_of("family")
+    two = verdicts(lab, family | {"players": family["players"][:2]}, (PRINTED, bonus), 400_000)
+    four = verdicts(lab, family, (PRINTED, bonus), 400_000)
+    choices = {
+        "two adults": rows(two.choices, experiment=NAMES[bonus], player=ADULT),
+        "an adult in a family of four": rows(four.choices, experiment=NAMES[bonus], player=ADULT),
+        "a child in that family": rows(four.choices, experiment=NAMES[bonus], player=CHILD),
     }
-    unclear = {n for (n, _), changes in habits.items() if any(change.sign >= 0 for change in changes)}
-    real = [n for n in SIZES if n not in unclear]
-    effects = _effects(lab, bonus, rules[4].spec)
-    before, after = (
-        {measure: estimate(effects.changes, "value", experiment=name, measure=measure) for measure in MEASURES}
-        for name in (UNCHANGED, FOLLOWED)
-    )
+    real = [who for who, choice in choices.items() if choice["real_choice"].any()]
+    duel, comebacks = choices["two adults"], estimate(four.changes_solved, "change", measure="comebacks")
     page = Page(
         "Which house rule makes holding a real choice?",
-        f"""With {listed(real)} players, one house rule makes holding a real choice, even for people who need time to
-        think: {BONUSES[bonus]}."""
+        f"One house rule makes holding a real choice even after everyone has adapted to it: {BONUSES[bonus]}."
         if real
-        else "No house rule that was tried clearly makes holding a real choice for people who need time to think.",
-        f"""{"" if real else f"The nearest is that {BONUSES[bonus]}."} A rule of one sentence then gains
-        {rules[2].gain.points} percentage points of win rate over calling at once with two players, and
-        {rules[4].gain.points} with four. If a family of four all follow it, comebacks go from
-        {before["comebacks"].percent} of games to {after["comebacks"].percent}.""",
+        else "No house rule that was tried clearly makes holding a real choice once everyone has adapted to it.",
+        f"""{f"That is so for {listed(real)}." if real else f"The nearest is that {BONUSES[bonus]}."} Between two
+        adults, playing it well gains {estimate(duel, "holding_gain").points} percentage points of win rate over calling
+        at once, and {estimate(duel, "over_fixed_hold").points} over the best fixed hold. In the family, the share of
+        comebacks changes by {comebacks.points}.""",
     )
-    page.say(f"""Everyone here needs {THINK:g} s to count anything in mid-race. A choice is *real* if each fixed habit
-        below surely does worse than a short rule, both among rivals who call at once and among rivals who follow that
-        rule. Try it with `--set "{KEY}={bonus}"`.""")
+    page.say(f"""Everyone here needs {THINK:g} s to count anything in mid-race. Each player has
+        [adapted](../docs/solve.md#players-who-adapt) to the others, and
+        [a choice is real](../docs/batches.md#once-the-players-have-adapted) if neither calling at once nor any fixed
+        hold comes near their best reply. Try it with `bonus = "{bonus}"` and `run before.toml after.toml --solve`.""")
 
-    page.heading("How to play it")
+    page.heading("What judgement gains")
     page.table(
-        ["adults", "best short rule", "gain over calling at once", "the best one's gain under the printed rules"],
-        ([n, rules[n].sentence, rules[n].gain.points, printed[n].gain.points] for n in SIZES),
+        ["for", "over calling at once", "over the best fixed hold", "which is", "a further reply gains", "settled"],
+        ([who, *_gains(choice)] for who, choice in choices.items()),
     )
-    page.say("What you gain by keeping to a habit instead, in percentage points of win rate:")
-    page.table(
-        ["adults", "the rivals", *HABITS],
-        ([*table, *(change.points for change in changes)] for table, changes in habits.items()),
-    )
+    page.say("The best rules of one sentence at those tables:")
+    page.table(["for", "rule"], ([who, choice["rule"].item()] for who, choice in choices.items()))
+    page.say(_while_nobody_adapts(lab, bonus))
 
     page.heading("What else it changes")
     page.say("""For two adults and two children, on paired games. A comeback is a game in which the leader before the
-        last round wins nothing, and a close game is won by at most a tenth of the winner's score. Changes of shares are
-        in percentage points.""")
+        last round wins nothing. Changes of shares are in percentage points.""")
     page.table(
-        [
-            "",
-            "printed rules",
-            "change, if everyone calls at once",
-            "change, if everyone follows the short rule for four",
-        ],
-        (
-            [
-                words,
-                before[measure].plain if measure.startswith("mean") else before[measure].percent,
-                *(_change(effects, experiment, measure) for experiment in (AT_ONCE, FOLLOWED)),
-            ]
-            for measure, words in MEASURES.items()
-        ),
+        ["", "change, if everyone still calls at once", "change, once they have adapted", "which makes it"],
+        ([words, *_effects(four, measure)] for measure, words in MEASURES.items()),
     )
 
     page.heading("The search")
-    page.say(f"""[`sweep`](../docs/sweep.md) tried {len(BONUSES) - 1} bonuses for that family, with the goals
-        `max:holding_gain` and `min:win_gap`. The gain is that of one adult's best card, from a short search that misses
-        some of it. All the figures above are from other games.""")
-    page.picture("house-rules", _picture(searched.sweep), "What holding gains, and the gap in win rates, by house rule")
-    page.say("No other rule beat these on both goals. They were measured again on fresh games.")
+    page.say(f"""{len(BONUSES) - 1} bonuses were tried for that family, in a shorter search that misses some of each
+        gain. All the figures above are from other games.""")
+    page.picture("house-rules", _picture(search(lab)), "What an adult's best reply gains, by house rule")
     page.table(
-        [
-            "rule",
-            "`bonus`",
-            "gain from the card",
-            "gap in win rates",
-            "the gain, if everyone plays the card",
-            "the gap",
-        ],
+        ["rule", "`bonus`", "a real choice for an adult"],
         (
-            [
-                BONUSES[each],
-                f"`{each}`",
-                *(
-                    text
-                    for table in (searched.best, searched.best_held)
-                    for text in (_at(table, each, "holding_gain").points, _at(table, each, "win_gap").percent)
-                ),
-            ]
-            for each in searched.best[KEY]
+            [words, f"`{each}`", VERDICTS.get(rows(search(lab), experiment=NAMES[each])["real_choice"].item(), "not sure")]
+            for each, words in BONUSES.items()
         ),
     )
     return page
 
 
-def _habits(lab: Lab, bonus: str, size: int, short_rule: str, rivals: str) -> list[Estimate]:
-    specs = [short_rule, *HABITS.values()]
-    tables = {f"way-{number}": seated(spec, rivals, size, bonus=bonus) for number, spec in enumerate(specs)}
-    batch = lab.before_and_after(tables, 2_000_000)
-    return [your_gain(batch, name) for name in [*tables][1:]]
+def _gains(choice: pd.DataFrame) -> list[str]:
+    over_instant, over_hold, further = (
+        estimate(choice, column).points for column in ("holding_gain", "over_fixed_hold", "further_gain")
+    )
+    habit, settled = choice["best_fixed_hold"].item(), choice["settled"].item()
+    return [over_instant, over_hold, f"`{habit}`", further, "yes" if settled else "no"]
 
 
-def _effects(lab: Lab, bonus: str, short_rule: str) -> gs.Results:
-    family = keys_of("family")
-    changed = family | {"rules": {"bonus": bonus}}
-    following = [
-        gs.Player(short_rule, name=player.name, tempo=player.tempo) for player in gs.Experiment(**family).players
+def _while_nobody_adapts(lab: Lab, bonus: str) -> str:
+    naive = rule_under(lab, bonus, 2)
+    adapted = lab.play(gs.solve, "equals", 400_000, table_size=2, set={**THINKING, KEY: bonus})
+    tables = {"at once": "instant", "adapted": card(adapted)}
+    batch = lab.before_and_after(
+        {name: seated(naive.spec, each, 2, bonus=bonus) for name, each in tables.items()}, 200_000
+    )
+    easy, hard = (estimate(batch.summary, "win_rate", experiment=name, player="You") for name in batch.runs)
+    return f"""Whoever adapts first gains more, for a while. The best rule of one sentence against an adult who calls at
+        once wins {easy.percent} of their games. Against one who has adapted, the same rule wins {hard.percent}."""
+
+
+def _effects(batch: gs.Results, measure: str) -> list[str]:
+    found = [
+        estimate(batch.changes, "change", measure=measure),
+        *(estimate(batch.changes_solved, column, measure=measure) for column in ("change", "value")),
     ]
-    # `changes` has no row for the first experiment, so that is there twice.
-    tables = {"printed": family, UNCHANGED: family, AT_ONCE: changed, FOLLOWED: changed | {"players": following}}
-    return lab.before_and_after(tables, 500_000)
+    if measure.startswith("mean"):
+        return [found[0].signed, found[1].signed, found[2].plain]
+    return [found[0].points, found[1].points, found[2].percent]
 
 
-def _change(effects: gs.Results, experiment: str, measure: str) -> str:
-    change = estimate(effects.changes, "change", experiment=experiment, measure=measure)
-    return change.signed if measure.startswith("mean") else change.points
-
-
-def _at(table: pd.DataFrame, bonus: str, column: str) -> Estimate:
-    return estimate(rows(table, **{KEY: bonus}).head(1), column)
-
-
-def _picture(table: pd.DataFrame) -> Figure:
-    figure, axes = charts.panels(1, 2, 5.6, 9)
-    names = {bonus: fill(words, 42) for bonus, words in BONUSES.items()}
-    for ax, column, mark in zip(
-        axes, ("holding_gain", "win_gap"), (0, _at(table, PRINTED, "win_gap").value), strict=True
-    ):
-        charts.forest(ax, {name: _at(table, bonus, column) for bonus, name in names.items()}, [names[PRINTED]], mark)
-    charts.label(axes[0], "What holding well gains", charts.GAIN)
-    charts.label(axes[1], "Best win rate less worst", "percentage points")
+def _picture(choices: pd.DataFrame) -> Figure:
+    figure, axes = charts.panels(1, 2, 4.6, 9)
+    for ax, column in zip(axes, ("holding_gain", "over_fixed_hold"), strict=True):
+        gains: dict[str, Estimate] = {
+            fill(words, 42): estimate(choices, column, experiment=NAMES[bonus]) for bonus, words in BONUSES.items()
+        }
+        charts.forest(ax, gains, [BONUSES[PRINTED]])
+    charts.label(axes[0], "Over calling at once", charts.GAIN)
+    charts.label(axes[1], "Over the best fixed hold", charts.GAIN)
     return figure

@@ -13,7 +13,7 @@ import gorilla_sim as gs
 
 PLAYERS = ["Mum=instant", "Dad=hold_seconds:2", "Ann=instant@child"]
 OF_PLAYER = ["win_rate", "mean_score", "scooped_share"]
-OF_GAME = ["mean_rounds", "mean_seconds", "mean_margin", "comebacks", "win_gap", "close_games"]
+OF_GAME = ["mean_rounds", "mean_seconds", "mean_margin", "comebacks", "win_gap", "close_games", "stalled"]
 
 
 def batch(after, games=2000, seed=1, keep="summary", **options):
@@ -27,7 +27,7 @@ def by_figure(results):
 
 
 def said(cli, folder):
-    return cli("run", "--resume", "--no-plots", "-o", folder).out
+    return " ".join(cli("run", "--resume", "--no-plots", "-o", folder).out.split())
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +50,7 @@ def test_changes_are_those_of_the_raw_games_paired(longer):
         second, best = np.sort(scores).T[-2:]
         whole = games.groupby("game")[["rounds", "seconds"]].first().astype(float).add_prefix("mean_")
         whole = whole.assign(mean_margin=best - second, close_games=best - second <= best / 10).astype(float)
+        whole["stalled"] = (games.groupby("game")["ending"].first() == "uncalled").astype(float)
         of_game = {name: column.to_frame("") for name, column in whole.items()}
         return pd.concat({"win_rate": wins, "mean_score": scores} | of_game, axis=1)
 
@@ -75,15 +76,18 @@ def test_short_batches_cover_the_changes_that_a_long_one_finds(after):
 
 def test_the_answer_names_the_rule_and_what_it_changes(longer, cli):
     answer = said(cli, longer.path)
-    rates = [f"{run.summary['win_rate'][2]:.1%}" for run in longer.runs.values()]
-    assert "In the experiment after, \u201cCards to lay before calling\u201d goes from 1 to 3." in answer.replace(
-        "`", ""
-    )
-    assert re.search(rf"Ann wins less often: win rate down .*, from {rates[0]} to {rates[1]}\. Ann also", answer)
-    assert "Dad scores more and is scooped more often. No clear change in win rate." in answer
-    assert "The game lasts longer: seconds of play up" in answer
-    assert "are paired on the same games" in answer
-    assert "wins most often" not in answer
+    was, now = (f"{run.summary['win_rate'][2]:.0%}" for run in longer.runs.values())
+    assert answer.startswith("With min_path=3, ") and f"Ann loses most ({was} to {now})" in answer
+    assert re.search(rf"Before After Change .* Ann wins {was} {now} -\d", answer)
+    assert re.search(r"Dad wins \S+ \S+ not sure", answer) and re.search(r"Seconds of play \S+ \S+ \+", answer)
+    assert "on the same deals" in answer
+
+
+def test_three_experiments_are_kept_apart_and_one_that_stalls_comes_first(cli):
+    paths = {"short": 1, "same": 1, "long": 8}
+    tables = [gs.Experiment(PLAYERS, name=name, rules={"min_path": path}) for name, path in paths.items()]
+    gs.run(tables, games=500, risk_games=0, out="a", plots=False)
+    assert re.match(r"In long, \d+% .*of games stall.* In same, nothing changes\. In long, ", said(cli, "a"))
 
 
 @pytest.mark.parametrize(
@@ -96,14 +100,17 @@ def test_the_answer_names_the_rule_and_what_it_changes(longer, cli):
 )
 def test_it_says_when_games_cannot_be_paired(cli, after, reason):
     changes = by_figure(batch(after, 200, out="a", plots=False))
-    assert f"not paired on the same games, since {reason}" in said(cli, "a")
+    assert f"not all on the same deals, since {reason}" in said(cli, "a")
     assert changes["change"].isna().tolist() == [player == "Ben" for _, player in changes.index]
 
 
 def test_the_same_experiment_twice_changes_nothing(cli):
-    assert (batch({}, 200, out="a", plots=False).changes["change"] == 0).all()
-    assert "after is set up just as before is." in said(cli, "a")
-    assert said(cli, "a").count("no clear change") == 4
+    results = batch({}, 5000, out="a", plots=False)
+    assert (results.changes["change"] == 0).all()
+    assert said(cli, "a").startswith("In after, nothing changes.") and said(cli, "a").count("none") == 3
+    for ax in gs.plot.changes(results):
+        whiskers = np.concatenate(ax.collections[0].get_segments())[:, 0]
+        assert np.abs(whiskers).max() < 0.1 * ax.get_xlim()[1], "a change of nothing is drawn as nothing"
 
 
 def test_the_pages_link_to_each_other_and_one_picture_has_every_change(longer):

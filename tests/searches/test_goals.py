@@ -30,7 +30,7 @@ def test_the_best_are_the_points_that_no_other_beats(trade):
     columns = [name + end for name in ("win_gap", "win_rate:Ann") for end in ("", "_low", "_high")]
     assert list(trade.best) == [HEAD_START, *columns]
     assert trade.best[HEAD_START].tolist() == [11, 5, 0]
-    assert "3 of the 5 points are beaten by no other" in said(trade) and "too close" not in said(trade)
+    assert "3 of the 5 points are beaten by no other" in said(trade) and "Too close" not in said(trade)
     assert "best_held" not in trade.tables
 
 
@@ -50,32 +50,31 @@ def test_the_picture_has_the_fresh_figures(trade):
 
 def test_points_too_close_to_tell_apart_are_said_to_be_so():
     options = {"players": PLAYERS, "vary": {"rules.round_limit": [500, 600], HEAD_START: [0, 11]}, "games": 500}
-    assert "Numbers 1 and 2 are too close to tell apart." in said(gs.sweep(goal="min:win_gap", **options))
+    assert "2 of the 4 points are beaten by no other" in said(gs.sweep(goal="min:win_gap", **options))
     luck = gs.sweep(players=PLAYERS, vary="seed=1,2", goal="max:mean_seconds", games=500)
-    assert len(luck.best) == 1 and "came too close to it to tell apart" in said(luck)
+    assert len(luck.best) == 1 and "Too close to tell from the best: seed=" in said(luck)
 
 
 def test_nothing_is_claimed_of_a_figure_that_a_point_lacks_or_of_too_few_games():
     # With one gorilla a game has one round, and so nobody leads before the last.
     results = gs.sweep(players=PLAYERS, vary="rules.deck.gorilla=1,2", goal="max:comebacks", games=8)
     assert results.best["rules.deck.gorilla"].tolist() == [2]
-    assert not any(claim in said(results) for claim in ("too close", "very same", "coincide"))
+    assert not any(claim in said(results) for claim in ("Too close", "very same"))
 
 
-def test_the_held_points_are_played_on_the_card():
+def test_goals_are_judged_once_the_players_have_adapted():
     # With one worthless gorilla, a call ends the game, so the card holds while behind, and games grow longer.
     rules, goals = {"rules.gorilla_points": 0, "rules.deck.gorilla": 1}, ["max:holding_gain", "min:mean_seconds"]
     results = gs.sweep(
         players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", goal=goals, solve=True, games=4000
     )
-    (best,), (held,) = (results.tables[name].to_dict("records") for name in ("best", "best_held"))
-    assert list(held) == list(best) and best["rules.min_path"] == held["rules.min_path"] == 1
-    assert held["mean_seconds_low"] > best["mean_seconds_high"]
-    assert best["holding_gain_low"] > 0 and best["holding_gain"] not in (
-        held["holding_gain"],
-        *results.sweep["holding_gain"],
-    )
-    assert "With everyone playing that point's card" in said(results) and "counting was free" in said(results)
+    (best,) = results.best.to_dict("records")
+    as_given, adapted = (results.tables[name].iloc[-1] for name in ("sweep", "sweep_solved"))
+    assert best["rules.min_path"] == 1 and results.best_held.equals(results.best)
+    assert min(best["mean_seconds_low"], adapted["mean_seconds_low"]) > as_given["mean_seconds_high"]
+    assert best["holding_gain_low"] > 0 and best["holding_gain"] != adapted["holding_gain"] == as_given["holding_gain"]
+    basis = " ".join(report_of(results).basis)
+    assert "once all players have adapted" in basis and "further reply" in basis and "counting was free" in basis
 
 
 def test_the_command_takes_bonuses_and_a_finished_sweep_takes_new_goals(cli):
@@ -84,7 +83,7 @@ def test_the_command_takes_bonuses_and_a_finished_sweep_takes_new_goals(cli):
     assert cli("sweep", "--resume", "--goal", "min:win_gap", "--no-plots", "-o", "later").status == 0
     ran = cli("sweep", *FLAGS, *vary, "--goal", "min:win_gap", "-o", "s")
     assert pd.read_csv("s/best.csv")["rules.bonus"].tolist() == ["max(0, -lead) / 2"]
-    assert "the best point is max(0, -lead) / 2" in " ".join(ran.out.split()) and Path("s/best.png").exists()
+    assert "the best point is bonus=max(0, -lead) / 2" in " ".join(ran.out.split()) and Path("s/best.png").exists()
     assert Path("later/best.csv").read_bytes() == Path("s/best.csv").read_bytes()
     assert said(gs.load("s")) == said(gs.load("later"))
 
@@ -92,7 +91,7 @@ def test_the_command_takes_bonuses_and_a_finished_sweep_takes_new_goals(cli):
 @pytest.mark.parametrize(
     ("goals", "words"),
     [
-        (["min:gap"], "comebacks, win_gap, close_games, holding_gain, and for a player win_rate:NAME"),
+        (["min:gap"], "comebacks, win_gap, close_games, stalled, holding_gain, and for a player win_rate:NAME"),
         (["win_gap"], "max:COLUMN or min:COLUMN"),
         (["max:holding_gain"], "only with --solve"),
         (["max:win_rate"], "plays at every point: Ann, Ben."),

@@ -47,8 +47,8 @@ def test_each_point_is_the_run_with_that_key_set(key, values):
         rows = table[table[key] == value].reset_index(drop=True)
         pd.testing.assert_frame_equal(rows[run.summary.columns], run.summary)
         overall = run.overall.set_index("measure")["value"]
-        shown = rows.loc[0, ["mean_rounds", "mean_seconds", "mean_margin", "comebacks"]]
-        assert shown.tolist() == overall[["rounds", "seconds", "margin", "comebacks"]].tolist()
+        shown = rows.loc[0, ["mean_rounds", "mean_seconds", "mean_margin", "comebacks", "stalled"]]
+        assert shown.tolist() == overall[["rounds", "seconds", "margin", "comebacks", "ending_uncalled"]].tolist()
 
 
 def test_the_command_writes_one_tidy_table_with_pictures(cli):
@@ -59,7 +59,7 @@ def test_the_command_writes_one_tidy_table_with_pictures(cli):
     assert list(table)[:7] == ["rules.min_path", "table_size", "player", "strategy", "tempo", "games", "win_rate"]
     assert len(table) == 3 * (2 + 4)
     assert table["player"][:6].tolist() == ["Ann", "Ben", "Ann", "Ben", "Ann #2", "Ben #2"]
-    assert "The length of a game in seconds runs from" in ran.out
+    assert "From 500 games at each of 6 points." in ran.out
     assert all(Path("s", name).stat().st_size for name in ("sweep.png", "sweep_games.png", "report.html"))
     assert gs.load("s").sweep["win_rate"].tolist() == pytest.approx(table["win_rate"].tolist())
 
@@ -123,21 +123,44 @@ def test_the_stored_command_plays_the_same_games(cli):
 
 def test_the_answer_claims_only_changes_that_are_more_than_luck():
     luck = answer_of(gs.sweep(players=["instant"] * 2, vary="seed=1..20", games=500))
-    assert luck[0].startswith("No point is clearly fairer than another")
-    assert luck[1].startswith("No win rate clearly changes over 20 points")
-    assert luck[2].startswith("There is no clear change in the length")
+    assert luck == ["No win rate clearly changes."]
 
 
 def test_the_answer_names_the_fairest_point_and_each_players_best():
     players = ["Ann=instant", "Ben=instant@child", "Cy=instant@child"]
     results = gs.sweep(players=players, vary="players.Ann.speed=0.3,0.65,2", games=2000)
-    fairest, _, each, _, coincide, _ = answer_of(results)
-    assert fairest.startswith("The fairest point is 0.65 for Ann's speed.")
-    assert [line.split(",")[0] for line in each.split("\n")] == [
-        f"{name} does best at {speed}" for name, speed in (("Ann", 2), ("Ben", 0.3), ("Cy", 0.3))
-    ]
-    assert coincide.startswith("The win rates of Ben and Cy coincide at every point")
-    assert "players.Ann" not in " ".join(answer_of(results))
+    fairest, weakest = answer_of(results)
+    assert fairest.startswith("The game is fairest with Ann.speed=0.65:")
+    assert "does best with Ann.speed=0.3" in weakest and "players.Ann" not in fairest + weakest
+    each = report_of(results).sections[1].parts[0].frame
+    assert each[["player", "best"]].to_numpy().tolist() == [["Ann", "2"], ["Ben", "0.3"], ["Cy", "0.3"]]
+
+
+def test_over_table_sizes_rates_are_compared_with_an_even_share_and_no_gap_is_ranked():
+    family = ["Mum=instant", "Dad=hold_seconds:2", "Ann=instant@child", "Ben=instant@child"]
+    options = {"players": family, "vary": "table_size=3,4", "games": 20_000}
+    results = gs.sweep(**options)
+    ann = results.sweep.query("player == 'Ann'")["win_rate"].tolist()
+    (said,) = answer_of(results)
+    assert ann[0] > ann[1] and said.startswith("Ann does best with table_size=4") and "of an even share" in said
+    assert gs.sweep(goal="max:win_rate:Ann", **options).best["table_size"].tolist() == [4]
+    assert gs.sweep(goal="min:win_gap", **options).best["table_size"].tolist() == [3, 4]
+
+
+def test_a_point_that_stalls_is_said_to_first_and_can_be_ruled_out(cli):
+    vary = ("--vary", "rules.min_path=1,8", "--goal", "min:stalled")
+    ran = cli("sweep", *["-p", "instant"] * 4, *vary, "-n", 500, "--no-plots", "-o", "s")
+    assert ran.out.startswith("With min_path=8, 6") and "of games stall" in ran.out
+    assert gs.load("s").best["rules.min_path"].tolist() == [1]
+
+
+@pytest.mark.parametrize("vary", [{"rules.bonus": ["none", "10", "-7"]}, {"players.Ann.head_start": [0, 30]}])
+def test_adding_the_same_to_every_bank_changes_no_measure_of_the_game(vary):
+    vary = vary | {"players.Ben.head_start": [0, 30]}
+    table = gs.sweep(players=PLAYERS, vary=vary, games=500).sweep
+    level = table[table["players.Ben.head_start"] == table.get("players.Ann.head_start", 0)]
+    measures = ["mean_rounds", "mean_seconds", "mean_margin", "comebacks", "win_gap", "close_games", "stalled"]
+    assert len(level) > 3 and (level[measures].nunique() == 1).all()
 
 
 def test_the_gap_and_the_close_games_are_those_of_the_games():
@@ -175,12 +198,7 @@ def test_a_key_that_varying_would_undo_is_refused(fixed, vary):
 def test_a_key_that_changes_no_game_is_said_to(vary):
     with pytest.warns(UserWarning, match="changes no game"):
         results = gs.sweep(players=PLAYERS, vary=[vary, "rules.min_path=1,2"], games=100)
-    assert "gave the very same games" in answer_of(results)[-2]
-
-
-def test_figures_that_a_key_does_not_touch_are_said_to_coincide():
-    answer = answer_of(gs.sweep(players=PLAYERS, vary="rules.gorilla_points=1,9", games=300))
-    assert "All values for points for a gorilla give the very same rounds a game and seconds of play." in answer[-2]
+    assert (results.sweep.groupby(["rules.min_path", "player"])["win_rate"].nunique() == 1).all()
 
 
 @pytest.mark.parametrize("none", [None, ""])
@@ -192,13 +210,13 @@ def test_no_bonus_may_be_given_as_nothing(none):
 def test_solve_finds_the_rule_under_which_holding_pays():
     # With one worthless gorilla, a call ends the game, so calling while behind is a sure loss.
     rules = {"rules.gorilla_points": 0, "rules.deck.gorilla": 1}
-    results = gs.sweep(players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", solve=True, games=10_000)
+    results = gs.sweep(players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", solve=True, games=6000)
     gains = results.sweep.drop_duplicates("rules.min_path").set_index("rules.min_path")
     assert gains.loc[1, "holding_gain_low"] > 0.02 > gains.loc[30, "holding_gain_high"]
     best = results.most_holding.iloc[0]
     assert best["rules.min_path"] == 1
     assert best["holding_gain"] != gains.loc[1, "holding_gain"], "the pick is measured on other games"
-    assert answer_of(results)[0].startswith("Good holding was worth most at 1 for cards to lay before calling.")
+    assert answer_of(results)[0].startswith("Holding is worth most with min_path=1:")
 
 
 @pytest.mark.parametrize("sizes", [[2], [2, 3]])

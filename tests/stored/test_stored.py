@@ -20,11 +20,8 @@ COMMANDS = {
 RUNS = [case for case, words in COMMANDS.items() if words[0] == "run"]
 CAN_GROW = [case for case, words in COMMANDS.items() if words[0] not in ("solve", "fit")]
 # Searches whose method has changed since, so that their saved games are of no use.
-STARTS_AGAIN = ("1.0.0/solve", "1.0.0/solve-against", "1.0.0/sweep-solve")
-RECOUNTS = (
-    "1.0.0/sweep",
-    "1.1.0/sweep-goals",
-)  # their saved games are used, and a sample is played again for `close_games`
+STARTS_AGAIN = ("1.0.0/solve", "1.0.0/solve-against", "1.0.0/sweep-solve", "1.1.0/solve-against", "1.1.0/advise")
+RECOUNTS = ("1.0.0/sweep", "1.1.0/sweep-goals")  # their games are used, and `close_games` counted again
 RAW = ("games", "rounds", "holds", "decisions")
 QUICKLY = ("--no-plots", "--threads", "1")
 
@@ -84,8 +81,9 @@ def assert_exported(results, stored):
     assert files
     for file in files:
         exported = pd.read_csv(file).select_dtypes("number")
-        exported = exported.filter(regex="(?<!_low)(?<!_high)$")
-        table = results.tables[file.stem][exported.columns]
+        exported = exported.filter(regex="(?<!_low)(?<!_high)(?<!_from)(?<!_below)$")  # a card's bands are in `when`
+        table = results.tables[file.stem]
+        table = (table.query("measure != 'stalled'") if file.stem == "changes" else table)[exported.columns]
         assert_frame_equal(table.astype(float), exported.astype(float), rtol=1e-12, obj=file.name)
 
 

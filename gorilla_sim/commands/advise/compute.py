@@ -14,14 +14,14 @@ from gorilla_sim.analysis.summary import stalled_fact
 from gorilla_sim.commands.advise import AdviseOptions
 from gorilla_sim.commands.base.playing import Measured, Session
 from gorilla_sim.commands.fit.family import FamilyRequest
-from gorilla_sim.commands.solve.rule import Rule, short_rules
-from gorilla_sim.commands.solve.search import METHOD, Trials, with_tempo
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep, Records, Tally
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN
 from gorilla_sim.runner.runner import Batch, Job, Runner
-from gorilla_sim.stats import Estimate, Floats, win_difference
+from gorilla_sim.solver.card import Rule
+from gorilla_sim.solver.search import METHOD, short_rules, with_tempo
+from gorilla_sim.stats import Estimate, Floats, Trials, win_difference
 from gorilla_sim.strategy.builtins import hold_seconds, instant
 from gorilla_sim.strategy.contract import Strategy
 

@@ -28,6 +28,7 @@ class RunOptions(PlayOptions, SheetOptions):
         gorilla-sim run -p instant -p Ann=hold_seconds:2@child -n 10M
         gorilla-sim run -p closer -p "when:path >= 3" --set rules.min_path=2
         gorilla-sim run family.toml --out runs/family
+        gorilla-sim run before.toml after.toml --solve
         gorilla-sim run --resume --out runs/family --games 100M
     """
 
@@ -71,6 +72,9 @@ class RunOptions(PlayOptions, SheetOptions):
     keep: Annotated[
         str | None, choice("--keep", KEEPS, "Raw tables to store: none, games, or all four.  [default: games]")
     ] = None
+    solve: Annotated[
+        bool, Flag("--solve", "With several files: also tell what changes once the players have adapted to each.")
+    ] = False
 
     def asks_for_a_run(self) -> bool:
         return self.experiment is not None or self.players is not None
@@ -88,6 +92,7 @@ def run(options: RunOptions) -> "Results":
         situation: situations for the forced curves, as `{"long": "path >= 5"}` or `["long=path >= 5"]`.
         precision: stop once every win rate is known to within this. `games` is then the most to play.
         keep: which raw tables to keep: "summary" (none), "games" (the default) or "all".
+        solve: for a batch, also let the players adapt to each experiment: `results.changes_solved`.
         out: the folder to write. Without it nothing is written.
         overwrite, resume: replace the run that is in `out`, or finish or extend it.
         trust: load the strategy files that a stored run names.

@@ -1,70 +1,120 @@
-"""The report of several experiments run together: which keys differ, and what that changes."""
+"""The report of several experiments run together. Each has its own full report in its own folder."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from dataclasses import replace
+from importlib import import_module
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from gorilla_sim.analysis.summary import WORDS
-from gorilla_sim.commands.base.registry import plots_of
+from gorilla_sim.analysis.summary import WORDS, Words
+from gorilla_sim.commands.run.changes import HOLDING, NEAR
 from gorilla_sim.commands.run.curves import with_verdicts
-from gorilla_sim.commands.run.report import size_of, summary_columns, who_wins
+from gorilla_sim.commands.run.report import who_wins
 from gorilla_sim.experiment.experiment import StoredExperiment
+from gorilla_sim.present.assumptions import free_counting
 from gorilla_sim.present.document import (
     TEMPO_CAVEAT,
     Column,
     Link,
     Picture,
+    Prose,
     Report,
-    Section,
     Table,
+    Topic,
     code,
     listed,
     named,
+    stalling,
 )
-from gorilla_sim.present.numbers import counted, decimals, number
-from gorilla_sim.present.pages import free_counting
-from gorilla_sim.stats import Estimate, Verdict
+from gorilla_sim.present.numbers import brief, counted, number, rounded, size, span
+from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
 
-# What sets the experiments of a batch apart: in how they are set up, and surely in their figures.
+Experiments = Mapping[str, StoredExperiment]
 
-
-class Measure(NamedTuple):
-    words: str
-    unit: str  # of a change in it
-    up: str  # what a rise means, to follow a player's name or "the game"
-    down: str
-
-
-SHARE = "percentage points"
-_OF_GAME = {
-    "mean_rounds": ("rounds", "has more rounds", "has fewer rounds"),
-    "mean_seconds": ("seconds", "lasts longer", "is shorter"),
-    "mean_margin": ("points", "is won by more", "is won by less"),
-    "comebacks": (SHARE, "has more comebacks", "has fewer comebacks"),
-    "win_gap": (SHARE, "is less even", "is more even"),
-    "close_games": (SHARE, "is close more often", "is close less often"),
-}
+MOST_ROWS, MOST_SAID, MOST_KEYS = 8, 3, 2  # in the answer: rows of its table, experiments, and keys of each
 MEASURES = {
-    "win_rate": Measure("Win rate", SHARE, "wins more often", "wins less often"),
-    "mean_score": Measure("Mean score", "points", "scores more", "scores less"),
-    "scooped_share": Measure("Holds scooped", SHARE, "is scooped more often", "is scooped less often"),
-    **{name: Measure(WORDS[name].heading, *rest) for name, rest in _OF_GAME.items()},
+    "win_rate": Words("Win rate", "percent"),
+    HOLDING: Words("Gain from holding", "percent"),
+    "mean_score": Words("Mean score", "number"),
+    "scooped_share": Words("Holds scooped", "percent"),
+    **WORDS,
 }
+_OF_INTEREST = ("mean_seconds", "comebacks", "stalled", "close_games", "mean_margin")  # beside win rates, in this order
+_FIGURE, _BEFORE, _AFTER = Column("figure", "Figure"), Column("before", "Before"), Column("after", "After")
+
+
+def report_of(results: Results) -> Report:
+    asked = {name: StoredExperiment(**run["experiment"]) for name, run in results.info["request"]["runs"].items()}
+    played, (first, *later) = {name: run for name, run in results.runs.items() if run.tables}, asked
+    who = Column("experiment", "Experiment"), Column("player", "Player"), Column("win_rate", "Win rate", "percent")
+    report = Report(
+        f"Who wins, in {counted(len(asked), 'experiment')}",
+        tuple(f"{named(name)}: {who_wins(run.tables)}" for name, run in list(played.items())[:MOST_ROWS]),
+        (Table("Win rates in each experiment", results.summary, who, names=2),),
+        ("Each experiment has a folder beside this page, with a report that lists its rules and tempos.", TEMPO_CAVEAT),
+        alert=_stalling(results, played),
+        links=tuple(Link(name, f"{name}/report.html") for name in played),
+        progress="" if results.complete else progress(results),
+    )
+    if "changes" not in results.tables:
+        return report
+    others = listed(later) if len(later) <= MOST_SAID else f"{len(later)} other experiments"
+    return replace(
+        report,
+        title=f"What changes from {first} to {others}?",
+        answer=tuple(_answer(results, asked)),
+        table=_side_by_side(results, later[0]) if len(later) == 1 else _each_experiment(results),
+        picture=Picture(
+            "What changes",
+            lambda: import_module("gorilla_sim.commands.run.batch_plots").changes(results),
+            "A point to the right of the dashed line is a rise, and it is solid where the change is sure.",
+            "Dot chart of the change in each figure. The tables have the numbers.",
+            "changes.png",
+        ),
+        basis=tuple(_basis(results, asked)),
+        sections=(*(_in_full(results, asked, name) for name in later), *_choices(results), *report.sections),
+    )
+
+
+def progress(results: Results) -> str:
+    """How much of an unfinished batch is done, and what is missing."""
+    asked = results.info["request"]["runs"]
+
+    def is_finished(name: str) -> bool:
+        """One that is complete may still be shorter than the batch now asks."""
+        if name not in results.runs or not (run := results.runs[name]).complete:
+            return False
+        has, wants = run.info["experiment"], asked[name]["experiment"]
+        same_size = (has["games"], has["risk"]["games"]) == (wants["games"], wants["risk"]["games"])
+        return bool(same_size and run.info["request"].get("precision") == asked[name].get("precision"))
+
+    waiting = [name for name in asked if not is_finished(name)]
+    missing = list(map(named, waiting))
+    if len(asked) > 1 and "changes" not in results.tables:
+        missing.append("the changes from the first")
+    done = f"It has finished {len(asked) - len(waiting)} of {counted(len(asked), 'experiment')}."
+    return f"{done} It still lacks {listed(missing)}." if missing else done
+
+
+# What sets the experiments apart: in how they are set up, and surely in their figures.
 
 
 def figure_words(measure: str, player: object) -> str:
-    words = MEASURES[measure].words
-    return f"{player}: {words.lower()}" if isinstance(player, str) else words
+    words = MEASURES[measure].heading
+    if not isinstance(player, str):
+        return words
+    return f"{player} wins" if measure == "win_rate" else f"{player}: {words.lower()}"
 
 
-def judged_changes(changes: pd.DataFrame) -> pd.DataFrame:
+def judged(changes: pd.DataFrame) -> pd.DataFrame:
     """The rows that have a change, with a `verdict` that allows for how many each experiment has."""
     return pd.concat(with_verdicts(rows, "change") for _, rows in changes.groupby("experiment", sort=False))
 
 
 class Difference(NamedTuple):
+    key: str
     words: str
     before: str
     after: str
@@ -73,11 +123,11 @@ class Difference(NamedTuple):
 def differing_keys(before: StoredExperiment, after: StoredExperiment) -> Iterator[Difference]:
     """In the words of the rules table. The keys of a player whom only one of them seats are left out."""
     if before.names != after.names:
-        yield Difference("Players", ", ".join(before.names), ", ".join(after.names))
+        yield Difference("players", "Players", ", ".join(before.names), ", ".join(after.names))
     earlier = {option.key: option.value for option in before.options()}
     for key, words, value in after.options():
         if earlier.get(key, value) != value:
-            yield Difference(words, earlier[key], value)
+            yield Difference(key, words, earlier[key], value)
 
 
 def why_unpaired(before: StoredExperiment, after: StoredExperiment) -> list[str]:
@@ -93,154 +143,195 @@ def why_unpaired(before: StoredExperiment, after: StoredExperiment) -> list[str]
     return [reason for reason, holds in reasons.items() if holds]
 
 
-# A batch's findings in a few sentences: which keys differ, and what that changes.
-
-_MOST_KEYS = 6  # named in one sentence
-_WITH_FIGURES = ("win_rate", "mean_seconds", "win_gap")  # the rest are given in words, and in the tables
+# The answer.
 
 
-def what_changes(results: Results, experiments: Mapping[str, StoredExperiment]) -> Iterator[str]:
-    (first, *later), judged = experiments, judged_changes(results.tables["changes"])
-    paired = []
-    for name in later:
-        rows = judged[judged["experiment"] == name]
-        yield what_differs(name, experiments)
-        yield from (_paragraph(named(str(player)), own) for player, own in rows.groupby("player", sort=False))
-        yield _paragraph("The game", rows[rows["player"].isna()])
-        gaining = rows["player"][(rows["measure"] == "win_rate") & (rows["verdict"] == Verdict.ABOVE)]
-        yield from free_counting(results.runs[name], set(gaining))
-        if reasons := why_unpaired(experiments[first], experiments[name]):
-            yield f"{_experiments(first, name)} are not paired on the same games, since {listed(reasons)}."
-        else:
-            paired.append(name)
-    if paired:
-        yield f"{_experiments(first, *paired)} are paired on the same games: the same cards, seats and luck."
+def _stalling(results: Results, played: Mapping[str, Results]) -> str:
+    """Of the table that stalls most."""
+    shares = {
+        f"In {named(name)}": Estimate.of(run.overall.set_index("measure").loc["ending_uncalled"], "value")
+        for name, run in played.items()
+    }
+    if "changes_solved" in results.tables:
+        for row in results.changes_solved.query("measure == 'stalled'").to_dict("records"):
+            shares[f"In {named(row['experiment'])}, once players adapt"] = Estimate.of(row, "value")
+    where = max(shares, key=lambda where: float(shares[where].low), default="")
+    return stalling(shares[where], where) if where else ""
 
 
-def what_differs(name: str, experiments: Mapping[str, StoredExperiment]) -> str:
-    """From the first experiment."""
-    first = next(iter(experiments))
-    keys = [
-        f"\u201c{words}\u201d goes from {code(before)} to {code(after)}"
-        for words, before, after in differing_keys(experiments[first], experiments[name])
-    ]
-    if not keys:
-        return f"The experiment {named(name)} is set up just as {named(first)} is."
-    more = f"; and so on, for {counted(len(keys), 'key')} in all" * (len(keys) > _MOST_KEYS)
-    return f"In the experiment {named(name)}, {'; '.join(keys[:_MOST_KEYS])}{more}."
+def _answer(results: Results, asked: Experiments) -> Iterator[str]:
+    first, *later = asked
+    for name in later[:MOST_SAID]:
+        keys = [
+            code(f"{each.key.removeprefix('rules.')}={each.after}")
+            for each in differing_keys(asked[first], asked[name])
+        ]
+        where = f"With {listed(keys)}" if len(later) == 1 and 0 < len(keys) <= MOST_KEYS else f"In {named(name)}"
+        if "changes_solved" not in results.tables:
+            yield f"{where}, {_effect(results.changes, name)}."
+            continue
+        choices = results.choices[results.choices["experiment"] == name]
+        yield f"{where}, {_choice(choices, in_full=len(later) == 1)}."
+        if len(later) == 1:
+            yield f"If people play as before, {_effect(results.changes, name)}."
+            yield f"Once they have adapted, {_effect(results.changes_solved, name)}."
+    if len(later) > MOST_SAID:
+        yield f"The report has {counted(len(later) - MOST_SAID, 'more experiment')}."
 
 
-def _experiments(*names: str) -> str:
-    return f"The experiments {listed(map(named, names))}"
+def _effect(changes: pd.DataFrame, experiment: str) -> str:
+    """Who gains most and who loses most, or else what else surely changes."""
+    rows = judged(changes[changes["experiment"] == experiment])
+    sure = rows[rows["verdict"] != 0]
+    rates = sure[sure["measure"] == "win_rate"].sort_values("change", kind="stable").to_dict("records")
+    ends = [row for row in rates[-1:] if row["change"] > 0] + [row for row in rates[:1] if row["change"] < 0]
+    if ends:
+        moves = ((named(row["player"]), "gains" if row["change"] > 0 else "loses", _before_after(row)) for row in ends)
+        return listed(f"{name} {way} most ({was} to {now})" for name, way, (was, now) in moves)
+    if not rows["change"].any():
+        return "nothing changes"
+    return "no win rate clearly changes" if len(sure) else "nothing clearly changes"
 
 
-def _paragraph(whose: str, rows: pd.DataFrame) -> str:
-    sure = rows["verdict"] != Verdict.UNSURE
-    if not sure.any():
-        return f"{whose}: no clear change."
-    leading = rows["measure"].isin(_WITH_FIGURES)
-    said = [f"{whose} {_meaning(row)}: {_figures(row)}." for _, row in rows[sure & leading].iterrows()]
-    if rest := [_meaning(row) for _, row in rows[sure & ~leading].iterrows()]:
-        said.append(f"{whose}{' also' * bool(said)} {listed(rest)}.")
-    if unsure := [MEASURES[measure].words.lower() for measure in rows["measure"][~sure]]:
-        said.append(f"No clear change in {listed(unsure, 'or')}.")
-    return " ".join(said)
+def _choice(choices: pd.DataFrame, in_full: bool) -> str:
+    real = choices[choices["real_choice"].fillna(False)]
+    if real.empty and choices["real_choice"].isna().any():
+        return "these games are too few to tell whether holding is a real choice"
+    most = (real if len(real) else choices).sort_values("over_fixed_hold", kind="stable").iloc[-1]
+    lead = Estimate.of(most, "over_fixed_hold")
+    if real.empty:
+        habit = "calling at once" if most["best_fixed_hold"] == "instant" else "a fixed hold"
+        reason = f": over {habit}, the best reply gains at most {rounded(lead.high, 'points')} points"
+        return f"holding is no real choice{reason if in_full else ''}"
+    whom = "everyone" if len(real) == len(choices) else listed(map(named, real["player"]))
+    gains = f"{size(Estimate.of(most, HOLDING), 'points')} points over calling at once and {size(lead, 'points')}"
+    reason = f": {named(most['player'])}'s best reply gains {gains} over any fixed hold"
+    return f"holding is a real choice for {whom}{reason if in_full else ''}"
 
 
-def _meaning(row: "pd.Series[float]") -> str:
-    measure = MEASURES[str(row["measure"])]
-    return measure.up if row["verdict"] == Verdict.ABOVE else measure.down
-
-
-def _figures(row: "pd.Series[float]") -> str:
-    (words, unit, *_), value, change = (
-        MEASURES[str(row["measure"])],
-        Estimate.of(row, "value"),
-        Estimate.of(row, "change"),
+def _basis(results: Results, asked: Experiments) -> Iterator[str]:
+    first, *later = asked
+    games = sorted({run.info["games"] for run in results.runs.values()})
+    played = f"From {'at least ' if games[1:] else ''}{counted(games[0], 'game')} each"
+    reasons = dict.fromkeys(reason for name in later for reason in why_unpaired(asked[first], asked[name]))
+    yield (
+        f"{played}, not all on the same deals, since {listed(reasons)}." if reasons else f"{played}, on the same deals."
     )
-    of_value, of_change = ("percent", "points") if unit == SHARE else ("number", "number")
-    places = min(decimals(value.low, value.high, of_value), 1)
-    before, after = (number(figure, of_value, places) for figure in (value.value - change.value, value.value))
-    way, unit = "up" if row["verdict"] == Verdict.ABOVE else "down", f" {unit}" * (unit not in words.lower())
-    return f"{words.lower()} {way} {size_of(change, of_change)}{unit}, from {before} to {after}"
-
-
-# The report of several experiments run together. Each has its own full report in its own folder.
-
-_EXPERIMENT = Column("experiment", "Experiment")
-_VERDICTS = {Verdict.ABOVE: "up", Verdict.BELOW: "down", Verdict.UNSURE: "not sure"}
-
-
-def report_of(results: Results) -> Report:
-    asked = {name: StoredExperiment(**run["experiment"]) for name, run in results.info["request"]["runs"].items()}
-    played = {name: run for name, run in results.runs.items() if run.tables}
-    summary, (first, *later) = results.tables["summary"], asked
-    sections: list[Section] = [
-        *_keys(asked),
-        Table("Win rates", summary, (_EXPERIMENT, *summary_columns(summary)), headline=True, names=2),
-    ]
-    if "changes" in results.tables:
-        others = listed(later) if len(later) < 4 else f"{len(later)} other experiments"
-        title, answer = f"What changes from {first} to {others}?", (*what_changes(results, asked), TEMPO_CAVEAT)
-        sections[:0] = _changes(results)
+    if "choices" in results.tables:
+        choices = results.choices
+        restless = choices[~choices["settled"]]
+        most = (restless if len(restless) else choices).sort_values("further_gain", kind="stable").iloc[-1]
+        state = f"do not settle in {named(most['experiment'])}" if len(restless) else "settle"
+        yield f"The players {state}: the best further reply gains {brief(Estimate.of(most, 'further_gain'), 'points')}."
+        free = (each for each in asked.values() if not all(each.tempos[player.tempo].think for player in each.players))
+        if choices["counts"].any() and any(free):
+            yield "Their counting was free."
     else:
-        winners = (f"{named(name)}: {who_wins(run.tables)}" for name, run in played.items())
-        title = f"Who wins, in {counted(len(asked), 'experiment')}"
-        answer = (*winners, *(what_differs(name, asked) for name in later))
-    return Report(
-        title=title,
-        answer=answer,
-        sections=tuple(sections),
-        assumptions=("Each experiment has a folder beside this page, with a report that lists its rules and tempos.",),
-        links=tuple(Link(name, f"{name}/report.html") for name in played),
-        progress="" if results.complete else progress(results),
+        gaining = judged(results.changes).query("measure == 'win_rate' and verdict > 0")
+        said = (
+            free_counting(results.runs[str(name)], set(rows["player"])) for name, rows in gaining.groupby("experiment")
+        )
+        yield from next(filter(None, said), ())
+
+
+def _places(row: Mapping[Any, Any]) -> int:
+    """Enough decimals for before and after to differ by the change."""
+    scale = 100 if MEASURES[row["measure"]].style == "percent" else 1
+    small = abs(row["value"]) * scale < (1 if scale > 1 else 10)
+    sure = bool(Estimate.of(row, "change").surely_differs())
+    return 2 if sure and abs(row["change"]) * scale < 0.1 else int(small or (sure and abs(row["change"]) * scale < 2))
+
+
+def _before_after(row: Mapping[Any, Any]) -> tuple[str, str]:
+    style, places = MEASURES[row["measure"]].style, _places(row)
+    return number(row["value"] - row["change"], style, places), number(row["value"], style, places)
+
+
+def _change_words(row: Mapping[Any, Any]) -> str:
+    if row["change"] == 0:
+        return "none"
+    style = "points" if MEASURES[row["measure"]].style == "percent" else "change"
+    return number(row["change"], style, _places(row)) if row["verdict"] or pd.isna(row["change"]) else "not sure"
+
+
+def _in_words(changes: pd.DataFrame, experiment: str) -> pd.DataFrame:
+    """One experiment's rows as text, since they have several units. A row's label is its figure."""
+    rows = changes[changes["experiment"] == experiment]
+    rows = rows.assign(verdict=judged(rows)["verdict"].reindex(rows.index, fill_value=0))
+    records = rows.to_dict("records")
+    before, after = zip(*map(_before_after, records), strict=True)
+    styles = ("points" if MEASURES[measure].style == "percent" else "change" for measure in rows["measure"])
+    figures = list(map(figure_words, rows["measure"], rows["player"]))
+    return rows.assign(
+        figure=figures,
+        before=before,
+        after=after,
+        said=list(map(_change_words, records)),
+        interval=list(map(span, rows["change_low"], rows["change_high"], styles)),
+    ).set_axis(figures)
+
+
+def _side_by_side(results: Results, experiment: str) -> Table:
+    """The win rates, and as many figures of the whole game as surely change and fit."""
+    frame, columns = _in_words(results.changes, experiment), [_FIGURE, _BEFORE, _AFTER, Column("said", "Change")]
+    moved = frame["verdict"] != 0
+    if "changes_solved" in results.tables:
+        adapted = _in_words(results.changes_solved, experiment).reindex(frame.index)
+        frame, moved = frame.assign(adapted=adapted["said"]), moved | (adapted["verdict"] != 0)
+        columns.append(Column("adapted", "Once adapted"))
+    rates = frame[frame["measure"] == "win_rate"]
+    whole = pd.concat(frame[moved & (frame["measure"] == measure)] for measure in _OF_INTEREST)
+    room = MOST_ROWS - 2 * ("changes_solved" in results.tables)
+    return Table("What changes", pd.concat([rates, whole.head(max(room - len(rates), 0))]), tuple(columns))
+
+
+def _each_experiment(results: Results) -> Table:
+    """A row for each, with the first few players' win rates."""
+    summary = results.summary
+    names = list(summary["player"].unique()[:4])
+    rates = summary.pivot_table("win_rate", "experiment", "player", sort=False)[names].head(MOST_ROWS)
+    columns = [Column(str(at), name, "percent") for at, name in enumerate(names)]
+    frame = rates.set_axis([column.name for column in columns], axis="columns").reset_index()
+    return Table("Win rates", frame, (Column("experiment", "Win rates in"), *columns))
+
+
+# The rest.
+
+
+def _in_full(results: Results, asked: Experiments, name: str) -> Topic:
+    first = next(iter(asked))
+    keys = pd.DataFrame(differing_keys(asked[first], asked[name]), columns=list(Difference._fields))
+    spelt = Column("words", "Key"), Column("before", "Before", "code"), Column("after", "After", "code")
+    columns = (_FIGURE, _BEFORE, _AFTER, Column("said", "Change", sort_by="change"), Column("interval", "Interval"))
+    note = "Changes of rates are in percentage points. Among so many, one that only just clears 0 is not sure."
+    titles = {"changes": "As people play", "changes_solved": "Once they have adapted"}
+    tables = (
+        Table(title, _in_words(results.tables[table], name), columns, note=note)
+        for table, title in titles.items()
+        if table in results.tables
     )
+    setup = Table("What differs", keys, spelt) if len(keys) else Prose("What differs", ("They are set up alike.",))
+    return Topic(f"From {first} to {name}", (setup, *tables))
 
 
-def progress(results: Results) -> str:
-    """How much of an unfinished batch is done, and what is missing."""
-    asked = list(results.info["request"]["runs"])
-    waiting = [name for name in asked if name not in results.runs or not results.runs[name].complete]
-    missing = [
-        *map(named, waiting),
-        *["the changes from the first"] * (len(asked) > 1 and "changes" not in results.tables),
-    ]
-    done = f"It has finished {len(asked) - len(waiting)} of {counted(len(asked), 'experiment')}."
-    return f"{done} It still lacks {listed(missing)}." if missing else done
-
-
-def _keys(experiments: Mapping[str, StoredExperiment]) -> Iterator[Table]:
-    """The answer says all that there is to say of a single one."""
-    first, *later = experiments
-    rows = [(name, *key) for name in later for key in differing_keys(experiments[first], experiments[name])]
-    if len(rows) > 1:
-        names = (*[_EXPERIMENT] * (len(later) > 1), Column("key", "Key"))
-        columns = (*names, Column("before", "Before", "code"), Column("after", "After", "code"))
-        frame = pd.DataFrame(rows, columns=["experiment", "key", "before", "after"])
-        yield Table("What differs", frame, columns, names=len(names))
-
-
-def _changes(results: Results) -> Iterator[Section]:
-    yield Picture(
-        "What changes",
-        lambda: plots_of(results).changes(results),
-        "Each point is a figure's change from the first experiment, and its whisker the interval. A point to the right "
-        "of the dashed line is a rise. It is solid where the change is sure, even among so many. A close game is won "
-        "by at most a tenth of the winner's score, and a comeback is lost by the leader before the last round.",
-        "Dot chart of the change in each figure. The tables that follow have the numbers.",
-        "changes.png",
+def _choices(results: Results) -> Iterator[Topic]:
+    if "choices" not in results.tables:
+        return
+    names = Column("experiment", "Experiment"), Column("player", "Player")
+    gains = (
+        Column(HOLDING, "Over calling at once", "points"),
+        Column("over_fixed_hold", "Over the best fixed hold", "points"),
+        Column("best_fixed_hold", "Which is", "code"),
+        Column("further_gain", "A further reply", "points"),
     )
-    rows = results.tables["changes"]
-    rows = rows.assign(
-        figure=list(map(figure_words, rows["measure"], rows["player"])),
-        verdict=judged_changes(rows)["verdict"].map(_VERDICTS),
+    note = (
+        "In percentage points of win rate, once all have adapted. Holding is a real choice if calling at once and "
+        f"every fixed hold surely give up over {NEAR:.0%} of a player's wins."
     )
-    shares = rows["measure"].map(lambda measure: MEASURES[measure].unit == SHARE)
-    names = (*[_EXPERIMENT] * (rows["experiment"].nunique() > 1), Column("figure", "Figure"))
-    caution = "Among so many intervals one may miss 0 by luck, so a change that only just clears it is not sure."
-    for title, own, (change, value), note in (
-        ("Changes in rates", rows[shares], ("points", "percent"), f"Changes are in percentage points. {caution}"),
-        ("Changes in means", rows[~shares], ("change", "number"), ""),
-    ):
-        figures = Column("change", "Change", change), Column("verdict", "Verdict"), Column("value", "After", value)
-        yield Table(title, own, (*names, *figures), note=note, names=len(names))
+    yield Topic(
+        "Is holding a real choice?",
+        (
+            Table("What the best reply gains", results.choices, (*names, *gains), note=note, names=2),
+            Table("The best short rule at that table", results.choices, (*names, Column("rule", "Rule")), names=2),
+        ),
+    )

@@ -26,7 +26,15 @@ from gorilla_sim.analysis.summary import (
 )
 from gorilla_sim.commands.base.playing import Measured, Session
 from gorilla_sim.commands.base.registry import open_run
-from gorilla_sim.commands.run.changes import PlaySideBySide, changes_table, side_by_side_games
+from gorilla_sim.commands.run.changes import (
+    MOST_SIDE_BY_SIDE,
+    Side,
+    changes_table,
+    pairing_job,
+    pairing_key,
+    solved_tables,
+    tables_of,
+)
 from gorilla_sim.commands.run.curves import (
     ForceHolds,
     best_holds_table,
@@ -249,19 +257,26 @@ def open_batch(path: Path, info: Info) -> Results:
     runs = {name: open_run(inner) for name, inner in inner_runs(path, info).items()}
     games = sum(run.info["games"] for run in runs.values())
     compared = read_checkpoints(path, info) if info["status"] == "complete" else Checkpoints()
-    return Results(info | {"games": games}, batch_tables(runs, compared), path, runs=runs)
+    tables = batch_tables(runs, compared, info.get("adapted", {}) if info["status"] == "complete" else {})
+    return Results(info | {"games": games}, tables, path, runs=runs)
 
 
-def batch_tables(runs: Mapping[str, Results], compared: Checkpoints) -> dict[str, pd.DataFrame]:
-    """`compared` has the games that each later run played side by side with the first, under its name."""
+def batch_tables(
+    runs: Mapping[str, Results], compared: Checkpoints, adapted: Mapping[str, Any]
+) -> dict[str, pd.DataFrame]:
+    """`compared` has the games that each later run played side by side with the first, and `adapted` whole tables."""
     summaries = {name: run.summary for name, run in runs.items() if run.tables}
     if not summaries:
         return {}
     tables = {"summary": pd.concat(summaries, names=["experiment"]).reset_index(level=0).reset_index(drop=True)}
-    tallies = {name: compared.nearest(name, games)[1] for name, games in side_by_side_games(runs).items()}
+    (first, *later), tallies = runs, {}
+    for name in later:
+        games = min(runs[first].info["games"], runs[name].info["games"], MOST_SIDE_BY_SIDE)
+        # Under the name alone lie games whose stalls were not counted.
+        tallies[name] = compared.nearest(pairing_key(name), games)[1] or compared.nearest(name, games)[1]
     if tallies and all(tallies.values()) and len(summaries) == len(runs):
-        tables["changes"] = changes_table(runs, tallies)
-    return tables
+        tables["changes"] = changes_table({name: Side.of_run(run) for name, run in runs.items()}, tallies)
+    return tables | tables_of(adapted)
 
 
 # Plays the jobs of a run, or the runs of a batch.
@@ -316,7 +331,9 @@ def _play_curves(plan: Plan, runner: Runner, games: int) -> None:
             runner.play([Job(FRESH_HOLDING, task.on_fresh_games(), games)], "Checking the best holds")
 
 
-def play_batch(plans: Mapping[str, Plan], session: Session, play_one: Callable[[str], Results]) -> Measured:
+def play_batch(
+    plans: Mapping[str, Plan], session: Session, play_one: Callable[[str], Results], solve: bool
+) -> Measured:
     """All that could refuse one of them is checked before the first is played."""
     if session.path is None:
         _check_fits_in_memory(plans.values())
@@ -327,15 +344,21 @@ def play_batch(plans: Mapping[str, Plan], session: Session, play_one: Callable[[
         _check_subfolders_free(session.path, plans)
     session.runner.try_out([PlayGames(plan.playable.lineup(), ()) for plan in plans.values()])
     session.store.begin()
-    runs = {}
+    (first, *later), runs, runner = plans, {}, session.runner
     for name in plans:
-        with session.runner.part(0.7 / len(plans)):
+        with runner.part((0.07 if solve else 0.95) / len(plans)):
             runs[name] = play_one(name)
-    first, jobs = next(iter(plans.values())).playable.lineup(), []
-    for name, games in side_by_side_games(runs).items():
-        jobs.append(Job(name, PlaySideBySide((first, plans[name].playable.lineup())), games))
-    session.runner.play(jobs, "Pairing the games")
-    return batch_tables(runs, session.store.checkpoints), {"games": sum(run.info["games"] for run in runs.values())}
+    pairs = {
+        name: [(plans[each].playable.lineup(), runs[each].info["games"]) for each in (first, name)] for name in later
+    }
+    with runner.part(0.01 if solve else 0.05):
+        runner.play([pairing_job(name, *zip(*pair, strict=True)) for name, pair in pairs.items()], "Pairing the games")
+    facts: dict[str, Any] = {"games": sum(run.info["games"] for run in runs.values())}
+    if solve:
+        with runner.part(0.92):
+            tables = solved_tables(runner, {name: (plans[name].playable, runs[name].info["games"]) for name in plans})
+        facts["adapted"] = plain({name: table.to_dict("list") for name, table in tables.items()})
+    return batch_tables(runs, session.store.checkpoints, facts.get("adapted", {})), facts
 
 
 def _why_stopped(games: int, precision: float, reached: float) -> str:

@@ -62,6 +62,20 @@ class RunRequest(FitsFirst):
         return cls.about(table, keep=options.keep, precision=options.precision)
 
     @classmethod
+    def prepared(
+        cls, options: RunOptions, read: Callable[[RunOptions], Request], play: Callable[[Request], "Results"]
+    ) -> Request:
+        request = super().prepared(options, read, play)
+        if not options.solve:
+            return request
+        if not isinstance(request, BatchRequest) or len(request.runs) < 2:
+            raise InputError(
+                f"{option('solve', True)} tells what changes from one experiment to another, so give at least two. "
+                "For the best way to play at one table, use `solve`."
+            )
+        return BatchRequest(runs=request.runs, solve=True)
+
+    @classmethod
     def together(cls, sources: Sequence[object], read: Callable[[object], Request]) -> "BatchRequest":
         """The mistakes of all the sources are reported together."""
         from gorilla_sim.store.folder import folder_name
@@ -133,10 +147,11 @@ class BatchRequest(Request):
     kind = "batch"
 
     runs: dict[str, Annotated[RunRequest, table_of(RunRequest)]]  # by the names of their subfolders
+    solve: bool = False
 
     @classmethod
     def changeable(cls) -> list[str]:
-        return [f"runs.*.{pattern}" for pattern in RunRequest.changeable()]
+        return ["solve", *(f"runs.*.{pattern}" for pattern in RunRequest.changeable())]
 
     def changed(self, options: RunOptions, stored: "StoredRun") -> Request:
         runs = list(self.runs.values())
@@ -144,7 +159,8 @@ class BatchRequest(Request):
             return runs[0].changed(options, stored)
         if stored.is_only_lent(*(run.experiment.players for run in runs)):
             options = replace(options, players=())
-        return BatchRequest(runs={name: run.changed(options, stored) for name, run in self.runs.items()})
+        changed = {name: run.changed(options, stored) for name, run in self.runs.items()}
+        return BatchRequest(runs=changed, solve=self.solve)
 
     def as_options(self) -> RunOptions:
         return RunOptions()  # no flags can say several experiments
@@ -160,7 +176,7 @@ class BatchRequest(Request):
         from gorilla_sim.commands.run.compute import play_batch
 
         plans = {name: run.plan for name, run in self.runs.items()}
-        return play_batch(plans, session, lambda name: session.play_part(self.runs[name], name))
+        return play_batch(plans, session, lambda name: session.play_part(self.runs[name], name), self.solve)
 
     def save(self, store: "FolderStore", results: "Results", files: Mapping[str, bytes]) -> None:
         store.finish(results.info, results.tables, files, derived=True)

@@ -18,7 +18,7 @@ class SolveOptions(PlayOptions):
     """Find when to hold the gorilla and when to call.
 
     The answer is a rule of one sentence, a card to print, and a strategy.py that plays the card. Without --against, the
-    rivals take up each card in turn, until no reply to it shows a gain.
+    players adapt to each other until no reply gains.
 
     Examples:
 
@@ -36,7 +36,7 @@ class SolveOptions(PlayOptions):
         "AnyPlayer | Iterable[AnyPlayer] | None",
         specs(
             "--against SPEC",
-            "Who sits in the other seats. Give it several times for a mixed table.  [default: the card itself]",
+            "Who sits in the other seats. Give it several times for a mixed table.  [default: rivals who adapt]",
         ),
     ] = None
     tempo: Annotated[
@@ -58,8 +58,8 @@ def solve(options: SolveOptions) -> "SolveResults":
 
     Args:
         table_size: 2 to 8 players. The default is 4, or a seat for each rival if there are several.
-        against: who sits in the other seats: one player, or several, repeated in a cycle. Without it the rivals take
-            up each answer in turn, until no reply to it shows a gain.
+        against: who sits in the other seats: one player, or several, repeated in a cycle. Without it the players adapt
+            to each other until no reply gains.
         tempo: that of the player who follows the card, and without `against` everyone's. The default is "adult".
         experiment: an Experiment or the path of an experiment file, for its rules, tempos, seating and seed.
         games: the fresh games behind each figure; 2,000,000 by default. The search grows in proportion.

@@ -1,87 +1,140 @@
 """What `solve` is asked, and its tables."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from textwrap import wrap
 from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 
+from gorilla_sim.analysis.summary import stalled_fact
 from gorilla_sim.commands.base.playing import Measured, Session
 from gorilla_sim.commands.base.request import MayChange, Stored, TableRequest, listed_players, or_else
 from gorilla_sim.commands.base.seating import read_setting, seat_field
 from gorilla_sim.commands.solve import SolveOptions
-from gorilla_sim.commands.solve.card import Policy, cases
-from gorilla_sim.commands.solve.rule import CALL_AT_ONCE, Rule, ShortRules, break_even_think, short_rules
-from gorilla_sim.commands.solve.search import (
-    DECISIONS,
-    METHOD,
-    Trials,
-    best_reply,
-    case_frequencies,
-    case_gains,
-    everyone_on,
-    settle,
-    weigh,
-)
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
+from gorilla_sim.model.terms import WHOLE_WIN
 from gorilla_sim.runner.runner import Runner
-from gorilla_sim.stats import paired_difference, paired_win_rates
+from gorilla_sim.solver.card import CALL_AT_ONCE, ENDS_GAME, Card, Case, Condition, Rule, abridged, in_words
+from gorilla_sim.solver.fitting import WeighCases
+from gorilla_sim.solver.search import METHOD, Reply, adapt, best_reply, with_tempo
+from gorilla_sim.stats import Trials, mean, mean_by_game, paired_difference, paired_win_rates
 from gorilla_sim.store.results import Results
 from gorilla_sim.strategy.builtins import instant
 from gorilla_sim.strategy.contract import Strategy
 from gorilla_sim.strategy.loading import catalogue, load_strategy
 
-# The tables of `solve`. Every figure in them comes from games that the searches never saw.
+GAMES = 2_000_000
+FIRST_THINK, MOST_THINK = 0.125, 60.0  # seconds
+QUICKEST_COUNT = 0.5  # seconds. No advice rests on counting faster.
+CARD_LINES, CARD_LETTERS = 20, 54  # the room for cases on the printed card
+LEAST_LINE = 0.0005  # of what all the holds gain, which each of its lines must be worth
+# A call that is turned into a hold costs more than its case says, since it can lead to others. So many times as much:
+CAUTIONS = (2, 5, 12, 30, 100, 1000)
 
-HEATS = ((32, 3), (8, 1))  # for the library: one in how many of the games to play, and how many strategies go on
-INSTANT, CARD, LIBRARY, PLAIN_RULE, BEST_RULE, REPLY = range(6)  # their places in the last measurement
+INSTANT, CARD, LIBRARY, PLAIN_RULE, BEST_RULE, PRINTED, REPLY = range(7)  # their places in the last measurement
 
 
 def solve_tables(
     runner: Runner, lineup: Lineup, games: int, library: Mapping[str, Strategy], *, self_play: bool
 ) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
-    """The tables and facts for the first player: against the others as they are, or against the card itself."""
-    trials, reply = Trials(runner, 0, games), []
-    facts: dict[str, Any] = {}
-    if self_play:
-        found = settle(trials, lineup)
-        policy, table, reply = found.policy, everyone_on(found.policy, lineup), [found.reply.strategy]
-        facts = {"settled": found.settled, "replies": found.replies}
-    else:
-        policy, table = best_reply(trials, lineup), lineup
-    best, rules = _best_of(library, trials, table), short_rules(trials, table)
+    """For the first player, against the others as they are or once all have adapted. No search saw these games."""
+    trials, table, facts = Trials(runner, 0, games), lineup, dict[str, Any]()
+    with runner.part(0.55 if self_play else 0.45):
+        if self_play:
+            adapted = adapt(trials, lineup)
+            table, card, reply = adapted.lineup, adapted.cards[0], adapted.replies[0]
+            facts = {"settled": adapted.settled, "replies": adapted.rounds}
+        else:
+            reply = best_reply(trials, lineup)
+            card = reply.card
+    with runner.part(0.25):
+        cases = _card_table(trials, table, card)
+    with runner.part(0.02, 4):
+        winner, *_ = trials.within("library", 8).race(table, list(library.values()), "heats", "Measuring")
+        ready_made = list(library)[winner]
+    with runner.part(0.03, 4):
+        shorter = list(
+            dict.fromkeys(replace(printed_card(cases, each), hand_limit=card.hand_limit) for each in CAUTIONS)
+        )
+        winner, *_ = trials.within("printing", 8).race(table, [each.strategy for each in shorter], "heats", "Measuring")
+        printed = shorter[winner]
 
-    measured = [instant, policy.strategy, library[best], rules.plain.strategy, rules.best.strategy, *reply]
-    tally = trials.try_out(table, measured, "gain", "Measuring the card and the rules")
-    gains = [_gain("over_instant", tally, CARD, INSTANT, "instant"), _gain("over_library", tally, CARD, LIBRARY, best)]
-    if self_play:
-        callers = everyone_on(Policy(), lineup)
-        among = trials.try_out(callers, [instant, policy.strategy], "among instant", "Measuring it among instant")
-        gains += [_gain("best_reply", tally, REPLY, CARD, "card"), _gain("among_instant", among, 1, 0, "instant")]
+    with runner.part(0.15, 1 + self_play):
+        measured = [instant, card.strategy, library[ready_made], reply.plain.strategy, reply.best.strategy]
+        measured += [printed.strategy, reply.card.strategy]
+        tally = trials.try_out(table, measured, "gain", "Measuring")
+        gains = [
+            _gain("over_instant", tally, CARD, INSTANT, "instant"),
+            _gain("over_library", tally, CARD, LIBRARY, ready_made),
+        ]
+        if self_play:
+            callers = lineup.playing(instant, *range(len(lineup.players)))
+            among = trials.try_out(callers, [instant, card.strategy], "among instant", "Measuring")
+            gains += [_gain("best_reply", tally, REPLY, CARD, "card"), _gain("among_instant", among, 1, 0, "instant")]
+    kept = _rules_that_gain(reply, tally)
+    rules = _rule_table(trials, table, kept, tally)
 
-    kept = _rules_that_gain(rules, tally)
-    facts["sentences"] = {rule.call_when: rule.sentence for rule, _ in kept}
-    lead = paired_difference(tally, LIBRARY, kept[-1][1]).columns("library_over_rule")
-    facts |= {name: float(value[0]) for name, value in lead.items()}
-    tables = {
-        "card": _card_table(policy, weigh(trials, table, policy, "cases", "Measuring each case")),
-        "gains": pd.concat(gains, ignore_index=True),
-        "rule": _rule_table(trials, table, kept, tally),
-    }
-    return tables, facts
+    advised = kept[advised_rule(rules, table.players[0].tempo.think)][1]
+    figures = paired_difference(tally, LIBRARY, advised).columns("library_over_rule")
+    figures |= paired_difference(tally, PRINTED, INSTANT).columns("printed_gain")
+    facts |= {name: float(value[0]) for name, value in figures.items()}
+    facts |= {"sentences": {rule.call_when: rule.sentence for rule, _ in kept}, "hand_limit": card.hand_limit}
+    facts["printed"] = [case.when for case in printed.cases if case.holds]
+    facts |= stalled_fact(table.playing(card.strategy, 0))
+    return {"card": cases, "gains": pd.concat(gains, ignore_index=True), "rule": rules}, facts
 
 
-def _best_of(library: Mapping[str, Strategy], trials: Trials, table: Lineup) -> str:
-    names = list(library)
-    for heat, (part, kept) in enumerate(HEATS, 1):
-        stage = f"library {heat}", f"Trying the library, heat {heat} of {len(HEATS)}"
-        wins = trials.try_out(table, [library[name] for name in names], *stage, part)["wins"]
-        names = [names[place] for place in np.argsort(-wins, kind="stable")[:kept]]
-    return names[0]
+def advised_rule(rules: pd.DataFrame, think: float) -> int:
+    """The row of `rule` for a person to follow: one that counts must be the better even if counting is not instant."""
+    plain, best = rules.to_dict("records")
+    left = 1.0
+    if think < QUICKEST_COUNT and not math.isnan(best["break_even_think"]):
+        left = 1 - (QUICKEST_COUNT - think) / max(best["break_even_think"] - think, 1e-9)
+    return int(best["gain"] * left > plain["gain"])
+
+
+def printed_card(card: pd.DataFrame, caution: float = CAUTIONS[-1]) -> Card:
+    """As much of the card's gain as fits on a postcard. The price of a line rises until it does."""
+    worth, holds = (card["gain"] * card["per_game"]).fillna(0), card["choice"] == "hold"
+    worth = worth.clip(0).where(holds, caution * worth.clip(None, 0))
+    worths = dict(zip(map(Case.read, card["when"], card["choice"]), worth, strict=True))
+    price = LEAST_LINE * worth[holds].sum()
+    while True:
+        printed = Card(abridged(worths, lambda case: price * len(card_lines(case))))  # noqa: B023, as it is used at once
+        if sum(len(card_lines(case.conditions)) for case in printed.cases if case.holds) <= CARD_LINES:
+            return printed
+        price *= 1.25
+
+
+def card_lines(conditions: Iterable[Condition]) -> list[str]:
+    """A case, under the heading of its stage of the game. A line breaks only between two conditions."""
+    conditions = [each for each in conditions if each.term != ENDS_GAME.term]
+    phrases = (each.replace(" ", "\xa0") for each in in_words(conditions, brief=True) or ["always"])
+    return wrap(" and\xa0".join(phrases), CARD_LETTERS, break_on_hyphens=False, break_long_words=False)
+
+
+def _card_table(trials: Trials, table: Lineup, card: Card) -> pd.DataFrame:
+    task = WeighCases(trials.fresh(table.playing(card.strategy, trials.player), "cases"), trials.player, card)
+    (tally,) = trials.runner.play([trials.job(task, "cases")], "Measuring")
+    *_, decisions, squares = sums = tally["sums"]
+    gains, holds = mean_by_game(*sums, unit=WHOLE_WIN, limits=(-1, 1)), [case.holds for case in card.cases]
+    return pd.DataFrame(
+        {
+            "when": [case.when for case in card.cases],
+            "choice": np.where(holds, "hold", "call"),
+            **gains.columns("gain"),
+            # Also true where these games lean against the search's choice, or never met the case.
+            "too_close": ~np.where(holds, gains.surely_above(), gains.surely_below()),
+            "decisions": decisions,
+            **mean(decisions, squares, tally["games"], limits=(0, np.inf)).columns("per_game"),
+        }
+    )
 
 
 def _gain(measure: str, tally: Tally, first: int, second: int, over: str) -> pd.DataFrame:
@@ -90,10 +143,10 @@ def _gain(measure: str, tally: Tally, first: int, second: int, over: str) -> pd.
     return pd.DataFrame({"measure": measure, "over": over, "games": int(tally["games"])} | win_rate | gain)
 
 
-def _rules_that_gain(rules: ShortRules, tally: Tally) -> list[tuple[Rule, int]]:
+def _rules_that_gain(reply: Reply, tally: Tally) -> list[tuple[Rule, int]]:
     """Each rule with its place in the tally. One that does not surely gain gives way to the next plainer."""
     kept = [(CALL_AT_ONCE, INSTANT)]
-    for rule, place in ((rules.plain, PLAIN_RULE), (rules.best, BEST_RULE)):
+    for rule, place in ((reply.plain, PLAIN_RULE), (reply.best, BEST_RULE)):
         gains = paired_difference(tally, place, [INSTANT, kept[-1][1]])
         kept.append((rule, place) if gains.at(0).surely_above() and gains.value[1] > 0 else kept[-1])
     return kept[1:]
@@ -103,39 +156,35 @@ def _rule_table(trials: Trials, table: Lineup, kept: Sequence[tuple[Rule, int]],
     rules, places = zip(*kept, strict=True)
     gains = paired_difference(tally, places, INSTANT)
     break_even = [
-        round(break_even_think(trials, table, rule, gain), 3) if rule.counts else math.nan
+        round(_break_even_think(trials, table, rule, gain), 3) if rule.counts else math.nan
         for rule, gain in zip(rules, gains.value, strict=True)
     ]
     columns = {"counts": [False, True], "call_when": [rule.call_when for rule in rules]} | gains.columns("gain")
     return pd.DataFrame(columns | {"break_even_think": break_even})
 
 
-def _card_table(policy: Policy, tally: Tally) -> pd.DataFrame:
-    sums = tally["sums"][0]
-    gains = case_gains(sums)
-    return cases().assign(
-        choice=np.where(policy.holds, "hold", "call"),
-        # Also true where these games lean against the search's choice, or never met the case.
-        too_close=~np.where(policy.holds, gains.surely_above(), gains.surely_below()),
-        **gains.columns("gain"),
-        decisions=sums[DECISIONS],
-        **case_frequencies(sums, int(tally["games"])).columns("per_game"),
-    )
+def _break_even_think(trials: Trials, lineup: Lineup, rule: Rule, gain: float) -> float:
+    """The `think` at which a rule that counts, and gains `gain` as the player is, does no better than `instant`.
 
-
-# What `solve` returns.
+    The time is doubled until the rule loses. Between the last two times, the gain is taken to fall in a straight line.
+    """
+    own = think = lineup.players[trials.player].tempo.think
+    while think < MOST_THINK:
+        longer = min(own + max(2 * (think - own), FIRST_THINK), MOST_THINK)
+        slower = with_tempo(lineup, trials.player, think=longer)
+        with trials.runner.part(0.005):
+            tally = trials.try_out(slower, [rule.strategy, instant], f"think {longer}", "Measuring", 8)
+        if (left := float(paired_difference(tally, 0, 1).value)) <= 0:
+            return think + (longer - think) * gain / (gain - left)
+        think, gain = longer, left
+    return MOST_THINK
 
 
 class SolveResults(Results):
     @property
     def strategy(self) -> Strategy:
         """The card, ready to play. It is made from the `card` table, so no code in a folder is run."""
-        return Policy.of(self.card).strategy
-
-
-# What `solve` was asked: whose card, at which table.
-
-GAMES = 2_000_000
+        return Card.of(self.card, self.info["hand_limit"]).strategy
 
 
 class SolveRequest(TableRequest):

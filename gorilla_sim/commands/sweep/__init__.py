@@ -50,7 +50,7 @@ class SweepOptions(PlayOptions):
             gather=list,
         ),
     ] = None
-    solve: Annotated[bool, Flag("--solve", "Also find what good holding gains the first player at each point.")] = False
+    solve: Annotated[bool, Flag("--solve", "Let the players adapt at each point, and judge the goals then.")] = False
     players: Players = None
 
     def asks_for_a_run(self) -> bool:
@@ -67,8 +67,8 @@ def sweep(options: SweepOptions) -> "Results":
             flag's own text. The grid may have up to 1,000 points, and all are checked before any is played.
         goal: such as `["min:win_gap", "max:win_rate:Ann"]`. `results.best` then has the points that no other beats
             on every goal, measured again on fresh games.
-        solve: also find what the best hold-or-play card gains the first player at each point. With goals,
-            `results.best_held` has the best points with everyone playing that card.
+        solve: let the players adapt at each point. `results.sweep_solved` has those tables, and the goals are judged
+            on them.
         games: how many to play at each point.
 
     The other options are those of `run`.

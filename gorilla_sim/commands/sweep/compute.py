@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from hashlib import sha256
-from itertools import product
+from itertools import compress, product
 from math import prod
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self, cast
+from typing import Annotated, Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,6 @@ from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.analysis.summary import WORDS, Words, game_figures, summary_table
 from gorilla_sim.commands.base.playing import Measured, Session
 from gorilla_sim.commands.base.request import MayChange, TableRequest, listed_players, or_else
-from gorilla_sim.commands.solve.card import Policy
-from gorilla_sim.commands.solve.search import METHOD, Trials, everyone_on, holding_gain
 from gorilla_sim.commands.sweep import SweepOptions
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.errors import InputError
@@ -34,7 +32,9 @@ from gorilla_sim.inputs.checking import BadKeys, Checked, pick
 from gorilla_sim.inputs.typed import MAX_POINTS, fold_key, printable, quoted
 from gorilla_sim.present.document import named
 from gorilla_sim.runner.runner import Batch, Job, Runner
-from gorilla_sim.stats import Estimate, fresh_seed
+from gorilla_sim.solver.search import METHOD, adapt, kinds_of_player
+from gorilla_sim.stats import Estimate, Trials, fresh_seed, paired_difference
+from gorilla_sim.strategy.builtins import instant
 from gorilla_sim.strategy.contract import Strategy
 from gorilla_sim.strategy.parameters import spell
 
@@ -126,7 +126,7 @@ def _cell(value: object) -> int | float | str:
 # What a search for good rules aims at, and which points no other beats.
 
 HOLDING = "holding_gain"
-GAME_COLUMNS = WORDS | {HOLDING: Words("Gain from good holding", "points")}
+GAME_COLUMNS = WORDS | {HOLDING: Words("Gain from holding", "points")}
 PLAYER_COLUMNS = {
     "win_rate": Words("Win rate", "percent"),
     "mean_score": Words("Mean score", "number"),
@@ -207,11 +207,26 @@ def by_point(table: pd.DataFrame, goals: Sequence[Goal] = ()) -> pd.DataFrame:
     return points
 
 
+def with_even_shares(table: pd.DataFrame) -> pd.DataFrame:
+    """Adds each point's `line_up` and `even` share, and each win rate as so many `shares` of that."""
+    players = table.groupby("point")["player"]
+    even = 1 / players.transform("size")
+    shares = {f"shares{end}": table[f"win_rate{end}"] / even for end in ENDS}
+    return table.assign(line_up=players.transform("\n".join), even=even, **shares)
+
+
 def unbeaten(points: pd.DataFrame, goals: Sequence[Goal]) -> NDArray[np.bool_]:
-    """The Pareto front: for each point, whether no other is as good on every goal and better on one."""
-    scores = np.transpose([(goal.sign * points[goal.column]).fillna(-np.inf) for goal in goals])
-    as_good, better = (scores[:, None] >= scores).all(axis=2), (scores[:, None] > scores).any(axis=2)
-    return np.asarray(~(as_good & better).any(axis=0))
+    """The Pareto front: for each point, whether no other is as good on every goal and better on one.
+
+    A win rate counts in even shares. The gap between other players is another matter, and is not compared.
+    """
+    figures = (points[goal.column] / (points["even"] if goal.measure == "win_rate" else 1) for goal in goals)
+    scores = np.transpose([(goal.sign * each).fillna(-np.inf) for goal, each in zip(goals, figures, strict=True)])
+    beats = (scores[:, None] >= scores).all(axis=2) & (scores[:, None] > scores).any(axis=2)
+    if any(goal.measure == "win_gap" for goal in goals):
+        line_ups = points["line_up"].factorize()[0]
+        beats &= line_ups[:, None] == line_ups
+    return np.asarray(~beats.any(axis=0))
 
 
 # A point's games, and the figures that they give.
@@ -246,7 +261,7 @@ def point_job(point: Point, lineup: Lineup, purpose: str = "") -> Job:
 def play_points(runner: Runner, points: Sequence[Point], jobs: Sequence[Job], label: str) -> pd.DataFrame:
     """A row for each `point`, which is its number, and player."""
     tallies = runner.play(jobs, label)
-    lacking = [at for at, tally in enumerate(tallies) if "close" not in tally]  # begun by version 1.0
+    lacking = [at for at, tally in enumerate(tallies) if "close" not in tally]
     again = [Job(f"{jobs[at].key} close", jobs[at].task, min(jobs[at].games, MOST_RECOUNTED)) for at in lacking]
     for at, tally in zip(lacking, runner.play(again, "Counting close games"), strict=True):
         tallies[at] = tallies[at] | {"close": tally["close"]}
@@ -266,77 +281,72 @@ def as_columns(estimate: Estimate, name: str) -> dict[str, float]:
     return {column: float(values[0]) for column, values in estimate.columns(name).items()}
 
 
-# The best hold-or-play card at a point, for the first player.
+# The grid as people play, the same once they have adapted, and the best points again on fresh games.
 
 
-@dataclass(frozen=True)
 class Solved:
-    trials: Trials
-    card: Policy
-    gain: Estimate  # over calling at once, against the other players as they are
+    """A point whose players have adapted."""
 
-    @classmethod
-    def at(cls, runner: Runner, point: Point) -> Self:
-        games = point.experiment.games
-        key = f"{job_key(point)} of {games}"  # the card depends on how many games found it
-        trials = Trials(runner, 0, games, key)
-        return cls(trials, *holding_gain(trials, point.experiment.lineup()))
+    def __init__(self, runner: Runner, point: Point) -> None:
+        self.purpose = f"adapted in {point.experiment.games}"  # other games find other cards
+        self._trials = Trials(runner, 0, point.experiment.games, f"{job_key(point)} {self.purpose}")
+        self.table = adapt(self._trials.within("search", 2), point.experiment.lineup())
 
-    def for_everyone(self, lineup: Lineup) -> Lineup:
-        return everyone_on(self.card, lineup)
-
-    def gain_again(self, lineup: Lineup, purpose: str) -> Estimate:
-        """The gain at that table, on the games of that purpose."""
-        return self.trials.gain(lineup, self.card.strategy, purpose, "Measuring the card again")
-
-
-# What changes if an option does: a plain run at every point of a grid, and the best points again on fresh games.
+    def figures(self, purpose: str) -> dict[str, float]:
+        """The first player's gain from holding, and the most that a further reply gains any player."""
+        gains, further, table = [], [], self.table
+        kinds = kinds_of_player(table.lineup)
+        for player, *_ in kinds:
+            ways = [instant, table.cards[player].strategy, table.replies[player].card.strategy]
+            trials = replace(self._trials, player=player)
+            tally = trials.try_out(table.lineup, ways, f"{purpose} {player}", "Measuring", 4 if player else 1)
+            gains.append(paired_difference(tally, 1, 0))
+            further.append(paired_difference(tally, 2, 1, comparisons=len(kinds)))
+        most = max(further, key=lambda gain: float(gain.value))
+        return as_columns(gains[0], HOLDING) | as_columns(most, "further_gain") | {"settled": table.settled}
 
 
 def sweep_tables(
     runner: Runner, points: Sequence[Point], goals: Sequence[Goal], solve: bool
 ) -> dict[str, pd.DataFrame]:
-    """`sweep` has a row for each point and player. Goals add `best`, `solve` `most_holding`, both `best_held`."""
+    """`sweep` has a row for each point and player. `solve` adds the same for adapted players, and goals add `best`."""
     jobs = [point_job(point, point.experiment.lineup()) for point in points]
     runner.try_out([job.task for job in jobs])
-    table, solved, further = play_points(runner, points, jobs, "Sweeping"), {}, {}
+    with runner.part(0.03 if solve else 0.7 if goals else 1):
+        judged = play_points(runner, points, jobs, "Sweeping")
+    tables, solved = {"sweep": judged}, dict[int, Solved]()
     if solve:
         for point in points:
-            runner.say(f"Solving point {point.number} of {len(points)}")
-            solved[point.number] = Solved.at(runner, point)
-        table = _with_gains(table, {number: each.gain for number, each in solved.items()})
-        most = max(points, key=lambda point: float(solved[point.number].gain.value))
-        again = as_columns(solved[most.number].gain_again(most.experiment.lineup(), "best point"), HOLDING)
-        further["most_holding"] = pd.DataFrame([most.keys | {"player": most.experiment.players[0].name} | again])
+            with runner.part(0.75 / len(points)):
+                solved[point.number] = Solved(runner, point)
+        with runner.part(0.17, 1 + len(points)):
+            judged = tables["sweep_solved"] = _measured(runner, points, solved, fresh=False)
+        tables["sweep"] = tables["sweep"].join(judged[[HOLDING + end for end in ENDS]])
+        most = points[int(by_point(judged)[HOLDING].argmax())]
+        again = {name: figure for name, figure in solved[most.number].figures("fresh").items() if HOLDING in name}
+        tables["most_holding"] = pd.DataFrame([most.keys | {"player": most.experiment.players[0].name} | again])
     if goals:
-        best = [point for point, kept in zip(points, unbeaten(by_point(table, goals), goals), strict=True) if kept]
-        further["best"] = _again(runner, best, goals, solved, held=False)
+        kept = unbeaten(by_point(with_even_shares(judged), goals), goals)
+        with runner.part(0.05 if solve else 0.3, 1 + solve * kept.sum()):
+            fresh = _measured(runner, list(compress(points, kept)), solved, fresh=True)
+        columns = [*points[0].keys, *(goal.column + end for goal in goals for end in ENDS)]
+        tables["best"] = by_point(fresh, goals)[columns].reset_index(drop=True)
         if solve:
-            further["best_held"] = _again(runner, best, goals, solved, held=True)
-    return {"sweep": table.drop(columns="point"), **further}
+            tables["best_held"] = tables["best"]
+    return {name: table.drop(columns="point", errors="ignore") for name, table in tables.items()}
 
 
-def _again(
-    runner: Runner, points: Sequence[Point], goals: Sequence[Goal], solved: Mapping[int, Solved], held: bool
-) -> pd.DataFrame:
-    """The goals on fresh games, which are the same whether or not everyone plays the card, as they do if `held`."""
-    lineups, jobs = list[Lineup](), []
+def _measured(runner: Runner, points: Sequence[Point], solved: Mapping[int, Solved], fresh: bool) -> pd.DataFrame:
+    """With the players as they have adapted, if they have. Games that are `fresh` have helped to pick no point."""
+    purpose, jobs = "fresh" if fresh else "grid", []
     for point in points:
-        lineup = point.experiment.lineup()
-        lineups.append(lineup := solved[point.number].for_everyone(lineup) if held else lineup)
-        purpose = f"held, of {point.experiment.games}" if held else "fresh"
-        jobs.append(point_job(point, replace(lineup, seed=fresh_seed(lineup.seed, "sweep best")), purpose))
-    table = play_points(runner, points, jobs, "Playing the cards" if held else "Measuring the best again")
-    if any(goal.measure == HOLDING for goal in goals):
-        stage = "everyone holds" if held else "best point"
-        tables = zip(points, lineups, strict=True)
-        table = _with_gains(table, {at.number: solved[at.number].gain_again(lineup, stage) for at, lineup in tables})
-    columns = [*points[0].keys, *(goal.column + end for goal in goals for end in ENDS)]
-    return by_point(table, goals)[columns].reset_index(drop=True)
-
-
-def _with_gains(table: pd.DataFrame, gains: Mapping[int, Estimate]) -> pd.DataFrame:
-    return table.join(pd.DataFrame([as_columns(gain, HOLDING) for gain in gains.values()], list(gains)), on="point")
+        lineup = solved[point.number].table.lineup if solved else point.experiment.lineup()
+        seed = fresh_seed(lineup.seed, "sweep best") if fresh else lineup.seed
+        name = f"{purpose}, {solved[point.number].purpose}" if solved else purpose
+        jobs.append(point_job(point, replace(lineup, seed=seed), name))
+    table = play_points(runner, points, jobs, "Measuring")
+    gains = {point.number: solved[point.number].figures(purpose) for point in points if solved}
+    return table.join(pd.DataFrame.from_dict(gains, "index"), on="point") if solved else table
 
 
 # What `sweep` was asked: an experiment, and the keys to vary.

@@ -12,11 +12,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from gorilla_sim.commands.sweep.compute import GAME_COLUMNS, HOLDING, Goal, by_point
-from gorilla_sim.commands.sweep.report import Findings, Naming, spelt
+from gorilla_sim.commands.sweep.report import Findings, spelt
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.present import drawing
-from gorilla_sim.present.document import GRID, INK, MUTED, NEUTRAL, PAPER
+from gorilla_sim.present.document import GRID, INK, MUTED, NEUTRAL
 from gorilla_sim.present.drawing import Drawn, drawn_on, finished_table, label, legend_for, panels, small_title
 from gorilla_sim.store.results import Results
 
@@ -32,17 +32,17 @@ class Layout:
     """Numbers run along x. Words, such as expressions, need room, and so each has a row."""
 
     def __init__(self, found: Findings) -> None:
-        table, naming = found.table, Naming(found.keys, found.request.experiment)
+        table, headings = found.table, found.headings
         self.key = max(found.keys, key=lambda key: table[key].nunique())
         self.numeric = table[self.key].dtype.kind in "if" and self.key != "seed"
-        self.heading, values = naming.headings[self.key], table[self.key].unique().tolist()
+        self.heading, values = headings[self.key], table[self.key].unique().tolist()
         self.values: list[Any] = sorted(values) if self.numeric else [values[at] for at in _spread(values, MOST_ROWS)]
         self.room = 0.5 * (min(np.diff(self.values), default=1) if self.numeric else 1)  # for the marks of one point
         table = table[table[self.key].isin(self.values)]
         others = [key for key in found.keys if key != self.key]
         groups = [rows for _, rows in table.groupby(others, sort=False)] if others else [table]
         self.slices = {
-            ", ".join(f"{naming.headings[key]}: {spelt(groups[at][key].iloc[0])}" for key in others): groups[at]
+            ", ".join(f"{headings[key]}: {spelt(groups[at][key].iloc[0])}" for key in others): groups[at]
             for at in _spread(groups, MOST_SLICES)
         }
         shown = sum(rows["point"].nunique() for rows in self.slices.values())
@@ -111,7 +111,6 @@ MOST_NUMBERED = 20  # of the best points
 _LOOKS: dict[str, dict[str, Any]] = {
     "Other points": {"color": NEUTRAL, "marker": "o", "alpha": 0.6},
     "Best, on fresh games": {"color": INK, "marker": "o", "markersize": 7},
-    "Best, with everyone on the card": {"color": INK, "marker": "s", "markersize": 7, "markerfacecolor": PAPER},
 }
 
 
@@ -165,8 +164,8 @@ def trade_off(results: Results, ax: Axes | None = None) -> Drawn:
     found = _findings(results)
     if not found.goals:
         raise InputError(f"This sweep has no goal, and so no best points. Give it {option('goal')}.")
-    best = [found.best(name) for name in ("best", "best_held") if name in results.tables]
-    layers = dict(zip(_LOOKS, [found.points.drop(best[0]["point"]), *best], strict=False))
+    best = found.best()
+    layers = dict(zip(_LOOKS, [found.points.drop(best["point"]), best], strict=True))
     first, *others = found.goals
     if not others:
         return _ranking(ax, found, layers)
@@ -180,8 +179,7 @@ def trade_off(results: Results, ax: Axes | None = None) -> Drawn:
         for axis, goal in ((panel.xaxis, first), (panel.yaxis, other)):
             _mark_goal(axis, goal)
         panel.margins(0.1)
-        for rows in best:
-            _number(panel, rows.head(MOST_NUMBERED), first.column, other.column)
+        _number(panel, best.head(MOST_NUMBERED), first.column, other.column)
     _legend(axes[0], drawn, ax is None)
     return drawn_on(axes)
 
@@ -191,12 +189,12 @@ def _ranking(ax: Axes | None, found: Findings, layers: dict[str, pd.DataFrame]) 
     ranked = found.points.sort_values(goal.column, ascending=goal.sign < 0, kind="stable").head(MOST_SLICES)
     names = [", ".join(map(spelt, values)) for values in ranked[found.keys].itertuples(index=False)]
     panel, drawn = drawing.axes(ax, height=1.3 + 0.8 * drawing.rows_height(names), grid="x"), {}
-    for shift, (name, rows) in zip((0, 0, 0.3), layers.items(), strict=False):
+    for name, rows in layers.items():
         shown = rows[rows["point"].isin(ranked["point"])]
-        places = ranked.index.get_indexer(pd.Index(shown["point"])) + shift
+        places = ranked.index.get_indexer(pd.Index(shown["point"]))
         drawn[name] = drawing.points_across(panel, places, shown, goal.column, **_LOOKS[name])
     drawing.name_rows(panel, names)
-    headings = Naming(found.keys, found.request.experiment).headings.values()
+    headings = found.headings.values()
     drawing.title(panel, "The points that do best, with 95% intervals")
     panel.set_ylabel("\n".join(label(heading, 18) for heading in headings))
     _mark_goal(panel.xaxis, goal)

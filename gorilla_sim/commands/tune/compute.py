@@ -3,7 +3,6 @@
 import math
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from hashlib import sha256
 from itertools import product
 from math import prod
 from typing import Annotated, Any
@@ -26,8 +25,8 @@ from gorilla_sim.experiment.player import Lineup, without_arguments
 from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.inputs.checking import pick
 from gorilla_sim.inputs.typed import printable
-from gorilla_sim.runner.runner import Job, Runner
-from gorilla_sim.stats import Floats, PlayPaired, fresh_seed, paired_difference, paired_win_rates
+from gorilla_sim.runner.runner import Runner
+from gorilla_sim.stats import Floats, Trials, paired_difference, paired_win_rates
 from gorilla_sim.strategy.contract import Strategy
 
 # The search space: the parameters that `tune` varies, and the values that each can take.
@@ -119,7 +118,6 @@ def _dimension(strategy: Strategy, name: str, given: Sequence[Value | str]) -> D
 
 Point = tuple[int, ...]  # a place in each dimension of the search space
 
-GROWTH, FIRST_STAGE = 4, 1000  # a race's first stage has at least this many games, and each next one four times as many
 SEARCH_SHARE, SEARCH_GAMES = 16, 20_000  # a point plays one in so many of the games, but this many if there are as many
 FINALISTS = 6
 OVERSHOOT = 0.05  # the evolution may roam this far beyond each end, so that it often lands right on one
@@ -129,7 +127,7 @@ OVERSHOOT = 0.05  # the evolution may roam this far beyond each end, so that it 
 class Candidates:
     """The first player of the line-up, with the parameters of any point in the search space."""
 
-    runner: Runner
+    trials: Trials
     lineup: Lineup
     space: Sequence[Dimension]
 
@@ -140,28 +138,11 @@ class Candidates:
     def strategy(self, point: Point) -> Strategy:
         return self.given(**{each.name: each.value(place) for each, place in zip(self.space, point, strict=True)})
 
-    def job(self, strategies: Sequence[Strategy], purpose: str, games: int) -> Job:
-        """All of them on the same games, which are other games for each purpose."""
-        table = replace(self.lineup, seed=fresh_seed(self.lineup.seed, f"tune {purpose}"))
-        lineups = [table.playing(strategy, 0) for strategy in strategies]
-        values = repr([each.stored_parameters for each in strategies])
-        return Job(f"{purpose} {sha256(values.encode()).hexdigest()[:16]}", PlayPaired(lineups), games)
-
     def race(self, points: Iterable[Point], purpose: str, label: str, games: int) -> dict[Point, float]:
-        """Each point's win rate less the leader's, in the last stage that it played. The winner comes first."""
-        running, stages = list(dict.fromkeys(points)), [games]
-        while stages[0] // GROWTH >= FIRST_STAGE:
-            stages.insert(0, stages[0] // GROWTH)
-        behind = dict.fromkeys(running, 0.0)
-        for stage in stages:
-            (tally,) = self.runner.play([self.job([*map(self.strategy, running)], purpose, stage)], label)
-            leader, others = int(tally["wins"].argmax()), np.arange(len(running))
-            trail = paired_difference(tally, others, leader, comparisons=len(running) * len(stages))
-            behind |= dict(zip(running, trail.value.tolist(), strict=True))
-            running = [point for point, high in zip(running, trail.high, strict=True) if high >= 0]
-            if len(running) == 1:
-                break
-        return dict(sorted(behind.items(), key=lambda entry: (entry[0] not in running, -entry[1])))
+        """Each point's win rate less the leader's. The winner comes first."""
+        running = list(dict.fromkeys(points))
+        behind = replace(self.trials, games=games).race(self.lineup, [*map(self.strategy, running)], purpose, label)
+        return {running[place]: gap for place, gap in behind.items()}
 
 
 @dataclass
@@ -180,12 +161,12 @@ class Search:
         else:
             spread = qmc.Halton(len(space), scramble=False).random(16 * (len(space) + 1))
             corners = product(*((0, dimension.last) for dimension in space))
-            with self.candidates.runner.part(0.6, stages=12 * len(space)):
+            with self.candidates.trials.runner.part(0.6, stages=12 * len(space)):
                 self._score([given, *corners, *map(self._point, spread)])
                 self._evolve()
             leaders = self._ranked()[:FINALISTS]
             finalists = [*leaders, *self._ends_of(leaders[0]), *self._next_to(leaders[0])]
-        with self.candidates.runner.part(1, stages=5):
+        with self.candidates.trials.runner.part(1, stages=5):
             ranked = list(self.candidates.race(finalists, "play-off", "Playing off", self.games))
         return ranked[0], len({*ranked, *self.scores})
 
@@ -256,14 +237,16 @@ def tune_tables(
     runner: Runner, lineup: Lineup, space: Sequence[Dimension], games: int
 ) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     """Tunes the first player. The tables are `tuned`, `ranges`, `curves` and `gain`."""
-    candidates = Candidates(runner, lineup, space)
+    candidates = Candidates(Trials(runner, 0, games, search="tune"), lineup, space)
     with runner.part(0.5):
         best, tried = Search(candidates, games).best()
     tuned = candidates.strategy(best)
     places = [_curve_places(dimension, place) for dimension, place in zip(space, best, strict=True)]
     groups = [[candidates.strategy(moved(best, at, place)) for place in along] for at, along in enumerate(places)]
     groups[0].append(candidates.given)  # where it costs least: it shares most of its games with that curve
-    tallies = runner.play([candidates.job(strategies, "measure", games) for strategies in groups], "Measuring")
+    tallies = runner.play(
+        [candidates.trials.paired(lineup, strategies, "measure") for strategies in groups], "Measuring"
+    )
     curves = [_curve(*each) for each in zip(space, places, best, tallies, strict=True)]
 
     rate = paired_win_rates(tallies[0]).at(places[0].index(best[0])).columns("win_rate")

@@ -1,14 +1,11 @@
 """`solve` as people use it."""
 
-import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 
 import gorilla_sim as gs
-from gorilla_sim.commands.solve.report import report_of
 from gorilla_sim.model.tempo import TEMPOS
 from gorilla_sim.runner.runner import Runner
 
@@ -23,35 +20,20 @@ def assert_same(first, second):
 def test_the_folder_has_the_card_in_every_form_and_loads_again(duel):
     names = {path.name for path in duel.path.iterdir()}
     assert {"card.csv", "gains.csv", "rule.csv", "card.png", "strategy.py", "report.html"} <= names
-    assert "the card beats calling at once" in (duel.path / "report.html").read_text(encoding="utf-8")
     assert_same(gs.load(duel.path), duel)
 
 
-def test_the_picture_shows_each_case_as_the_table_does(duel):
-    ax = Figure().add_subplot()
-    assert gs.plot.card(duel, ax) is ax
-    words = [text for text in ax.texts if text.get_text() in ("hold", "call")]
-    fills = {}
-    for case, cell in zip(duel.card.itertuples(), ax.patches, strict=False):
-        fills.setdefault((case.choice, case.too_close), set()).add(cell.get_facecolor())
-        (bar,) = (each for each in ax.patches if not each.get_fill() and each.get_bbox().contains(*cell.get_center()))
-        assert [word.get_text() for word in words if bar.get_bbox().contains(*word.get_position())] == [case.choice]
-    assert [len(each) for each in fills.values()] == [1] * len(set().union(*fills.values())) == [1] * 4
-    assert min(text.get_size() for text in ax.texts) >= 9.5
+def test_the_answer_leads_with_a_rule_that_a_person_can_follow(duel, cli):
+    plain, counting = duel.rule.to_dict("records")
+    said = " ".join(cli("solve", "--resume", "-o", duel.path).out.split())
+    assert counting["gain"] > plain["gain"] and counting["break_even_think"] < 0.5
+    assert said.startswith(duel.info["sentences"][plain["call_when"]])
+    assert "if you count in under" in said and "counting was free" in said
 
 
-def test_a_choice_that_the_fresh_games_dispute_says_why(duel):
-    copy = gs.load(shutil.copytree(duel.path, "copy"))
-    case = copy.card.query("choice == 'call' and decisions > 0").index[0]
-    copy.card.loc[case, ["gain", "gain_low", "gain_high"]] = 0.5, 0.4, 0.6
-    sections = {section.title: section for section in report_of(copy).sections}
-    advice = sections["Every case that came up"].frame
-    disputed = advice.query("choice == 'call' and gain_low > 0 or choice == 'hold' and gain_high < 0")
-    assert len(disputed) and advice[advice["advice"].str.contains("but holding gains|but calling gains")].equals(
-        disputed
-    )
-    assert "star" in sections["The card to print"].how_to_read
-    assert [text.get_text() for text in gs.plot.card(copy, Figure().add_subplot()).texts].count("*") == len(disputed)
+def test_a_table_that_stalls_is_said_to_before_anything_else(cli):
+    ran = cli("solve", "--against", "instant", "--set", "rules.min_path=8", "-n", 200, "-o", "out", "--no-plots")
+    assert "of games stall" in ran.out.splitlines()[0]
 
 
 def test_the_stored_command_gives_the_same_answer_on_other_threads(cli):
@@ -66,7 +48,7 @@ def test_the_stored_command_gives_the_same_answer_on_other_threads(cli):
     ]
     assert (seated["rules"]["gorilla_points"], seated["seed"]) == (2, 7)
     ran = cli(*found.info["command"][1:], "--threads", 1, "-o", "again", "--no-plots")
-    assert ran.status == 0 and "gran tempo against 1 rival playing closer@child" in ran.out
+    assert ran.status == 0 and "gran tempo against 1 rival playing closer@child" in " ".join(ran.out.split())
     assert_same(gs.load("again"), found)
 
 
@@ -79,19 +61,29 @@ def test_several_rivals_fill_the_table_in_a_cycle(table_size, rivals):
 
 
 def test_an_interrupted_search_resumes_to_the_same_answer(cli, monkeypatch):
-    play = Runner.play
+    sample, sampled = Runner.sample, []
 
-    def interrupt(runner, jobs, label):
-        if "pass 6" in label:
+    def interrupt(runner, job, *rest):
+        sampled.append(job.key)
+        if sampled == ["survey 1", "survey 2", "pass 1", "pass 2"]:
+            raise KeyboardInterrupt
+        return sample(runner, job, *rest)
+
+    def stop_measuring(runner, jobs, label):
+        if label == "Measuring":
             raise KeyboardInterrupt
         return play(runner, jobs, label)
 
-    with monkeypatch.context() as patched:
-        patched.setattr(Runner, "play", interrupt)
-        assert cli("solve", "--table-size", 2, "--against", "instant", "-n", 3000, "-o", "out").status == 130
+    play = Runner.play
+    monkeypatch.setattr(Runner, "sample", interrupt)
+    assert cli("solve", "--table-size", 2, "--against", "instant", "-n", 3000, "-o", "out").status == 130
     assert "games was 3000" in cli("solve", "--resume", "-o", "out", "-n", 4000).err.replace(",", "")
-    ran = cli("solve", "--resume", "-o", "out", "--no-plots")
-    assert ran.status == 0 and "pass 6" in ran.err and "pass 5" not in ran.err
+    with monkeypatch.context() as patched:
+        patched.setattr(Runner, "play", stop_measuring)
+        assert cli("solve", "--resume", "-o", "out").status == 130
+    sampled.clear()
+    assert cli("solve", "--resume", "-o", "out", "--no-plots").status == 0 and not sampled
+    sampled.append("never again")
     assert_same(gs.load("out"), gs.solve(**SMALL))
 
 

@@ -1,0 +1,309 @@
+"""The search for one player's best reply, and for a table at which everyone has adapted to everyone else."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, product
+from typing import NamedTuple
+
+import numpy as np
+
+from gorilla_sim.engine.records import Records, Tally
+from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.solver.card import CALL_AT_ONCE, ENDS_GAME, NEVER_CALL, TERMS, Card, Condition, Rule, Split, branch
+from gorilla_sim.solver.fitting import MOST_CONDITIONS, RuleScores, SampleHolds, improve, in_last_round, openings
+from gorilla_sim.stats import Estimate, Trials, paired_difference
+from gorilla_sim.strategy.builtins import instant
+
+METHOD = 3  # raised when a search would go another way, so that the saved games of an earlier one are of no use
+
+
+def with_tempo(lineup: Lineup, player: int, **changes: float) -> Lineup:
+    """The line-up with those figures of one player's tempo changed."""
+    players = list(lineup.players)
+    players[player] = replace(players[player], tempo=players[player].tempo.model_copy(update=changes))
+    return replace(lineup, players=tuple(players))
+
+
+# Learning a card.
+
+# A sample plays one in so many of the games. A hold that would end the game is quick to play out, and its small gains
+# take many games to show. So the two surveys, which follow holds to their end, are of all holds and of those.
+SURVEYS = (((), 128), ((ENDS_GAME,), 16))
+# A pass follows each hold to so many calls of the card. With 1, it follows it for as long as holding looks promising.
+PASSES = ((64, 3), (4, 1), (16, 2))
+POOLED = 4  # the latest samples, to which each card is fitted
+MOST_DECISIONS = 1_000_000  # of a sample, which bounds the memory. Nor has it more than half as many as `games`.
+SHORTLIST = 2  # rules of each length from each survey
+
+_CLOSER = Rule((ENDS_GAME, Condition(TERMS.index("lead_if_called"), False, 1)))
+Counts = tuple[bool, bool]  # whether a card may count, before the last round and in it
+
+
+class _Learner:
+    """Learns from the holds of the player of `trials`, at a table that may change from pass to pass."""
+
+    def __init__(self, trials: Trials, lineup: Lineup, label: str, card: Card | None = None) -> None:
+        self.trials, self.lineup, self._label = trials, lineup, label
+        self._thinks = lineup.players[trials.player].tempo.think > 0
+        self.card = self._promising = card or Card()
+        self._counts = (
+            not self._thinks or self.card.counts_when(~ENDS_GAME),
+            not self._thinks or self.card.counts_when(ENDS_GAME),
+        )
+        self._surveys: dict[bool, list[Records]] = {}
+        self._pool: list[Records] = []
+
+    def outline(self) -> None:
+        """Finds a first card from the surveys, and in which stages of the game counting pays.
+
+        Holding often pays only over several actions, such as a draw and then a lay. So the first fit is for a player
+        who goes on holding, and the second for one who follows the first.
+        """
+        outlines: list[tuple[Counts, list[Records], Card]] = []
+        for before, last in product((False, True), repeat=2) if self._thinks else [(True, True)]:
+            everything, late = self._survey(before)[0], self._survey(last)[1]
+            first = openings(everything)
+            early = everything[~in_last_round(everything["bins"][first])[np.cumsum(first) - 1]]
+            rows, card = np.concatenate([early, late]), NEVER_CALL.card
+            for _ in range(2):
+                card = Card(improve(rows, card, (before, last)).card).tidied()
+            outlines.append(((before, last), [rows], card))
+        best = self.try_out([card for *_, card in outlines], "outlines", 8)["wins"].argmax() if self._thinks else 0
+        self._counts, self._pool, self.card = outlines[best]
+
+    def take_pass(self, purpose: str, part: int, calls: int, seats: Sequence[int]) -> None:
+        """All those seats follow the card, and all their holds are evidence."""
+        guide = self._charged(self.card if calls > 1 else self._promising, self._counts)
+        sample = self._sample(self.lineup.playing(self.card.strategy, *seats), seats, guide, calls, purpose, part)
+        self._pool = [*self._pool, sample][-POOLED:]
+        fit = improve(np.concatenate(self._pool), self.card, self._counts)
+        self.card, self._promising = replace(self.card, tree=fit.card).tidied(), Card(fit.promising)
+
+    def shortlist(self) -> list[Rule]:
+        """Of rules. Two ready-made strategies that are rules are always on it."""
+
+        def score() -> Tally:
+            found = [
+                conditions
+                for counts in (False, True)
+                for (given, _), rows in zip(SURVEYS, self._survey(counts), strict=True)
+                for conditions in RuleScores(rows, given, counts).best(SHORTLIST)
+            ]
+            return {"rules": np.array([(each * MOST_CONDITIONS)[:MOST_CONDITIONS] for each in found], np.int64)}
+
+        saved = self.trials.runner.remembered(self.trials.key_of("rules"), score)["rules"].tolist()
+        found = (dict.fromkeys(Condition(term, bool(side), level) for term, side, level in each) for each in saved)
+        return [NEVER_CALL, _CLOSER, *(Rule(tuple(each)) for each in found)]
+
+    def try_out(self, cards: Sequence[Card], purpose: str, part: int) -> Tally:
+        return self.trials.try_out(self.lineup, [card.strategy for card in cards], purpose, self._label, part)
+
+    def _survey(self, counts: bool) -> list[Records]:
+        """With the player calling at once in all other rounds."""
+        charged, seats = counts and self._thinks, [self.trials.player]  # free counting needs no games of its own
+        if charged not in self._surveys:
+            self._surveys[charged] = []
+            for number, (given, part) in enumerate(SURVEYS, 1):
+                guide = self._charged(Card.holding(*given), (charged and not given, charged))
+                sample = self._sample(self.lineup.playing(instant, *seats), seats, guide, 1, f"survey {number}", part)
+                self._surveys[charged].append(sample)
+        return self._surveys[charged]
+
+    def _charged(self, card: Card, counts: Counts) -> Card:
+        """The same choices, but with the time to count spent at every decision of those stages."""
+        counting = Split(TERMS.index("stack"), 0, False, card.tree)
+        early, late = (counting if may and self._thinks else card.tree for may in counts)
+        return Card(branch(ENDS_GAME, late, early))
+
+    def _sample(self, table: Lineup, seats: Sequence[int], guide: Card, calls: int, purpose: str, part: int) -> Records:
+        trials, most = self.trials, min(self.trials.games // 2, MOST_DECISIONS)
+        task = SampleHolds(trials.fresh(table, purpose), seats, guide.strategy, calls)
+        job = trials.job(task, purpose, part * len(seats))
+        return trials.runner.sample(job, self._label, lambda tally: bool(tally["decisions"] >= most))
+
+
+# One player's best reply.
+
+HEATS = ((64, 5), (12, 3), (2, 1))  # one in how many of the games to play, and how many of each kind go on
+PLAINNESS = (0.97, 0.97, 1.0)  # a further condition must add 3% to either rule's gain, and nothing to the card's
+NEAR = (0.01, 0.01, 0.0)  # of a gain: an entrant that could add no more than that is not worth further games
+HAND_LIMITS = (1, 2, 3, 5)
+AMPLE, AMPLE_GAMES = 8, 400_000  # a search has so many times `games`, up to so many
+
+
+class Reply(NamedTuple):
+    """What a search picked, with `think` charged. The gains are yet to be measured."""
+
+    card: Card
+    plain: Rule  # counts nothing
+    best: Rule  # may count
+
+
+def best_reply(trials: Trials, lineup: Lineup) -> Reply:
+    """The player's best card and rules against the rest of the line-up. The rules are among the cards that it tries."""
+    return _reply(_ample(trials), lineup, "Solving", Card())
+
+
+def _ample(trials: Trials) -> Trials:
+    """A small search gets more than its share of games, or it would miss what even a few fresh games can show."""
+    return replace(trials, games=max(trials.games, min(trials.games * AMPLE, AMPLE_GAMES)))
+
+
+def _reply(trials: Trials, lineup: Lineup, label: str, start: Card) -> Reply:
+    player = _Learner(trials, lineup, label, start)
+
+    def learn() -> Tally:
+        if not player.card.tree:
+            player.outline()
+        for number, (part, calls) in enumerate(PASSES, 1):
+            player.take_pass(f"pass {number}", part, calls, [trials.player])
+        return {"nodes": player.card.nodes}
+
+    with trials.runner.part(0.1, len(SURVEYS)):
+        rules = player.shortlist()
+    with trials.runner.part(0.55, len(PASSES)):
+        card = Card.of_nodes(trials.runner.remembered(trials.key_of("card"), learn)["nodes"])
+    with trials.runner.part(0.35, len(HEATS)):
+        return _heats(player, rules, card)
+
+
+def short_rules(trials: Trials, lineup: Lineup, label: str = "Finding a rule") -> Reply:
+    """The same in a third of the time, with no card but the best rule."""
+    player = _Learner(trials, lineup, label)
+    with trials.runner.part(1, len(SURVEYS) + len(HEATS)):
+        return _heats(player, player.shortlist(), None)
+
+
+def _heats(player: _Learner, rules: list[Rule], card: Card | None) -> Reply:
+    """Real games decide. Not drawing is no part of the samples, so limits on the hand are tried here."""
+    by_card = {rule.card: rule for rule in (CALL_AT_ONCE, *rules)}
+    limited = [Card(tree, limit) for tree in ((False, card.tree) if card else ()) for limit in HAND_LIMITS]
+    kinds = [
+        [each for each in by_card if not each.counts],
+        [*by_card],
+        [*by_card, Card(card.tree)] if card else [Card()],
+    ]
+    for heat, (part, kept) in enumerate(HEATS, 1):
+        entrants = list(dict.fromkeys([Card(), *chain(*kinds), *limited]))
+        race = _Race(entrants, player.try_out(entrants, f"heat {heat}", part))
+        kinds = [race.ranked(kind, plainness) for kind, plainness in zip(kinds, PLAINNESS, strict=True)]
+        kinds = [
+            [kind[0], *race.threats(kind[0], kind[1:], near)[: kept - 1]]
+            for kind, near in zip(kinds, NEAR, strict=True)
+        ]
+        limited = race.threats(kinds[-1][0], race.ranked(limited))[:1]
+        if sum(map(len, kinds)) + len(limited) == len(kinds):
+            break
+    plain, best, found = (kind[0] for kind in kinds)
+    if limited and race.lead(limited[0], found).surely_above():
+        found = limited[0]
+    return Reply(found.tidied() if card else best, by_card[plain], by_card[best])
+
+
+class _Race(NamedTuple):
+    entrants: list[Card]  # the first calls at once
+    tally: Tally
+
+    def lead(self, card: Card, rival: Card) -> Estimate:
+        return paired_difference(self.tally, self.entrants.index(card), self.entrants.index(rival))
+
+    def ranked(self, cards: Sequence[Card], plainness: float = 1.0) -> list[Card]:
+        """By their gain less about one standard error: to wait for certainty would lose small gains."""
+        gains = paired_difference(self.tally, np.arange(len(self.entrants)), 0)
+        merits = dict(zip(self.entrants, (gains.value + gains.low) / 2, strict=True))
+        return sorted(cards, key=lambda card: -merits[card] * plainness ** len(card.cases))
+
+    def threats(self, leader: Card, cards: Sequence[Card], near: float = 0.0) -> list[Card]:
+        """Those that more games may yet show to be better."""
+        least = near * self.lead(leader, Card()).value
+        return [card for card in cards if self.lead(card, leader).high > least]
+
+
+# Players who adapt.
+
+PRACTICE = ((64, 3), *((8, 1), (32, 2)) * 4)  # as PASSES
+ROUNDS = (0.4, 0.2, 0.1)  # the most rounds of best replies, each with its likely share of the work
+TRIFLE = 0.0002  # one game in five thousand: with enough games, every reply would show some gain
+SETTLED = 0.05  # of what holding gains a player, which a further reply may add
+
+
+class Adapted(NamedTuple):
+    """A table whose players have replied to each other. Lists are by player."""
+
+    lineup: Lineup
+    cards: list[Card]
+    replies: list[Reply]  # the best that were found against this table
+    excess: list[float]  # by how much each reply surely gains more than a settled table allows
+    rounds: int
+
+    @property
+    def settled(self) -> bool:
+        return max(self.excess) <= 0
+
+
+def adapt(trials: Trials, lineup: Lineup) -> Adapted:
+    """Has the players practise against each other, and then take up their best replies for as long as that helps.
+
+    Best replies alone go round in circles, since each makes too much of the last one's faults. In practice a card is
+    fitted to the holds of several passes, and so replies to a mix of recent rivals. The habits that the players came
+    with play no part. The kinds of player share the games between them.
+    """
+    kinds, runner = kinds_of_player(lineup), trials.runner
+    trials = replace(trials, games=max(1, _ample(trials).games // len(kinds)))
+    with runner.part(0.3, len(kinds) * (len(SURVEYS) + len(PRACTICE))):
+        saved = runner.remembered(trials.key_of("practice"), partial(_practise, trials, lineup, kinds))
+    cards, tried = [Card.of_nodes(saved[str(player)]) for player in range(len(lineup.players))], list[Adapted]()
+    for number, share in enumerate(ROUNDS, 1):
+        with runner.part(share):
+            tried.append(table := _replied(trials.within(f"round {number}"), _seated(lineup, cards), cards, kinds))
+        if table.settled or min(tried, key=lambda each: max(each.excess)) is not table:
+            break
+        cards = [
+            reply.card if gains > 0 else card
+            for card, reply, gains in zip(cards, table.replies, table.excess, strict=True)
+        ]
+    return min(tried, key=lambda each: max(each.excess))._replace(rounds=len(tried))
+
+
+def _practise(trials: Trials, lineup: Lineup, kinds: list[list[int]]) -> Tally:
+    cards = [Card()] * len(lineup.players)
+    own = (replace(trials, player=kind[0]).within(f"practice {kind[0]}") for kind in kinds)
+    learners = [_Learner(each, _seated(lineup, cards), "Adapting") for each in own]
+    for learner in learners:
+        learner.outline()
+    for (number, (part, calls)), (kind, learner) in product(enumerate(PRACTICE, 1), zip(kinds, learners, strict=True)):
+        learner.lineup = _seated(lineup, cards)
+        learner.take_pass(f"pass {number}", part, calls, kind)
+        cards = [learner.card if player in kind else card for player, card in enumerate(cards)]
+    return {str(player): card.nodes for player, card in enumerate(cards)}
+
+
+def _replied(trials: Trials, table: Lineup, cards: list[Card], kinds: list[list[int]]) -> Adapted:
+    replies, excess = dict[int, Reply](), dict[int, float]()
+    for kind in kinds:
+        own, card = replace(trials, player=kind[0]).within(f"player {kind[0]}"), cards[kind[0]]
+        with trials.runner.part(0.8 / len(kinds)):
+            reply = _reply(own, table, "Adapting", card)
+        with trials.runner.part(0.2 / len(kinds)):
+            tally = own.try_out(table, [instant, card.strategy, reply.card.strategy], "check", "Adapting", 2)
+        allowed = max(TRIFLE, SETTLED * float(paired_difference(tally, 1, 0).value))
+        replies |= dict.fromkeys(kind, reply)
+        excess |= dict.fromkeys(kind, float(paired_difference(tally, 2, 1).low) - allowed)
+    players = range(len(cards))
+    return Adapted(table, cards, [replies[each] for each in players], [excess[each] for each in players], 1)
+
+
+def _seated(lineup: Lineup, cards: Sequence[Card]) -> Lineup:
+    for player, card in enumerate(cards):
+        lineup = lineup.playing(card.strategy, player)
+    return lineup
+
+
+def kinds_of_player(lineup: Lineup) -> list[list[int]]:
+    """Groups who face the same choices. In fixed seats among unlike players, each has neighbours of their own."""
+    players = [replace(entrant, strategy=instant) for entrant in lineup.players]
+    firsts = [players.index(player) for player in players]
+    if lineup.seating == "fixed" and any(firsts):
+        firsts = list(range(len(players)))
+    return [[player for player, own in enumerate(firsts) if own == first] for first in dict.fromkeys(firsts)]
