@@ -147,11 +147,9 @@ class Table:
     title: str
     frame: pd.DataFrame
     columns: tuple[Column, ...]
-    headline: bool = False  # going away
-    note: str = ""  # how to read it
     _: KW_ONLY
+    note: str = ""  # how to read it
     names: int = 1  # how many columns name a row
-    grid: bool = False  # going away
 
 
 @dataclass(frozen=True)
@@ -171,7 +169,6 @@ class Prose:
     paragraphs: tuple[str, ...] = ()
     items: tuple[str, ...] = ()  # a list, after the paragraphs
     to_copy: str = ""  # a command or an expression, last
-    headline: bool = False  # going away
 
 
 @dataclass(frozen=True)
@@ -227,8 +224,6 @@ class Report:
     players: tuple[str, ...] = ()  # in the order of their colours, which then mark these names in the report's tables
     playbacks: tuple[Playback, ...] = ()
     links: tuple[Link, ...] = ()  # to other pages
-    answer_first: bool = False  # going away
-    ranges: str = ""  # going away
     varied: bool = False  # the experiment is only the starting point of those that were played
     command: tuple[str, ...] = ()  # makes the same results from the folder alone; empty if only Python can
     resume_command: tuple[str, ...] = ()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, SupportsFloat
+from typing import TYPE_CHECKING, SupportsFloat
 
 if TYPE_CHECKING:
     from gorilla_sim.present.document import Column, Table
@@ -183,24 +183,3 @@ def _own_decimals(scaled: float, style: str) -> int:
     if style != "number":
         return {"percent": 1, "points": 2, "change": 2}.get(style, 0)
     return next((places for places in range(3) if round(scaled, places) == round(scaled, 3)), 3)
-
-
-def interval(low: SupportsFloat, high: SupportsFloat, style: str = "number", places: int | None = None) -> str:
-    """Going away: use `span`."""
-    if math.isnan(low) or math.isnan(high):
-        return MISSING
-    places = decimals(low, high, style) if places is None else places
-    return f"{_end(float(low), math.floor, style, places)} to {_end(float(high), math.ceil, style, places)}"
-
-
-def estimate(value: SupportsFloat, low: SupportsFloat, high: SupportsFloat, style: str = "number") -> str:
-    """Going away: use `brief`."""
-    if math.isnan(value):
-        return MISSING
-    places = decimals(low, high, style) if float(low) < float(high) else None
-    return f"{number(value, style, places)} ({interval(low, high, style, places)})"
-
-
-def estimate_in(row: Any, name: str, style: str = "number") -> str:
-    """Going away: use `brief`."""
-    return estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], style)

@@ -18,7 +18,6 @@ from markupsafe import Markup
 from gorilla_sim.analysis.replay import Record
 from gorilla_sim.inputs.caller import command_line
 from gorilla_sim.present.assumptions import every_section
-from gorilla_sim.present.assumptions import free_counting as free_counting  # going away
 from gorilla_sim.present.document import (
     COLOURS,
     Column,

@@ -139,7 +139,6 @@ def show_answer(report: Report, details: Iterable[Section] = (), console: Consol
         console.print()
     for sentence in report.basis:
         _say(console, sentence)
-    details = details or [each for each in report.sections if getattr(each, "headline", False)]  # going away
     for part in (part for section in details for part in parts_of(section)):
         if not isinstance(part, Picture):
             console.print()
@@ -159,10 +158,6 @@ def show_folder(folder: Path) -> None:
     """Prints where the rest is."""
     page = folder / "report.html"
     plain_console().print(plain(f"More: {page if page.exists() else folder}"), soft_wrap=True)
-
-
-def show_table(table: Table) -> None:
-    _show_part(plain_console(), table)
 
 
 def _show_part(console: Console, part: Table | Prose | Playback) -> None:

@@ -108,7 +108,11 @@ def study(lab: Lab) -> Page:
     page.table(
         ["rule", "`bonus`", "a real choice for an adult"],
         (
-            [words, f"`{each}`", VERDICTS.get(rows(search(lab), experiment=NAMES[each])["real_choice"].item(), "not sure")]
+            [
+                words,
+                f"`{each}`",
+                VERDICTS.get(rows(search(lab), experiment=NAMES[each])["real_choice"].item(), "not sure"),
+            ]
             for each, words in BONUSES.items()
         ),
     )

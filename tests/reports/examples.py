@@ -67,7 +67,7 @@ def example(name, folder):
     if name == "replay":
         page = example("run", folder=folder).page.with_name("game-17.html")
     else:
-        words += ["--out", name]
+        words += ["--out", name, "--threads", "1"]  # so that this process draws every picture
     for file, text in FILES.items():
         (folder / file).write_text(text)
     out, err = io.StringIO(), io.StringIO()

@@ -99,7 +99,7 @@ def test_the_card_reads_what_a_house_rule_pays_for(house_duel):
 def test_more_games_do_not_make_it_worse(house_duel):
     keys = {"rules.bonus": "5 * called * laid_since_ready"}
     short = gs.solve(table_size=2, against="instant", games=1500, set=keys)
-    assert 0.15 < gain(short)["gain"] and gain(short)["gain_low"] < gain(house_duel)["gain"]
+    assert gain(short)["gain"] > 0.15 and gain(short)["gain_low"] < gain(house_duel)["gain"]
 
 
 def test_in_a_game_of_one_round_a_cases_gain_is_that_of_whole_games():

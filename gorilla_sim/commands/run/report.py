@@ -383,10 +383,3 @@ def _closest(example: Mapping[str, Any]) -> Playback:
 def _result(win_share: float, score: int) -> str:
     result = "a win" if win_share == 1 else "a shared win" if win_share else "a loss"
     return f"{result} with {counted(score, 'point')}"
-
-
-size_of = size  # going away
-
-
-def summary_columns(summary: pd.DataFrame) -> tuple[Column, ...]:  # going away
-    return (PLAYER, WIN_RATE, SCORE, _SCOOPED, *differing_columns(summary))

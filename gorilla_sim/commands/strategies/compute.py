@@ -14,7 +14,7 @@ from gorilla_sim.errors import InputError, StrategyError
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.model.terms import Fate
-from gorilla_sim.present.numbers import counted, estimate, number
+from gorilla_sim.present.numbers import brief, counted, number
 from gorilla_sim.present.terminal import plain, plain_console
 from gorilla_sim.strategy.builtins import BUILT_INS, instant
 from gorilla_sim.strategy.contract import Strategy
@@ -118,7 +118,7 @@ def show_check(table: pd.DataFrame) -> None:
     verdict = "these games cannot tell it from instant"
     if not row.win_rate_low <= row.fair_rate <= row.win_rate_high:
         verdict = f"it does {'better' if row.win_rate > row.fair_rate else 'worse'} than instant"
-    rate = estimate(row.win_rate, row.win_rate_low, row.win_rate_high, "percent")
+    rate = brief((row.win_rate, row.win_rate_low, row.win_rate_high), "percent")
     called, scooped, fair = (number(row[name], "percent", 0) for name in ("called_share", "scooped_share", "fair_rate"))
     sentences = (
         f"{row.strategy} is valid, and runs {'compiled' if row.compiled else 'as Python'}.",
