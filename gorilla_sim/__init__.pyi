@@ -11,7 +11,7 @@ from .commands.replay.compute import Replay as Replay
 from .commands.run import run as run
 from .commands.solve import solve as solve
 from .commands.strategies import strategies as strategies
-from .commands.strategies.answers import answers as answers
+from .commands.strategies.compute import answers as answers
 from .commands.sweep import sweep as sweep
 from .commands.tune import tune as tune
 from .env import make_env as make_env

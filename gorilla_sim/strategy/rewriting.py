@@ -224,6 +224,8 @@ class _Function:
         for statement in statements:
             with self.at(statement):
                 self.statement(statement)
+            if isinstance(statement, ast.Return):
+                break
 
     def statement(self, node: ast.stmt) -> None:
         match node:
@@ -334,7 +336,7 @@ class _Function:
         path = self.outer_path(node)
         return self.snapshot.outer.get(path, _UNKNOWN)
 
-    def outer_path(self, node: ast.expr) -> Path:
+    def outer_path(self, node: Any) -> Path:
         """The dotted name, if it starts with none of the function's own variables."""
         path: Path = ()
         while isinstance(node, ast.Attribute):

@@ -45,7 +45,7 @@ def test_each_question_and_parameter(write):
 
 
 def test_a_long_table_is_answered_compiled(monkeypatch):
-    monkeypatch.setattr("gorilla_sim.commands.strategies.answers.COMPILING_SECONDS", 0)
+    monkeypatch.setattr("gorilla_sim.commands.strategies.compute.COMPILING_SECONDS", 0)
     views = pd.DataFrame({"path": np.arange(1000) % 5, "hand": np.arange(1000) % 7 + 1.0})
     views.loc[999, "hand"] = np.nan  # which it does not read
     assert gs.answers(builder, views).tolist() == ((views.path >= 3) | (views.hand > 3)).tolist()

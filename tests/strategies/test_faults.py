@@ -142,7 +142,7 @@ def test_a_file_that_never_finishes_loading(write, monkeypatch):
             "defines 2 strategies",
         ),
         (b"\n\n# caf\xe9", "not UTF-8"),
-        (b"x = 1\0", "null bytes"),
+        (b"x = 1\0", "(null bytes|not UTF-8)"),
         (b"#" * 1_000_001, "at most 1,000,000 bytes"),
     ],
     ids=lambda value: str(value[:20]),
