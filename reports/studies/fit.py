@@ -1,8 +1,7 @@
 """How near `fit` comes to speeds that are known, and how often its intervals hold them."""
 
-from concurrent.futures import ProcessPoolExecutor
-from itertools import product
-from multiprocessing import get_context
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -13,110 +12,115 @@ from scipy import stats
 import gorilla_sim as gs
 from reports import charts
 from reports.estimates import Estimate, listed, rows
-from reports.lab import TABLE_SIZES, Lab, engine_version
+from reports.families import NAMES, UNEVEN, Row, growing, in_processes, mean, noted
+from reports.lab import TABLE_SIZES, Lab
 from reports.page import Page
 
-SHEETS = (1, 3, 10, 30, 100)  # games on a family's sheet
-PRIOR, TYPICAL = 0.4, 0.3  # standard deviations of ln(speed): what `fit` assumes, and that of the typical families
-EACH, TYPICAL_FAMILIES = 15, 100  # families for each length of sheet and table size, and with ten games of four
 PROMISED = 0.95
+ADULTS, HEAD_STARTS = (1, 1, 1), {"head_start": (0, 2, 6, 11)}
 
 
-class Family(NamedTuple):
-    games: int
-    players: int
-    spread: float
+class Case(NamedTuple):
+    name: str
+    families: int
+    speeds: Sequence[Sequence[float]]  # in each game
+    spread: float = 0  # of a factor on each player's speeds, drawn for each family
+    sizes: Sequence[int] = (4,)  # the families take turns to keep so many of the players
+    handicaps: Mapping[str, Sequence[float]] = {}  # from the sixth game on
+
+
+TYPICAL = Case("10 games, speeds differ by 30%", 80, [[1] * 4] * 10, 0.3)
+CHILD = Case("0.5 to 1 in 40 games", 30, growing(ADULTS, 0.5, 1, 40))
+NOTED = Case("20 games, 15 with head starts", 30, [UNEVEN] * 20, handicaps=HEAD_STARTS)
+STEADY = [Case(f"{n} game{'s' if n > 1 else ''}", 24, [[1] * 5] * n, 0.4, TABLE_SIZES) for n in (1, 3, 30, 100)]
+CASES = [
+    TYPICAL,
+    *STEADY,
+    NOTED,
+    Case("20 games, 15 with delays", 30, [UNEVEN] * 20, handicaps={"start_delay": (5, 4, 3, 0)}),
+    *(Case(f"one at {speed:.2g}, 10 games", 80, [[*ADULTS, speed]] * 10) for speed in (0.2, 1 / 3, 3)),
+    CHILD,
+    Case("0.2 to 0.3 in 20, head starts", 40, growing(ADULTS, 0.2, 0.3, 20), handicaps={"head_start": (0, 0, 0, 14)}),
+    Case("2 to 3 in 20, head starts", 40, growing(ADULTS, 2, 3, 20), handicaps={"head_start": (15, 15, 15, 0)}),
+]
 
 
 def study(lab: Lab) -> Page:
-    grid = [Family(*cell, PRIOR) for cell in product(SHEETS, TABLE_SIZES)] * max(1, round(EACH * lab.scale))
-    families = grid + [Family(10, 4, TYPICAL)] * max(4, round(TYPICAL_FAMILIES * lab.scale))
-    fits = _fits(lab, families)
-    drawn, typical = rows(fits, spread=PRIOR), rows(fits, spread=TYPICAL)
-    groups = {f"{n} game{'s' * (n > 1)}": rows(drawn, games=n) for n in SHEETS}
-    groups |= {f"{n} players": rows(drawn, players=n) for n in TABLE_SIZES}
-
-    held, error = coverage(drawn), _error(typical)
-    apart = [name for name, group in groups.items() if (coverage(group, len(groups)) - PROMISED).sign]
+    families = [case for case in CASES for _ in range(max(2, round(case.families * lab.scale)))]
+    fits = in_processes(lab, "fits", _fitted, families)
+    groups = {case.name: rows(fits, case=case.name) for case in CASES}
+    held, error = coverage(fits["held"]), _error(groups[TYPICAL.name])
+    short = [name for name, group in groups.items() if (coverage(group["held"], len(groups)) - PROMISED).sign < 0]
     page = Page(
         "Can a score sheet tell how quick each player is?",
         f"Ten games of four players give each speed to about {100 * error.value:.0f}%, and the intervals are "
-        + (held - PROMISED).verdict("wider than they need be.", "too narrow.", "right about as often as they say."),
-        f"""For {len(typical)} simulated families whose speeds differ by about {TYPICAL:.0%}, the root mean square error
-        of ln(speed) is {error.plain}. Over {len(drawn)} more, with {SHEETS[0]} to {SHEETS[-1]} games and
-        {TABLE_SIZES[0]} to {TABLE_SIZES[-1]} players, the 95% intervals hold the true speed {held.percent} of the
-        time.""",
+        + (held - PROMISED).verdict("a little wider than they need be.", "too narrow.", "right as often as they say."),
+        f"""That is a root mean square error of {error.plain} in ln(speed). Twenty games, fifteen of them with noted
+        head starts, give {_error(groups[NOTED.name]).plain}. A child who goes from 0.5 to 1 in 40 games is behind by
+        {(mean(groups[CHILD.name]["last_error"]) * -1).plain} at the end. Over all {len(fits)} simulated families, the
+        95% intervals hold the true speed {held.percent} of the time.""",
     )
-    page.picture("fit", _picture(groups, drawn), "How often the intervals hold the truth, and the error by games")
-    groups[f"10 games, 4 players, speeds differ by {TYPICAL:.0%}"] = typical
+    page.picture("fit", _picture(groups), "How often the intervals hold the truth, and the error, by kind of family")
     page.table(
-        ["sheets", "families", "intervals that hold the truth", "error of ln(speed)"],
-        ([name, len(group), coverage(group).percent, _error(group).plain] for name, group in groups.items()),
+        ["sheets", "families", "intervals that hold", "the last player's", "error of ln(speed)"],
+        (
+            [name, len(each), coverage(each["held"]).percent, coverage(each["last_held"]).percent, _error(each).plain]
+            for name, each in groups.items()
+        ),
     )
-    page.say(
-        "Allowing for how many are compared, "
-        + (
-            f"these differ from 95%: {listed(apart)}."
-            if apart
-            else "no length of sheet or size of table differs from 95%."
-        )
-    )
+    fall_short = f"these fall short of 95%: {listed(short)}" if short else "no kind of sheet falls short of 95%"
+    page.say(f"""Allowing for how many are compared, {fall_short}. By luck alone, their totals would have stopped the
+        answer for {fits["stopped"].sum()} of the {len(fits)} families.""")
     page.heading("How it was measured")
-    page.say(f"""Each family's ln(speeds) were drawn from a normal distribution, and its sheet was simulated at those
-        speeds. [`fit`](../docs/fit.md) then saw only the scores, and ran
-        {"at its defaults" if lab.scale >= 1 else "on the fewest games that it takes"} with other luck. The standard
-        deviation was {PRIOR}, as in its prior, and in the last row {TYPICAL}. Errors are in speeds scaled to a
-        geometric mean of 1. The players of one family err together, so every interval here takes the family as its
-        unit.""")
-    page.say("""These families play as the model does, so this tests the method and not the model. They call at once
-        and count nothing. At a real table, time spent thinking or holding is found as a lower speed.""")
+    page.say(f"""Each sheet was simulated at known speeds. [`fit`](../docs/fit.md) then saw only the scores and the
+        handicaps, and ran {"at its defaults" if lab.scale >= 1 else "on the fewest games that it takes"} with other
+        luck. In the rows that name only a number of games, two to five play, and their speeds differ by 40%. Where one
+        speed is named it is the last player's, among three at 1. Handicaps begin with the sixth game. Errors are in
+        the speeds at the latest game, scaled to a geometric mean of 1. The players of one family err together, so
+        every interval here takes the family as its unit.""")
+    page.say("""These families play as the model does, so this tests the method and not the model. At a real table,
+        time spent thinking or holding is found as a lower speed. [Another study](book.md) follows families who act
+        on the answer.""")
     return page
 
 
-def _fits(lab: Lab, families: list[Family]) -> pd.DataFrame:
-    """A row for each family. They are fitted in processes, since much of a small fit is Python."""
-    file = lab.runs / f"fits-{lab.scale:g}-{len(families)}-{engine_version()}.csv"
-    if not (lab.resume and file.exists()):
-        effort = [None if lab.scale >= 1 else 1] * len(families)
-        with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-            fits = pd.DataFrame(pool.map(_fitted, range(len(families)), families, effort))
-        lab.runs.mkdir(parents=True, exist_ok=True)
-        fits.to_csv(file, index=False)
-    return pd.read_csv(file)
+def _fitted(number: int, case: Case, is_tiny: bool) -> list[Row]:
+    size = case.sizes[number % len(case.sizes)]
+    speeds = np.array(case.speeds)[:, :size] * np.random.default_rng(number).lognormal(0, case.spread, size)
+    tables = [(now, case.handicaps if game >= 5 else {}) for game, now in enumerate(speeds.tolist())]
+    sheet: list[Row] = []
+    for (now, handicaps), games in groupby(tables):
+        sheet += noted(now, handicaps, 1000 * number + len(sheet), len(list(games)))
+    fit = gs.fit(
+        pd.DataFrame(sheet), games=1 if is_tiny else None, seed=1000 * number + 999, any_totals=True, threads=1
+    )
+    found = fit.speeds.set_index("player").loc[[*NAMES[:size]], ["speed", "speed_low", "speed_high"]]
+    (value, low, high), logs = np.log(found.to_numpy()).T, np.log(speeds[-1]) - np.log(speeds[-1]).mean()
+    held, errors = (low <= logs) & (logs <= high), value - logs
+    of_all = {"held": held.mean(), "square": np.mean(errors**2), "stopped": bool(fit.info["odd_totals"])}
+    return [{"case": case.name, **of_all, "last_held": float(held[-1]), "last_error": errors[-1]}]
 
 
-def _fitted(number: int, family: Family, effort: int | None) -> dict[str, float]:
-    """The family, the share of its intervals that hold the truth, and its mean squared error."""
-    logs = np.random.default_rng(number).normal(0, family.spread, family.players)
-    logs -= logs.mean()
-    players = [gs.Player("instant", name=name, speed=speed) for name, speed in zip("ABCDE", np.exp(logs), strict=False)]
-    played = gs.run(players=players, games=family.games, seed=2 * number, risk_games=0, threads=1).games
-    found = gs.fit(played[["game", "player", "score"]], games=effort, seed=2 * number + 1, threads=1).speeds
-    speeds = found.set_index("player").loc[[*"ABCDE"[: family.players]], ["speed", "speed_low", "speed_high"]]
-    value, low, high = np.log(speeds.to_numpy()).T
-    return family._asdict() | {"held": np.mean((low <= logs) & (logs <= high)), "square": np.mean((value - logs) ** 2)}
-
-
-def coverage(fits: pd.DataFrame, comparisons: int = 1) -> Estimate:
+def coverage(shares: pd.Series, comparisons: int = 1) -> Estimate:
     """Wilson's interval for the mean of the families' shares, at as many trials as would scatter as these do."""
-    share, scatter = fits["held"].mean(), fits["held"].var()
-    trials = len(fits) * (share * (1 - share) / scatter if scatter else 1)
-    z = stats.t.isf(0.025 / comparisons, len(fits) - 1)
+    share, scatter = shares.mean(), shares.var()
+    trials = len(shares) * (share * (1 - share) / scatter if scatter else 1)
+    z = stats.t.isf(0.025 / comparisons, len(shares) - 1)
     middle, reach = share + z**2 / (2 * trials), z * np.sqrt(share * (1 - share) / trials + (z / (2 * trials)) ** 2)
     return Estimate(float(share), *(float(end / (1 + z**2 / trials)) for end in (middle - reach, middle + reach)))
 
 
 def _error(fits: pd.DataFrame) -> Estimate:
     """Squares are skewed, so the interval is made for the logarithm of their mean."""
-    mean = fits["square"].mean()
-    factor = np.exp(stats.t.isf(0.025, len(fits) - 1) * stats.sem(fits["square"]) / mean)
-    return Estimate(*np.sqrt([mean, mean / factor, mean * factor]).tolist())
+    square = fits["square"].mean()
+    factor = np.exp(stats.t.isf(0.025, len(fits) - 1) * stats.sem(fits["square"]) / square)
+    return Estimate(*np.sqrt([square, square / factor, square * factor]).tolist())
 
 
-def _picture(groups: dict[str, pd.DataFrame], drawn: pd.DataFrame) -> Figure:
-    figure, (left, right) = charts.panels(1, 2, 3.6, shared=False)
-    charts.forest(left, {name: coverage(group) for name, group in groups.items()}, mark=PROMISED)
-    charts.label(left, "Intervals that hold the truth", "%")
-    charts.forest(right, {name: _error(rows(drawn, games=n)) for name, n in zip(groups, SHEETS, strict=False)})
+def _picture(groups: dict[str, pd.DataFrame]) -> Figure:
+    figure, (left, right) = charts.panels(1, 2, 4.4)
+    charts.forest(left, {name: coverage(group["held"]) for name, group in groups.items()}, mark=PROMISED)
+    charts.label(left, "Intervals that hold", "%")
+    charts.forest(right, {name: _error(group) for name, group in groups.items()})
     charts.label(right, "Error of a speed", "root mean square error\nof ln(speed), times 100")
     return figure
