@@ -53,7 +53,7 @@ SHEET_FLAGS = "--playing --columns --any-totals"
 FLAGS = {
     "run": f"{SHEET_FLAGS} --player -p --risk-games --situation --precision --keep --solve {SHARED_FLAGS}",
     "compare": f"--player -p --table-size --experiment --budget {SHARED_FLAGS}",
-    "solve": f"--table-size --against --tempo --experiment {SHARED_FLAGS}",
+    "solve": f"{SHEET_FLAGS} --for --player -p --table-size --against --tempo --experiment {SHARED_FLAGS}",
     "tune": f"--vary --against --table-size --experiment {SHARED_FLAGS}",
     "sweep": f"--vary --goal --solve --player -p {SHARED_FLAGS}",
     "handicap": f"{SHEET_FLAGS} --player -p {SHARED_FLAGS}",

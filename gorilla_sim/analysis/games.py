@@ -9,8 +9,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gorilla_sim.analysis.doubt import at_speeds as at_speeds
-from gorilla_sim.analysis.doubt import log_factors as log_factors
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import POINTS, Keep, Played
 from gorilla_sim.experiment.player import Lineup

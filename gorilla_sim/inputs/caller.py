@@ -37,7 +37,7 @@ def option(keyword: str, value: object = None) -> str:
 
 
 def flag(keyword: str) -> str:
-    return f"--{_FLAGS.get(keyword, keyword).replace('_', '-')}"
+    return f"--{_FLAGS.get(keyword, keyword).rstrip('_').replace('_', '-')}"
 
 
 def either(typed: str, in_python: str) -> str:

@@ -48,7 +48,7 @@ def every_section(results: Results, report: Report) -> list[Section]:
     assumed: tuple[Part, ...] = (
         Prose("What was assumed", items=(*report.assumptions, *_setting(experiment, report.varied), *_ALWAYS)),
         *_strategies(results.info["strategies"]),
-        *_settings(experiment, report.players, report.varied),
+        *_settings(experiment, report),
     )
     sections = (
         *report.sections,
@@ -124,14 +124,15 @@ def _strategies(records: Iterable[Mapping[str, Any]]) -> Iterator[Table]:
         yield Table("Strategies", frame, tuple(column for column in columns if any(frame[column.name])))
 
 
-def _settings(experiment: StoredExperiment | None, players: tuple[str, ...], varied: bool) -> Iterator[Table]:
+def _settings(experiment: StoredExperiment | None, report: Report) -> Iterator[Table]:
     """The experiment's own players are listed only if they are the report's: other commands take just its rules."""
     if experiment is None:
         return
     used = {player.tempo: experiment.tempos[player.tempo] for player in experiment.players}
-    tempos = experiment.tempos if varied else used
-    if list(players) == experiment.names:
-        seated = dict(zip(players, experiment.players, strict=True))
+    tempos = experiment.tempos if report.varied else used
+    if list(report.players) == experiment.names:
+        hidden = {"speed": 1, "doubt": None} if report.has_paces else {}
+        seated = {player.name: player.model_copy(update=hidden) for player in experiment.players}
         yield _side_by_side("Players", Column("name", "Player"), seated, StoredPlayer, ("label", "tempo"))
     note = f"A player with no tempo named has the {DEFAULT_TEMPO}'s."
     yield _side_by_side("Tempos", Column("tempo", "Tempo"), tempos, Tempo, note=note)

@@ -224,6 +224,7 @@ class Report:
     players: tuple[str, ...] = ()  # in the order of their colours, which then mark these names in the report's tables
     playbacks: tuple[Playback, ...] = ()
     links: tuple[Link, ...] = ()  # to other pages
+    has_paces: bool = False  # it tells how quick each player is, so the assumptions give no second figure for that
     varied: bool = False  # the experiment is only the starting point of those that were played
     command: tuple[str, ...] = ()  # makes the same results from the folder alone; empty if only Python can
     resume_command: tuple[str, ...] = ()

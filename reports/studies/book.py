@@ -38,7 +38,8 @@ def study(lab: Lab) -> Page:
         f"""In games {last // 2 + 1} to {last}, the true win rate farthest from 25% is off by
         {(late[steady, "again"] * 100).plain} percentage points in a steady family, against
         {100 * late[steady, "never"].value:.0f} with no handicap. With a child who doubles in speed it is off by
-        {(late[child, "again"] * 100).plain}, against {(late[child, "once"] * 100).plain} if the first answer is kept.""",
+        {(late[child, "again"] * 100).plain}, against {(late[child, "once"] * 100).plain} if the first answer is
+        kept.""",
     )
     page.picture("book", _picture(gaps), "How far the win rates are from even, game by game")
     page.table(
@@ -52,10 +53,11 @@ def study(lab: Lab) -> Page:
     )
     page.heading("How it was measured")
     page.say(f"""Each family was simulated {len(families) // len(FAMILIES)} times. Three of its players have the speeds
-        1.25, 1.1 and 0.9. The fourth stays at 0.65, or goes from 0.5 to 1 in {GAMES} games. They play five games with no
-        handicap, give the sheet to [`handicap`](../docs/handicap.md) with `--games {QUICKLY}`, play the next five with
-        its head starts, note them, and so on. Each true win rate comes from {TRUTH:,} games at that game's speeds and
-        head starts, whose luck adds about half a point. What is left is mostly the luck of so few real games.""")
+        1.25, 1.1 and 0.9. The fourth stays at 0.65, or goes from 0.5 to 1 in {GAMES} games. They play five games with
+        no handicap, give the sheet to [`handicap`](../docs/handicap.md) with `--games {QUICKLY}`, play the next five
+        with its head starts, note them, and so on. Each true win rate comes from {TRUTH:,} games at that game's
+        speeds and head starts, whose luck adds about half a point. What is left is mostly the luck of so few
+        real games.""")
     return page
 
 

@@ -219,3 +219,29 @@ def ctrl_c_in_pass():
                 raise KeyboardInterrupt
 
     return Stops()
+
+
+def test_solve_takes_a_sheet_and_the_player_to_solve_for(cli):
+    sheet_of({"Mum": 1.3, "Ben": 0.7}, 10).to_csv("a.csv", index=False)
+    out = said(cli("solve", "a.csv", "--for", "ben", "-n", 200, "--no-plots", "-o", "out"))
+    assert "From 10 games of Mum and Ben" in out and "For Ben against Mum at their fitted speeds" in out
+    ben, mum = gs.load("out").info["experiment"]["players"]
+    assert (ben["name"], ben["speed"] < 0.9 < 1.1 < mum["speed"]) == ("Ben", True)
+    Path("a.csv").unlink()
+    assert "For Ben against Mum" in said(cli("solve", "--resume", "--no-plots", "-o", "out"))
+    assert gs.solve("out/experiment.toml", for_="Ben", games=200).gains.equals(gs.load("out").gains)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["a.csv"], "as in --for Ben"),
+        (["--for", "Ben"], "Give its score sheet"),
+        (["a.csv", "--for", "Bem"], "Did you mean Ben?"),
+        (["a.csv", "--for", "Ben", "--against", "never"], "leave out --against"),
+    ],
+)
+def test_solve_says_what_is_missing_for_a_real_table(cli, words, message):
+    sheet_of({"Mum": 1, "Ben": 1}, 2).to_csv("a.csv", index=False)
+    ran = cli("solve", *words)
+    assert ran.status == 2 and message in " ".join(ran.err.split())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -29,7 +29,7 @@ FASTER = 0.9  # of an action's time
 THINK = 0.5  # seconds to count, for a player whose own `think` is 0
 HOLD = 3  # seconds: what someone who is taken to call at once may really do
 TRIFLE = 0.0025  # one more win in 400 games
-DRAWS, FEWEST_EACH = 64, 100  # sets of speeds, where they are in doubt, and the games for each
+DRAWS, FEWEST_EACH = 64, 250  # sets of speeds, where they are in doubt, and the games for each
 CALL_AT_ONCE, RULE, RIGHT = "call_at_once", "rule", "right:"
 
 
@@ -68,7 +68,8 @@ class AdviseRequest(FamilyRequest):
 
         frames, facts = [], []
         for player, (name, rule) in enumerate(zip(names, rules, strict=True)):
-            places = {change: place for place, change in enumerate(changes[player], 1)}
+            tables = [lineup, *changes[player].values()]
+            places = {change: tables.index(changed) for change, changed in changes[player].items()}
             gains = _difference(tried, player, list(places.values()), 0).columns("gain")
             frame = pd.DataFrame({"player": name, "change": list(places)} | gains)
             frames.append(frame.sort_values("gain", ascending=False, kind="stable"))
@@ -78,8 +79,10 @@ class AdviseRequest(FamilyRequest):
             if habit == "calls_at_once":
                 found["over_holding"] = [float(part[0]) for part in _difference(held, player, [0], 1)]
             facts.append(found)
-        tables = {"advice": pd.concat(frames, ignore_index=True)} | self.fit_tables()
-        return tables, {"advice": facts, **stalled_fact(lineup)}
+        return {"advice": pd.concat(frames, ignore_index=True)} | self.fit_tables(), {
+            "advice": facts,
+            **stalled_fact(lineup),
+        }
 
 
 def _habit(strategy: Strategy) -> str:
@@ -174,11 +177,11 @@ def _difference(tally: Tally, player: int, first: Sequence[int], second: int, co
     gain = win_difference(sums.sum(axis=0), squares.sum(axis=0), games, comparisons=comparisons)
     if len(wins) > 1:
         gain = across_draws(gain, sums.astype(float), squares.astype(float), games // len(wins))
-    return gain
+    return Estimate(*(np.where(np.equal(first, second), 0.0, part) for part in gain))
 
 
 def _leaders(tally: Tally, player: int, places: dict[str, int]) -> list[str]:
-    """The change that gained most, and those that it is not surely ahead of. Empty unless it surely gains.
+    """Of the changes that surely gain: the one that gained most, and those that it is not surely ahead of.
 
     Calling at once and the rule enter as one. Calling at once is easier, so it stands for both unless the rule is
     surely more than a trifle better.
@@ -186,6 +189,8 @@ def _leaders(tally: Tally, player: int, places: dict[str, int]) -> list[str]:
     rule_is_better = _difference(tally, player, [places[RULE]], places[CALL_AT_ONCE]).surely_above(TRIFLE).all()
     lesser, wins = CALL_AT_ONCE if rule_is_better else RULE, tally["wins"][:, player].sum(axis=0)
     ranked = sorted((change for change in places if change != lesser), key=lambda change: -wins[places[change]])
-    rivals = [0, *(places[change] for change in ranked)]
-    gains, *behind = _difference(tally, player, rivals, places[ranked[0]], comparisons=len(ranked)).surely_below()
-    return [change for change, is_behind in zip(ranked, behind, strict=True) if gains and not is_behind]
+    helps = _difference(tally, player, [places[change] for change in ranked], 0, len(ranked)).surely_above()
+    if not (sure := list(compress(ranked, helps))):
+        return []
+    behind = _difference(tally, player, [places[change] for change in sure], places[sure[0]], len(ranked))
+    return list(compress(sure, ~behind.surely_below()))

@@ -69,7 +69,10 @@ def report_of(results: Results) -> Report:
     return Report(
         "What should each of us change?",
         (*lines, *_rules_advised(facts), *_shared_seats(facts), *_if_holding(facts)),
-        (Topic("What every change is worth", tuple(map(_table, tables, tables.values()))), _rules(facts)),
+        (
+            Topic("What every change is worth", tuple(_table(found, tables[found["player"]]) for found in facts)),
+            _rules(facts),
+        ),
         (*_ASSUMED, *_charged(experiment)),
         picture=Picture(
             "What the best changes are worth",
@@ -93,8 +96,7 @@ def _line(found: Found, rows: pd.DataFrame, *, is_first: bool) -> str:
         words = [f"{_STOP[found['habit']]}, and call at once"]
     elif best == RULE:
         words = [to_do(best)]
-    value, low, high = Estimate.of(rows.loc[best], "gain")
-    gain = (rounded(value, "points") if high - low < value / 4 else span(low, high, "points")).replace("+", "")
+    gain = _wins(Estimate.of(rows.loc[best], "gain"))
     also = f" Or {words[1]}." if len(words) > 1 and leaders[1] != RULE else ""
     return f"{name}: {words[0]}, for {gain} more {'wins in 100 games' if is_first else 'wins'}.{also}"
 
@@ -120,23 +122,35 @@ def _shared_seats(facts: Sequence[Found]) -> Iterator[str]:
 
 def _if_holding(facts: Sequence[Found]) -> Iterator[str]:
     """That someone calls at once is seldom known. A holder's scores just look slow."""
-    gains = [Estimate(*found["over_holding"]) for found in facts if "over_holding" in found]
-    if gains and all(gain.value > 0 for gain in gains) and any(gain.surely_above() for gain in gains):
-        worth = span(max(min(gain.low for gain in gains), 0), max(gain.high for gain in gains), "points", 0)
+    gains = {found["player"]: Estimate(*found["over_holding"]) for found in facts if "over_holding" in found}
+    if costs := [f"{named(name)} {_wins(gain)}" for name, gain in gains.items() if gain.surely_above()]:
         yield (
-            f"Anyone who does hold the gorilla should call at once: holding it for {HOLD} seconds costs "
-            f"{worth.replace('+', '')} wins in 100."
+            f"Anyone who does hold the gorilla should call at once. Of 100 games, holding for {HOLD} seconds would "
+            f"cost {listed(costs)}."
         )
 
 
-def _table(name: str, rows: pd.DataFrame) -> Table:
-    frame = rows.assign(to_do=list(map(to_do, rows.index)), worth=list(map(str, worths(rows))))
+def _wins(gain: Estimate) -> str:
+    """In 100 games: a range, unless it is narrow."""
+    value, low, high = map(float, gain)
+    said = rounded(value, "points") if high - low < value / 4 else span(low, high, "points", 0 if low >= 0.01 else 1)
+    return said.replace("+", "")
+
+
+def _table(found: Found, rows: pd.DataFrame) -> Table:
+    frame = rows.assign(to_do=list(map(to_do, rows.index)))
+    if found["habit"] == "calls_at_once":  # that may only have been assumed, so the row is for a player who holds
+        frame = frame.drop(index=CALL_AT_ONCE)
+        if "over_holding" in found:
+            frame.loc[CALL_AT_ONCE, ["gain", "gain_low", "gain_high"]] = found["over_holding"]
+            frame.loc[CALL_AT_ONCE, "to_do"] = f"call at once, against holding for {HOLD} s"
+    frame["worth"] = list(map(str, worths(frame)))
     columns = (
         Column("to_do", "Change"),
         Column("gain", "Wins in 100", "points"),
         Column("worth", "Verdict", sort_by="gain"),
     )
-    return Table(f"What {named(name)} could change", frame.reset_index(), columns)
+    return Table(f"What {named(found['player'])} could change", frame.reset_index(), columns)
 
 
 def _rules(facts: Sequence[Found]) -> Prose:

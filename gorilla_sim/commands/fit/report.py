@@ -57,6 +57,7 @@ def report_of(results: Results) -> Report:
             f"The average pace is 1. Other commands take the sheet, or this folder's {code(FILE)}.",
         ),
         players=tuple(request.experiment.names),
+        has_paces=True,
     )
 
 
@@ -70,6 +71,7 @@ def with_fit(report: Report, fit: Mapping[str, Any]) -> Report:
         sections=(*report.sections, paces(speeds[speeds["player"].isin(request.playing)], request)),
         assumptions=(*report.assumptions, *ASSUMED),
         files={**report.files, FILE: experiment_text(fit["fitted"])},
+        has_paces=True,
     )
 
 

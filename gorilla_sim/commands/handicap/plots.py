@@ -37,7 +37,7 @@ def handicap(results: Results, ax: Axes | None = None, *, kinds: Collection[str]
     widest = max(rows[kind]["win_rate_high"].max() * (1.15 if kind == NONE else 1.7) for kind in rows)
     ax.set_xlim(0, widest)
     ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(widest, 1)])
-    drawing.name_rows(ax, [HEADINGS[kind] for kind in rows], 9)
+    drawing.name_rows(ax, [HEADINGS[kind] for kind in rows])
     ax.set_ylim(len(rows) - 0.5, -0.5)
     drawing.percent(ax.xaxis)
     drawing.title(ax, "Win rates with and without handicaps", x="Win rate, with 95% interval")

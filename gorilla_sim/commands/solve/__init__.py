@@ -1,20 +1,34 @@
 """`solve`: when to hold the gorilla and when to call."""
 
 from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
-from gorilla_sim.commands.base.options import Count, ExperimentFile, Flag, PlayOptions, TableSize, count, specs, takes
+from gorilla_sim.commands.base.options import (
+    Count,
+    ExperimentFile,
+    Flag,
+    Players,
+    PlayOptions,
+    SheetOptions,
+    TableSize,
+    count,
+    specs,
+    takes,
+)
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from gorilla_sim.commands.solve.compute import SolveResults
     from gorilla_sim.experiment.experiment import AnyPlayer
+    from gorilla_sim.experiment.reading import Source
     from gorilla_sim.model.tempo import Tempo
+    from gorilla_sim.sheets.cells import Spreadsheet
 
 
 @dataclass(frozen=True)
-class SolveOptions(PlayOptions):
+class SolveOptions(PlayOptions, SheetOptions):
     """Find when to hold the gorilla and when to call.
 
     The answer is a rule of one sentence, a card to print, and a strategy.py that plays the card. Without --against, the
@@ -23,6 +37,7 @@ class SolveOptions(PlayOptions):
     Examples:
 
         gorilla-sim solve
+        gorilla-sim solve scores.csv --for Ben
         gorilla-sim solve --table-size 2 --against instant
         gorilla-sim solve --tempo expert --against instant --against closer@child
         gorilla-sim solve --set tempos.adult.think=0.5
@@ -30,7 +45,13 @@ class SolveOptions(PlayOptions):
 
     command = "solve"
 
+    scores: Annotated[
+        "Spreadsheet | Source",
+        Flag("SCORES", "With --for: a score sheet to fit first, or an experiment file.", parse=Path),
+    ] = None
     _: KW_ONLY
+    for_: Annotated[str | None, Flag("--for NAME", "Solve for this player of a real table, against the others.")] = None
+    players: Players = None
     table_size: TableSize = None
     against: Annotated[
         "AnyPlayer | Iterable[AnyPlayer] | None",
@@ -57,6 +78,8 @@ def solve(options: SolveOptions) -> "SolveResults":
     `results.strategy` plays the card. `out` also gets it as a picture to print, and as a `strategy.py`.
 
     Args:
+        scores, for_: a score sheet or an experiment, and the player there to solve for, against the others as they are.
+        players, playing, columns, any_totals: for a score sheet, as in `fit`.
         table_size: 2 to 8 players. The default is 4, or a seat for each rival if there are several.
         against: who sits in the other seats: one player, or several, repeated in a cycle. Without it the players adapt
             to each other until no reply gains.

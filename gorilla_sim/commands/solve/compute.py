@@ -1,22 +1,28 @@
 """What `solve` is asked, and its tables."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from textwrap import wrap
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 import pandas as pd
 
 from gorilla_sim.analysis.summary import stalled_fact
 from gorilla_sim.commands.base.playing import Measured, Session
-from gorilla_sim.commands.base.request import MayChange, Stored, TableRequest, listed_players, or_else
-from gorilla_sim.commands.base.seating import read_setting, seat_field
+from gorilla_sim.commands.base.request import MayChange, Request, Stored, listed_players, or_else, under
+from gorilla_sim.commands.base.seating import assume_instant, read_setting, seat_field
+from gorilla_sim.commands.fit.family import NO_SHEET, FitsFirst, fit_first, is_a_sheet, refuse_sheet_options
 from gorilla_sim.commands.solve import SolveOptions
 from gorilla_sim.engine.records import Tally
+from gorilla_sim.errors import InputError
+from gorilla_sim.experiment.experiment import Experiment
+from gorilla_sim.experiment.keys import data_of
 from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.experiment.reading import Source, read_experiment
 from gorilla_sim.inputs.caller import either, option
+from gorilla_sim.inputs.checking import pick
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.model.terms import WHOLE_WIN
 from gorilla_sim.runner.runner import Runner
@@ -187,7 +193,7 @@ class SolveResults(Results):
         return Card.of(self.card, self.info["hand_limit"]).strategy
 
 
-class SolveRequest(TableRequest):
+class SolveRequest(FitsFirst):
     """The first player follows the card."""
 
     kind = "solve"
@@ -195,9 +201,26 @@ class SolveRequest(TableRequest):
     experiment: Annotated[Stored, MayChange("name", "risk.*", "players.*.name")]  # more games give other cards
     self_play: bool  # the rivals take up each answer in turn
     library: list[str]  # the ready-made strategies that the card is measured against
+    is_named: bool = False  # it is for one of a real table's players
+
+    @classmethod
+    def prepared(cls, options: Any, read: Callable[[Any], Request], play: Callable[[Request], Results]) -> Request:
+        if options.for_ is None and (options.scores is not None or options.players):
+            raise InputError(f"Say which player to solve for, as in {option('for_', 'Ben')}.")
+        if is_a_sheet(options.scores):
+            table, fit = fit_first(options.scores, options.experiment, options, play)
+            fitted = replace(options, scores=None, experiment=table, players=None, seed=None, set=None, **NO_SHEET)
+            return read(fitted).model_copy(update={"fit": fit})
+        refuse_sheet_options(options)
+        if options.scores is not None and options.experiment is not None:
+            raise InputError(f"The first argument is an experiment too, so leave out {option('experiment')}.")
+        return read(replace(options, scores=None, experiment=or_else(options.scores, options.experiment)))
 
     @classmethod
     def read(cls, options: SolveOptions) -> "SolveRequest":
+        library = [name for name in catalogue(installed=False) if name != "instant"]
+        if options.for_ is not None:
+            return cls.about(_real_table(options), self_play=False, library=library, is_named=True)
         you = {"strategy": "instant", "tempo": or_else(options.tempo, DEFAULT_TEMPO)}
         against = listed_players(options.against)
         rivals = either("--against closer --against instant@adult", 'against=["closer", "instant@adult"]')
@@ -206,11 +229,12 @@ class SolveRequest(TableRequest):
         )
         setting = read_setting(options, or_else(options.games, GAMES), fixed=("games",), to_seat=to_seat)
         table = seat_field(setting, you, option("tempo"), against or [you], options.table_size)
-        library = [name for name in catalogue(installed=False) if name != "instant"]
         return cls.about(table, self_play=not against, library=library)
 
     def as_options(self) -> SolveOptions:
         you, *rivals = self.seats
+        if self.is_named:
+            return SolveOptions(for_=you.name, experiment=self.setting())
         return SolveOptions(
             table_size=1 + len(rivals),
             tempo=you.tempo,
@@ -232,3 +256,19 @@ class SolveRequest(TableRequest):
     def play(self, session: Session) -> Measured:
         lineup, library = self.playable.lineup(), {name: load_strategy(name) for name in self.library}
         return solve_tables(session.runner, lineup, self.experiment.games, library, self_play=self.self_play)
+
+
+def _real_table(options: SolveOptions) -> Experiment:
+    """Turned so that the player comes first, with the same neighbours."""
+    for name in "table_size", "against", "tempo":
+        if getattr(options, name) is not None:
+            raise InputError(f"With {option('for_')} the table is the real one, so leave out {option(name)}.")
+    if options.experiment is None and not options.players:
+        raise InputError(f"{option('for_')} names a player of a real table. Give its score sheet or experiment file.")
+    players = assume_instant(listed_players(options.players))[0]
+    source = cast(Source, options.experiment)
+    table = read_experiment(source, players=players, games=options.games, seed=options.seed, set=options.set)
+    names = table.stored().names
+    with under(option("for_")):
+        first = names.index(pick(options.for_, names, "player"))
+    return Experiment(**{"games": GAMES} | data_of(table) | {"players": table.players[first:] + table.players[:first]})

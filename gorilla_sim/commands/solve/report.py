@@ -21,6 +21,7 @@ from gorilla_sim.present.document import (
     code,
     from_backticks,
     listed,
+    named,
     unmarked,
 )
 from gorilla_sim.present.numbers import at_least, counted, one_more_win, size
@@ -86,6 +87,11 @@ def report_of(results: Results) -> Report:
 def setting_words(request: SolveRequest) -> str:
     """`adult tempo against 3 rivals playing instant, under the printed rules`."""
     (you, *rivals), rules = request.experiment.players, under_rules(request.experiment.rules)
+    if request.is_named:
+        speeds = "fitted" if request.fit else "stated"
+        return (
+            f"{named(you.name)} against {listed(named(each.name) for each in rivals)} at their {speeds} speeds, {rules}"
+        )
     if request.self_play:
         return f"{len(rivals) + 1} players at {you.tempo} tempo who have all adapted, {rules}"
     kinds = Counter(each.label if each.tempo == you.tempo else f"{each.label}@{each.tempo}" for each in rivals)
