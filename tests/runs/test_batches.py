@@ -69,7 +69,7 @@ def test_overwriting_a_batch_removes_its_runs_and_keeps_other_files(run):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("games", [(1, 1), (2, 2)])
+@pytest.mark.parametrize("games", [(1, 1), (1, 50), (2, 2)])
 @pytest.mark.parametrize("rules", [{}, {"min_path": 30}, {"gorillas_to_end": 1}], ids=["same", "no holds", "one round"])
 def test_a_batch_that_has_little_to_compare_gives_no_warning(run, games, rules):
     both = [

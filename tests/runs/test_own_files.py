@@ -90,6 +90,10 @@ def test_such_a_file_of_an_earlier_release_may_have_been_edited_and_so_is_kept(m
     [
         "run -p {0}/patient.py:1 -p instant --risk-games 5",
         "run {0}/table.toml {0}/table.toml --risk-games 0",
+        "fit {0}/scores.csv -p Mum={0}/patient.py",
+        "handicap {0}/scores.csv -p Mum={0}/patient.py",
+        "solve --against {0}/patient.py --table-size 2",
+        "sweep -p instant -p never --vary players.1.strategy={0}/patient.py:1,closer",
         "sweep {0}/table.toml --vary rules.min_path=1,2",
         "compare {0}/patient.py instant --table-size 2",
         "tune {0}/patient.py --vary seconds=1,2 --table-size 2",

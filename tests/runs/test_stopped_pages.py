@@ -43,8 +43,9 @@ def dead_links(folder):
             "sweep -p patient.py -p instant --vary rules.min_path=1,2 -n 100",
             "It has played 40 games, which is roughly 20%",
         ),
+        ("sweep --vary players.1.strategy=patient.py:1,never -n 100", "It has played 40 games"),
     ],
-    ids=["run", "sweep"],
+    ids=["run", "sweep", "sweep of files"],
 )
 def test_its_command_works_from_the_folder_that_it_names(cli, ctrl_c, patient, monkeypatch, command, said):
     with ctrl_c(2):
@@ -99,6 +100,7 @@ def test_a_stopped_batch_has_no_dead_link_and_counts_what_is_finished(cli, ctrl_
     assert cli("run", "--resume", "--out", "a").status == 0
     with ctrl_c(3):
         cli("run", "--resume", "-n", 80, "--threads", 1, "--out", "a")
+    assert "finished 1 of 3 experiments" in notices("a")[0]
     assert dead_links("a") == []
     with pytest.warns(UserWarning, match="partial"):
         assert gs.load("a").info["games"] == 80 + 60 + 40

@@ -1,6 +1,7 @@
 """The next rule option must cost nobody their folders. A release that has one more is imitated, in its own process."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -26,13 +27,11 @@ if sys.argv[1] == "next":
     rules.Rules = Rules
 
 from gorilla_sim.cli import main
-from gorilla_sim.runner.runner import Threads
+from tests.runs import seams
 
-submit, played = Threads.submit, {}
-def counting(pool, task, games, deliver):
-    played[name] += len(games)
-    submit(pool, task, games, deliver)
-Threads.submit = counting
+played = {}
+seams.draw_nothing(setattr)
+seams.before_playing(setattr, lambda games: played.update({name: played[name] + len(games)}))
 
 for name, words in json.loads(sys.argv[2]).items():
     played[name], sys.argv = 0, ["gorilla-sim", *words]
@@ -54,7 +53,9 @@ def resuming(name):
 def use(release, commands, home):
     shutil.copytree(STORED, home)
     program = [sys.executable, "-c", PROGRAM, release, json.dumps(commands)]
-    ran = subprocess.run(program, cwd=home, capture_output=True, text=True)
+    ran = subprocess.run(
+        program, cwd=home, env=os.environ | {"PYTHONPATH": str(STORED.parents[2])}, capture_output=True, text=True
+    )
     assert ran.returncode == 0, ran.stderr
     return json.loads(ran.stdout)
 

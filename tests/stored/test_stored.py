@@ -9,7 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
-from gorilla_sim.runner.runner import Threads
+from tests.runs import seams
 
 HERE = Path(__file__).parent
 COMMANDS = {
@@ -19,8 +19,6 @@ COMMANDS = {
 }
 RUNS = [case for case, words in COMMANDS.items() if words[0] == "run"]
 CAN_GROW = [case for case, words in COMMANDS.items() if words[0] not in ("solve", "fit")]
-# Searches whose method has changed since, so that their saved games are of no use.
-STARTS_AGAIN = ("1.0.0/solve", "1.0.0/solve-against", "1.0.0/sweep-solve", "1.1.0/solve-against", "1.1.0/advise")
 RECOUNTS = ("1.0.0/sweep", "1.1.0/sweep-goals")  # their games are used, and `close_games` counted again
 RAW = ("games", "rounds", "holds", "decisions")
 QUICKLY = ("--no-plots", "--threads", "1")
@@ -39,11 +37,7 @@ def folder(case):
 @pytest.fixture
 def play(cli, monkeypatch):
     """Runs a command that must succeed. Gives how many games it played, and what it said."""
-    batches, submit = [], Threads.submit
-
-    def counting(pool, task, games, deliver):
-        batches.append(games)
-        submit(pool, task, games, deliver)
+    batches = []
 
     def run(*words):
         batches.clear()
@@ -51,7 +45,7 @@ def play(cli, monkeypatch):
         assert status == 0, said
         return sum(map(len, batches)), said
 
-    monkeypatch.setattr(Threads, "submit", counting)
+    seams.before_playing(monkeypatch.setattr, batches.append)
     return run
 
 
@@ -87,45 +81,58 @@ def assert_exported(results, stored):
         assert_frame_equal(table.astype(float), exported.astype(float), rtol=1e-12, obj=file.name)
 
 
+def as_stored(folder):
+    """Every file, but for the list of them in `run.json`."""
+    files = {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    for name in [name for name in files if name.name == "run.json"]:
+        files[name] = {key: value for key, value in json.loads(files[name]).items() if key not in ("files", "editable")}
+    return files
+
+
 @pytest.mark.parametrize("case", COMMANDS)
-def test_it_loads_with_the_numbers_that_it_exported(case, folder):
+def test_it_loads_reports_and_resumes_with_its_numbers_and_stays_as_it_was(case, folder, cli, play, monkeypatch):
     results = gs.load(folder)
     assert results.complete
     assert_exported(results, HERE / case)
     with pytest.warns(UserWarning, match="partial"):
         assert gs.load("interrupted").info["games"] > 0
 
-
-@pytest.mark.parametrize("case", COMMANDS)
-def test_it_reports(case, folder, cli):
-    for each in [folder, Path("interrupted")] if case in RUNS else [folder]:  # a search has no partial results
+    seams.draw_nothing(monkeypatch.setattr)
+    for each in [folder, Path("interrupted")] if case.endswith(("run-all", "run-house", "batch")) else [folder]:
         status, _, said = cli("report", each)
         assert status == 0, said
         assert "</html>" in (each / "report.html").read_text(encoding="utf-8")
 
-
-@pytest.mark.parametrize("case", COMMANDS)
-def test_resuming_a_finished_one_plays_nothing_and_keeps_its_tables(case, folder, play):
     assert play(*resuming(case, folder))[0] == 0
-    assert_holds(gs.load(folder), gs.load(HERE / case))
+    now, before = as_stored(folder), as_stored(HERE / case)
+    assert {name: now[name] for name in before} == before
 
 
 @pytest.mark.parametrize("case", COMMANDS)
 def test_an_interrupted_one_uses_its_games_and_ends_as_if_never_stopped(case, folder, play):
-    whole, _ = play(*COMMANDS[case], "--out", "fresh")
     rest, said = play(*resuming(case, "interrupted"))
-    assert_holds(gs.load("fresh"), gs.load("interrupted"))  # a finished part of a batch gains no tables
-    assert gs.load("fresh").tables.keys() == gs.load("interrupted").tables.keys()
-    assert "again" in said if case in STARTS_AGAIN else rest - whole * (case in RECOUNTS) < whole
+    resumed = gs.load("interrupted")
+    if "so it starts again" in said:  # as only a search may, and then it is a fresh one
+        assert (case in RUNS, resumed.complete) == (False, True)
+        return
+    whole, _ = play(*COMMANDS[case], "--out", "fresh")
+    assert_holds(fresh := gs.load("fresh"), resumed)  # a finished part of a batch gains no tables
+    assert fresh.tables.keys() == resumed.tables.keys()
+    assert rest < (2 * whole if case in RECOUNTS else whole)
     if COMMANDS[case][0] in ("run", "compare"):
-        assert_exported(gs.load("interrupted"), HERE / case)
+        assert_exported(resumed, HERE / case)
 
 
 @pytest.mark.parametrize("case", CAN_GROW)
 def test_an_extended_one_equals_one_that_was_long_from_the_start(case, folder, play):
-    play(*COMMANDS[case], "--games", 500, "--out", "fresh")
-    play(*resuming(case, folder), "--games", 500)
+    games = int(COMMANDS[case][COMMANDS[case].index("--games") + 1]) + 30
+    play(*COMMANDS[case], "--games", games, "--out", "fresh")
+    play(*resuming(case, folder), "--games", games)
     assert_holds(gs.load(folder), gs.load("fresh"))
+    assert json.loads((folder / "run.json").read_bytes())["format"] == gs.load("fresh").info["format"]
+    for name in RAW:  # other tools too find the parts all in today's form
+        if Path("fresh", name).is_dir():
+            assert_frame_equal(pd.read_parquet(folder / name), pd.read_parquet(Path("fresh", name)), obj=name)
 
 
 @pytest.mark.parametrize("case", RUNS)

@@ -41,7 +41,7 @@ class StoredRun:
         """Says why playing it again would give other numbers."""
         if (old := self.info["engine_version"]) != ENGINE_VERSION:
             notice(f"{self.path} was played by engine version {old}. Version {ENGINE_VERSION} gives other games.")
-        elif self.info.get("method", 1) != method:
+        elif self.info["method"] != method:
             notice(f"The method has changed since {self.path} was played, so the numbers will differ.")
 
     def tell_of_unused(self) -> None:

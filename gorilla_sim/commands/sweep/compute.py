@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
-from itertools import compress, product
+from itertools import chain, compress, product
 from math import prod
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, cast
@@ -25,7 +25,7 @@ from gorilla_sim.engine.records import Tally
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import Experiment
 from gorilla_sim.experiment.keys import Bounds, Varied, check_vary, read_vary, split_key, unused_keys, with_keys
-from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.experiment.player import Lineup, split_spec, without_arguments, without_home
 from gorilla_sim.experiment.reading import read_experiment
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import BadKeys, Checked, pick
@@ -36,7 +36,8 @@ from gorilla_sim.solver.search import METHOD, adapt, kinds_of_player
 from gorilla_sim.stats import Estimate, Trials, fresh_seed, paired_difference
 from gorilla_sim.strategy.builtins import instant
 from gorilla_sim.strategy.contract import Strategy
-from gorilla_sim.strategy.parameters import spell
+from gorilla_sim.strategy.loading import is_file_spec
+from gorilla_sim.strategy.parameters import locate, spell
 
 # A sweep's grid: every combination of some keys' values, each as an experiment that has been checked.
 
@@ -47,13 +48,44 @@ class Point(NamedTuple):
     experiment: Experiment
 
 
+class FileValue(str):
+    """A value that names a strategy file. It reads as it was typed, and finds its file from any folder."""
+
+    file: str
+
+    @classmethod
+    def at(cls, text: str, file: str) -> "FileValue":
+        value = cls(text)
+        value.file = file
+        return value
+
+    def in_full(self) -> str:
+        name, strategy, tempo = split_spec(self)
+        spec = self.file + strategy.removeprefix(without_arguments(strategy))
+        return "".join((f"{name}=" if name else "", spec, f"@{tempo}" if tempo else ""))
+
+
+def _with_files(values: list[Any]) -> list[Any]:
+    """A sweep is passed on, so an absolute path is shown as its file's name, unless that would make two values one."""
+    texts = [str(as_data(value)) for value in values]
+    are_apart = len(set(map(without_home, texts))) == len(texts)
+
+    def found(value: Any, text: str) -> Any:
+        if isinstance(value, FileValue) or not isinstance(value, str | Path) or not is_file_spec(text):
+            return value
+        file = locate(without_arguments(split_spec(text).strategy), Path())
+        return FileValue.at(without_home(text) if are_apart else text, str(file))
+
+    return list(map(found, values, texts))
+
+
 def grid_values(varied: Varied) -> dict[str, list[Any]]:
     """Each key's values, with ranges stepped through and repeats left out. Refuses a grid that is too large."""
     if not varied:
         raise InputError(
             f"There is nothing to sweep. Give the values of a key: {option('vary', 'rules.min_path=1,2,4')}."
         )
-    values = {key: _steps(key, given) for key, given in varied.items()}
+    values = {key: _with_files(_steps(key, given)) for key, given in varied.items()}
     if (size := prod(map(len, values.values()))) > MAX_POINTS:
         raise InputError(
             f"{option('vary')}: the grid has {size:,} points, and the limit is {MAX_POINTS:,}. "
@@ -68,6 +100,7 @@ def grid(base: Experiment, values: Mapping[str, list[Any]]) -> list[Point]:
     for number, combination in enumerate(product(*values.values()), 1):
         keys = dict(zip(values, combination, strict=True))
         shown = {key: _cell(value) for key, value in keys.items()}
+        keys |= {key: value.in_full() for key, value in keys.items() if isinstance(value, FileValue)}
         try:
             points.append(Point(number, shown, with_keys(base, keys)))
         except InputError as error:
@@ -90,8 +123,8 @@ def as_data(value: object) -> Any:
     """A key's value in the form that an experiment file would give it."""
     if isinstance(value, Strategy):
         return value.spec
-    if isinstance(value, np.ndarray | Path):
-        return str(value) if isinstance(value, Path) else spell(value)
+    if isinstance(value, np.ndarray | Path | FileValue):
+        return spell(value) if isinstance(value, np.ndarray) else str(value)
     if isinstance(value, Checked):
         return {key: as_data(item) for key, item in value if key in value.model_fields_set}
     if isinstance(value, Mapping):
@@ -357,6 +390,8 @@ class SweepRequest(TableRequest):
 
     as_given: Annotated[dict[str, Any], MayChange("*")]  # the experiment's keys that were spelt out: the rest follow
     vary: dict[str, list[Any]]
+    # The `spec` of the file that each FileValue names.
+    files: Annotated[dict[str, dict[str, str]], MayChange("*")] = {}  # noqa: RUF012, as pydantic copies it
     solve: Annotated[bool, MayChange()] = False
     goals: Annotated[list[str], MayChange()] = []  # noqa: RUF012, as pydantic copies it
     _points: list[Point] = PrivateAttr()
@@ -381,7 +416,8 @@ class SweepRequest(TableRequest):
             or_else(options.goal, ()), [name for name in names[0] if all(name in each for each in names)], options.solve
         )
         keys = {"vary": as_data(values), "goals": list(map(str, aims)), "solve": options.solve}
-        request = cls.about(base, as_given=base.to_dict(defaults=False), **keys)
+        files = {str(each): {"spec": each.file} for each in chain(*values.values()) if isinstance(each, FileValue)}
+        request = cls.about(base, as_given=base.to_dict(defaults=False), files=files, **keys)
         request._points = points
         return request
 
@@ -390,7 +426,11 @@ class SweepRequest(TableRequest):
         return [Goal(*text.split(":", 2)) for text in self.goals]
 
     def as_options(self) -> SweepOptions:
-        return SweepOptions(cast(Any, self.as_given), vary=self.vary, goal=self.goals, solve=self.solve)
+        def found(value: Any) -> Any:
+            return FileValue.at(value, self.files[value]["spec"]) if str(value) in self.files else value
+
+        vary = {key: list(map(found, values)) for key, values in self.vary.items()}
+        return SweepOptions(cast(Any, self.as_given), vary=vary, goal=self.goals, solve=self.solve)
 
     def unused(self, options: SweepOptions) -> Iterator[str]:
         yield from unused_keys(options.set or (), (point.experiment for point in self._points), False)
