@@ -132,7 +132,7 @@ def show_answer(report: Report, details: Iterable[Section] = (), console: Consol
     if report.alert:
         _say(console, report.alert, "bold yellow")
     for at, sentence in enumerate(report.answer):
-        _say(console, sentence, "" if at else "bold")
+        _say(console, sentence, "" if at or "\n" in sentence else "bold")
     if report.table:
         console.print()
         _show_table(console, report.table, briefly=True)

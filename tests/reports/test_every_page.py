@@ -36,7 +36,8 @@ STORED = {  # columns of a page, with the files that hold them
 @pytest.mark.parametrize("name", WITH_PAGES)
 def test_on_a_phone_it_opens_with_the_terminals_answer_and_shows_no_raw_name(visit, examples, name):
     page = visit(examples(name).page, **PHONE)
-    assert page.locator("#answer p").first.inner_text() in " ".join(examples(name).printed.split())
+    first = page.locator("#answer p").first.inner_text()
+    assert " ".join(examples(name).printed.split()).startswith(" ".join(first.split()))
     assert page.evaluate(f"() => {{ {ON_A_PHONE}; return faultsOnAPhone(window); }}") == []
     assert broken_words(page) == []
     for table, file, column in STORED.get(name, ()):
