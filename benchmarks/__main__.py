@@ -6,7 +6,7 @@ from subprocess import CalledProcessError
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from benchmarks import anatomy, engine, extensions, in_python, paired, scaling, waiting, writing
+from benchmarks import anatomy, engine, extensions, in_python, paired, scaling, serving, waiting, writing
 from benchmarks.sides import HERE, RELEASE, RELEASE_NAME, Side, installed
 from benchmarks.turns import Bench
 
@@ -15,16 +15,19 @@ SECTIONS = {
     "What users add": (extensions.plugins, in_python.in_python, extensions.bonus, extensions.environment),
     "Paired answers": (paired.curves, paired.compare, paired.solve),
     "Waiting": (waiting.default_run, waiting.first_run, waiting.advise, waiting.small_calls, waiting.other_commands),
+    "The local page": (serving.live, serving.edits),
     "Cores, tables and memory": (scaling.threads, scaling.dask, scaling.keep, scaling.memory, scaling.billion),
 }
 CASES = {case.__name__: case for cases in SECTIONS.values() for case in cases}
-USUAL = [name for name in CASES if name != "billion"]
+USUAL = [name for name in CASES if name not in ("billion", "edits")]
 ENVIRONMENTS = HERE.parent / "runs" / "environments"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"billion, or any of the usual: {', '.join(USUAL)}")
+    parser.add_argument(
+        "cases", nargs="*", metavar="CASE", help=f"billion, edits, or any of the usual: {', '.join(USUAL)}"
+    )
     parser.add_argument("--beside", metavar="COMMIT", help=f"the commit to compare with; default: {RELEASE_NAME}")
     parser.add_argument("--turns", type=int, help="how often each rival runs; default: each case's own number")
     parser.add_argument("--tiny", action="store_true", help="a few games, once, to see that it all works")

@@ -14,6 +14,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from gorilla_sim import serve
 from gorilla_sim.commands import advise, compare, fit, handicap, init, load, replay, run, solve, strategies, sweep, tune
 from gorilla_sim.commands.base.options import EXPERIMENT_BY_FLAG, Flag, Options, PlayOptions
 from gorilla_sim.errors import InputError, RunError, suggest
@@ -37,6 +38,7 @@ def _play_and_show(options: PlayOptions) -> None:
 # Each command's options, and what is done with them, in the order of `--help`.
 COMMANDS: dict[type[Options], Callable[[Any], None]] = {
     run.RunOptions: _play_and_show,
+    serve.ServeOptions: serve.main,
     compare.CompareOptions: _play_and_show,
     solve.SolveOptions: _play_and_show,
     tune.TuneOptions: _play_and_show,

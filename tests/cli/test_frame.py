@@ -87,7 +87,7 @@ def test_with_no_command_the_help_lists_them_all(cli):
     status, out, _ = cli()
     assert status == 0
     listed = re.findall(r"(?m)^  (\w+)", out.partition("Commands:")[2])
-    assert (listed[0], sorted(listed)) == ("run", COMMANDS)
+    assert (listed[0], sorted(listed)) == ("run", sorted([*COMMANDS, "serve"]))
 
 
 def test_version(cli):
