@@ -16,6 +16,7 @@ import math
 import symtable
 import sys
 import sysconfig
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -276,7 +277,7 @@ def _nearest(name: str, known: Iterable[str]) -> str:
 def _is_helper(function: FunctionType, callers: tuple[object, ...]) -> bool:
     """Another package's function is left whole, unless it uses nothing but numbers, `math` and others like itself."""
     package = _home(function).partition(".")[0]
-    if any(function is each for each in callers) or vars(function):
+    if any(function is each for each in callers) or vars(function).keys() - {"__wrapped__"}:
         return False
     if not is_installed(function) or package == _home(callers[0]).partition(".")[0]:
         return True
@@ -376,6 +377,9 @@ def _state(value: Any, within: tuple[object, ...]) -> object:
         return value.dtype.str, value.shape, content
     if type(value) in (tuple, list, dict, MappingProxyType):
         return type(value), states(value.items() if isinstance(value, Mapping) else value)
+    if type(value) is defaultdict and value.default_factory:  # which grows by being read
+        factory, usual = states((value.default_factory, value.default_factory()))
+        return factory, [states(pair) for pair in value.items() if _state(pair[1], inner) != usual]
     if isinstance(value, set | frozenset):
         return set, sorted(map(repr, states(value)))
     if isinstance(value, MethodType):
@@ -384,6 +388,8 @@ def _state(value: Any, within: tuple[object, ...]) -> object:
         raise _Unusable(f"holds the clock, which would make runs unrepeatable. {USE_THE_VIEW}")
     if isinstance(value, IOBase) or type(value).__module__ == "_thread":  # streams and locks decide no answer
         return type(value)
+    if type(value).__name__ == "RandomState" and value is np.random.rand.__self__:  # type: ignore[attr-defined]
+        return "numpy's shared generator"  # which scipy's distributions hold. A trial sees whether they draw from it.
     if isinstance(value, ModuleType | type | FunctionType):
         return _code_state(value, within)
     if hasattr(value, "__wrapped__") and callable(value):  # under `functools.cache`, `numba.njit` and the like
@@ -395,6 +401,8 @@ def _state(value: Any, within: tuple[object, ...]) -> object:
     maker, arguments, held, items, pairs = [*parts, None, None, None][:5]
     if isinstance(held, dict):
         held = {key: part for key, part in held.items() if not _is_cached(value, key)}
+    elif hasattr(value, "get_n_calls"):  # scikit-learn's search trees count how often they are used
+        held = [part for part in held or () if not isinstance(part, int)]
     return _digest(states((maker, arguments, held, list(items or ()), list(pairs or ()))))
 
 

@@ -159,6 +159,7 @@ def test_counting_out_of_sight_is_known_of(write):
     ("top", "body", "cause"),
     [
         ("seen = {}", "seen[view.round] = True\nreturn True", "seen holds state"),
+        ("import collections; n = collections.defaultdict(int)", "n[view.hand] += 1\nreturn True", "n holds state"),
         ("import itertools; ticks = itertools.count()", "return next(ticks) % 2 == 0", "ticks"),
         ("def f(seen=[]): seen.append(1); return True", "return f()", "seen holds state"),
         ("def f(): f.n += 1; return True\nf.n = 0", "return f()", "f holds state"),
@@ -221,6 +222,24 @@ def test_a_run_resumes_until_its_model_changes(write):
     save(3)
     with pytest.raises(gs.InputError, match="has changed"):
         gs.run(games=300, out="run", resume=True, trust=True, **quick)
+
+
+def test_a_distribution_is_the_same_whatever_else_has_drawn_numbers(write):
+    write("return stats.norm.cdf(view.path) > 0.9", "from scipy import stats")
+    before = gs.Player("mine.py").strategy.source_hash
+    np.random.rand()  # noqa: NPY002
+    assert gs.Player("mine.py").strategy.source_hash == before
+
+
+@pytest.mark.parametrize(
+    ("top", "body"),
+    [
+        ("import collections; Q = collections.defaultdict(int, {1: -1, 2: -1})", "return Q[view.path] >= 0"),
+        ("from sklearn.neighbors import KDTree; T = KDTree([[2], [3]])", "return T.query([[view.path]])[1].item() > 0"),
+    ],
+)
+def test_what_changes_by_being_read_is_no_state(top, body, write, scores):
+    assert scores(write(body, top)) == scores("path_target:3")
 
 
 def test_an_edit_to_a_method_is_noticed(write):
