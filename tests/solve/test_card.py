@@ -3,6 +3,7 @@
 import math
 import re
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -114,7 +115,7 @@ def test_the_printed_card_fits_a6_and_says_what_its_cases_are_worth(duel, house_
         boxes = sorted((text.get_window_extent() for text in ax.texts), key=lambda box: -box.y1)
         assert tuple(ax.figure.get_size_inches()) == (4.1, 5.8) and min(text.get_size() for text in ax.texts) >= 9.5
         assert all(ax.figure.bbox.containsx(box.x1) and box.y0 >= 0 for box in boxes)
-        assert all(upper.y0 >= lower.y1 - 1 for upper, lower in zip(boxes, boxes[1:], strict=False))
+        assert all(upper.y0 >= lower.y1 - 1 for upper, lower in pairwise(boxes))
         assert found.info["printed_gain"] > 0.7 * found.gains["gain"][0]
         assert re.search(r"Together: \+[\d.]+ .*points", ax.texts[-1].get_text())
 
