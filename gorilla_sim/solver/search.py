@@ -10,6 +10,7 @@ import numpy as np
 
 from gorilla_sim.engine.records import Records, Tally
 from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.present.numbers import at_most, size
 from gorilla_sim.solver.card import CALL_AT_ONCE, ENDS_GAME, NEVER_CALL, TERMS, Card, Condition, Rule, Split, branch
 from gorilla_sim.solver.fitting import MOST_CONDITIONS, RuleScores, SampleHolds, improve, in_last_round, openings
 from gorilla_sim.stats import Estimate, Trials, paired_difference
@@ -32,6 +33,7 @@ def with_tempo(lineup: Lineup, player: int, **changes: float) -> Lineup:
 SURVEYS = (((), 128), ((ENDS_GAME,), 16))
 # A pass follows each hold to so many calls of the card. With 1, it follows it for as long as holding looks promising.
 PASSES = ((64, 3), (4, 1), (16, 2))
+LEAST_PASS = 40_000  # games, or a quarter of them all. A card that is fitted to fewer forgets what it knew.
 POOLED = 4  # the latest samples, to which each card is fitted
 MOST_DECISIONS = 1_000_000  # of a sample, which bounds the memory. Nor has it more than half as many as `games`.
 SHORTLIST = 2  # rules of each length from each survey
@@ -75,6 +77,7 @@ class _Learner:
     def take_pass(self, purpose: str, part: int, calls: int, seats: Sequence[int]) -> None:
         """All those seats follow the card, and all their holds are evidence."""
         guide = self._charged(self.card if calls > 1 else self._promising, self._counts)
+        part = min(part, max(self.trials.games // LEAST_PASS, 4))
         sample = self._sample(self.lineup.playing(self.card.strategy, *seats), seats, guide, calls, purpose, part)
         self._pool = [*self._pool, sample][-POOLED:]
         fit = improve(np.concatenate(self._pool), self.card, self._counts)
@@ -165,25 +168,22 @@ def _reply(trials: Trials, lineup: Lineup, label: str, start: Card) -> Reply:
     with trials.runner.part(0.55, len(PASSES)):
         card = Card.of_nodes(trials.runner.remembered(trials.key_of("card"), learn)["nodes"])
     with trials.runner.part(0.35, len(HEATS)):
-        return _heats(player, rules, card)
+        return _heats(player, rules, [card, start])
 
 
 def short_rules(trials: Trials, lineup: Lineup, label: str = "Finding a rule") -> Reply:
     """The same in a third of the time, with no card but the best rule."""
     player = _Learner(trials, lineup, label)
     with trials.runner.part(1, len(SURVEYS) + len(HEATS)):
-        return _heats(player, player.shortlist(), None)
+        return _heats(player, player.shortlist(), [])
 
 
-def _heats(player: _Learner, rules: list[Rule], card: Card | None) -> Reply:
+def _heats(player: _Learner, rules: list[Rule], cards: list[Card]) -> Reply:
     """Real games decide. Not drawing is no part of the samples, so limits on the hand are tried here."""
     by_card = {rule.card: rule for rule in (CALL_AT_ONCE, *rules)}
-    limited = [Card(tree, limit) for tree in ((False, card.tree) if card else ()) for limit in HAND_LIMITS]
-    kinds = [
-        [each for each in by_card if not each.counts],
-        [*by_card],
-        [*by_card, Card(card.tree)] if card else [Card()],
-    ]
+    limited = [Card(tree, limit) for card in cards[:1] for tree in (False, card.tree) for limit in HAND_LIMITS]
+    any_card = list(dict.fromkeys([*by_card, *cards])) if cards else [Card()]
+    kinds = [[each for each in by_card if not each.counts], [*by_card], any_card]
     for heat, (part, kept) in enumerate(HEATS, 1):
         entrants = list(dict.fromkeys([Card(), *chain(*kinds), *limited]))
         race = _Race(entrants, player.try_out(entrants, f"heat {heat}", part))
@@ -198,7 +198,7 @@ def _heats(player: _Learner, rules: list[Rule], card: Card | None) -> Reply:
     plain, best, found = (kind[0] for kind in kinds)
     if limited and race.lead(limited[0], found).surely_above():
         found = limited[0]
-    return Reply(found.tidied() if card else best, by_card[plain], by_card[best])
+    return Reply(found.tidied() if cards else best, by_card[plain], by_card[best])
 
 
 class _Race(NamedTuple):
@@ -298,6 +298,15 @@ def _seated(lineup: Lineup, cards: Sequence[Card]) -> Lineup:
     for player, card in enumerate(cards):
         lineup = lineup.playing(card.strategy, player)
     return lineup
+
+
+def settling_words(further: Estimate, settled: bool, where: str = "") -> str:
+    """`further` is what the best further reply gains, and `where` names the tables that do not settle."""
+    gain = (
+        size(further, "points") if further.surely_above() else f"at most {at_most(100 * max(float(further.high), 0))}"
+    )
+    state = "settle" if settled else f"do not settle {where}".rstrip()
+    return f"The players {state}: the best further reply gains {gain} points."
 
 
 def kinds_of_player(lineup: Lineup) -> list[list[int]]:

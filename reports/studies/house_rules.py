@@ -71,7 +71,7 @@ def study(lab: Lab) -> Page:
     duel, comebacks = choices["two adults"], estimate(four.changes_solved, "change", measure="comebacks")
     page = Page(
         "Which house rule makes holding a real choice?",
-        f"One house rule makes holding a real choice even after everyone has adapted to it: {BONUSES[bonus]}."
+        f"A house rule can make holding a real choice even after everyone has adapted to it: {BONUSES[bonus]}."
         if real
         else "No house rule that was tried clearly makes holding a real choice once everyone has adapted to it.",
         f"""{f"That is so for {listed(real)}." if real else f"The nearest is that {BONUSES[bonus]}."} Between two
@@ -130,10 +130,9 @@ def _gains(choice: pd.DataFrame) -> list[str]:
 def _while_nobody_adapts(lab: Lab, bonus: str) -> str:
     naive = rule_under(lab, bonus, 2)
     adapted = lab.play(gs.solve, "equals", 400_000, table_size=2, set={**THINKING, KEY: bonus})
-    tables = {"at once": "instant", "adapted": card(adapted)}
-    batch = lab.before_and_after(
-        {name: seated(naive.spec, each, 2, bonus=bonus) for name, each in tables.items()}, 200_000
-    )
+    rivals = {"at once": "instant", "adapted": card(adapted)}
+    tables = {name: seated(naive.spec, each, 2, bonus=bonus) for name, each in rivals.items()}
+    batch = lab.before_and_after(tables, 200_000)
     easy, hard = (estimate(batch.summary, "win_rate", experiment=name, player="You") for name in batch.runs)
     return f"""Whoever adapts first gains more, for a while. The best rule of one sentence against an adult who calls at
         once wins {easy.percent} of their games. Against one who has adapted, the same rule wins {hard.percent}."""

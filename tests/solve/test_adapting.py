@@ -34,7 +34,7 @@ def test_players_who_do_not_settle_are_said_not_to(monkeypatch, cli):
     monkeypatch.setattr(search, "_practise", lambda *_: dict.fromkeys("01", search.NEVER_CALL.card.nodes))
     monkeypatch.setattr(search, "ROUNDS", (1,))
     ran = cli("solve", "--table-size", 2, "-n", 1000, "-o", "out", "--no-plots")
-    assert "The players do not settle: the best further reply to the card gains" in " ".join(ran.out.split())
+    assert "The players do not settle: the best further reply gains" in " ".join(ran.out.split())
     assert gs.load("out").gains.set_index("measure").loc["best_reply", "gain_low"] > 0
 
 

@@ -27,7 +27,8 @@ from gorilla_sim.present.document import (
     named,
     stalling,
 )
-from gorilla_sim.present.numbers import brief, counted, number, rounded, size, span
+from gorilla_sim.present.numbers import counted, number, rounded, size, span
+from gorilla_sim.solver.search import settling_words
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
 
@@ -221,8 +222,7 @@ def _basis(results: Results, asked: Experiments) -> Iterator[str]:
         choices = results.choices
         restless = choices[~choices["settled"]]
         most = (restless if len(restless) else choices).sort_values("further_gain", kind="stable").iloc[-1]
-        state = f"do not settle in {named(most['experiment'])}" if len(restless) else "settle"
-        yield f"The players {state}: the best further reply gains {brief(Estimate.of(most, 'further_gain'), 'points')}."
+        yield settling_words(Estimate.of(most, "further_gain"), restless.empty, f"in {named(most['experiment'])}")
         free = (each for each in asked.values() if not all(each.tempos[player.tempo].think for player in each.players))
         if choices["counts"].any() and any(free):
             yield "Their counting was free."

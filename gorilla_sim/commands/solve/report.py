@@ -26,6 +26,7 @@ from gorilla_sim.present.document import (
 )
 from gorilla_sim.present.numbers import at_least, counted, one_more_win, size
 from gorilla_sim.solver.card import CALL_AT_ONCE, Card, Case, in_words
+from gorilla_sim.solver.search import settling_words
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
 
@@ -125,12 +126,7 @@ def _advice(results: Results, rule: Mapping[Any, Any] | None, think: float) -> I
 
 def _settling(results: Results) -> Iterator[str]:
     if "settled" in results.info:
-        further = _gain(results, "best_reply")
-        gains = f"gains {size(further, 'points')} points" if further.surely_above() else "shows no gain"
-        if results.info["settled"]:
-            yield f"The players settle on the card: the best further reply {gains}."
-        else:
-            yield f"The players do not settle: the best further reply to the card {gains}."
+        yield settling_words(_gain(results, "best_reply"), results.info["settled"])
 
 
 def _ways(results: Results, rules: list[dict[Any, Any]], card: Card) -> Table | None:

@@ -35,6 +35,7 @@ from gorilla_sim.present.document import (
     stalling,
 )
 from gorilla_sim.present.numbers import brief, counted, size
+from gorilla_sim.solver.search import settling_words
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
 
@@ -294,8 +295,8 @@ def _basis(found: Findings) -> Iterator[str]:
     yield f"{played}, once all players have adapted."
     restless = found.points[~found.points["settled"]]
     most = (restless if len(restless) else found.points).sort_values("further_gain", kind="stable").iloc[-1]
-    state = f"do not settle with {_few(found, restless.to_dict('records'))}" if len(restless) else "settle"
-    yield f"They {state}: the best further reply gains {brief(Estimate.of(most, 'further_gain'), 'points')}."
+    where = f"with {_few(found, restless.to_dict('records'))}" if len(restless) else ""
+    yield settling_words(Estimate.of(most, "further_gain"), restless.empty, where)
     experiment = found.request.experiment
     if not any("think" in key.lower() for key in found.keys) and not all(
         experiment.tempos[player.tempo].think for player in experiment.players
