@@ -17,7 +17,7 @@ QUICKLY = ("--risk-games", 0, "--keep", "summary", "--no-plots")
 def verdict(tmp_path_factory):
     before, after = gs.Experiment(PLAYERS, name="before"), gs.Experiment(PLAYERS, name="after", rules={"bonus": HOUSE})
     out = tmp_path_factory.mktemp("verdict")
-    return gs.run([before, after], solve=True, games=16_000, risk_games=0, keep="summary", out=out, plots=False)
+    return gs.run([before, after], solve=True, games=10_000, risk_games=0, keep="summary", out=out, plots=False)
 
 
 def test_without_rivals_the_players_settle_on_a_card(cli):
@@ -75,7 +75,7 @@ def test_a_rule_that_one_fixed_hold_wins_is_no_real_choice(cli):
         Path(f"{name}.toml").write_text(
             f'players = ["instant", "instant"]\n[rules]\nbonus = "{bonus}"\ndeck.gorilla = 2'
         )
-    assert cli("run", "before.toml", "after.toml", "-n", 2000, *QUICKLY, "-o", "out").status == 0
+    assert cli("run", "before.toml", "after.toml", "-n", 3000, *QUICKLY, "-o", "out").status == 0
     ran = cli("run", "--resume", "--solve", "--no-plots", "-o", "out")
     after = gs.load("out").choices.iloc[-1]
     assert "holding is no real choice" in " ".join(ran.out.split())

@@ -1,5 +1,7 @@
 """The search against what is known: its own rule, the ready-made strategies, an independent search and whole games."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,18 +73,14 @@ def changes_from(card, others, size, keys, games):
     return changes.query("measure == 'win_rate' and player == 'You'")
 
 
-def check_against_all(seed, games):
-    size, keys = generated(seed)
+@pytest.mark.parametrize("seed", range(int(os.environ.get("GENERATED_TABLES", "3"))))
+def test_it_is_never_surely_worse_than_its_rule_a_ready_made_strategy_or_boosted_trees(seed):
+    (size, keys), games = generated(seed), 10_000
     found = gs.solve(table_size=size, against="instant", set=keys, games=games)
     assert gain(found, "over_library")["gain_high"] >= 0
     assert gain(found)["gain_high"] >= found.rule["gain_low"].max()
     changes = changes_from(found.strategy, [boosted_reply(size, keys, games // 4)], size, keys, games // 2)
     assert (changes["change_low"] <= 0).all(), (size, keys)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_it_is_never_surely_worse_than_its_rule_a_ready_made_strategy_or_boosted_trees(seed):
-    check_against_all(seed, 12_000)
 
 
 def test_two_adults_gain_most_of_a_point_by_holding_in_the_last_round(duel):

@@ -209,6 +209,7 @@ FIXED_HOLDS = (
     *map(hold_seconds, (0.5, 1.5, 3, 4.5, 6, 9, 12)),
     never,
 )
+LEAST_FOR_CHOICE = 50_000  # games. Of more, each kind of player gets only a part.
 NEAR = 0.05  # a habit that keeps all but this share of the best reply's wins comes near it
 
 
@@ -246,8 +247,9 @@ def tables_of(stored: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
 def _choices(trials: Trials, adapted: Adapted) -> pd.DataFrame:
     """What holding is worth to each player at that table, on games that no search saw."""
     rows, kinds = dict[int, pd.DataFrame](), kinds_of_player(adapted.lineup)
+    part = min(2 * len(kinds), max(trials.games // LEAST_FOR_CHOICE, 1))
     for kind in kinds:
-        own = replace(trials, player=kind[0]).within(f"choice {kind[0]}", 2 * len(kinds))
+        own = replace(trials, player=kind[0]).within(f"choice {kind[0]}", part)
         card, reply = adapted.cards[kind[0]], adapted.replies[kind[0]]
         habit = FIXED_HOLDS[next(iter(own.within("habits", 4).race(adapted.lineup, FIXED_HOLDS, "heats", "Measuring")))]
         tally = own.try_out(adapted.lineup, [card.strategy, instant, habit, reply.card.strategy], "gain", "Measuring")
