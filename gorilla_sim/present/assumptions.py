@@ -100,7 +100,7 @@ def _setting(experiment: StoredExperiment | None, varied: bool) -> Iterator[str]
         each = listed(f"{think:g} s at the tempo {code(tempo)}" for tempo, think in seconds.items())
         yield f"When a strategy counts cards or points for a decision, the next action takes longer: by {each}."
     else:
-        yield "Counting cards in mid-race takes no time, unless the answer says otherwise."
+        yield "Counting cards in mid-race takes no time, except where this report says otherwise."
 
 
 def _how_to_repeat(command: Sequence[str]) -> Prose:

@@ -89,7 +89,7 @@ class TerminalProgress(Progress):
                     console=self._console, get_renderable=self._drawn, transient=True, redirect_stdout=False
                 )
                 self._bar.start(refresh=True)
-        elif self.done >= share and monotonic() >= time and self.seconds_left():
+        elif self.done >= share and monotonic() >= time and (self.seconds_left() or 0) >= QUIET_SECONDS / 2:
             self._next_line = (self.done + 1 / MOST_LINES, monotonic() + QUIET_SECONDS)
             self.say(f"{self.label}: {self._figures()}")
 

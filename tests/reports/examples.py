@@ -34,7 +34,7 @@ FILES = {
 }
 COMMANDS = {  # with few games, so that intervals are wider than a user sees
     "run": "run family.toml -n 20000 --risk-games 3000",
-    "run-doubt": "run family.toml --set players.Ben.doubt=0.2 --set players.Ann.doubt=0.2 -n 5000 --risk-games 0",
+    "run-doubt": "run scores.csv -n 5000 --risk-games 0",
     "run-stalling": "run family.toml --set rules.min_path=8 -n 5000 --risk-games 0 --no-plots",
     "batch": "run family.toml bonus.toml -n 20000 --risk-games 0",
     "batch-solve": "run family.toml bonus.toml --solve -n 25000 --risk-games 0",
@@ -48,9 +48,7 @@ COMMANDS = {  # with few games, so that intervals are wider than a user sees
     "advise": "advise scores.csv -n 5000",
     "replay": "replay run --game 17 --html",
 }
-SNAPSHOTS = Path(__file__).parents[1] / "snapshots"
-READY = [name for name in COMMANDS if (SNAPSHOTS / f"{name}.txt").exists()]  # going away
-WITH_PAGES = [name for name in READY if "--no-plots" not in COMMANDS[name]]
+WITH_PAGES = [name for name in COMMANDS if "--no-plots" not in COMMANDS[name]]
 
 
 class Example(NamedTuple):

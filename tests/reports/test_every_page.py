@@ -126,7 +126,7 @@ AWKWARD = {
 }
 
 
-@pytest.mark.parametrize("name", [name for name in AWKWARD if name.replace("goals", "sweep") in WITH_PAGES])
+@pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_names_stay_names_and_fit_any_screen(visit, name):
     results = AWKWARD[name](games=200, threads=1, out="out", set={f"tempos.{MARKUP}.like": "adult"})
     page = visit(results.path / "report.html", width=390, height=2000)

@@ -96,9 +96,10 @@ def differing_columns(summary: pd.DataFrame) -> tuple[Column, ...]:
 
 def _basis(results: Results, experiment: StoredExperiment) -> Iterator[str]:
     games = counted(int(results.summary["games"].iloc[0]), "simulated game")
-    yield f"From {games} {under_rules(experiment.rules)}, at assumed tempos."
     if "doubt" in results.tables:
-        yield "The ranges are doubt about the players' speeds, which only real games can narrow."
+        yield f"Simulated {under_rules(experiment.rules)}. The ranges are doubt about the players' speeds."
+    else:
+        yield f"From {games} {under_rules(experiment.rules)}, at assumed tempos."
     if len(best := contenders(results.tables)) < len(experiment.players):
         yield from free_counting(results, best)
     if holding_advice(results):
