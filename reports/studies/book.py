@@ -86,11 +86,12 @@ def _picture(gaps: pd.DataFrame) -> Figure:
     figure, axes = charts.panels(1, 2, 3.8)
     for ax, family in zip(axes, FAMILIES, strict=True):
         games = dict(list(rows(gaps, family=family).groupby("game")))
+        numbers = range(1, len(games) + 1)
         for (way, words), (colour, _) in zip(WAYS.items(), charts.LOOKS, strict=False):
             line = [mean(each[way]) * 100 for each in games.values()]
             ends = [each.low for each in line], [each.high for each in line]
-            ax.fill_between(list(games), *ends, step="mid", color=colour, alpha=0.2, linewidth=0)
-            ax.step(list(games), [each.value for each in line], where="mid", color=colour, label=words)
+            ax.fill_between(numbers, *ends, step="mid", color=colour, alpha=0.2, linewidth=0)
+            ax.step(numbers, [each.value for each in line], where="mid", color=colour, label=words)
         ax.set_ylim(bottom=0)
         charts.label(ax, family.capitalize(), "game")
     axes[0].set_ylabel("farthest from an even share,\nin percentage points", color=charts.GREY)

@@ -153,8 +153,8 @@ class WriteSheets:
     needs_views: ClassVar[bool] = False
     max_batch: ClassVar[int] = 1
 
-    def __call__(self, bundles: range) -> Batch:
-        sheets = range(bundles.start * BUNDLE, bundles.stop * BUNDLE)
+    def __call__(self, games: range) -> Batch:
+        sheets = range(games.start * BUNDLE, games.stop * BUNDLE)
         scores, counts = [], np.zeros((self.people, len(self.possible)), np.int64)
         for stretch, lineup in zip(self.stretches, self.lineups, strict=True):
             length = len(stretch.games)

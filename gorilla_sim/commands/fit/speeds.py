@@ -59,7 +59,7 @@ class Belief:
 
     @property
     def deviation(self) -> Floats:
-        return np.sqrt(self.covariance.diagonal().clip(0))
+        return np.asarray(np.sqrt(self.covariance.diagonal().clip(0)))
 
     def centred(self) -> "Belief":
         """The same ratios of speeds, scaled to a geometric mean of 1."""
@@ -199,7 +199,7 @@ def _posterior(priors: Sequence[tuple[Floats, Floats]], precision: Floats, pull:
             told, posteriors = own @ mean[person], own - inverses[person] + np.linalg.inv(kinds)
             fits = np.linalg.solve(posteriors, told) @ told - np.linalg.slogdet(posteriors @ kinds)[1]
             chances[person] = softmax(np.log(chance) + fits / 2)
-    return mean, covariance
+    return np.asarray(mean), np.asarray(covariance, float)
 
 
 def _design(history: History, stretch: Stretch) -> Floats:

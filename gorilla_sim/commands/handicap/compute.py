@@ -146,10 +146,10 @@ class PlayDraws:
     needs_views: ClassVar[bool] = False
     max_batch: ClassVar[int] = 20
 
-    def __call__(self, draws: range) -> Batch:
-        played = [play(self.lineups[draw], range(self.each), Keep.TOTALS).totals["wins"].sum(axis=1) for draw in draws]
+    def __call__(self, games: range) -> Batch:
+        played = [play(self.lineups[draw], range(self.each), Keep.TOTALS).totals["wins"].sum(axis=1) for draw in games]
         wins = np.zeros((len(self.lineups), *played[0].shape), np.int64)
-        wins[draws] = played
+        wins[games] = played
         return Batch({"wins": wins})
 
 

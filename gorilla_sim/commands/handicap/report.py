@@ -128,7 +128,7 @@ def report_of(results: Results) -> Report:
 
 
 def _advice(found: Findings, way: Way) -> tuple[str, ...]:
-    weakest = found.rows[NONE].loc[found.rows[NONE]["win_rate"].idxmin()]
+    weakest = found.rows[NONE].sort_values("win_rate").iloc[0]
     without = f"Without it, {named(str(weakest['player']))} wins {brief(Estimate.of(weakest, 'win_rate'), 'percent')}."
     return _who_gets_what(way), f"{_verdict(found, way)}: {_each_wins(way.rows)}. {without}"
 
@@ -155,7 +155,7 @@ def _instead(found: Findings, way: Way) -> tuple[str, ...]:
 
 def _who_gets_what(way: Way) -> str:
     """The largest first. Players with the same handicap are named together."""
-    clauses = []
+    clauses: list[str] = []
     for amount in sorted(set(way.amounts.values()), reverse=True):
         names = [named(name) for name, theirs in way.amounts.items() if theirs == amount]
         s = "s" if len(names) == 1 else ""
@@ -220,7 +220,9 @@ def _next_games(found: Findings) -> Table:
     filled = {_role(f"{name} {what}"): str(amount) for name, amount in amounts.items()}
     frame = pd.DataFrame({heading: [filled.get(role, "")] * EMPTY_ROWS for role, heading in headings.items()})
     note = "Write each score with its head start in it." if way is found.points else ""
-    return Table("A sheet for the next games", frame, tuple(Column(name, name) for name in frame), note=note)
+    return Table(
+        "A sheet for the next games", frame, tuple(Column(name, name) for name in headings.values()), note=note
+    )
 
 
 def _role(heading: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from textwrap import wrap
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import Experiment
 from gorilla_sim.experiment.keys import data_of
 from gorilla_sim.experiment.player import Lineup
-from gorilla_sim.experiment.reading import Source, read_experiment
+from gorilla_sim.experiment.reading import read_experiment
 from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.inputs.checking import pick
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
@@ -266,9 +266,11 @@ def _real_table(options: SolveOptions) -> Experiment:
     if options.experiment is None and not options.players:
         raise InputError(f"{option('for_')} names a player of a real table. Give its score sheet or experiment file.")
     players = assume_instant(listed_players(options.players))[0]
-    source = cast(Source, options.experiment)
+    source = options.experiment
     table = read_experiment(source, players=players, games=options.games, seed=options.seed, set=options.set)
     names = table.stored().names
     with under(option("for_")):
         first = names.index(pick(options.for_, names, "player"))
-    return Experiment(**{"games": GAMES} | data_of(table) | {"players": table.players[first:] + table.players[:first]})
+    keys = data_of(table) | {"players": table.players[first:] + table.players[:first]}
+    keys.setdefault("games", GAMES)
+    return Experiment(**keys)
