@@ -89,8 +89,12 @@ class PlayInDoubt:
 
     def __call__(self, games: range) -> Batch:
         wins, squares = np.zeros((2, self.draws, len(self.lineup.players)), np.int64)
+        varied, won = any(entrant.doubt for entrant in self.lineup.players), None
         for draw, factors, own in by_draw(self.lineup, self.draws, self.each, games):
-            shares = play(at_speeds(self.lineup, factors), own, Keep.GAMES).players["win"].T.astype(np.int64)
+            played = own if varied else games  # setting up a table takes longer than a draw's games
+            if varied or won is None:
+                won = play(at_speeds(self.lineup, factors), played, Keep.GAMES).players["win"].T.astype(np.int64)
+            shares = won[:, own.start - played.start : own.stop - played.start]
             wins[draw], squares[draw] = shares.sum(axis=1), np.vecdot(shares, shares)
         return Batch({"games": np.array(len(games), np.int64), "wins": wins, "squares": squares})
 

@@ -1,6 +1,7 @@
 """What each screen sends and is sent. A question is one call of a command, and its answer is cut from the results."""
 
 import re
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Annotated, Any, ClassVar, cast, get_args
@@ -26,7 +27,7 @@ from gorilla_sim.inputs.checking import Mistakes, check_name, check_range, pick
 from gorilla_sim.inputs.typed import fold_key, parse_count, quoted
 from gorilla_sim.model.expressions import BONUS
 from gorilla_sim.model.rules import Deck, FaultyGorilla, Floor, Rules
-from gorilla_sim.model.tempo import BUILT_IN_TEMPOS, DEFAULT_TEMPO
+from gorilla_sim.model.tempo import AGES, BUILT_IN_TEMPOS, DEFAULT_TEMPO
 from gorilla_sim.model.terms import MAX_COPIES, MAX_GORILLAS, MAX_PEOPLE, MAX_PLAYERS, MAX_SPACING, MIN_PLAYERS
 from gorilla_sim.present.document import Playback, from_backticks, listed, named, situation
 from gorilla_sim.present.numbers import Figures, counted, number, rounded, span
@@ -271,7 +272,7 @@ class AboutTheTable(Question):
                 f"where this table would score about {odd['usual']:.0f}. Check them: each is for a whole game, with "
                 "its head start in it and noted beside it. Other rules, or holding the gorilla, change them too."
             )
-        return tomlkit.loads(experiment_text(fits[0].info["fitted"])).unwrap(), fits[0]
+        return tomllib.loads(experiment_text(fits[0].info["fitted"])), fits[0]
 
 
 @lru_cache(maxsize=8)
@@ -282,6 +283,12 @@ def _fits(*_: object) -> list[gs.Results]:
 
 def _player(name: str, age: Age) -> Json:
     return {"name": name, "strategy": "instant", "tempo": f"age{age}" if age else DEFAULT_TEMPO}
+
+
+def _as_stated(player: Json) -> Json:
+    """With no doubt, which would only add games that are not shown. An age has some unless it says otherwise."""
+    sure = {key: value for key, value in player.items() if key != "doubt"}
+    return sure | {"doubt": 0} if player["tempo"] in AGES else sure
 
 
 class Tonight(AboutTheTable):
@@ -325,8 +332,7 @@ class Hold(AboutTheTable):
         keys, _ = self.table(now, progress)
         names = [player["name"] for player in keys["players"]]
         holder, starts = pick(self.player, names, "player"), dict(zip(names, self.head_starts, strict=False))
-        # The curves are for the likeliest speeds, so doubt would only add games that are not shown.
-        players = [player | {"head_start": starts.get(player["name"], 0), "doubt": 0} for player in keys["players"]]
+        players = [_as_stated(player) | {"head_start": starts.get(player["name"], 0)} for player in keys["players"]]
         keys = keys | {"games": games, "players": players, "risk": {"players": [holder], "games": games}}
         results = gs.run(gs.Experiment(**keys), keep="summary", progress=progress)
         given = [f"{named(name)} {points}" for name, points in starts.items() if points]
@@ -392,7 +398,7 @@ class Player(Sent):
 
     def keys(self) -> Json:
         """Put together from names that are known and from numbers, so that nothing typed can be taken for a path."""
-        keys: Json = {"name": self.name, "tempo": pick(self.tempo, BUILT_IN_TEMPOS, "tempo"), "doubt": 0}
+        keys: Json = _as_stated({"name": self.name, "tempo": pick(self.tempo, BUILT_IN_TEMPOS, "tempo")})
         if self.strategy == "when":
             return keys | {"call_when": self.when}
         known = {each["name"]: each["parameters"] for each in choices()["strategies"]}

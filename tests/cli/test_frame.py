@@ -14,7 +14,9 @@ import pytest
 
 import gorilla_sim as gs
 
-COMMANDS = [name for name in gs.__all__ if name.islower() and name not in ("load", "make_env", "plot", "strategy")]
+COMMANDS = [
+    name for name in gs.__all__ if name.islower() and name not in ("answers", "load", "make_env", "plot", "strategy")
+]
 PROGRAM = [sys.executable, "-c", "from gorilla_sim.cli import main; main()"]
 QUICK = ["run", "-n", "50", "--risk-games", "0", "--no-plots"]
 

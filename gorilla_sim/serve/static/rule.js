@@ -4,7 +4,7 @@ import { $, $$, counted, el, fill, marked, mistakeFor, named, options, showSourc
 import { Live } from "./live.js";
 import { choose, state } from "./state.js";
 
-const TYPING = 250; // milliseconds for which an expression waits for the next key
+const TYPING = 120; // milliseconds for which an expression waits for the next key
 const DRAGGING = 30;
 const OWN = "when"; // in the list of strategies: an expression
 const FIRST_PLAYERS = [
