@@ -448,6 +448,8 @@ def _set_aside(table: Table, lines: Rows) -> dict[int, str]:
         if whose in table.names and (is_shared or any(word.fullmatch(what.lower()) for word in sense.NO_NAME)):
             sure[name] = f"a figure of {whose}'s"
             doubtful.pop(name, None)
+        elif whose in table.names and not what.istitle() and name not in sure:
+            doubtful[name] = f"a figure of {whose}'s (a head start goes under {quoted(f'{whose} head start')})"
     table.names = [name for name in table.names if name not in sure]
     if doubtful:
         name, what = next(iter(doubtful.items()))

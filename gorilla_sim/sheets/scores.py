@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from statistics import median
 from typing import Annotated, NamedTuple
@@ -208,8 +208,9 @@ def _in_rounds(table: Table) -> list[list[Entry]]:
         games.append([*games.pop(), entry] if games and is_same_game and goes_on else [entry])
         game = labels.get("game") or game
     is_grouped = bool(game) or len(games) > 1  # by itself, a column Round may number the games
-    sums = [sum(sum(entry.figures.values()) for entry in rounds) for rounds in games]
-    if is_grouped and (sense.usual_total(table.games) < sense.SMALLEST_GAME or median(sums) <= sense.DECK):
+    # Only the groups tell: one game whose number is missing or repeated is no round of the game above it.
+    totals = [[sum(entry.figures.values()) for entry in rounds] for rounds in games if rounds[1:]] or [[0]]
+    if is_grouped and (median(chain(*totals)) < sense.SMALLEST_GAME or median(map(sum, totals)) <= sense.DECK):
         return games
     return [[entry] for entry in table.entries]
 

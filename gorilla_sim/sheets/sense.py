@@ -25,7 +25,7 @@ PLAYER = re.compile(r"(players?|names?|player[ _]?name|who|person)")
 _NUMBERED = r"[ _]?(#|no\.?|nr\.?|num(ber)?|id)?"
 GAME = re.compile(rf"(games?|match(es)?)?{_NUMBERED}(?<=.)")
 ROUND = re.compile(rf"rounds?{_NUMBERED}")
-DATE = re.compile(r"(dates?|day|week|when|time|played|date played|timestamp)")
+DATE = re.compile(rf"dates?|(day|week){_NUMBERED}|when|time|played|date played|timestamp")
 SCORE = re.compile(r"((final|total)[ _])?(scores?|points?|pts\.?)|result")
 TOTAL = re.compile(
     r"((grand|sub|running)[ -]?)?(totals?|sums?|averages?|avg\.?|mean|overall|σ)( (score|points|so far))?"  # noqa: RUF001
@@ -34,7 +34,7 @@ TOTAL = re.compile(
 WINNER = re.compile(r"winners?|won( by)?")
 REMARK = re.compile(
     rf"{WINNER.pattern}|notes?|comments?|remarks?|place|where|rank|position|dealer|age|margin"
-    r"|(duration|minutes)( ?\(.*\))?|unnamed: \d+"
+    r"|duration( ?\(.*\))?|(.*[ _(])?(minutes|mins)\b.*|.*\(min\)|unnamed: \d+"
 )
 NO_NAME = (PLAYER, GAME, ROUND, DATE, SCORE, TOTAL, REMARK)
 WEEKDAY = re.compile(r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\D*")

@@ -179,7 +179,10 @@ def strategy(function: Callable[..., object]) -> Strategy:
 def _after_view(function: object) -> list[inspect.Parameter]:
     """The parameters that follow the view in a question's signature."""
     if not isinstance(function, FunctionType):
-        raise InputError(f"a strategy is made from a plain function, with no other decorator, not from {function!r}.")
+        raise InputError(
+            f"a strategy is made from a plain function, with no other decorator, not from {function!r}. "
+            "Call it from one, as in: def mine(view): return model(view)"
+        )
     code = function.__code__
     parameters = list(inspect.signature(function, follow_wrapped=False).parameters.values())
     if not code.co_argcount or code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):

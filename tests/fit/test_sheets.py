@@ -141,6 +141,9 @@ BY_PLACE = [[each for pair in sorted(zip(game, NAMES, strict=True))[::-1] for ea
         beside("Round", range(1, 7), first=True),
         beside("Winner", ["M", "Z", "M", "M", "Z", "M"]).replace("28,", "2.8E+01,"),
         beside("Round", [1, 2, 3, 1, 2, 3], first=True),
+        beside("Game", [1, 2, 3, 4, 5, ""], first=True),
+        beside("Game", [1, 2, 3, 3, 4, 5], first=True),
+        beside("Date", ["2026-03-01", "", "2026-03-08", "2026-03-08", "2026-03-09", ""], first=True),
     ],
     ids=short,
 )
@@ -152,7 +155,9 @@ def test_every_layout_gives_the_clean_sheets_games(content):
     ("heading", "values"),
     [
         ("Week", [3, 9, 10, 22, 23, 40]),
+        ("Week no.", [3, 9, 10, 22, 23, 40]),
         ("Duration", [12, 9, 15, 11, 8, 14]),
+        ("Time (min)", [12, 9, 15, 11, 8, 14]),
         ("Margin", LEADS),
         ("Woche", range(14, 20)),
         ("Vorsprung", LEADS),
@@ -190,6 +195,12 @@ def test_figures_that_are_no_players_are_set_aside_whatever_they_are_called(head
 def test_figures_about_the_games_are_no_games(below):
     assert games_in(NUMBERED + below) == GAMES
     assert len(read(NUMBERED + below).left_out) > 1
+
+
+@pytest.mark.parametrize("heading", ["Ben HS", "Ben start", "Ben +"])
+def test_a_head_start_under_another_heading_is_not_taken_for_a_player(heading):
+    with pytest.raises(gs.InputError, match='goes under "Ben head start"'):
+        read(beside(heading, ["", "", 4, 4, 6, 6]))
 
 
 def test_standings_beside_the_games_are_no_games():

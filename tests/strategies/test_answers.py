@@ -65,7 +65,11 @@ def test_a_field_that_is_lacking_is_named(played, write):
 @pytest.mark.parametrize(
     ("views", "options", "reason"),
     [
-        (pd.DataFrame({"path": [3, None]}), {}, "path, which must be a whole number, and is empty in row 1"),
+        (
+            pd.DataFrame({"path": [3, None]}),
+            {},
+            "path, which must be a whole number, and is empty in row 1. Ask about views.dropna",
+        ),
         (pd.DataFrame({"path": [2.5]}), {}, "whole number, and is .2.5. in row 0"),
         (pd.DataFrame({"path": ["long"]}), {}, "whole number, and is .long."),
         (pd.DataFrame({"path": pd.to_timedelta([1], "s")}), {}, "whole number"),

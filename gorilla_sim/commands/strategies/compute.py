@@ -195,8 +195,10 @@ class _Views:
             return values.item(self.at)
         if name in self.table:
             row, cell = self.table.index[self.at], self.table[name].iloc[self.at]
-            found = "empty" if pd.isna(cell) is True else quoted(str(cell))
-            raise _Lacking(f"{name}, which must be {_WANTED[FIELD_TYPES[name]]}, and is {found} in row {row}.")
+            wanted = f"{name}, which must be {_WANTED[FIELD_TYPES[name]]}"
+            if pd.isna(cell) is True:  # as in the closing rows of `decisions`
+                raise _Lacking(f"{wanted}, and is empty in row {row}. Ask about views.dropna(subset={name!r}).")
+            raise _Lacking(f"{wanted}, and is {quoted(str(cell))} in row {row}.")
         advice = ""
         if name in _AT_THE_READY_MOMENT and "ready_seconds" in self.table:
             advice = f" At the ready moment, that is views.assign({name}={_AT_THE_READY_MOMENT[name]})."
