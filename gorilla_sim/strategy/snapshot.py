@@ -125,7 +125,7 @@ class Snapshot:
     @cached_property
     def tree(self) -> Definition | None:
         """Its syntax. None unless some text is at hand that compiles to this very code."""
-        for text in [self.text] if self.text else _texts(self.code):
+        for text in [self.text] if self.text else _texts(self):
             with suppress(SyntaxError, ValueError):
                 if found := _definition(self.code, text):
                     return found
@@ -527,11 +527,13 @@ def _essence(constant: object, flags: int = -1) -> object:
     return constant
 
 
-def _texts(code: CodeType) -> Iterator[str]:
-    """Where its source may be: as it was last read, as it is now, or after `python -c`."""
-    yield "".join(linecache.getlines(code.co_filename))
+def _texts(snapshot: Snapshot) -> Iterator[str]:
+    """Where its source may be: as it was last read, as it is now or was typed at the prompt, or after `python -c`."""
+    yield "".join(linecache.getlines(snapshot.code.co_filename))
     with suppress(OSError, TypeError):
-        yield "".join(inspect.findsource(code)[0])
+        function = snapshot.function()
+        function.__module__ = "__main__"  # or `inspect` would not look among the prompt's lines
+        yield "".join(inspect.findsource(function)[0])
     yield from sys.orig_argv[1:]
 
 

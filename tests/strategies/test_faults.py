@@ -159,6 +159,7 @@ def test_a_missing_file_names_the_nearest(write):
         load_strategy("patent.py")
 
 
+@pytest.mark.filterwarnings("ignore:.* runs as Python")
 def test_a_field_taken_by_brackets_is_shown_the_dot():
     @gs.strategy
     def indexing(view):

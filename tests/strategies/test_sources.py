@@ -126,6 +126,12 @@ def test_only_source_that_matches_the_code_is_compiled(scores, monkeypatch):
     assert not mine.compiled and scores(mine) == scores("path_target:2")
 
 
+def test_the_prompt_keeps_source_since_python_3_13():
+    typed = "import gorilla_sim as gs\nmine = gs.strategy(lambda view: view.path > 1)\nprint(mine.compiled)\n"
+    ran = subprocess.run([sys.executable, "-i"], input=typed, capture_output=True, text=True)
+    assert ran.stdout == f"{sys.version_info >= (3, 13)}\n"
+
+
 def test_a_program_on_the_command_line_has_its_source():
     program = "import math, gorilla_sim as gs\nprint(gs.strategy(lambda view: math.sqrt(view.path) > 1).compiled)"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "True\n"
