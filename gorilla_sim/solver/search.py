@@ -306,7 +306,7 @@ def settling_words(further: Estimate, settled: bool, where: str = "") -> str:
         size(further, "points") if further.surely_above() else f"at most {at_most(100 * max(float(further.high), 0))}"
     )
     state = "settle" if settled else f"do not settle {where}".rstrip()
-    return f"The players {state}: the best further reply gains {gain} points."
+    return f"The players {state}: the best further reply gains {gain} percentage points."
 
 
 def kinds_of_player(lineup: Lineup) -> list[list[int]]:

@@ -77,7 +77,7 @@ def test_short_batches_cover_the_changes_that_a_long_one_finds(after):
 def test_the_answer_names_the_rule_and_what_it_changes(longer, cli):
     answer = said(cli, longer.path)
     was, now = (f"{run.summary['win_rate'][2]:.0%}" for run in longer.runs.values())
-    assert answer.startswith("With min_path=3, ") and f"Ann loses most ({was} to {now})" in answer
+    assert answer.startswith("With min_path=3, ") and f"Ann loses most, from {was} to {now}" in answer
     assert re.search(rf"Before After Change .* Ann wins {was} {now} -\d", answer)
     assert re.search(r"Dad wins \S+ \S+ not sure", answer) and re.search(r"Seconds of play \S+ \S+ \+", answer)
     assert "on the same deals" in answer

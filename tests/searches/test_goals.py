@@ -30,7 +30,7 @@ def test_the_best_are_the_points_that_no_other_beats(trade):
     columns = [name + end for name in ("win_gap", "win_rate:Ann") for end in ("", "_low", "_high")]
     assert list(trade.best) == [HEAD_START, *columns]
     assert trade.best[HEAD_START].tolist() == [11, 5, 0]
-    assert "3 of the 5 points are beaten by no other" in said(trade) and "Too close" not in said(trade)
+    assert "3 of the 5 settings are beaten by no other" in said(trade) and "Too close" not in said(trade)
     assert "best_held" not in trade.tables
 
 
@@ -50,7 +50,7 @@ def test_the_picture_has_the_fresh_figures(trade):
 
 def test_points_too_close_to_tell_apart_are_said_to_be_so():
     options = {"players": PLAYERS, "vary": {"rules.round_limit": [500, 600], HEAD_START: [0, 11]}, "games": 500}
-    assert "2 of the 4 points are beaten by no other" in said(gs.sweep(goal="min:win_gap", **options))
+    assert "2 of the 4 settings are beaten by no other" in said(gs.sweep(goal="min:win_gap", **options))
     luck = gs.sweep(players=PLAYERS, vary="seed=1,2", goal="max:mean_seconds", games=500)
     assert len(luck.best) == 1 and "Too close to tell from the best: seed=" in said(luck)
 
@@ -83,7 +83,7 @@ def test_the_command_takes_bonuses_and_a_finished_sweep_takes_new_goals(cli):
     assert cli("sweep", "--resume", "--goal", "min:win_gap", "--no-plots", "-o", "later").status == 0
     ran = cli("sweep", *FLAGS, *vary, "--goal", "min:win_gap", "-o", "s")
     assert pd.read_csv("s/best.csv")["rules.bonus"].tolist() == ["max(0, -lead) / 2"]
-    assert "the best point is bonus=max(0, -lead) / 2" in " ".join(ran.out.split()) and Path("s/best.png").exists()
+    assert "the best setting is bonus=max(0, -lead) / 2" in " ".join(ran.out.split()) and Path("s/best.png").exists()
     assert Path("later/best.csv").read_bytes() == Path("s/best.csv").read_bytes()
     assert said(gs.load("s")) == said(gs.load("later"))
 

@@ -59,7 +59,7 @@ def test_the_command_writes_one_tidy_table_with_pictures(cli):
     assert list(table)[:7] == ["rules.min_path", "table_size", "player", "strategy", "tempo", "games", "win_rate"]
     assert len(table) == 3 * (2 + 4)
     assert table["player"][:6].tolist() == ["Ann", "Ben", "Ann", "Ben", "Ann #2", "Ben #2"]
-    assert "From 500 games at each of 6 points." in ran.out
+    assert "From 500 games at each of 6 settings." in ran.out
     assert all(Path("s", name).stat().st_size for name in ("sweep.png", "sweep_games.png", "report.html"))
     assert gs.load("s").sweep["win_rate"].tolist() == pytest.approx(table["win_rate"].tolist())
 
@@ -152,6 +152,8 @@ def test_a_point_that_stalls_is_said_to_first_and_can_be_ruled_out(cli):
     ran = cli("sweep", *["-p", "instant"] * 4, *vary, "-n", 500, "--no-plots", "-o", "s")
     assert ran.out.startswith("With min_path=8, 6") and "of games stall" in ran.out
     assert gs.load("s").best["rules.min_path"].tolist() == [1]
+    ran = cli("sweep", "--resume", "--goal", "max:mean_seconds", "--no-plots", "-o", "s")
+    assert "Of those that do not stall, none beats min_path=1." in ran.out
 
 
 @pytest.mark.parametrize("vary", [{"rules.bonus": ["none", "10", "-7"]}, {"players.Ann.head_start": [0, 30]}])

@@ -164,10 +164,10 @@ def test_a_rule_counts_only_when_its_cheap_conditions_do_not_settle_it():
         ("lead_if_called >= 0 and lead_if_called < 1", "calling would leave you level", "a call leaves you level"),
         ("lead_if_called >= 1", "calling would leave you ahead", "a call leaves you ahead"),
         ("lead >= -5 and lead < -2", "you began the round 3 to 5 behind", "began round 3 to 5 behind"),
-        ("hand < 1", "your hand has no arrow card", "hand 0"),
-        ("path < 3", "your path has at most 2 cards", "path 0-2"),
+        ("hand < 1", "your hand has no arrow card", "0 in your hand"),
+        ("path < 3", "your path has at most 2 cards", "0-2 in your path"),
         ("gorillas < 2", "you have at most 1 gorilla", "your gorillas 1"),
-        ("stack >= 10", "the stack has at least 10 cards", "stack 10+"),
+        ("stack >= 10", "the stack has at least 10 cards", "10+ left to draw"),
         ("held_for < 2", "you have held it under 2 s", "held under 2 s"),
     ],
 )

@@ -28,7 +28,7 @@ def test_the_answer_leads_with_a_rule_that_a_person_can_follow(duel, cli):
     said = " ".join(cli("solve", "--resume", "-o", duel.path).out.split())
     assert counting["gain"] > plain["gain"] and counting["break_even_think"] < 0.5
     assert said.startswith(duel.info["sentences"][plain["call_when"]])
-    assert "if you count in under" in said and "counting was free" in said
+    assert "if you count in under" not in said and "counting was free" in said
 
 
 def test_a_table_that_stalls_is_said_to_before_anything_else(cli):

@@ -174,13 +174,13 @@ def _answer(results: Results, asked: Experiments) -> Iterator[str]:
         choices = results.choices[results.choices["experiment"] == name]
         yield f"{where}, {_choice(choices, in_full=len(later) == 1)}."
         if len(later) == 1:
-            yield f"If people play as before, {_effect(results.changes, name)}."
-            yield f"Once they have adapted, {_effect(results.changes_solved, name)}."
+            yield f"If people play as before, {_effect(results.changes, name, figures=False)}."
+            yield f"Once they have adapted, {_effect(results.changes_solved, name, figures=False)}."
     if len(later) > MOST_SAID:
         yield f"The report has {counted(len(later) - MOST_SAID, 'more experiment')}."
 
 
-def _effect(changes: pd.DataFrame, experiment: str) -> str:
+def _effect(changes: pd.DataFrame, experiment: str, figures: bool = True) -> str:
     """Who gains most and who loses most, or else what else surely changes."""
     rows = judged(changes[changes["experiment"] == experiment])
     sure = rows[rows["verdict"] != 0]
@@ -188,7 +188,9 @@ def _effect(changes: pd.DataFrame, experiment: str) -> str:
     ends = [row for row in rates[-1:] if row["change"] > 0] + [row for row in rates[:1] if row["change"] < 0]
     if ends:
         moves = ((named(row["player"]), "gains" if row["change"] > 0 else "loses", _before_after(row)) for row in ends)
-        return listed(f"{name} {way} most ({was} to {now})" for name, way, (was, now) in moves)
+        if not figures:
+            return listed(f"{name} {way} most" for name, way, _ in moves)
+        return ", and ".join(f"{name} {way} most, from {was} to {now}" for name, way, (was, now) in moves)
     if not rows["change"].any():
         return "nothing changes"
     return "no win rate clearly changes" if len(sure) else "nothing clearly changes"
@@ -202,10 +204,11 @@ def _choice(choices: pd.DataFrame, in_full: bool) -> str:
     lead = Estimate.of(most, "over_fixed_hold")
     if real.empty:
         habit = "calling at once" if most["best_fixed_hold"] == "instant" else "a fixed hold"
-        reason = f": over {habit}, the best reply gains at most {rounded(lead.high, 'points')} points"
+        reason = f": over {habit}, the best reply gains at most {rounded(lead.high, 'points')} percentage points"
         return f"holding is no real choice{reason if in_full else ''}"
     whom = "everyone" if len(real) == len(choices) else listed(map(named, real["player"]))
-    gains = f"{size(Estimate.of(most, HOLDING), 'points')} points over calling at once and {size(lead, 'points')}"
+    over_instant = size(Estimate.of(most, HOLDING), "points")
+    gains = f"{over_instant} percentage points over calling at once and {size(lead, 'points')}"
     reason = f": {named(most['player'])}'s best reply gains {gains} over any fixed hold"
     return f"holding is a real choice for {whom}{reason if in_full else ''}"
 
@@ -277,12 +280,16 @@ def _side_by_side(results: Results, experiment: str) -> Table:
     moved = frame["verdict"] != 0
     if "changes_solved" in results.tables:
         adapted = _in_words(results.changes_solved, experiment).reindex(frame.index)
-        frame, moved = frame.assign(adapted=adapted["said"]), moved | (adapted["verdict"] != 0)
+        frame, moved = (
+            frame.assign(adapted=adapted["before"] + "\u2192" + adapted["after"]),
+            moved | (adapted["verdict"] != 0),
+        )
         columns.append(Column("adapted", "Once adapted"))
     rates = frame[frame["measure"] == "win_rate"]
     whole = pd.concat(frame[moved & (frame["measure"] == measure)] for measure in _OF_INTEREST)
     room = MOST_ROWS - 2 * ("changes_solved" in results.tables)
-    return Table("What changes", pd.concat([rates, whole.head(max(room - len(rates), 0))]), tuple(columns))
+    shown = pd.concat([rates, whole.head(max(room - len(rates), 0))])
+    return Table("What changes", shown, tuple(columns), note="Rates change in percentage points.")
 
 
 def _each_experiment(results: Results) -> Table:

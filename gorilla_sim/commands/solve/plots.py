@@ -53,7 +53,7 @@ def card(results: Results, ax: Axes | None = None) -> Axes:
         foot = ["Hold: lay a card, or else draw, then look again.", "Less hand: take off 1 for each arrow card in it."]
         if "printed_gain" in results.info:
             gain = brief(Estimate.of(results.info, "printed_gain"), "points")
-            foot.append(f"Together: {gain} points of win rate.")
+            foot.append(f"Together: {gain} percentage points.")
         _write(ax, HEIGHT - LINE * len(foot), "\n".join(foot), color=MUTED)
     drawing.find_fonts(ax)
     return ax

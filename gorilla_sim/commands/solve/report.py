@@ -30,7 +30,7 @@ from gorilla_sim.solver.search import settling_words
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
 
-_GAIN = Column("gain", "Gain, in points", "points")
+_GAIN = Column("gain", "Percentage points", "points")
 _COMPARED = {
     "best_reply": "The best further reply, over the card",
     "among_instant": f"The card over {code('instant')}, among rivals who call at once",
@@ -114,14 +114,14 @@ def _advice(results: Results, rule: Mapping[Any, Any] | None, think: float) -> I
     lead = Estimate.of(results.info, "library_over_rule")
     if lead.surely_above() and (think >= QUICKEST_COUNT or not ready_made.get("may_count")):
         yield f"Play the ready-made {code(name)}. {from_backticks(ready_made['summary'])}"
-        yield f"That beats the short rule by {size(lead, 'points')} points of win rate."
+        yield f"That beats the short rule by {size(lead, 'points')} percentage points."
         return
     yield results.info["sentences"][rule["call_when"]]
     if rule["call_when"] == CALL_AT_ONCE.call_when:
         yield "No short rule that a person could follow surely gains over that."
     else:
         gain = size(Estimate.of(rule, "gain"), "points")
-        yield f"That beats calling at once by {gain} points of win rate: {one_more_win(rule['gain'])}."
+        yield f"That beats calling at once by {gain} percentage points: {one_more_win(rule['gain'])}."
 
 
 def _settling(results: Results) -> Iterator[str]:
@@ -130,10 +130,11 @@ def _settling(results: Results) -> Iterator[str]:
 
 
 def _ways(results: Results, rules: list[dict[Any, Any]], card: Card) -> Table | None:
-    """From the easiest to follow to the hardest."""
+    """From the easiest to follow to the hardest, but for a rule that nobody could count in time for."""
     rows = {}
     for rule in (rule for rule in rules if rule["call_when"] != CALL_AT_ONCE.call_when):
-        seconds = rule["break_even_think"]
+        if (seconds := rule["break_even_think"]) < QUICKEST_COUNT:
+            continue
         name = "Short rule" if math.isnan(seconds) else f"Short rule, if you count in under {at_least(seconds)} s"
         rows[name] = Estimate.of(rule, "gain")
     if card != Card():
@@ -141,7 +142,7 @@ def _ways(results: Results, rules: list[dict[Any, Any]], card: Card) -> Table | 
             rows["Printed card"] = Estimate.of(results.info, "printed_gain")
         rows[f"Whole card, {counted(len(results.card), 'case')}"] = _gain(results, "over_instant")
     frame = pd.DataFrame([(name, *map(float, gain)) for name, gain in rows.items()], columns=["way", *_ENDS])
-    return Table("What holding gains", frame, (Column("way", "Over calling at once"), _GAIN)) if rows else None
+    return Table("What holding gains", frame, (Column("way", "Gain over calling at once"), _GAIN)) if rows else None
 
 
 _ENDS = ("gain", "gain_low", "gain_high")

@@ -17,6 +17,7 @@ from gorilla_sim.commands.sweep.compute import (
     Goal,
     SweepRequest,
     by_point,
+    unbeaten,
     with_even_shares,
 )
 from gorilla_sim.experiment.experiment import StoredExperiment, StoredPlayer
@@ -219,22 +220,30 @@ def _stalling(found: Findings) -> str:
     points = pd.concat([by_point(found.numbered(found.results.sweep)), found.points])
     worst, *others = points.sort_values("stalled_low", ascending=False).drop_duplicates("point").to_dict("records")
     said = stalling(Estimate.of(worst, "stalled"), f"With {found.name(worst)}")
-    more = sum(bool(stalling(Estimate.of(row, "stalled"))) for row in others)
-    return f"{said} Games stall at {counted(more, 'other point')} too." if more else said
+    more = sum(map(_stalls, others))
+    return f"{said} Games stall at {counted(more, 'other setting')} too." if more else said
+
+
+def _stalls(row: Row) -> bool:
+    return "stalled" in row and bool(stalling(Estimate.of(row, "stalled")))
 
 
 def _best(found: Findings) -> Iterator[str]:
     best, aims = found.best(), listed(map(_aim, found.goals))
     rows, leads = best.to_dict("records"), found.leads(best, best)
     if len(rows) == 1:
-        yield f"For {aims}, the best point is {found.name(rows[0])}."
+        yield f"For {aims}, the best setting is {found.name(rows[0])}."
     else:
-        yield f"For {aims}, {len(rows):,} of the {len(found.points):,} points are beaten by no other."
+        yield f"For {aims}, {len(rows):,} of the {len(found.points):,} settings are beaten by no other."
     if found.points["line_up"].nunique() > 1 and any(goal.measure == "win_gap" for goal in found.goals):
-        yield "Only points with the same players are compared."
+        yield "Only settings with the same players are compared."
     elif overtaken := [rows[at] for at in np.flatnonzero((leads > 0).all(axis=2).any(axis=0))]:
         yield f"On fresh games another surely beats {_few(found, overtaken)}."
-    if near := found.near_misses():
+    sound = found.points[[not _stalls(row) for row in found.points.to_dict("records")]]
+    if len(sound) and not sound["point"].isin(best["point"]).any():
+        others = sound[unbeaten(sound, found.goals)].to_dict("records")
+        yield f"Of those that do not stall, none beats {_few(found, others)}."
+    elif near := found.near_misses():
         yield f"Too close to tell from the best: {_few(found, near)}."
 
 
@@ -244,7 +253,7 @@ def _aim(goal: Goal) -> str:
 
 def _few(found: Findings, rows: Sequence[Row]) -> str:
     if len(rows) > MOST_NAMED // len(found.keys):
-        return counted(len(rows), "point")
+        return counted(len(rows), "setting")
     return listed(map(found.name, rows))
 
 
@@ -253,7 +262,8 @@ def _holding(found: Findings) -> Iterator[str]:
         (most,) = found.results.most_holding.to_dict("records")
         gain, player = Estimate.of(most, HOLDING), named(most["player"])
         if gain.surely_above():
-            yield f"Holding is worth most with {found.name(most)}: it gains {player} {size(gain, 'points')} points."
+            worth = f"{size(gain, 'points')} percentage points"
+            yield f"Holding is worth most with {found.name(most)}: it gains {player} {worth}."
         else:
             yield f"Holding shows no clear gain for {player}, even where it looked best."
 
@@ -265,8 +275,8 @@ def _fairness(found: Findings) -> Iterator[str]:
         least, most = (brief(Estimate.of(row, "win_gap"), "percent").replace("%", "") for row in ends[:2])
         tied = f" Too close to tell from it: {_few(found, ends.near)}." if ends.near else ""
         yield (
-            f"The game is fairest with {found.name(ends.best)}: the best win rate is {least} points above the worst, "
-            f"against {most} with {found.name(ends.worst)}.{tied}"
+            f"The game is fairest with {found.name(ends.best)}: the best win rate is {least} percentage points "
+            f"above the worst, against {most} with {found.name(ends.worst)}.{tied}"
         )
         said = True
     weakest_first = found.table.groupby("player", sort=False)["shares"].mean().sort_values(kind="stable").index
@@ -288,7 +298,7 @@ def _rate(found: Findings, row: Row) -> str:
 
 def _basis(found: Findings) -> Iterator[str]:
     games = int(found.points["games"].min())
-    played = f"From {counted(games, 'game')} at each of {counted(len(found.points), 'point')}"
+    played = f"From {counted(games, 'game')} at each of {counted(len(found.points), 'setting')}"
     if not found.adapted:
         yield f"{played}."
         return
@@ -322,7 +332,7 @@ def _spelt(rows: pd.DataFrame, found: Findings) -> pd.DataFrame:
 
 
 def _point_column(found: Findings) -> Column:
-    return Column("values", found.headings[found.keys[0]] if len(found.keys) == 1 else "Point", "code")
+    return Column("values", found.headings[found.keys[0]] if len(found.keys) == 1 else "Setting", "code")
 
 
 def _best_table(found: Findings, most: int | None) -> Table:
