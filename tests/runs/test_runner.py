@@ -91,3 +91,13 @@ def test_an_early_stop_falls_on_fixed_looks_at_most_a_tenth_apart(run, batches):
     assert looks[:3] == [1000, 1100, 1200]
     assert played in looks
     assert all(later <= 1.1 * earlier for earlier, later in pairwise(looks))
+
+
+def test_it_plays_where_numba_is_told_to_compile_nothing(start, patient, run, assert_same, monkeypatch):
+    """The strategy is new each time, so that it is not in the cache."""
+    patient.write_text(patient.read_text().replace("view.lead > 0", f"min(view.lead, {time.time_ns()}) > 0"))
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    process = start("run", "-p", patient, "-p", "never", "-n", 50, "--risk-games", 0, "--no-plots", "--out", "a")
+    assert process.wait(120) == 0, process.stderr.read()
+    monkeypatch.delenv("NUMBA_DISABLE_JIT")
+    assert_same(run(players=["patient.py", "never"], games=50), gs.load("a"))

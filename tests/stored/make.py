@@ -1,6 +1,6 @@
 """Stores a small folder of every kind, finished and interrupted, as one release of gorilla-sim writes them.
 
-    python tests/stored/make.py path/to/gorilla-sim tests/stored/1.1.0
+    python tests/stored/make.py path/to/gorilla-sim tests/stored/2.0.0
 
 Run it once for each release, and never again for that release: its folders stand for those that people have.
 Further arguments name the only folders to store.
@@ -24,6 +24,7 @@ def patient(view, seconds=2.0):
     return view.lead > 0 or view.held_for >= seconds
 """,
     "scores.csv": "Mum,Zoë,Ben\n24,17,12\n19,,15\n27,11,20\n",
+    "book.csv": "Date,Mum,Ben,Ben head start\n2026-03-01,41,22,\n2026-03-08,36,37,11\n2026-03-09,33,40,11\n",
     "times.csv": "Player,Action,Seconds\nBen,lay,1.9\nBen,lay,1.6\nBen,draw,1.1\n",
     "by_path.py": """\
 import numpy as np
@@ -59,6 +60,7 @@ COMMANDS = {
     "run-array": (f"run -p by_path.py -p instant {RUN}", 1),
     "run-house": (f"run house.toml {RUN} --keep all", 2),
     "batch": (f"run plain.toml longer.toml {RUN}", 4),
+    "batch-solve": ("run plain.toml longer.toml --solve --games 200 --risk-games 0", 12),
     "compare": ("compare instant closer hold_seconds:1 --table-size 2,3 --games 60", 5),
     "solve": ("solve --table-size 2 --games 400", 3),
     "solve-against": ("solve --table-size 2 --against instant --games 400", 3),
@@ -68,23 +70,23 @@ COMMANDS = {
     "sweep-goals": ("sweep plain.toml --vary rules.bonus=none,path --goal min:win_gap --games 60", 3),
     "fit": ("fit scores.csv --times times.csv --games 1", 3),
     "handicap": ("handicap -p Mum=instant -p Ann=instant@child --games 200", 3),
+    "fit-book": ("fit book.csv -p Ben@age8 --games 1", 3),
     "advise": ("advise -p Mum -p Ann=hold_seconds:3@child --games 200", 3),
 }
 # Runs this small end before a signal could arrive, so the program is made to press its own Ctrl-C.
-SITECUSTOMIZE = """
-import itertools, os
-from gorilla_sim.runner import cursor
-from gorilla_sim.store.store import FolderStore
+SITECUSTOMIZE = f"""
+import itertools, os, sys
+sys.path.append({str(Path(__file__).resolve().parents[2])!r})
+from tests.runs import seams
 
-cursor.FIRST_BATCH = 40
-add, batches = FolderStore.add, itertools.count()
+batches = itertools.count()
 
-def add_or_stop(*args):
+def stop(*_):
     if next(batches) == int(os.environ["STOP_AFTER"]):
         raise KeyboardInterrupt
-    add(*args)
 
-FolderStore.add = add_or_stop
+seams.cut_batches(setattr, 40)
+seams.before_counting(setattr, stop)
 """
 
 
@@ -109,8 +111,6 @@ def make(program, home, names):
                 assert ran.returncode == status, (out, ran.stderr)
     for lock in home.rglob(".lock"):
         lock.unlink()
-    for file in home.rglob("run.json"):  # which records where a strategy file lay
-        file.write_bytes(file.read_bytes().replace(f"{home.resolve()}/".encode(), b""))
     (home / "commands.json").write_text(json.dumps(made, indent=2) + "\n")
 
 

@@ -1,7 +1,6 @@
 """The next rule option must cost nobody their folders. A release that has one more is imitated, in its own process."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -27,6 +26,7 @@ if sys.argv[1] == "next":
     rules.Rules = Rules
 
 from gorilla_sim.cli import main
+sys.path.append(sys.argv[3])
 from tests.runs import seams
 
 played = {}
@@ -52,10 +52,8 @@ def resuming(name):
 
 def use(release, commands, home):
     shutil.copytree(STORED, home)
-    program = [sys.executable, "-c", PROGRAM, release, json.dumps(commands)]
-    ran = subprocess.run(
-        program, cwd=home, env=os.environ | {"PYTHONPATH": str(STORED.parents[2])}, capture_output=True, text=True
-    )
+    program = [sys.executable, "-c", PROGRAM, release, json.dumps(commands), STORED.parents[2]]
+    ran = subprocess.run(program, cwd=home, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
     return json.loads(ran.stdout)
 

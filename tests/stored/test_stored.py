@@ -18,9 +18,12 @@ COMMANDS = {
     for name, words in json.loads(file.read_bytes()).items()
 }
 RUNS = [case for case, words in COMMANDS.items() if words[0] == "run"]
-CAN_GROW = [case for case, words in COMMANDS.items() if words[0] not in ("solve", "fit")]
+# That this release goes on with its own folders is tested in tests/runs, and with each command.
+EARLIER = [case for case in COMMANDS if not case.startswith("2.0.0/")]
+CAN_GROW = [case for case in EARLIER if COMMANDS[case][0] not in ("solve", "fit")]
 RECOUNTS = ("1.0.0/sweep", "1.1.0/sweep-goals")  # their games are used, and `close_games` counted again
 RAW = ("games", "rounds", "holds", "decisions")
+LISTING = ("files", "editable", "checksum")  # the keys of run.json that a new page changes
 QUICKLY = ("--no-plots", "--threads", "1")
 
 
@@ -85,7 +88,7 @@ def as_stored(folder):
     """Every file, but for the list of them in `run.json`."""
     files = {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
     for name in [name for name in files if name.name == "run.json"]:
-        files[name] = {key: value for key, value in json.loads(files[name]).items() if key not in ("files", "editable")}
+        files[name] = {key: value for key, value in json.loads(files[name]).items() if key not in LISTING}
     return files
 
 
@@ -108,7 +111,7 @@ def test_it_loads_reports_and_resumes_with_its_numbers_and_stays_as_it_was(case,
     assert {name: now[name] for name in before} == before
 
 
-@pytest.mark.parametrize("case", COMMANDS)
+@pytest.mark.parametrize("case", EARLIER)
 def test_an_interrupted_one_uses_its_games_and_ends_as_if_never_stopped(case, folder, play):
     rest, said = play(*resuming(case, "interrupted"))
     resumed = gs.load("interrupted")
@@ -162,3 +165,11 @@ def test_an_expression_is_the_same_under_another_python(folder, play):
     Path("interrupted/run.json").write_text(json.dumps(info), encoding="utf-8")
     assert play("run", "--resume", "--out", "interrupted")[0] > 0
     assert gs.load("interrupted").summary.equals(gs.load(folder).summary)
+
+
+@pytest.mark.parametrize("case", ["1.0.0/sweep"])
+def test_a_sweep_over_a_file_at_an_absolute_path_keeps_that_value(folder, play, edit_info):
+    vary = {"players.Ann.strategy": [str(Path("patient.py").resolve()), "never"]}
+    edit_info(folder, request=json.loads((folder / "run.json").read_bytes())["request"] | {"vary": vary})
+    play("sweep", "--resume", "--trust", "--games", 70, "--out", folder)
+    assert list(gs.load(folder).sweep["players.Ann.strategy"].unique()) == vary["players.Ann.strategy"]

@@ -54,9 +54,10 @@ class FileValue(str):
     file: str
 
     @classmethod
-    def at(cls, text: str, file: str) -> "FileValue":
+    def at(cls, text: str, file: str | None = None) -> "FileValue":
+        """By default the file is where the text says, from the present folder."""
         value = cls(text)
-        value.file = file
+        value.file = file or str(locate(without_arguments(split_spec(text).strategy), Path()))
         return value
 
     def in_full(self) -> str:
@@ -73,8 +74,7 @@ def _with_files(values: list[Any]) -> list[Any]:
     def found(value: Any, text: str) -> Any:
         if isinstance(value, FileValue) or not isinstance(value, str | Path) or not is_file_spec(text):
             return value
-        file = locate(without_arguments(split_spec(text).strategy), Path())
-        return FileValue.at(without_home(text) if are_apart else text, str(file))
+        return FileValue.at(without_home(text) if are_apart else text, FileValue.at(text).file)
 
     return list(map(found, values, texts))
 
@@ -427,7 +427,8 @@ class SweepRequest(TableRequest):
 
     def as_options(self) -> SweepOptions:
         def found(value: Any) -> Any:
-            return FileValue.at(value, self.files[value]["spec"]) if str(value) in self.files else value
+            is_file = isinstance(value, str) and is_file_spec(value)
+            return FileValue.at(value, self.files.get(value, {}).get("spec")) if is_file else value
 
         vary = {key: list(map(found, values)) for key, values in self.vary.items()}
         return SweepOptions(cast(Any, self.as_given), vary=vary, goal=self.goals, solve=self.solve)
