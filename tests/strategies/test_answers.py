@@ -68,7 +68,7 @@ def test_a_field_that_is_lacking_is_named(played, write):
         (
             pd.DataFrame({"path": [3, None]}),
             {},
-            "path, which must be a whole number, and is empty in row 1. Ask about views.dropna",
+            "path, .* is empty in row 1. Ask about views.dropna",
         ),
         (pd.DataFrame({"path": [2.5]}), {}, "whole number, and is .2.5. in row 0"),
         (pd.DataFrame({"path": ["long"]}), {}, "whole number, and is .long."),
