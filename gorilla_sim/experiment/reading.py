@@ -108,7 +108,7 @@ def _read(path: Path) -> bytes:
         if path.suffix.lower() == ".py":
             raise InputError("this is Python, not an experiment file. Give a strategy file as one of the players.")
         if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
-            raise InputError("this is a score sheet, not an experiment file. Give it to fit, handicap or advise.")
+            raise InputError("this is a score sheet, not an experiment file. Give it to fit, handicap, advise or run.")
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
     except FileNotFoundError:

@@ -212,7 +212,16 @@ def _in_rounds(table: Table) -> list[list[Entry]]:
     totals = [[sum(entry.figures.values()) for entry in rounds] for rounds in games if rounds[1:]] or [[0]]
     if is_grouped and (median(chain(*totals)) < sense.SMALLEST_GAME or median(map(sum, totals)) <= sense.DECK):
         return games
+    if is_grouped and median(each[0] for each in totals) < sense.SMALLEST_GAME and all(map(_only_rise, games)):
+        raise InputError(
+            "the scores only rise within each game, as running totals do. "
+            "Keep each game's last round alone, or write each round's own points."
+        )
     return [[entry] for entry in table.entries]
+
+
+def _only_rise(rounds: Sequence[Entry]) -> bool:
+    return all(a.figures.get(name, 0) <= score for a, b in pairwise(rounds) for name, score in b.figures.items())
 
 
 def _count_in(label: str | None) -> int | None:

@@ -254,6 +254,8 @@ def differences(old: Info, new: Info, changeable: Sequence[str] = ()) -> list[st
         for key, before, after in _changes(_comparable(old), _comparable(new), "")
         if not any(fnmatchcase(key, pattern) for pattern in (*changeable, "*.label"))
     ]
+    if any("scores.games" in each for each in found):  # and with it every speed that was fitted
+        return ["the score sheet has changed"]
     pairs = zip(old["strategies"], new["strategies"], strict=False)
     edited = (f"the source of {after['spec']} has changed" for before, after in pairs if not same_code(before, after))
     return found or list(dict.fromkeys(edited))

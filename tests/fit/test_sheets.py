@@ -203,6 +203,20 @@ def test_a_head_start_under_another_heading_is_not_taken_for_a_player(heading):
         read(beside(heading, ["", "", 4, 4, 6, 6]))
 
 
+@pytest.mark.parametrize("rounds", [2, 3, 5])
+def test_running_totals_of_rounds_are_neither_added_up_nor_games(rounds):
+    steps = range(1, rounds + 1)
+    rows = [(g, r, *(score * r // rounds for score in game)) for g, game in enumerate(GAMES, 1) for r in steps]
+    with pytest.raises(gs.InputError, match="running totals"):
+        read(text(("Game", "Round", *NAMES), *rows))
+
+
+def test_a_sheet_that_has_grown_is_named_as_why_a_fit_cannot_resume():
+    fit(CLEAN, out="ours", plots=False)
+    with pytest.raises(gs.InputError, match=r"ours: the score sheet has changed\."):
+        fit(CLEAN + "25,20,18\n", out="ours", resume=True)
+
+
 def test_standings_beside_the_games_are_no_games():
     rows = CLEAN.splitlines()
     rows[:4] = map(",,".join, zip(rows, ["Player,Score", "Mum,157", "Zoë,132", "Ben,90"], strict=False))

@@ -140,8 +140,8 @@ class StoredRun:
 
     def _edited(self, spec: str) -> InputError:
         return InputError(
-            f"The source of {spec} has changed since {self.path} was played. "
-            "Put back the source that run.json records, or start a new run."
+            f"The source of {spec} has changed since {self.path} was played, or a constant or model that it uses. "
+            "Put it back as it was, or start a new run. The source of that time is in run.json."
         )
 
 

@@ -71,7 +71,7 @@ def refuse_impossible(sheet: ScoreSheet, rules: Rules, head_starts: Mapping[str,
         lines.append(f"  and {len(wrong) - MOST_SHOWN:,} more.")
     if _only_rises(sheet):
         lines.append("The scores only rise, as running totals do. Write each game's own scores.")
-    else:
+    elif any(sum(game.scores.values()) > deck_points(rules) for game, _ in wrong):
         lines += ["Correct the scores, or say what was different:", *_causes(sheet, too_high=True)]
     raise InputError("\n".join(lines))
 
