@@ -250,7 +250,8 @@ def _contents(name: str, content: bytes | None, people: bytes | None, reading: R
     except ValidationError:
         problem = f"{_people_file(Path(name))} is damaged. Delete it, and give the ages again."
         return Contents(name, version, reading, content, None, {}, problem)
-    spelt = {fold_key(name): name for name in sheet.names} if sheet else {}
+    headed = [name for name, field in sheet.layout.lines if name and field == "score"] if sheet and sheet.layout else []
+    spelt = {fold_key(name): name for name in (*headed, *(sheet.names if sheet else ()))}
     ages = {spelt.get(fold_key(name), name): age for name, age in noted.items()}
     return Contents(name, version, reading, content, sheet, ages | {name: ages.get(name) for name in spelt.values()})
 

@@ -14,7 +14,8 @@ import gorilla_sim as gs
 from gorilla_sim.analysis.summary import deck_points
 from gorilla_sim.commands.base.registry import report_of
 from gorilla_sim.commands.fit.checks import OddTotals, impossible
-from gorilla_sim.commands.fit.compute import experiment_text
+from gorilla_sim.commands.fit.compute import FitRequest, experiment_text
+from gorilla_sim.commands.fit.report import what_was_read
 from gorilla_sim.commands.handicap.report import advised_head_starts
 from gorilla_sim.commands.run.batch_report import MEASURES, judged
 from gorilla_sim.commands.run.compute import example_games
@@ -300,12 +301,16 @@ class Tonight(AboutTheTable):
         results = gs.handicap(gs.Experiment(**keys), progress=progress)
         report, starts = report_of(results), advised_head_starts(results)
         # The first sentence says who starts with what, which the page shows in large.
-        words = [report.alert, *report.answer[any(starts.values()) :], *(fit.notices if fit else ())]
+        words = [report.alert, *report.answer[any(starts.values()) :]]
+        read, *doubts = [*what_was_read(FitRequest.of(fit), fit.tables["check"]), *fit.notices] if fit else [""]
         return {
             "starts": [{"name": name, "head_start": points} for name, points in starts.items()],
-            "words": list(filter(None, words)),
+            "words": list(filter(None, words + doubts)),
+            "read": read,
             "form": _form(fit.tables["form"], list(starts)) if fit else {"games": [], "lines": []},
-            "basis": f"From {counted(len(now.games), 'game')} of yours" if fit else "A first guess, from ages alone",
+            "basis": f"From {counted(len(now.games), 'game')} of yours"
+            if fit
+            else "A first guess, from assumed speeds",
             "source": _source("handicap", {"tonight.toml": keys}),
         }
 

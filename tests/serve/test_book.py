@@ -88,6 +88,13 @@ def test_a_newcomer_gets_a_column_and_a_correction_touches_one_cell(served):
     assert served.book["playing"] == ["Ben", "Gran"]
 
 
+def test_a_sheet_of_headings_gives_the_people(served):
+    served.file.write_text("Date,Mum,Ben,Notes\n")
+    assert served.book["playing"] == ["Mum", "Ben"]
+    served.save(Mum=31, Ben=22)
+    assert served.file.read_text() == f"Date,Mum,Ben,Notes\n{TODAY},31,22,\n"
+
+
 def test_the_only_game_can_be_removed_and_another_entered(served):
     served.seat(Mum=None, Ben=6)
     served.save(Mum=31, Ben=22)

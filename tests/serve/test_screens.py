@@ -112,6 +112,13 @@ def test_a_book_is_corrected_and_shared(page, served):
     assert served.file.read_text().endswith("30,25,11\n29,26,10\n")
 
 
+def test_what_was_left_out_is_said_and_odd_totals_stop_the_advice(served):
+    served.file.write_text("Mum,Ben,Weather\n12,8,wet\n11,7,dry\n14,6,wet\n9,10,dry\n")
+    question = {"people": [{"name": "Mum"}, {"name": "Ben"}], "games": 100}
+    assert served.ask("tonight", **question)[-1]["odd_totals"]
+    assert "Weather" in served.ask("tonight", **question, any_totals=True)[-1]["answer"]["read"]
+
+
 def test_hold_or_call(page, served, cli):
     served.file.write_text(SHEET)
     page.goto(f"{served.address}#hold?games=3000")

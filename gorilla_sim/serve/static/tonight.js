@@ -109,10 +109,11 @@ function askForStarts(wait) {
   live.ask(tableQuestion(), { basis: state.book.version, wait });
 }
 
-function showStarts({ starts, words, form, source }) {
+function showStarts({ starts, words, read, form, source }) {
   $("#tiles").replaceChildren(...starts.map(({ name, head_start }) =>
     el("li", { player: colourOf(name) }, el("bdi", {}, name), el("b", {}, head_start), el("small", {}, head_start === 1 ? "point" : "points"))));
   $("#starts-words").replaceChildren(...words.map((text) => el("p", {}, ...marked(text))));
+  $("#read").replaceChildren(...marked(read));
   drafts.set("advised", { table: tableKey(), starts });
   fillHeadStarts();
   showForm(form);
