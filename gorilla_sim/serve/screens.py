@@ -308,9 +308,7 @@ class Tonight(AboutTheTable):
             "words": list(filter(None, words + doubts)),
             "read": read,
             "form": _form(fit.tables["form"], list(starts)) if fit else {"games": [], "lines": []},
-            "basis": f"From {counted(len(now.games), 'game')} of yours"
-            if fit
-            else "A first guess, from assumed speeds",
+            "basis": f"From {counted(len(now.games), 'game')} of yours" if fit else "A first guess",
             "source": _source("handicap", {"tonight.toml": keys}),
         }
 
