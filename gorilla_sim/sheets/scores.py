@@ -109,6 +109,7 @@ def _read(cells: Cells, chosen: Mapping[str, str], any_totals: bool) -> ScoreShe
         as_written = [each for table in tables.values() for each in _played(table, spelt)]
         played = _oldest_first(as_written)
         _check_size(names, [each.game for each in played])
+        _check_handicaps_go_on([each.game for each in played])
         for name in () if any_totals else names:
             _check_zeros(name, played)
     remarks = list(cells.remarks)
@@ -299,6 +300,17 @@ def _check_size(names: Sequence[str], games: Sequence[Game]) -> None:
             f"{crowded.place} has {len(crowded.scores)} scores, and a table seats at most {MAX_PLAYERS}. "
             f"Leave the cell empty for someone who sat out. {advice}"
         )
+
+
+def _check_handicaps_go_on(games: Sequence[Game]) -> None:
+    """A new tab that says nothing of handicaps may mean those of the last one, or none."""
+    for before, game in pairwise(games):
+        given = [name for name in game.scores if before.head_starts.get(name) or before.delays.get(name)]
+        if given and not game.head_starts and not game.delays:
+            raise InputError(
+                f"{given[0]} has a handicap in {before.place}, but nothing says whether it holds in {game.place}. "
+                "Note it on that tab too, or write 0."
+            )
 
 
 def _check_zeros(name: str, played: Sequence[_Played]) -> None:

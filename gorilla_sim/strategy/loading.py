@@ -112,10 +112,12 @@ def _what_was_meant(name: str, known: list[str], base: Path) -> str:
         return f"Give each player separately, as in -p {first} -p {rest[0]}."
     if rest and fold_key(first) in known and re.match(r"[\d.]|\w+=", rest[0]):
         return f"Values follow a colon. Did you mean {quoted(first + ':' + ','.join(rest))}?"
-    if (nearest := suggest(name, known)).endswith("?"):
-        return nearest
+    is_near = (nearest := suggest(name, known)).endswith("?")
     if name.istitle() and name.replace(" ", "").isalpha():
-        return f"To name a player, write {quoted(name + '=instant')}. `gorilla-sim strategies` lists the strategies."
+        otherwise = nearest if is_near else "`gorilla-sim strategies` lists the strategies."
+        return f"To name a player, write {quoted(name + '=instant')}. {otherwise}"
+    if is_near:
+        return nearest
     others = "a .py file, or an expression" if files_allowed() else "an expression"
     return f'{nearest} Or give {others} such as "when:path >= 3".'
 

@@ -66,3 +66,7 @@ def test_a_capitalised_word_that_is_no_strategy_is_a_person(cli):
         == 0
     )
     assert pd.read_csv("out/handicap.csv")["player"].unique().tolist() == names
+
+
+def test_run_says_how_to_name_someone_who_is_spelt_almost_as_a_strategy(cli):
+    assert 'write "Colin=instant". Did you mean coin?' in cli("run", "-p", "Colin", "-p", "instant").err

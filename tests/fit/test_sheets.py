@@ -217,6 +217,15 @@ def test_a_sheet_that_has_grown_is_named_as_why_a_fit_cannot_resume():
         fit(CLEAN + "25,20,18\n", out="ours", resume=True)
 
 
+def test_a_head_start_does_not_end_in_silence_with_its_tab():
+    first, second = ([("Game", *NAMES), *((n, *GAMES[n]) for n in games)] for games in ((1, 2), (3, 4)))
+    first.insert(1, ("Head start", 0, 0, 6))
+    with pytest.raises(gs.InputError, match=r"Ben has a handicap in .*T1.* holds in .*T2"):
+        read(workbook(first, second))
+    second.insert(1, ("Head start", 0, 0, 0))
+    assert [game.head_starts["Ben"] for game in read(workbook(first, second)).games] == [6, 6, 0, 0]
+
+
 def test_standings_beside_the_games_are_no_games():
     rows = CLEAN.splitlines()
     rows[:4] = map(",,".join, zip(rows, ["Player,Score", "Mum,157", "Zoë,132", "Ben,90"], strict=False))
