@@ -12,7 +12,8 @@ const css = (name) => getComputedStyle(document.documentElement).getPropertyValu
 export function drawChart(box, chart) {
   if (!charts.has(box)) sizes.observe(box);
   charts.get(box)?.plot?.destroy();
-  charts.set(box, { chart, plot: box.clientWidth && chart.x.length ? plot(box, chart) : undefined });
+  const drawable = window.uPlot && box.clientWidth && chart.x.length; // uPlot does not load in the locale "C"
+  charts.set(box, { chart, plot: drawable ? plot(box, chart) : undefined });
 }
 
 function plot(box, { x, lines, xText, yText, at, dots, yRange }) {

@@ -110,13 +110,11 @@ export class Live {
       for await (const message of messages(this.path, question, signal)) {
         if (signal.aborted) return;
         if (message.mistakes) return this.fail(message);
-        this.take(message);
+        queueMicrotask(() => this.take(message)); // so that a fault in drawing is not taken for the server's
       }
       if (this.busy && !signal.aborted) this.fail(failure(GONE));
-    } catch (error) {
-      if (signal.aborted) return;
-      this.fail(failure(GONE));
-      if (error.name !== "TypeError" || !$("#offline").textContent) reportError(error);
+    } catch {
+      if (!signal.aborted) this.fail(failure(GONE));
     }
   }
 
