@@ -139,7 +139,7 @@ function show(card, { words, notes, tables, source: made }) {
   const wasOpen = !!$("details[open]", card);
   const [shown, folded] = [false, true].map((fold) => tables.filter((table) => table.folded === fold).map(drawTable));
   const [said, noted] = [words.map((text, at) => el(at ? "p" : "p.headline", {}, ...marked(text))), notes.map((text) => el("p.note", {}, ...marked(text)))];
-  const key = el("p.note", {}, "Before is the printed game. A change in bold is sure, and under it is its 95% interval.");
+  const key = el("p.note", {}, "Before is the printed game, and rates change by percentage points. A change in bold is sure, and under it is its 95% interval.");
   $(".answer", card).replaceChildren(...said, ...shown, key, ...noted, el("details.help", { open: wasOpen }, el("summary", {}, "More figures"), ...folded));
   drawButtons();
 }
