@@ -51,6 +51,11 @@ def limit_memory(patch, size):
     patch(tables, "MEMORY_LIMIT", size)
 
 
+def find_no_examples(patch):
+    """The reference engine replays those, which is most of a short run's cost."""
+    patch("gorilla_sim.commands.run.compute.example_games", lambda *_: [])
+
+
 def draw_nothing(patch):
     """Pictures are still made from their tables, but not turned into pixels, which is most of a report's cost."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg

@@ -79,10 +79,11 @@ import itertools, os, sys
 sys.path.append({str(Path(__file__).resolve().parents[2])!r})
 from tests.runs import seams
 
-batches = itertools.count()
+batches = itertools.count(1)
 
 def stop(*_):
-    if next(batches) == int(os.environ["STOP_AFTER"]):
+    has_folder = os.path.exists(sys.argv[sys.argv.index("--out") + 1])  # a fit first plays a little in memory
+    if has_folder and next(batches) == int(os.environ["STOP_AFTER"]):
         raise KeyboardInterrupt
 
 seams.cut_batches(setattr, 40)
