@@ -68,7 +68,7 @@ def report_of(results: Results) -> Report:
     lines = [_line(found, tables[found["player"]], is_first=not place) for place, found in enumerate(facts)]
     return Report(
         "What should each of us change?",
-        (*lines, *_rules_advised(facts), *_shared_seats(facts), *_if_holding(facts)),
+        ("\n".join(lines), *_rules_advised(facts), *_shared_seats(facts), *_if_holding(facts)),
         (
             Topic("What every change is worth", tuple(_table(found, tables[found["player"]]) for found in facts)),
             _rules(facts),

@@ -77,9 +77,8 @@ def with_fit(report: Report, fit: Mapping[str, Any]) -> Report:
 
 def standing(speeds: pd.DataFrame) -> pd.Series:
     """1 for each player who is surely quicker than the average, -1 if surely slower, and else 0."""
-    # Two players have one ratio between them, so only a larger table is several comparisons.
-    logs = Estimate(*np.log(Estimate.of(speeds, "pace"))).bonferroni(len(speeds) if len(speeds) > 2 else 1)
-    return pd.Series(logs.surely_above().astype(int) - logs.surely_below(), speeds.index)
+    pace = Estimate.of(speeds, "pace")
+    return pd.Series(pace.surely_above(1).astype(int) - pace.surely_below(1), speeds.index)
 
 
 def ranked(speeds: pd.DataFrame, request: FitRequest) -> pd.DataFrame:
@@ -117,7 +116,8 @@ def never_met(request: FitRequest, among: Sequence[str]) -> Iterator[str]:
 
 def what_was_read(request: FitRequest, check: pd.DataFrame | None) -> Iterator[str]:
     if sheet := request.scores:
-        yield _read(f"{counted(len(sheet.games), 'game')} of {_names(sheet.names)}", sheet.left_out, sheet.remarks)
+        left_out = [each for each in sheet.left_out if each.lower() != "the column game"]  # it only numbers them
+        yield _read(f"{counted(len(sheet.games), 'game')} of {_names(sheet.names)}", left_out, sheet.remarks)
     if times := request.times:
         count = sum(len(seconds) for actions in times.timings.values() for seconds in actions.values())
         yield _read(f"{counted(count, 'timing')} of {_names(times.timings)}", times.left_out, times.remarks)
