@@ -11,7 +11,7 @@ from reports import front_page
 from reports.estimates import listed
 from reports.lab import EXPERIMENTS, Lab, engine_version
 from reports.page import Page, opening
-from reports.studies import card, fit, handicap, holding, house_rules, robustness, seats, speed, unbeatable
+from reports.studies import book, card, fit, handicap, holding, house_rules, robustness, seats, speed, unbeatable
 
 STUDIES = {
     "holding": holding.study,
@@ -21,6 +21,7 @@ STUDIES = {
     "seats": seats.study,
     "handicap": handicap.study,
     "fit": fit.study,
+    "book": book.study,
     "house-rules": house_rules.study,
     "robustness": robustness.study,
 }

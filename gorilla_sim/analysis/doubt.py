@@ -56,12 +56,12 @@ def by_draw(lineup: Lineup, draws: int, each: int, games: range) -> Iterator[tup
         yield draw, factors[draw], range(max(games.start, draw * each), min(games.stop, (draw + 1) * each))
 
 
-def across_draws(mean: Estimate, sums: Floats, squares: Floats, each: int) -> Estimate:
+def across_draws(mean: Estimate, sums: Floats, squares: Floats, each: int, more_luck: float = 1) -> Estimate:
     """The `mean` of a share of wins, with the central 95% of the draws' own. Each draw has its sums in 840ths."""
     values = sums / WHOLE_WIN / each
     # The draws differ by luck as well as by speed. Drawing them in towards their mean takes out luck's share.
     luck, spread = (squares / WHOLE_WIN**2 / each - values**2).mean(axis=0) / (each - 1), values.var(axis=0, ddof=1)
-    kept = np.sqrt(np.maximum(spread - luck, 0) / np.maximum(spread, 1e-18))
+    kept = np.sqrt(np.maximum(spread - more_luck * luck, 0) / np.maximum(spread, 1e-18))
     low, high = mean.value + kept * (np.quantile(values, [MISS / 2, 1 - MISS / 2], axis=0, method="hazen") - mean.value)
     # However little the doubt, the mean itself is known only as well as these games tell it.
     return Estimate(mean.value, np.minimum(low, mean.low), np.maximum(high, mean.high))

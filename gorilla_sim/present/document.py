@@ -8,15 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-import pandas as pd
-
 from gorilla_sim.experiment.experiment import DEFAULT_SITUATIONS
 from gorilla_sim.inputs.caller import command_line
 from gorilla_sim.inputs.typed import printable
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.present.numbers import Figures, brief
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a request is checked, and its mistakes are worded, before anything heavy is imported
+    import pandas as pd
     from matplotlib.figure import Figure
 
     from gorilla_sim.present.drawing import Drawn
@@ -145,7 +144,7 @@ class Table:
     """The columns that name a row come first, and then the figure that matters most."""
 
     title: str
-    frame: pd.DataFrame
+    frame: "pd.DataFrame"
     columns: tuple[Column, ...]
     _: KW_ONLY
     note: str = ""  # how to read it

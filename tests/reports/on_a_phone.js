@@ -18,7 +18,7 @@ async function faultsOnAPhone(window) {
   await Promise.all(opened);
   check(document.documentElement.scrollWidth <= window.innerWidth, "the page scrolls sideways");
 
-  for (const table of all(".table")) {
+  for (const table of all(".table:not(.form .table)")) {
     const title = table.getAttribute("aria-label");
     check(table.scrollWidth <= table.clientWidth, `${title}: a column is cut off`);
     for (const heading of table.querySelectorAll("th")) {

@@ -30,6 +30,7 @@ THINK = 0.5  # seconds to count, for a player whose own `think` is 0
 HOLD = 3  # seconds: what someone who is taken to call at once may really do
 TRIFLE = 0.0025  # one more win in 400 games
 DRAWS, FEWEST_EACH = 64, 250  # sets of speeds, where they are in doubt, and the games for each
+MORE_LUCK = 1.35  # so few draws often scatter this much more than their luck, which must not pass for doubt
 CALL_AT_ONCE, RULE, RIGHT = "call_at_once", "rule", "right:"
 
 
@@ -176,7 +177,7 @@ def _difference(tally: Tally, player: int, first: Sequence[int], second: int, co
     squares = products[:, first, first] + products[:, [second], second] - 2 * products[:, first, second]
     gain = win_difference(sums.sum(axis=0), squares.sum(axis=0), games, comparisons=comparisons)
     if len(wins) > 1:
-        gain = across_draws(gain, sums.astype(float), squares.astype(float), games // len(wins))
+        gain = across_draws(gain, sums.astype(float), squares.astype(float), games // len(wins), MORE_LUCK)
     return Estimate(*(np.where(np.equal(first, second), 0.0, part) for part in gain))
 
 

@@ -26,7 +26,7 @@ from gorilla_sim.strategy.contract import Strategy
 
 # What a player may be like, and how common that is. The sheet tells which it is, for each player.
 DOUBTS = {0.3: 0.5, 0.7: 0.3, 1.5: 0.2}  # in ln(speed), where none is stated: a name may be a three-year-old's
-DRIFTS = {0.001: 0.6, 0.005: 0.15, 0.012: 0.15, 0.025: 0.1}  # the usual trend of ln(speed), in a game
+DRIFTS = {0.001: 0.55, 0.005: 0.15, 0.012: 0.12, 0.03: 0.18}  # the usual trend of ln(speed), in a game
 TREND_LASTS = 60  # games
 JITTER = 2  # times the trend: the step of a random walk on top of it
 AWAY = 0.2  # of a game's drift, for someone who did not play in it: they grow, but get no practice
