@@ -40,7 +40,7 @@ def study(lab: Lab) -> Page:
     page = Page(
         "When does the answer flip?",
         _verdict(rows(free[2].card, choice="hold"))
-        + costly.verdict(", even if counting takes time.", ", and only if you count very quickly.", "."),
+        + costly.verdict(", even if counting takes time.", ", and much of it only if you count very quickly.", "."),
         f"""If counting is free, the card gains {gain(free[2]).points} percentage points of win rate with two players,
         and {gain(free[4]).points} with four. If each count takes {THINK:g} s, the same cards make that
         {costly.points} and {left[4]["the card"][-1].points}. The best short rule for someone who needs that long gains
