@@ -37,7 +37,7 @@ COMMANDS = {  # with few games, so that intervals are wider than a user sees
     "run-doubt": "run scores.csv -n 5000 --risk-games 0",
     "run-stalling": "run family.toml --set rules.min_path=8 -n 5000 --risk-games 0 --no-plots",
     "batch": "run family.toml bonus.toml -n 20000 --risk-games 0",
-    "batch-solve": "run family.toml bonus.toml --solve -n 25000 --risk-games 0",
+    "batch-solve": "run family.toml bonus.toml --solve -n 12000 --risk-games 0",
     "compare": "compare instant closer hold_seconds:1 hold_cards:1 -n 1000",
     "tune": "tune hold_seconds --vary seconds=0..4 --set 'rules.bonus=5 * called * laid_since_ready' -n 10000",
     "sweep": "sweep family.toml --vary rules.gorilla_points=1,5,10 -n 10000",
