@@ -29,7 +29,16 @@ Floats = NDArray[np.float64]
 MISS = 0.05  # how often an interval may miss
 UNSEEN_GAMES = 3  # an event that n games never showed may still come about three times in n
 FEW_GAMES = 200  # with more, the mean of a lumpy or skewed figure is as good as normal
-_SUFFIXES = ("", "_low", "_high")
+
+
+def with_interval(name: str) -> list[str]:
+    """The three columns that an estimate has in every table."""
+    return [name, f"{name}_low", f"{name}_high"]
+
+
+def renamed(table: Any, old: str, new: str) -> dict[str, Any]:
+    """An estimate's columns under another name. They keep the table's index."""
+    return {to: table[column] for column, to in zip(with_interval(old), with_interval(new), strict=True)}
 
 
 class Shape(TypedDict, total=False):
@@ -59,11 +68,15 @@ class Estimate(NamedTuple):
     @classmethod
     def of(cls, rows: Any, name: str) -> "Estimate":
         """From the columns `name`, `name_low` and `name_high` of a table, or of one of its rows."""
-        return cls(*(np.asarray(rows[name + suffix], dtype=float) for suffix in _SUFFIXES))
+        return cls(*(np.asarray(rows[column], dtype=float) for column in with_interval(name)))
 
     def columns(self, name: str) -> dict[str, Floats]:
         """The same three columns, with the last axis running fastest."""
-        return {name + suffix: np.ravel(part) for suffix, part in zip(_SUFFIXES, self, strict=True)}
+        return dict(zip(with_interval(name), map(np.ravel, self), strict=True))
+
+    def times(self, factor: ArrayLike) -> "Estimate":
+        """In another unit. The factor is positive."""
+        return Estimate(*(np.multiply(part, factor) for part in self))
 
     def at(self, index: Any) -> "Estimate":
         """The estimates at any numpy index."""

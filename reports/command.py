@@ -25,7 +25,7 @@ STUDIES = {
     "house-rules": house_rules.study,
     "robustness": robustness.study,
 }
-MOST_USEFUL = ("holding", "speed", "handicap", "house-rules")
+MOST_USEFUL = ("holding", "house-rules")
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 

@@ -21,7 +21,16 @@ from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN, Ending, Fate
 from gorilla_sim.runner.runner import Batch, Job, Runner
 from gorilla_sim.solver.search import METHOD, Adapted, adapt, kinds_of_player
-from gorilla_sim.stats import Estimate, Floats, Trials, paired_difference, paired_win_rates, share, student
+from gorilla_sim.stats import (
+    Estimate,
+    Floats,
+    Trials,
+    paired_difference,
+    paired_win_rates,
+    share,
+    student,
+    with_interval,
+)
 from gorilla_sim.store.results import Results
 from gorilla_sim.strategy.builtins import hold_cards, hold_seconds, instant, never
 from gorilla_sim.strategy.contract import Strategy
@@ -29,8 +38,7 @@ from gorilla_sim.strategy.contract import Strategy
 MOST_SIDE_BY_SIDE = 100_000  # games; they give an interval's width to within about a hundredth
 PLAYER_MEASURES = ("win_rate", "mean_score", "scooped_share")
 HOLDING = "holding_gain"
-_COLUMNS = ["experiment", "measure", "player"]
-_COLUMNS += [name + end for name in ("value", "change") for end in ("", "_low", "_high")]
+_COLUMNS = ["experiment", "measure", "player", *with_interval("value"), *with_interval("change")]
 
 # What is counted of each game: these, and then the rest for each player. A length is in two parts, to keep it small.
 _OF_GAME = ("game", "rounds", "seconds", "milliseconds", "margin", "led", "lost", "close")

@@ -27,7 +27,7 @@ from gorilla_sim.present.document import (
 from gorilla_sim.present.numbers import at_least, counted, one_more_win, size
 from gorilla_sim.solver.card import CALL_AT_ONCE, Card, Case, in_words
 from gorilla_sim.solver.search import settling_words
-from gorilla_sim.stats import Estimate
+from gorilla_sim.stats import Estimate, with_interval
 from gorilla_sim.store.results import Results
 
 _GAIN = Column("gain", "Percentage points", "points")
@@ -141,11 +141,10 @@ def _ways(results: Results, rules: list[dict[Any, Any]], card: Card) -> Table | 
         if "printed_gain" in results.info:
             rows["Printed card"] = Estimate.of(results.info, "printed_gain")
         rows[f"Whole card, {counted(len(results.card), 'case')}"] = _gain(results, "over_instant")
-    frame = pd.DataFrame([(name, *map(float, gain)) for name, gain in rows.items()], columns=["way", *_ENDS])
+    frame = pd.DataFrame(
+        [(name, *map(float, gain)) for name, gain in rows.items()], columns=["way", *with_interval("gain")]
+    )
     return Table("What holding gains", frame, (Column("way", "Gain over calling at once"), _GAIN)) if rows else None
-
-
-_ENDS = ("gain", "gain_low", "gain_high")
 
 
 def _how_to_follow(results: Results, advised: Mapping[Any, Any] | None) -> Iterator[Topic]:
@@ -173,7 +172,7 @@ def _every_case(card: pd.DataFrame) -> Table:
     frame = card.assign(
         case=[each or "always" for each in words],
         advice=card["choice"].where(~card["too_close"], card["choice"] + " (not sure)"),
-        **{f"per_thousand{end}": 1000 * card[f"per_game{end}"] for end in ("", "_low", "_high")},
+        **Estimate.of(card, "per_game").times(1000).columns("per_thousand"),
     )[card["decisions"] > 0]
     note = (
         "The gain is the percentage points that one decision to hold adds to your chance of winning, if you follow the "

@@ -33,7 +33,7 @@ from gorilla_sim.inputs.typed import MAX_POINTS, fold_key, printable, quoted
 from gorilla_sim.present.document import named
 from gorilla_sim.runner.runner import Batch, Job, Runner
 from gorilla_sim.solver.search import METHOD, adapt, kinds_of_player
-from gorilla_sim.stats import Estimate, Trials, fresh_seed, paired_difference
+from gorilla_sim.stats import Estimate, Trials, fresh_seed, paired_difference, renamed, with_interval
 from gorilla_sim.strategy.builtins import instant
 from gorilla_sim.strategy.contract import Strategy
 from gorilla_sim.strategy.loading import is_file_spec
@@ -165,7 +165,6 @@ PLAYER_COLUMNS = {
     "mean_score": Words("Mean score", "number"),
     "scooped_share": Words("Share of holds scooped", "percent"),
 }
-ENDS = ("", "_low", "_high")
 
 _KNOWN = (
     f"A goal is max:COLUMN or min:COLUMN. The columns are {', '.join(GAME_COLUMNS)}, "
@@ -236,7 +235,7 @@ def by_point(table: pd.DataFrame, goals: Sequence[Goal] = ()) -> pd.DataFrame:
     for goal in goals:
         if goal.player:
             theirs = table[table["player"] == goal.player].set_index("point")
-            points = points.assign(**{goal.column + end: theirs[goal.measure + end] for end in ENDS})
+            points = points.assign(**renamed(theirs, goal.measure, goal.column))
     return points
 
 
@@ -244,7 +243,7 @@ def with_even_shares(table: pd.DataFrame) -> pd.DataFrame:
     """Adds each point's `line_up` and `even` share, and each win rate as so many `shares` of that."""
     players = table.groupby("point")["player"]
     even = 1 / players.transform("size")
-    shares = {f"shares{end}": table[f"win_rate{end}"] / even for end in ENDS}
+    shares = Estimate.of(table, "win_rate").times(1 / even).columns("shares")
     return table.assign(line_up=players.transform("\n".join), even=even, **shares)
 
 
@@ -354,7 +353,7 @@ def sweep_tables(
                 solved[point.number] = Solved(runner, point)
         with runner.part(0.17, 1 + len(points)):
             judged = tables["sweep_solved"] = _measured(runner, points, solved, fresh=False)
-        tables["sweep"] = tables["sweep"].join(judged[[HOLDING + end for end in ENDS]])
+        tables["sweep"] = tables["sweep"].join(judged[with_interval(HOLDING)])
         most = points[int(by_point(judged)[HOLDING].argmax())]
         again = {name: figure for name, figure in solved[most.number].figures("fresh").items() if HOLDING in name}
         tables["most_holding"] = pd.DataFrame([most.keys | {"player": most.experiment.players[0].name} | again])
@@ -362,7 +361,7 @@ def sweep_tables(
         kept = unbeaten(by_point(with_even_shares(judged), goals), goals)
         with runner.part(0.05 if solve else 0.3, 1 + solve * kept.sum()):
             fresh = _measured(runner, list(compress(points, kept)), solved, fresh=True)
-        columns = [*points[0].keys, *(goal.column + end for goal in goals for end in ENDS)]
+        columns = [*points[0].keys, *(column for goal in goals for column in with_interval(goal.column))]
         tables["best"] = by_point(fresh, goals)[columns].reset_index(drop=True)
         if solve:
             tables["best_held"] = tables["best"]

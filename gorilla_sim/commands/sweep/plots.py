@@ -219,7 +219,8 @@ def _findings(results: Results) -> Findings:
 
 
 def _heading(measure: str) -> str:
-    return GAME_COLUMNS[measure].heading + ", in percentage points" * (measure == HOLDING)
+    heading = GAME_COLUMNS[measure].heading
+    return f"{heading}, in percentage points" if measure == HOLDING else heading
 
 
 def _mark_goal(axis: Axis, goal: Goal) -> None:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from gorilla_sim.commands.base.registry import plots_of
 from gorilla_sim.commands.sweep.compute import (
-    ENDS,
     GAME_COLUMNS,
     HOLDING,
     PLAYER_COLUMNS,
@@ -37,7 +36,7 @@ from gorilla_sim.present.document import (
 )
 from gorilla_sim.present.numbers import brief, counted, size
 from gorilla_sim.solver.search import settling_words
-from gorilla_sim.stats import Estimate
+from gorilla_sim.stats import Estimate, renamed
 from gorilla_sim.store.results import Results
 
 MOST_ROWS, MOST_COLUMNS = 8, 5  # of the answer's table
@@ -292,7 +291,7 @@ def _fairness(found: Findings) -> Iterator[str]:
 
 
 def _rate(found: Findings, row: Row) -> str:
-    rate = brief((row["even"] * row[f"shares{end}"] for end in ENDS), "percent")
+    rate = brief(Estimate.of(row, "shares").times(row["even"]), "percent")
     return f"{rate} ({row['shares']:.2f} of an even share)" if found.points["even"].nunique() > 1 else rate
 
 
@@ -352,7 +351,7 @@ def _grid_table(found: Findings) -> Table | None:
     frame = found.points.assign(values=list(map(found.values, found.points.to_dict("records"))))
     for at, name in enumerate(found.players):
         own = found.table[found.table["player"] == name].set_index("point")
-        frame = frame.assign(**{f"player {at}{end}": own[f"win_rate{end}"] for end in ENDS})
+        frame = frame.assign(**renamed(own, "win_rate", f"player {at}"))
     rates = (Column(f"player {at}", name, "percent") for at, name in enumerate(found.players))
     return Table("Win rates", frame, (_point_column(found), *gains, *rates))
 
