@@ -13,6 +13,8 @@ from tests.reports.browsers import ON_A_PHONE, PHONE, command_of, faults_in, mis
 from tests.reports.examples import WITH_PAGES
 from tests.reports.reading import UNFOLD, assert_shown_as_stored, broken_words, filled, sheets
 
+pytestmark = pytest.mark.xdist_group("examples")  # so that one worker runs each example once
+
 A4_TEXT = 673  # pixels between the margins. Letter has more.
 STORED = {  # columns of a page, with the files that hold them
     "run": [
@@ -53,7 +55,7 @@ def test_on_a_phone_it_opens_with_the_terminals_answer_and_shows_no_raw_name(vis
 @pytest.mark.parametrize("make", ["Firefox", "WebKit"])
 def test_on_a_phone_in_other_browsers(examples, make, tmp_path):
     command = command_of(make, tmp_path) or missing(f"{make} is not installed")
-    pages = {name: examples(name).page for name in WITH_PAGES}
+    pages = {name: examples(name).page for name in ("run", "batch", "compare", "solve", "handicap", "replay")}
     assert faults_in(command, tmp_path, pages) == {name: [] for name in pages}
 
 

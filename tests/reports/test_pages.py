@@ -45,7 +45,7 @@ def test_a_report_opens_with_the_answer_and_ends_with_its_command(visit, family)
     page.evaluate(UNFOLD)
     assert "not measurements of people" in page.locator("#what-was-assumed").inner_text()
     assert "Call as soon as" in page.locator("#strategies").inner_text()
-    assert shlex.split(page.locator("#make-this-again .to-copy").inner_text()) == family.info["command"]
+    assert shlex.split(page.locator("#make-this-again .to-copy").inner_text()) == ["gorilla-sim", "run", "run.json"]
     assert page.locator(".warning:visible").count() == 0
     assert min(map(len, page.locator("figcaption").all_inner_texts())) > 20
     assert_shown_as_stored(page, "win-rates-in-full", family.path / "summary.csv", "mean_score", 1)

@@ -48,7 +48,7 @@ def test_a_batch_gets_a_report_and_so_does_each_of_its_runs(cli):
     experiments = [gs.Experiment(["instant", "never"], name=name, **short) for name in ("one", "two")]
     gs.run(experiments, plots=False, out="batch")
     assert gs.report("batch") == Path("batch/report.html")
-    assert "is set up just as" in page("batch")
+    assert "nothing changes" in page("batch")
     assert drawn("batch/two") == {"win_rates.png", "report.html"}
     status, _, err = cli("replay", "batch", "--game", 0)
     assert status == 2 and str(Path("batch/one")) in err

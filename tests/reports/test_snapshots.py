@@ -7,6 +7,8 @@ import pytest
 
 from tests.reports.examples import COMMANDS
 
+pytestmark = pytest.mark.xdist_group("examples")
+
 SNAPSHOTS = Path(__file__).parents[1] / "snapshots"
 
 
