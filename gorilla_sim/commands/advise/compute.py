@@ -128,7 +128,7 @@ class PlayChanges:
     each: int | None
     stand_ins: ClassVar[Sequence[Strategy]] = ()
     needs_views: ClassVar[bool] = False
-    max_batch: ClassVar[int] = 2**16
+    max_batch: ClassVar[int] = 2**15
 
     @cached_property
     def lineups(self) -> Sequence[Lineup]:
@@ -142,14 +142,16 @@ class PlayChanges:
         products = np.zeros((*wins.shape, width), np.int64)
         for draw, factors, own in by_draw(self.table, DRAWS, self.each, games) if self.each else [(0, None, games)]:
             drawn = lineups if factors is None else [at_speeds(lineup, factors) for lineup in lineups]
-            played = [play(lineup, own, Keep.GAMES).players for lineup in drawn]
+            as_is = play(drawn[0], own, Keep.GAMES).players
+            # Copies, so that each line-up's records are let go and the next reuses their memory.
+            won = [as_is["win"].T, *(play(lineup, own, Keep.GAMES).players["win"].T.copy() for lineup in drawn[1:])]
             for player, changes in enumerate(self.changes):
                 shares = np.empty((width, len(own)))  # floats multiply faster, and hold a batch's sums exactly
                 for row, change in zip(shares, (self.table, *changes), strict=True):
                     if change in lineups:
-                        row[:] = played[lineups.index(change)]["win"][:, player]
+                        row[:] = won[lineups.index(change)][player]
                     else:
-                        row[:] = _wins_beside(played[0], *change.on_right or ())
+                        row[:] = _wins_beside(as_is, *change.on_right or ())
                 wins[draw, player], products[draw, player] = shares.sum(axis=1), np.einsum("ag,bg->ab", shares, shares)
         return Batch({"games": np.array(len(games), np.int64), "wins": wins, "products": products})
 
