@@ -32,7 +32,7 @@ def study(lab: Lab) -> Page:
     steady, child = FAMILIES
     page = Page(
         "Does following the advice make a table fair?",
-        "Asking again every five games brings a family nearer to even, and keeps up with a growing child."
+        "Asking again every five games brings a family much nearer to even, also as a child grows, but not all the way."
         if helps
         else "These families do not show that asking again brings every table nearer to even.",
         f"""In games {last // 2 + 1} to {last}, the true win rate farthest from 25% is off by
@@ -45,7 +45,7 @@ def study(lab: Lab) -> Page:
     page.table(
         ["family", "games", *WAYS.values()],
         (
-            [family, f"{first} to {end}", *((gap(family, way, first, end) * 100).plain for way in WAYS)]
+            [family, f"{first} to {end}", *(_cell(gap(family, way, first, end) * 100) for way in WAYS)]
             for family in FAMILIES
             for first, end in ((1, 5), (6, 10), (11, 20), (21, 30), (31, 40))
             if end <= last
@@ -57,8 +57,13 @@ def study(lab: Lab) -> Page:
         no handicap, give the sheet to [`handicap`](../docs/handicap.md) with `--games {QUICKLY}`, play the next five
         with its head starts, note them, and so on. Each true win rate comes from {TRUTH:,} games at that game's
         speeds and head starts, whose luck adds about half a point. What is left is mostly the luck of so few
-        real games.""")
+        real games: a speed may have drifted, so the older ones count for less.""")
     return page
+
+
+def _cell(points: Estimate) -> str:
+    """With no head starts, every repeat is the same."""
+    return points.plain if points.reach > 0.1 else f"{points.value:.0f}"
 
 
 def _followed(number: int, family: str, is_tiny: bool) -> list[Row]:
@@ -92,8 +97,8 @@ def _picture(gaps: pd.DataFrame) -> Figure:
             ends = [each.low for each in line], [each.high for each in line]
             ax.fill_between(numbers, *ends, step="mid", color=colour, alpha=0.2, linewidth=0)
             ax.step(numbers, [each.value for each in line], where="mid", color=colour, label=words)
-        ax.set_ylim(bottom=0)
         charts.label(ax, family.capitalize(), "game")
+    axes[0].set_ylim(bottom=0)
     axes[0].set_ylabel("farthest from an even share,\nin percentage points", color=charts.GREY)
     charts.key_below(axes[0], "")
     return figure
