@@ -48,6 +48,17 @@ SIGNATURES_SINCE = {  # release 1.0.0
     **{f"plot.{name}": "results, ax=None, *, unit='seconds', situation='all'" for name in ("risk", "win_gain")},
     **{f"plot.{name}": "results, ax=None" for name in LATER_PLOTS.split()},
 }
+SHEET = "playing=None, columns=None, any_totals=False"
+ADDED_IN_2 = {
+    **dict.fromkeys(("compare", "tune", "sweep"), "details=False"),
+    **dict.fromkeys(("run", "fit", "handicap", "advise"), f"details=False, {SHEET}"),
+    "plot.advice": "*, most=None",
+    "plot.handicap": "*, kinds=('none', 'head_start', 'counted', 'start_delay')",
+}
+SIGNATURES_NOW = {name: f"{(SIGNATURES | SIGNATURES_SINCE)[name]}, {added}" for name, added in ADDED_IN_2.items()} | {
+    "solve": f"scores=None, {SIGNATURES['solve']}, details=False, {SHEET}, for_=None, players=None",
+    "answers": "strategy, views, *, question='call'",
+}
 SHARED_FLAGS = "--games -n --seed --set --out -o --no-plots --overwrite --resume --trust --threads --cluster"
 SHEET_FLAGS = "--playing --columns --any-totals"
 FLAGS = {
@@ -81,7 +92,9 @@ def parameters(written):
     return inspect.signature(eval(f"lambda {written}: None")).parameters
 
 
-@pytest.mark.parametrize(("name", "released"), [*SIGNATURES.items(), *SIGNATURES_SINCE.items()])
+@pytest.mark.parametrize(
+    ("name", "released"), [*SIGNATURES.items(), *SIGNATURES_SINCE.items(), *SIGNATURES_NOW.items()]
+)
 def test_a_function_takes_the_calls_that_it_took(name, released):
     old = list(parameters(released).values())
     new = inspect.signature(attrgetter(name)(gs)).parameters
@@ -115,7 +128,7 @@ def test_the_classes_have_their_keys_and_attributes():
 
 
 def test_all_that_is_public_is_pinned_here(cli):
-    pinned = SIGNATURES | SIGNATURES_SINCE
+    pinned = SIGNATURES | SIGNATURES_SINCE | SIGNATURES_NOW
     classes = {*KEYS, "View", "InputError", "RunError", "Replay"}
     assert {name.partition(".")[0] for name in pinned} | classes == {*gs.__all__} <= {*dir(gs)}
     assert {name for name in pinned if name.startswith("plot.")} == {f"plot.{name}" for name in gs.plot.__all__}

@@ -67,6 +67,7 @@ def test_changes_are_those_of_the_raw_games_paired(longer):
 
 
 @pytest.mark.parametrize("after", [{"rules": {"min_path": 2}}, {"players": PLAYERS[:2], "games": 150}])
+@pytest.mark.thorough
 def test_short_batches_cover_the_changes_that_a_long_one_finds(after):
     truth = by_figure(batch(after | {"games": 100_000}, 100_000))["change"]
     short = pd.concat(by_figure(batch(after, 100, seed)) for seed in range(2, 32))

@@ -152,7 +152,8 @@ def test_a_folder_of_the_first_release_reports_without_them_and_gains_them_when_
     shutil.copytree(STORED / "run-all", "old")
     assert cli("report", "old").status == 0
     assert "holding" not in gs.load("old").tables
-    assert "The risk of holding" in Path("old/report.html").read_text(encoding="utf-8")
+    assert "Holding the gorilla" in Path("old/report.html").read_text(encoding="utf-8")
+    assert Path("old/risk.png").exists()
     grown, new = (gs.run("old/run.json", games=80, out=out, resume=out == "old", plots=False) for out in ("old", "new"))
     assert_frame_equal(grown.holding, new.holding, check_exact=True)
     assert_frame_equal(gs.load("old").decisions, new.decisions, check_exact=True)

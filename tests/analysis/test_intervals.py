@@ -171,6 +171,7 @@ def test_the_largest_gains_do_not_overflow_in_a_hundred_billion_games():
 
 
 @pytest.mark.parametrize(("games", "most"), [(10, 0.999), (300, 0.975)])
+@pytest.mark.thorough
 def test_short_runs_cover_what_a_long_one_finds(games, most):
     experiment = gs.Experiment(players=PLAYERS, risk={"hold_seconds": [0, 2]})
     lineup, stored, runs = experiment.lineup(), experiment.stored(), 200
@@ -186,6 +187,7 @@ def test_short_runs_cover_what_a_long_one_finds(games, most):
 
 
 @pytest.mark.parametrize(("games", "bonus"), [(4, None), (10, "-50 * faulty")])
+@pytest.mark.thorough
 def test_the_means_of_a_few_real_games_cover_what_a_long_run_finds(games, bonus):
     experiment = gs.Experiment(players=PLAYERS, rules={"bonus": bonus})
     play, stored = PlayGames(experiment.lineup(), ()), experiment.stored()

@@ -82,7 +82,7 @@ def test_a_commands_flags_are_its_functions_options(cli, name):
     flags = re.findall(r"(?m)^  (?:-\w, )?--(?:no-)?([\w-]+)", cli(name, "--help").out)
     options = {"help", *inspect.signature(getattr(gs, name)).parameters}
     options |= {"players"} if "specs" in options else set()
-    assert [flag for flag in flags if not {flag.replace("-", "_"), f"{flag}s"} & options] == []
+    assert [flag for flag in flags if not {flag.replace("-", "_"), f"{flag}s", f"{flag}_"} & options] == []
 
 
 def test_with_no_command_the_help_lists_them_all(cli):

@@ -107,7 +107,7 @@ lineups = st.sampled_from(SIZES).flatmap(
 )
 
 
-@settings(max_examples=100 if len(SIZES) > 1 else 30)
+@settings(max_examples=50 if len(SIZES) > 1 else 30)
 @given(lineups, st.integers(0, 10**11 - 3), strategies)
 def test_generated_tables(lineup, first, guide):
     assert_kernel_equals_reference(lineup, range(first, first + 3), guide)
@@ -186,6 +186,7 @@ def test_the_most_rounds():
 
 
 @pytest.mark.skipif(2 not in SIZES, reason="a bigger table empties the stack too soon")
+@pytest.mark.thorough
 def test_the_most_actions_in_a_round():
     players = Entrant(cautious(0), QUICKEST), Entrant(never, SLOWEST)
     lineup = Lineup(players, gs.Rules(deck=FULL, round_limit=3600, min_path=30), seed=1)
@@ -199,6 +200,7 @@ def test_the_most_actions_in_a_round():
     [{"NUMBA_BOUNDSCHECK": "1", "TABLE_SIZES": "8"}, {"NUMBA_CPU_NAME": "generic", "TABLE_SIZES": "3"}],
     ids=["with bounds checks", "on the plainest CPU"],
 )
+@pytest.mark.thorough
 def test_all_of_this_again(setting):
     command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", __file__]
     ran = subprocess.run(

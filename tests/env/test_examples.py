@@ -14,6 +14,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.mark.filterwarnings("ignore:.* runs as Python")
+@pytest.mark.thorough
 def test_the_model_gains_the_same_as_it_is_and_as_arrays(capsys):
     runpy.run_path(EXAMPLES / "learn.py")["main"](games=3000)
     _, as_it_is, as_arrays, _ = capsys.readouterr().out.splitlines()
@@ -26,6 +27,7 @@ def test_the_environment_teaches_not_to_end_the_game_behind():
     assert gs.answers(learnt, views).tolist() == [False, False, True]
 
 
+@pytest.mark.thorough
 def test_the_notebook_is_kept_without_outputs_and_runs():
     notebook = nbformat.read(EXAMPLES / "analyst.ipynb", as_version=4)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]

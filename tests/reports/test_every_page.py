@@ -52,7 +52,7 @@ def test_on_a_phone_it_opens_with_the_terminals_answer_and_shows_no_raw_name(vis
     assert re.findall(r"\b[a-z]+_[a-z_]+\b(?![.:]\w)", page.locator("main").inner_text()) == []
 
 
-@pytest.mark.parametrize("make", ["Firefox", "WebKit"])
+@pytest.mark.parametrize("make", ["Firefox", pytest.param("WebKit", marks=pytest.mark.thorough)])
 def test_on_a_phone_in_other_browsers(examples, make, tmp_path):
     command = command_of(make, tmp_path) or missing(f"{make} is not installed")
     pages = {name: examples(name).page for name in ("run", "batch", "compare", "solve", "handicap", "replay")}

@@ -35,6 +35,7 @@ def test_games_is_the_most_to_play_and_resuming_ends_at_the_same_game(cli, run, 
 @pytest.mark.parametrize(
     ("players", "precision"), [(["instant", "hold_cards"], 0.025), (["instant@child", "instant@expert"], 0.009)]
 )
+@pytest.mark.thorough
 def test_intervals_still_cover_95_percent(run, players, precision):
     """A rare win is the hard case: a lucky streak of losses narrows the interval, and so stops the run."""
     experiment = gs.Experiment(players)

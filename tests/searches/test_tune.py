@@ -53,7 +53,7 @@ def test_the_range_as_good_as_the_best_is_the_plateau(plateau):
     row = plateau.ranges.iloc[0]
     assert 2 <= row["as_good_from"] <= 3 and 4 <= row["as_good_to"] <= 4.7
     assert plateau.curves["value"].iloc[[0, -1]].tolist() == [0, 8]
-    assert "are as good" in report_of(plateau).answer[2]
+    assert "As good" in [column.heading for column in report_of(plateau).table.columns]
 
 
 def test_the_reported_win_rate_has_none_of_the_searchs_luck():
@@ -70,7 +70,7 @@ def test_the_reported_win_rate_has_none_of_the_searchs_luck():
 def test_clear_losers_stop_early():
     played = []
 
-    class Counting:
+    class Counting(Progress):
         def start(self, label, total, done):
             played.append((label, total))
 

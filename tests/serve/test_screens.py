@@ -101,6 +101,8 @@ def test_a_book_is_corrected_and_shared(page, served):
     expect(page.locator("#games li")).to_have_count(3)
     assert served.file.read_text() == SHEET.replace("27", "28")
 
+    for field in page.locator("#game .start").all():  # whether or not the advice has arrived
+        field.fill("0")
     page.get_by_label("Mum's score").focus()
     page.keyboard.type("29\n")
     served.save(Mum=30, Dad=25, Ben=11)  # on another phone

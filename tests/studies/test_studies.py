@@ -30,6 +30,7 @@ def files(folder):
     return {path.relative_to(folder) for pattern in ("*.md", "pictures/*") for path in folder.glob(pattern)}
 
 
+@pytest.mark.thorough
 def test_one_command_makes_every_page_and_picture(tmp_path):
     out = tmp_path / "pages"
     assert reports("--scale", 0, "--out", out).exit_code == 0

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gorilla_sim.analysis.summary import stalled_fact
+from gorilla_sim.commands.base.options import EXPERIMENT_BY_FLAG
 from gorilla_sim.commands.base.playing import Measured, Session
 from gorilla_sim.commands.base.request import MayChange, Request, Stored, listed_players, or_else, under
 from gorilla_sim.commands.base.seating import assume_instant, read_setting, seat_field
@@ -21,7 +22,7 @@ from gorilla_sim.experiment.experiment import Experiment
 from gorilla_sim.experiment.keys import data_of
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.experiment.reading import read_experiment
-from gorilla_sim.inputs.caller import either, option
+from gorilla_sim.inputs.caller import either, is_command_line, option
 from gorilla_sim.inputs.checking import pick
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.model.terms import WHOLE_WIN
@@ -206,7 +207,9 @@ class SolveRequest(FitsFirst):
     @classmethod
     def prepared(cls, options: Any, read: Callable[[Any], Request], play: Callable[[Request], Results]) -> Request:
         if options.for_ is None and (options.scores is not None or options.players):
-            raise InputError(f"Say which player to solve for, as in {option('for_', 'Ben')}.")
+            is_a_file = str(options.scores).lower().endswith(".toml") and is_command_line()
+            hint = f" {EXPERIMENT_BY_FLAG}" if is_a_file else ""
+            raise InputError(f"Say which player to solve for, as in {option('for_', 'Ben')}.{hint}")
         if is_a_sheet(options.scores):
             table, fit = fit_first(options.scores, options.experiment, options, play)
             fitted = replace(options, scores=None, experiment=table, players=None, seed=None, set=None, **NO_SHEET)
