@@ -50,7 +50,8 @@ SIGNATURES_SINCE = {  # release 1.0.0
 }
 SHEET = "playing=None, columns=None, any_totals=False"
 ADDED_IN_2 = {
-    **dict.fromkeys(("compare", "tune", "sweep"), "details=False"),
+    **dict.fromkeys(("compare", "tune", "sweep", "replay"), "details=False"),
+    "report": "*, details=False",
     **dict.fromkeys(("run", "fit", "handicap", "advise"), f"details=False, {SHEET}"),
     "plot.advice": "*, most=None",
     "plot.handicap": "*, kinds=('none', 'head_start', 'counted', 'start_delay')",
@@ -74,6 +75,7 @@ FLAGS = {
     "report": "",
     "strategies": "--check --games -n --seed --threads",
     "init": "--scores",
+    "serve": "--port --host --no-open --columns --any-totals",
 }
 DETAILS = {"strategies": [], "init": []}  # every other command answers a question
 KEYS = {
