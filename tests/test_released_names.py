@@ -77,7 +77,7 @@ FLAGS = {
     "init": "--scores",
     "serve": "--port --host --no-open --columns --any-totals",
 }
-DETAILS = {"strategies": [], "init": []}  # every other command answers a question
+DETAILS = {"strategies": [], "serve": [], "init": []}  # every other command answers a question
 KEYS = {
     "Experiment": "players name games seed seating rules tempos risk",
     "Player": "strategy name tempo speed head_start start_delay call_when draw_when label lay_when doubt",
