@@ -84,7 +84,7 @@ def _index(pages: dict[str, tuple[str, str]], findings: list[str]) -> Page:
     index.table(["question", "answer"], ([f"[{pages[name][0]}]({name}.md)", verdicts[name]] for name in pages))
     index.heading("Making them again")
     index.say("""One command, run in a checkout, writes this page, all the others, and the findings and picture of
-        the project's README. It takes under ten minutes on two cores. It picks each verdict from the figures, so to
+        the project's README. It takes some 15 minutes on two cores. It picks each verdict from the figures, so to
         reword a page, edit its module in `studies/`. All the seeds are fixed.""")
     index.blocks.append(
         "```text\n"
