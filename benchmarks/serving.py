@@ -28,6 +28,7 @@ PLAYERS = [{"name": name, "tempo": "adult", "strategy": "instant"} for name in N
 def served(side: Side, folder: Path) -> Iterator[tuple[subprocess.Popen[str], str]]:
     """A server for the book in that folder, and its address."""
     command = [str(side.scripts / "gorilla-sim"), "serve", "--port", "0", "--no-open"]
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # or a background job passes on that it ignores Ctrl-C
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
         try:
             line = server.stdout.readline() if server.stdout else ""
