@@ -1,4 +1,5 @@
 import json
+import signal
 from collections import namedtuple
 from pathlib import Path
 from zlib import crc32
@@ -10,6 +11,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# A background job ignores Ctrl-C, and so would every process that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 Ran = namedtuple("Ran", "status out err")
 

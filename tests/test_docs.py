@@ -34,7 +34,12 @@ def scaled(words):
     return [*words, "--games", "2000"] if words[0] in PLAYING and not sized else words
 
 
-@pytest.mark.parametrize("page", [page for page in MANUAL if blocks(page)], ids=lambda page: page.name)
+def example(page):
+    adapts = "--solve" in "".join(text for _, text in blocks(page))  # which takes long at any number of games
+    return pytest.param(page, id=page.name, marks=[pytest.mark.thorough] if adapts else [])
+
+
+@pytest.mark.parametrize("page", [example(page) for page in MANUAL if blocks(page)])
 def test_the_examples_run(page, cli):
     plt.switch_backend("agg")
     names = {}

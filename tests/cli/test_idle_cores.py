@@ -25,6 +25,7 @@ def pictures(folder):
 
 
 @pytest.mark.parametrize("in_copy", ["None", "os._exit(9)"], ids=["copies that work", "copies that die"])
+@pytest.mark.thorough
 def test_the_pictures_are_those_that_python_draws_alone(in_copy, alone):
     words = ["run", "-p", "instant", "-p", "never", "-n", "300", "--threads", "2", "--out", "typed"]
     ran = subprocess.run([sys.executable, "-c", SCRIPT.format(in_copy=in_copy), *words], capture_output=True, text=True)

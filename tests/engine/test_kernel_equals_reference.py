@@ -210,6 +210,7 @@ def test_all_of_this_again(setting):
 
 
 @pytest.mark.skipif("TABLE_SIZES" in os.environ, reason="this is the inner run")
+@pytest.mark.thorough
 def test_bounds_checks_catch_a_short_array():
     script = """if True:
         import numpy as np, gorilla_sim as gs

@@ -47,12 +47,14 @@ def test_a_second_run_compiles_nothing_and_needs_no_numba(first_run, home):
     assert play(home) == {"compiled": [], "score": first_run[1]["score"], "numba": False}
 
 
+@pytest.mark.thorough
 def test_a_new_strategy_does_not_compile_the_kernel_nor_a_new_parameter_anything(home):
     first, second = play(home, "hold_seconds:1", "instant"), play(home, "hold_seconds:4", "instant")
     assert (first["compiled"], second["compiled"]) == (["hold_seconds"], [])
     assert first["score"] > second["score"]
 
 
+@pytest.mark.thorough
 def test_an_upgrade_never_runs_stale_code(first_run, home):
     inlined = home / "gorilla_sim/engine/kernel/rounds.py"
     inlined.write_text(inlined.read_text().replace("head_starts[:]", "head_starts[:] + 10"))
@@ -65,11 +67,13 @@ def test_a_damaged_cache_is_compiled_again(first_run, home):
     assert play(home) == first_run[1]
 
 
+@pytest.mark.thorough
 def test_it_runs_with_nowhere_to_write(first_run, home):
     (home / "file").touch()  # a folder cannot be made inside a file, even by root
     assert play(home, cache="file/cache") == first_run[1]
 
 
+@pytest.mark.thorough
 def test_old_code_gives_way_in_memory_and_on_disk_but_not_while_it_is_in_use(home):
     script = """if True:
         import gc, os, weakref, gorilla_sim as gs

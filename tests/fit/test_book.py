@@ -101,6 +101,7 @@ def test_a_sure_gain_is_said(cli):
 
 
 @pytest.mark.parametrize("speed", [0.2, 3])
+@pytest.mark.thorough
 def test_intervals_hold_speeds_far_from_the_usual(speed):
     speeds = {"A": 1, "B": 1, "C": 1, "D": speed}
     sheets = (sheet_of(speeds, 200).iloc[first : first + 10] for first in range(0, 200, 10))
@@ -115,6 +116,7 @@ def club():
     return joined(*(sheet_of(dict((people * 2)[first : first + 16 : 4]), 1, first) for first in [*range(30), 1]))
 
 
+@pytest.mark.thorough
 def test_a_book_has_thirty_people_and_the_latest_game_says_who_plays(cli, club):
     club.to_csv("club.csv", index=False)
     out = said(

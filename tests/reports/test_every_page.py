@@ -60,6 +60,7 @@ def test_on_a_phone_in_other_browsers(examples, make, tmp_path):
 
 
 @pytest.mark.parametrize("name", WITH_PAGES)
+@pytest.mark.thorough
 def test_on_paper_no_sheet_is_half_empty_or_ends_in_a_heading(visit, examples, name):
     page = visit(examples(name).page, width=A4_TEXT)
     titles = {" ".join(title.split()) for title in page.locator("h2, h3").all_text_contents()}
@@ -129,6 +130,7 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.thorough
 def test_awkward_names_stay_names_and_fit_any_screen(visit, name):
     results = AWKWARD[name](games=200, threads=1, out="out", set={f"tempos.{MARKUP}.like": "adult"})
     page = visit(results.path / "report.html", width=390, height=2000)

@@ -3,6 +3,8 @@
 import re
 import shutil
 
+import pytest
+
 import gorilla_sim as gs
 from tests.reports.reading import UNFOLD
 
@@ -35,6 +37,7 @@ def test_handicaps_are_told_and_shown(visit, crowd, tmp_path):
     assert page.locator(".status").first.inner_text() == "Starts 0.5 s late"
 
 
+@pytest.mark.thorough
 def test_playing_pausing_and_stepping(visit, family_copy):
     told = gs.replay(family_copy, game=5, html=True)
     page = visit(told.path)

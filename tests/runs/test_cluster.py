@@ -106,6 +106,7 @@ def test_file_notebook_array_and_expression_strategies_travel(cluster, run, asse
         ("handicap", {"players": ["instant", "hold_seconds:0"]}),
     ],
 )
+@pytest.mark.thorough
 def test_every_other_command_gives_its_local_tables(cluster, assert_same, command, options):
     play = partial(getattr(gs, command), games=100, **options)
     assert_same(play(), play(cluster=cluster))

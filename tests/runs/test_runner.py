@@ -93,6 +93,7 @@ def test_an_early_stop_falls_on_fixed_looks_at_most_a_tenth_apart(run, batches):
     assert all(later <= 1.1 * earlier for earlier, later in pairwise(looks))
 
 
+@pytest.mark.thorough
 def test_it_plays_where_numba_is_told_to_compile_nothing(start, patient, run, assert_same, monkeypatch):
     """The strategy is new each time, so that it is not in the cache."""
     patient.write_text(patient.read_text().replace("view.lead > 0", f"min(view.lead, {time.time_ns()}) > 0"))

@@ -44,6 +44,7 @@ def check_partial(folder="a"):
 
 
 @posix
+@pytest.mark.thorough
 def test_a_run_killed_again_and_again_ends_with_the_same_tables(start, wait_for, run, assert_same):
     moments = random.Random(1)
     flags = ["-n", "1e9", "--risk-games", 300, "--keep", "all"]
@@ -112,6 +113,7 @@ def test_a_write_that_the_system_cuts_short_gets_one_message(start, run, assert_
 
 
 @pytest.mark.parametrize("earlier", [None, {"games": 30}, {"games": 90, "seed": 2}])
+@pytest.mark.thorough
 def test_a_disk_that_fills_at_any_write_leaves_a_run_to_resume(run, assert_same, monkeypatch, earlier):
     seams.cut_batches(monkeypatch.setattr, 30)
     seams.find_no_examples(monkeypatch.setattr)

@@ -127,6 +127,7 @@ def pair(doubt, speed=1):
 
 
 @pytest.mark.parametrize(("kind", "player", "slack"), [("head_start", 1, 1), ("start_delay", 0, 0.7)])
+@pytest.mark.thorough
 def test_a_range_runs_between_the_handicaps_for_the_least_and_the_most_likely_speed(kind, player, slack):
     def row(*how):
         return gs.handicap(players=pair(*how), games=4000).handicap.set_index("kind").loc[kind].iloc[player]
@@ -146,6 +147,7 @@ def test_an_unstated_doubt_is_taken_as_usual_for_the_ranges_and_said(cli):
     assert ranges[0].equals(ranges[1])
 
 
+@pytest.mark.thorough
 def test_making_up_for_half_of_each_gap_brings_real_tables_closer_to_fair():
     results = gs.handicap(players=pair(0.25), games=4000)
     games = int(results.adjusting["games"].item())
@@ -249,6 +251,7 @@ def test_the_picture_has_a_bar_for_each_win_rate(family):
     assert widths[:3] + widths[6:9] == family.comparison["win_rate"].tolist()
 
 
+@pytest.mark.thorough
 def test_the_search_gets_off_a_plateau_that_is_nearly_fair():
     # Against `never`, every delay from 30 to 37 s leaves a win rate of about 48.5%. The fair one is shorter.
     results = gs.handicap(players=["instant", "never"], games=10_000)

@@ -2,7 +2,6 @@ import json
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sysconfig
 from contextlib import ExitStack, closing, contextmanager
@@ -54,7 +53,6 @@ class Served:
 @contextmanager
 def serving(folder, *arguments):
     command = [PROGRAM, "serve", *arguments, "--port", "0", "--no-open"]
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # or a background job passes on that it ignores Ctrl-C
     with subprocess.Popen(
         command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
     ) as process:

@@ -20,6 +20,7 @@ def verdict(tmp_path_factory):
     return gs.run([before, after], solve=True, games=10_000, risk_games=0, keep="summary", out=out, plots=False)
 
 
+@pytest.mark.thorough
 def test_without_rivals_the_players_settle_on_a_card(cli):
     ran = cli("solve", "--table-size", 2, "-n", 40_000, "-o", "out", "--no-plots")
     found = gs.load("out")

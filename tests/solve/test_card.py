@@ -44,6 +44,7 @@ def test_the_table_has_the_columns_of_the_interface(duel):
     assert list(duel.rule) == ["counts", "call_when", *gain, "break_even_think"]
 
 
+@pytest.mark.thorough
 def test_the_strategy_and_its_file_play_every_row(duel, house_duel, views):
     table = pd.read_csv(duel.path / "card.csv")
     assert set(table["choice"]) == {"hold", "call"}

@@ -11,6 +11,8 @@ import pytest
 
 import gorilla_sim as gs
 
+pytestmark = pytest.mark.thorough  # its copy of the package compiles everything again
+
 STORED = Path(__file__).with_name("1.0.0")
 COMMANDS = json.loads((STORED / "commands.json").read_bytes())
 # Runs each command, and prints how many games it played.

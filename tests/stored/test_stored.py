@@ -80,8 +80,9 @@ def assert_exported(results, stored):
         exported = pd.read_csv(file).select_dtypes("number")
         exported = exported.filter(regex="(?<!_low)(?<!_high)(?<!_from)(?<!_below)$")  # a card's bands are in `when`
         table = results.tables[file.stem]
-        table = (table.query("measure != 'stalled'") if file.stem == "changes" else table)[exported.columns]
-        assert_frame_equal(table.astype(float), exported.astype(float), rtol=1e-12, obj=file.name)
+        if file.stem == "changes":  # which may have gained measures
+            table = table[table["measure"].isin(pd.read_csv(file)["measure"])].reset_index(drop=True)
+        assert_frame_equal(table[exported.columns].astype(float), exported.astype(float), rtol=1e-12, obj=file.name)
 
 
 def as_stored(folder):

@@ -109,6 +109,7 @@ REAL = [0.0, -0.0, 1.0, -1.0, 0.1, 0.15, 0.5, 2.675, -2.5, 3.0, 710.0, 1e19, 1e3
     ],
     ids=["integers", "floats", "math"],
 )
+@pytest.mark.thorough
 def test_each_operation_at_its_edges(sums, fields, values, near):
     bodies = [f"    a, b = view.{fields[0]}, view.{fields[1]}\n    return {text}" for text in sums]
     views = [dict(zip(fields, pair, strict=True)) for pair in product(values, values)]

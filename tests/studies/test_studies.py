@@ -23,7 +23,7 @@ def reports(*args):
 
 
 def links(page):
-    return re.findall(r"\]\(([^)]+)\)", page.read_text(encoding="utf-8"))
+    return re.findall(r"\]\(([^)#]+)[^)]*\)", page.read_text(encoding="utf-8"))
 
 
 def files(folder):
