@@ -28,6 +28,7 @@ def pyplot():
     from matplotlib import pyplot
 
     pyplot.switch_backend("agg")
+    pyplot.close("all")  # any that another test has left
     yield pyplot
     pyplot.close("all")
 
@@ -114,7 +115,6 @@ def test_names_that_differ_only_where_they_are_cut_stay_different():
 
 
 def test_saved_pictures_ignore_the_users_settings_and_open_no_window(family, family_copy, pyplot):
-    pyplot.close("all")
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30, "axes.facecolor": "black"}):
         gs.report(family_copy)
     for name in ("win_rates.png", "risk.png", "report.html"):
