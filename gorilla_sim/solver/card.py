@@ -341,7 +341,7 @@ _WORDS = {
     "gorillas": ("you have {gorillas}", "your gorillas {n}"),
     "laid_since_ready": ("you have laid {cards} since you could call", "laid {n} while holding"),
     "held_for": ("you have held it {seconds}", "held {seconds}"),
-    "unseen_gorillas": ("you have yet to see {gorillas}", "{n} gorillas hidden"),
+    "unseen_gorillas": ("the stack and your rivals have {gorillas}", "{n} gorillas hidden"),
     "caught": ("", "gorillas caught {n}"),
     "round": ("", "round {n}"),
     "time": ("", "round has run {seconds}"),
