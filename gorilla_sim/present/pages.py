@@ -77,10 +77,6 @@ def answer_html(report: Report) -> Markup:
     return _piece("answer", report)
 
 
-def table_html(table: Table, players: tuple[str, ...] = (), briefly: bool = True) -> Markup:
-    return _piece("table", table, players, briefly)
-
-
 def section_html(section: Section, players: tuple[str, ...] = ()) -> Markup:
     """Folded under its title, and without its pictures."""
     return _piece("fold", section, players)

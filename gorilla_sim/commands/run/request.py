@@ -121,9 +121,9 @@ class RunRequest(FitsFirst):
         from gorilla_sim.commands.run.compute import play_run
         from gorilla_sim.commands.run.curves import ForceHolds
 
-        if not self.plan.experiment.risk.games:
+        if not self.experiment.risk.games:
             return play_run(self.plan, session)
-        with session.runner.meanwhile(lambda: ForceHolds.of(self.plan.playable).prepare()):
+        with session.runner.meanwhile(lambda: ForceHolds.of(self.playable).prepare()):
             return play_run(self.plan, session)
 
     def folder_store(self, path: Path, info: "Info", earlier: "Info | None", resume: bool) -> "FolderStore":
