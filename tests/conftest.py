@@ -7,6 +7,8 @@ from zlib import crc32
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.program import main
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -40,7 +42,6 @@ def edit_info():
 @pytest.fixture
 def cli(capsys, monkeypatch):
     """Runs the real command line in this process."""
-    from gorilla_sim.cli import main
 
     def run(*args):
         monkeypatch.setattr("sys.argv", ["gorilla-sim", *map(str, args)])
