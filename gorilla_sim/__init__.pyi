@@ -21,7 +21,7 @@ from .experiment.experiment import Experiment as Experiment
 from .experiment.player import Player as Player
 from .model.rules import Rules as Rules
 from .model.tempo import Tempo as Tempo
-from .model.view import View as View
+from .model.terms import View as View
 from .store.results import Results as Results
 from .strategy.contract import Strategy as Strategy
 from .strategy.contract import strategy as strategy

@@ -16,8 +16,7 @@ from gorilla_sim.engine.records import LENGTH_STEP, POINTS, Keep, Tally
 from gorilla_sim.experiment.experiment import StoredExperiment
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.rules import Rules
-from gorilla_sim.model.terms import MAX_BONUS, MAX_PLAYERS, WHOLE_WIN, Ending, Fate
-from gorilla_sim.model.view import RoundEnd
+from gorilla_sim.model.terms import MAX_BONUS, MAX_PLAYERS, WHOLE_WIN, Ending, Fate, RoundEnd
 from gorilla_sim.stats import (
     Estimate,
     Floats,

@@ -16,9 +16,8 @@ from gorilla_sim.engine.machine.native import GAMES, PIECE, Native, aligned, ref
 from gorilla_sim.engine.records import Keep, Played, Records, Tally
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN
-from gorilla_sim.strategy.builtins import instant
-from gorilla_sim.strategy.contract import Question, Strategy
-from gorilla_sim.strategy.question import bonus
+from gorilla_sim.strategy.contract import Strategy, instant
+from gorilla_sim.strategy.question import Question, bonus
 from gorilla_sim.strategy.rewriting import Obstacle
 
 TIMING_SECONDS = 0.002

@@ -6,8 +6,7 @@ from enum import IntFlag
 import numpy as np
 from numpy.typing import NDArray
 
-from gorilla_sim.model.terms import MAX_GORILLAS, MAX_PLAYERS, Ending, Fate
-from gorilla_sim.model.view import View
+from gorilla_sim.model.terms import MAX_GORILLAS, MAX_PLAYERS, Ending, Fate, View
 
 ENGINE_VERSION = 1  # raised only when the same experiment and seed give other games
 

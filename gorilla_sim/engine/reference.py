@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from gorilla_sim.engine import luck
 from gorilla_sim.experiment.player import Entrant, Lineup
-from gorilla_sim.model.terms import ARROWS, WHOLE_WIN, Action, Card, Cell, Ending, Fate, homes
-from gorilla_sim.model.view import RoundEnd, View
-from gorilla_sim.strategy.contract import Question, Strategy
-from gorilla_sim.strategy.question import bonus
+from gorilla_sim.model.terms import ARROWS, WHOLE_WIN, Action, Card, Cell, Ending, Fate, RoundEnd, View, homes
+from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.strategy.question import Question, bonus
 
 
 @dataclass(frozen=True)

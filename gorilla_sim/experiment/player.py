@@ -22,8 +22,7 @@ from gorilla_sim.inputs.typed import (
 )
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import DEFAULT_TEMPO, TEMPOS, Tempo
-from gorilla_sim.strategy.builtins import BUILT_INS
-from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.strategy.contract import BUILT_INS, Strategy
 from gorilla_sim.strategy.loading import (
     MAX_SPEC_LENGTH,
     from_expressions,

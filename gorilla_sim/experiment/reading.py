@@ -18,7 +18,7 @@ from gorilla_sim.inputs.caller import either
 from gorilla_sim.inputs.checking import BadKeys, Mistakes, check_name, fold_table
 from gorilla_sim.inputs.files import check_files_allowed, decode
 from gorilla_sim.inputs.typed import fold_key, printable, quoted
-from gorilla_sim.strategy.builtins import BUILT_INS
+from gorilla_sim.strategy.contract import BUILT_INS
 from gorilla_sim.strategy.loading import library, reloaded
 from gorilla_sim.strategy.parameters import locate
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, cast
 
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.model import arithmetic
-from gorilla_sim.model.view import FIELD_TYPES, RoundEnd
+from gorilla_sim.model.terms import FIELD_TYPES, RoundEnd
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 50

@@ -16,8 +16,7 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.inputs.typed import quoted
 from gorilla_sim.model.expressions import BONUS, Expression
-from gorilla_sim.model.terms import MAX_BONUS
-from gorilla_sim.model.view import RoundEnd
+from gorilla_sim.model.terms import MAX_BONUS, RoundEnd
 
 TRIAL_GAMES = 2000
 RARE = 0.01  # of games. Almost any bonus that grows with a path or a hold passes the limit in some freak round.

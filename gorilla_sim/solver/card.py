@@ -14,11 +14,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from gorilla_sim.model.view import View
+from gorilla_sim.model.terms import View
 from gorilla_sim.present.document import listed
 from gorilla_sim.present.numbers import counted
-from gorilla_sim.strategy.builtins import instant
-from gorilla_sim.strategy.contract import Strategy, publish, strategy
+from gorilla_sim.strategy.contract import Strategy, instant, publish, strategy
 
 # What a condition may look at, the easiest first: yes-or-no fields, numbers that a player knows, and those to count.
 FLAGS = ("ends_game", "rival_calling", "can_lay")

@@ -14,7 +14,7 @@ from gorilla_sim.present.numbers import at_most, size
 from gorilla_sim.solver.card import CALL_AT_ONCE, ENDS_GAME, NEVER_CALL, TERMS, Card, Condition, Rule, Split, branch
 from gorilla_sim.solver.fitting import MOST_CONDITIONS, RuleScores, SampleHolds, improve, in_last_round, openings
 from gorilla_sim.stats import Estimate, Trials, paired_difference
-from gorilla_sim.strategy.builtins import instant
+from gorilla_sim.strategy.contract import instant
 
 METHOD = 3  # raised when a search would go another way, so that the saved games of an earlier one are of no use
 

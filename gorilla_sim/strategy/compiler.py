@@ -23,7 +23,7 @@ from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from gorilla_sim.model.view import FIELD_TYPES, no_such_field
+from gorilla_sim.model.terms import FIELD_TYPES, no_such_field
 from gorilla_sim.strategy import operations
 from gorilla_sim.strategy.parameters import Array, Value
 from gorilla_sim.strategy.rewriting import Obstacle, Program, spelt

@@ -25,8 +25,7 @@ from gorilla_sim.inputs.files import check_files_allowed, decode, files_allowed
 from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.model.expressions import QUESTION, Expression
 from gorilla_sim.model.tempo import BUILT_IN_TEMPOS
-from gorilla_sim.strategy.builtins import BUILT_INS
-from gorilla_sim.strategy.contract import Origin, Strategy, publish, strategy, with_values
+from gorilla_sim.strategy.contract import BUILT_INS, Origin, Strategy, publish, strategy, with_values
 from gorilla_sim.strategy.operations import OverLimit
 from gorilla_sim.strategy.parameters import locate
 from gorilla_sim.strategy.snapshot import describe, fault, take_snapshot

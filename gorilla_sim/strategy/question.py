@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from gorilla_sim.errors import StrategyError
 from gorilla_sim.model.expressions import BONUS, Expression
-from gorilla_sim.model.view import COUNTED_FIELDS, FIELD_TYPES, RoundEnd, View, no_such_field
+from gorilla_sim.model.terms import COUNTED_FIELDS, FIELD_TYPES, RoundEnd, View, no_such_field
 from gorilla_sim.strategy.operations import MAX_TURNS, OverLimit, turn, within_limits
 from gorilla_sim.strategy.parameters import Array, Value
 from gorilla_sim.strategy.rewriting import Obstacle, Program, rewrite

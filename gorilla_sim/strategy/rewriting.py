@@ -24,7 +24,7 @@ from typing import Any
 import numpy as np
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.model.view import COUNTED_FIELDS
+from gorilla_sim.model.terms import COUNTED_FIELDS
 from gorilla_sim.strategy import operations
 from gorilla_sim.strategy.parameters import copy_array
 from gorilla_sim.strategy.snapshot import Path, Snapshot, is_named_tuple, shorten, take_snapshot

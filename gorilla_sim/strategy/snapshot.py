@@ -33,7 +33,7 @@ import cloudpickle
 import numpy as np
 
 from gorilla_sim.errors import InputError, RunError, StrategyError
-from gorilla_sim.model.view import View
+from gorilla_sim.model.terms import View
 from gorilla_sim.strategy.parameters import Array, copy_array
 
 MODULE = "<strategy>"  # what a snapshot's functions have for `__name__`

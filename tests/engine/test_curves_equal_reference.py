@@ -11,7 +11,7 @@ import gorilla_sim as gs
 from gorilla_sim.engine import reference
 from gorilla_sim.model.terms import Fate
 from gorilla_sim.stats import mean_by_game, share_by_game
-from gorilla_sim.strategy.builtins import hold_cards, hold_seconds
+from gorilla_sim.strategy.contract import hold_cards, hold_seconds
 
 PLAYERS = ["Ann=instant", "Ben=hold_seconds:2", "Cy=coin@child"]
 KEYS = ["player", "situation", "unit", "hold"]

@@ -12,7 +12,7 @@ from gorilla_sim.engine.play import play, prepare
 from gorilla_sim.engine.records import Keep
 from gorilla_sim.errors import StrategyError
 from gorilla_sim.stats import PlayPaired
-from gorilla_sim.strategy.builtins import BUILT_INS, deadline, instant, never
+from gorilla_sim.strategy.contract import BUILT_INS, deadline, instant, never
 from tests.engine.checks import assert_branches_equal_reference, assert_candidates_play_their_own_games
 
 CALL, LAY, DRAW = range(3)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import gorilla_sim as gs
 from gorilla_sim.experiment.player import Entrant, Lineup
 from gorilla_sim.model.terms import Card
-from gorilla_sim.strategy.builtins import BUILT_INS, cautious, closer, coin, hold_seconds, instant, never
+from gorilla_sim.strategy.contract import BUILT_INS, cautious, closer, coin, hold_seconds, instant, never
 from tests.engine.checks import assert_candidates_play_their_own_games, assert_kernel_equals_reference
 
 SIZES = [int(size) for size in os.environ.get("TABLE_SIZES", "2345678")]

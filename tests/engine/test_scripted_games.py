@@ -12,7 +12,7 @@ import gorilla_sim as gs
 from gorilla_sim.engine import luck
 from gorilla_sim.experiment.player import Entrant, Lineup
 from gorilla_sim.model.terms import Card, Ending, Fate, homes
-from gorilla_sim.strategy.builtins import (
+from gorilla_sim.strategy.contract import (
     cautious,
     closer,
     coin,

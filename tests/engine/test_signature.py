@@ -6,7 +6,7 @@ import gorilla_sim as gs
 from gorilla_sim.engine.forks import branch_holds
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import ENGINE_VERSION, POINTS, Keep
-from gorilla_sim.strategy.builtins import hold_seconds
+from gorilla_sim.strategy.contract import hold_seconds
 
 # To change behaviour on purpose, raise ENGINE_VERSION and add a line. Never edit one.
 SIGNATURES = {1: "b6e9762362a8034f"}

@@ -15,7 +15,7 @@ from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep
 from gorilla_sim.model.tempo import TEMPOS
 from gorilla_sim.model.terms import Action, Card, Fate
-from gorilla_sim.strategy.builtins import hold_seconds
+from gorilla_sim.strategy.contract import hold_seconds
 
 MIXED = ["instant", "hold_seconds:2", "hold_cards:1", "hold_cards:3"]
 

@@ -7,7 +7,7 @@ import pytest
 import gorilla_sim as gs
 from gorilla_sim.engine import reference
 from gorilla_sim.model.terms import WHOLE_WIN
-from gorilla_sim.strategy.builtins import instant
+from gorilla_sim.strategy.contract import instant
 
 MINE = """
 from gorilla_sim import strategy

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gorilla_sim import InputError, strategy
 from gorilla_sim.engine.play import prepare
-from gorilla_sim.strategy.builtins import instant
+from gorilla_sim.strategy.contract import instant
 from gorilla_sim.strategy.loading import is_file_spec, load_strategy
 
 

@@ -13,7 +13,7 @@ from gorilla_sim.engine.kernel import forks, loop, views
 from gorilla_sim.engine.machine.compiler import Guest, Lazy, call, call_with, draft, inline
 from gorilla_sim.engine.machine.native import Draft, span
 from gorilla_sim.engine.machine.vectors import LaneSet, Reference, Struct, define, each, where
-from gorilla_sim.model.view import COUNTED_FIELDS, RoundEnd, View
+from gorilla_sim.model.terms import COUNTED_FIELDS, RoundEnd, View
 from gorilla_sim.strategy import compiler
 from gorilla_sim.strategy.parameters import Value
 from gorilla_sim.strategy.question import Bonus
