@@ -139,6 +139,10 @@ class Column:
         return self.style in ("text", "code")
 
 
+PLAYER, STRATEGY = Column("player", "Player"), Column("strategy", "Strategy", "code")
+WIN_RATE = Column("win_rate", "Wins", "percent")
+
+
 @dataclass(frozen=True)
 class Table:
     """The columns that name a row come first, and then the figure that matters most."""

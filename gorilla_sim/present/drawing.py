@@ -1,37 +1,37 @@
-"""What all pictures share: their lettering, look, marks and panels, and their PNG files."""
+"""What all pictures share: their lettering, look, marks and panels, and their PNG files.
+
+Matplotlib is slow to import, so that waits until something is drawn. A report may then share a file with its pictures.
+"""
+
+from __future__ import annotations
 
 import math
 import unicodedata
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from io import BytesIO
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
-from matplotlib import style as sheets
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from matplotlib.font_manager import findSystemFonts, fontManager
-from matplotlib.ft2font import FT2Font
-from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.lines import Line2D
-from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.present.document import GRID, INK, MUTED, PAPER, Picture, colour, marker, unmarked
 from gorilla_sim.runner.aside import shared_out
+from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 # Users' text in a picture: shown as typed, short enough to fit, in a font that has its letters.
 
@@ -66,6 +66,8 @@ def labels(texts: Iterable[object], width: int = 24, lines: int = 3) -> list[str
 
 def find_fonts(artist: Artist) -> set[str]:
     """Gives every text under `artist` fonts for the letters that the usual one lacks. Returns those that none has."""
+    from matplotlib.text import Text
+
     undrawn = set()
     for text in artist.findobj(Text):
         found = {letter: _family_with(letter) for letter in text.get_text() if not letter.isascii()}
@@ -106,6 +108,8 @@ def _family_with(letter: str) -> str | None:
 @cache
 def _fonts(rescan: bool) -> dict[str, str]:
     """The file of each upright, regular font: the usual one first, then the others without serifs."""
+    from matplotlib.font_manager import findSystemFonts, fontManager
+
     if rescan:  # matplotlib keeps its list on disk, and never notices a font that was installed since
         for path in set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
             with suppress(OSError, RuntimeError):
@@ -116,6 +120,8 @@ def _fonts(rescan: bool) -> dict[str, str]:
 
 
 def _has(path: str, letter: str) -> bool:
+    from matplotlib.ft2font import FT2Font
+
     try:
         font = FT2Font(path)
     except (OSError, RuntimeError):  # removed since matplotlib listed it, or a bitmap font
@@ -128,18 +134,22 @@ def _has(path: str, letter: str) -> bool:
 WIDTH = 6.0  # inches; any wider and the text is too small on a phone
 DPI = 200
 TEXT = 11  # points
+_OURS = "gorilla-sim"  # marks a figure that is not the user's
 
 for_file: ContextVar[bool] = ContextVar("for_file", default=False)
 
 
 def figure(height: float = 4.0, width: float = WIDTH) -> Figure:
     """A new figure: pyplot's, so that a notebook or `plt.show()` shows it, unless it is `for_file`."""
+    from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
     layout = ConstrainedLayoutEngine(w_pad=0.09, h_pad=0.07)
     if for_file.get():
-        return Figure((width, height), dpi=DPI, facecolor=PAPER, layout=layout)
+        return Figure((width, height), dpi=DPI, facecolor=PAPER, layout=layout, gid=_OURS)
     from matplotlib import pyplot
 
-    return pyplot.figure(figsize=(width, height), facecolor=PAPER, layout=layout)
+    return pyplot.figure(figsize=(width, height), facecolor=PAPER, layout=layout, gid=_OURS)
 
 
 def axes(ax: Axes | None = None, height: float = 4.0, width: float = WIDTH, grid: str = "y") -> Axes:
@@ -157,28 +167,24 @@ def axes(ax: Axes | None = None, height: float = 4.0, width: float = WIDTH, grid
 
 
 def figure_of(ax: Axes | Figure) -> Figure:
-    whole = ax.figure.figure  # a subfigure's figure is the whole one, and so is a figure's
-    assert isinstance(whole, Figure)
-    return whole
+    return cast("Figure", ax.figure.figure)  # a subfigure's figure is the whole one, and so is a figure's
 
 
 def title(ax: Axes, text: str, x: str = "", y: str = "") -> None:
     """The title, and the axes' labels."""
     # A fixed height spares matplotlib from measuring everything above the axes, each time that it looks at them.
-    ax.set_title(text, loc="left", y=1.0, pad=10, fontsize=TEXT + 2, fontweight="bold", color=INK)
+    find_fonts(ax.set_title(text, loc="left", y=1.0, pad=10, fontsize=TEXT + 2, fontweight="bold", color=INK))
     ax.set(xlabel=x, ylabel=y)
 
 
 def percent(axis: Axis) -> None:
     """Show fractions as percentages."""
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(100 * value, 8) + 0:g}%".replace("-", "\u2212")))
+    axis.set_major_formatter(lambda value, _: f"{round(100 * value, 8) + 0:g}%".replace("-", "\u2212"))
 
 
 def percent_points(axis: Axis) -> None:
     """Show differences of rates as signed percentage points."""
-    axis.set_major_formatter(
-        FuncFormatter(lambda value, _: f"{100 * value:+g}".replace("-", "\u2212") if round(value, 10) else "0")
-    )
+    axis.set_major_formatter(lambda value, _: f"{100 * value:+g}".replace("-", "\u2212") if round(value, 10) else "0")
 
 
 def name_rows(ax: Axes, names: Iterable[object], width: int = 20) -> None:
@@ -192,35 +198,46 @@ def name_rows(ax: Axes, names: Iterable[object], width: int = 20) -> None:
 def rows_height(names: Iterable[object], width: int = 20) -> float:
     """The inches that `name_rows` needs."""
     texts = labels(names, width)
-    return len(texts) * (0.26 + 0.16 * max(text.count("\n") + 1 for text in texts))
+    return len(texts) * (0.26 + 0.16 * _most_lines(texts))
 
 
-def legend(ax: Axes, handles: Sequence[Artist], names: Iterable[object], width: int = 18, **options: Any) -> None:
-    """A legend to the right of `ax`, or wherever `options` put it."""
-    place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
-    _legend(ax, handles, labels(names, width), place | options)
-
-
-def legend_below(whole: Figure, handles: Sequence[Artist], names: Iterable[object], title: str | None = None) -> None:
-    """A legend under everything in a figure, which grows to make room for it."""
-    texts = labels(names, width=34, lines=2)
-    longest = max(columns(line) for text in texts for line in text.split("\n"))
-    rows = math.ceil(len(texts) / max(1, int(whole.get_figwidth() / (0.55 + 0.088 * longest))))
-    lines = max(text.count("\n") + 1 for text in texts)
-    whole.set_figheight(whole.get_figheight() + rows * (0.07 + 0.17 * lines) + (0.4 if title else 0.15))
-    _legend(
-        whole, handles, texts, {"loc": "outside lower center", "ncols": math.ceil(len(texts) / rows), "title": title}
-    )
-
-
-def _legend(owner: Axes | Figure, handles: Sequence[Artist], texts: list[str], options: dict[str, Any]) -> None:
+def legend(ax: Axes, marks: Mapping[str, Artist], title: str | None = None) -> None:
+    """Names the marks: under a figure of our own, which grows to make room, or else beside the user's axes."""
+    whole = figure_of(ax)
+    owner: Axes | Figure
+    place: dict[str, Any]
+    if whole.get_gid() == _OURS and not whole.legends:
+        texts = labels(marks, width=34, lines=2)
+        longest = max(columns(line) for text in texts for line in text.split("\n"))
+        rows = math.ceil(len(texts) / max(1, int(whole.get_figwidth() / (0.55 + 0.088 * longest))))
+        whole.set_figheight(
+            whole.get_figheight() + rows * (0.07 + 0.17 * _most_lines(texts)) + (0.4 if title else 0.15)
+        )
+        owner, place = whole, {"loc": "outside lower center", "ncols": math.ceil(len(texts) / rows)}
+    else:
+        texts = labels(marks, width=18)
+        owner, place = ax, {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
     look: dict[str, Any] = {"frameon": False, "fontsize": TEXT - 0.5, "handlelength": 1.4, "columnspacing": 1.3}
     # The names go in afterwards, since matplotlib leaves out one that starts with an underscore.
-    box = owner.legend(handles, ["name"] * len(texts), **look | options)
+    box = owner.legend(list(marks.values()), ["name"] * len(texts), title=title, **look, **place)
     box.get_title().set(color=MUTED, fontsize=TEXT - 0.5)
     for entry, text in zip(box.get_texts(), texts, strict=True):
         entry.set(text=text, color=INK)
     find_fonts(box)
+
+
+def swatches(names: Iterable[str], bars: bool = False) -> dict[str, Artist]:
+    """For `legend`: the colour and marker that go with each name's place."""
+    from matplotlib.lines import Line2D
+
+    return {
+        name: Line2D([], [], color=colour(at), marker="s" if bars else marker(at), markersize=9 if bars else 7, ls="")
+        for at, name in enumerate(names)
+    }
+
+
+def _most_lines(texts: Iterable[str]) -> int:
+    return max(text.count("\n") + 1 for text in texts)
 
 
 # How estimates are drawn. Each is a column `name` of a frame that has `NAME_low` and `NAME_high` too.
@@ -230,18 +247,14 @@ def _legend(owner: Axes | Figure, handles: Sequence[Artist], texts: list[str], o
 DASHED: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": (0, (4, 3)), "zorder": 1.5}  # a reference line
 
 
-def points(ax: Axes, x: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, **look: Any) -> Line2D:
-    """A point with a whisker at each `x`, in the colour and marker of player number `index` unless `look` says."""
-    look = _look(index) | look
-    ax.vlines(x, frame[f"{name}_low"], frame[f"{name}_high"], color=look["color"], linewidth=1.3)
-    return ax.plot(np.asarray(x), frame[name].to_numpy(), linestyle="", **look)[0]
-
-
-def points_across(ax: Axes, y: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, **look: Any) -> Line2D:
-    """The same, with the estimates along x."""
-    look = _look(index) | look
-    ax.hlines(y, frame[f"{name}_low"], frame[f"{name}_high"], color=look["color"], linewidth=1.3)
-    return ax.plot(frame[name].to_numpy(), np.asarray(y), linestyle="", **look)[0]
+def points(
+    ax: Axes, at: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, *, across: bool = False, **look: Any
+) -> Line2D:
+    """A point with a whisker `at` each x, or `across` at each y. It looks like player `index`'s unless `look` says."""
+    look = dict[str, Any](color=colour(index), marker=marker(index), markersize=5) | look
+    value, low, high = Estimate.of(frame, name)
+    (ax.hlines if across else ax.vlines)(at, low, high, color=look["color"], linewidth=1.3)
+    return ax.plot(*((value, at) if across else (at, value)), linestyle="", **look)[0]
 
 
 def steps(ax: Axes, x: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, **look: Any) -> Line2D:
@@ -250,6 +263,16 @@ def steps(ax: Axes, x: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0
     at, low, high = np.asarray(x), frame[f"{name}_low"].to_numpy(), frame[f"{name}_high"].to_numpy()
     ax.fill_between(at, low, high, step="mid", color=look["color"], alpha=0.18, linewidth=0)
     return ax.plot(at, frame[name].to_numpy(), drawstyle="steps-mid", **look)[0]
+
+
+def dots(
+    ax: Axes, y: ArrayLike, frame: pd.DataFrame, name: str, colours: Sequence[str] | str, filled: ArrayLike, **look: Any
+) -> None:
+    """As `points` across, where each may have its own colour, and is solid only if `filled`."""
+    (value, low, high), edges = Estimate.of(frame, name), np.broadcast_to(colours, len(frame)).tolist()
+    ax.hlines(y, low, high, colors=edges, linewidth=1.5)
+    faces = np.where(filled, edges, PAPER).tolist()
+    ax.scatter(value, y, s=32, facecolors=faces, edgecolors=edges, linewidths=1.3, zorder=3, **look)
 
 
 def forest(
@@ -269,10 +292,7 @@ def forest(
     """
     ax = axes(ax, height=1.3 + 0.72 * rows_height(rows, width), grid="x")
     ax.axvline(reference, **DASHED)
-    y, edges = np.arange(len(frame)), np.broadcast_to(colours, len(frame))
-    ax.hlines(y, frame[f"{name}_low"], frame[f"{name}_high"], colors=edges.tolist(), linewidth=1.5)
-    faces = np.where(filled, edges, PAPER)
-    ax.scatter(frame[name], y, s=32, facecolors=faces.tolist(), edgecolors=edges.tolist(), linewidths=1.3, zorder=3)
+    dots(ax, np.arange(len(frame)), frame, name, colours, filled)
     name_rows(ax, rows, width)
     return ax
 
@@ -287,13 +307,9 @@ def reach(frame: pd.DataFrame, name: str) -> NDArray[np.float64]:
     return np.array([frame[name] - frame[f"{name}_low"], frame[f"{name}_high"] - frame[name]]).clip(0)
 
 
-def _look(index: int) -> dict[str, Any]:
-    return {"color": colour(index), "marker": marker(index), "markersize": 5}
-
-
 # Small multiples: several panels under one title, or else the one `ax` that the user gave.
 
-Drawn = Axes | NDArray[Any]  # one panel, or an array of them
+Drawn: TypeAlias = "Axes | NDArray[Any]"  # one panel, or an array of them
 
 
 def finished_table(results: Results, kind: str, name: str) -> pd.DataFrame:
@@ -311,42 +327,32 @@ def finished_table(results: Results, kind: str, name: str) -> pd.DataFrame:
 
 
 def panels(
-    ax: Axes | None, count: int, heading: str, x: str = "", *, shared: bool = False, most_columns: int = 3
+    ax: Axes | None, titles: Sequence[str], heading: str, x: str = "", *, shared: bool = False, most_columns: int = 3
 ) -> list[Axes]:
-    """`count` panels, or the one `ax`. `shared` gives them one scale of y."""
-    if ax is not None or count == 1:
+    """A panel under each of the `titles`, or one under the heading alone. `shared` gives them one scale of y."""
+    if ax is not None or len(titles) == 1:
         ax = axes(ax, height=3.8)
         title(ax, heading, x=x)
         return [ax]
-    columns = min(2 if count in (2, 4) else 3, most_columns)
-    rows = math.ceil(count / columns)
+    columns = min(2 if len(titles) in (2, 4) else 3, most_columns)
+    rows = math.ceil(len(titles) / columns)
     whole = figure(0.8 + rows * (2.4 if columns == 2 else 2.0))
-    whole.suptitle(heading, x=0.01, ha="left", fontsize=TEXT + 2, fontweight="bold", color=INK)
+    main_title(whole, heading)
     made: list[Axes] = []
-    for number in range(count):
-        made.append(axes(whole.add_subplot(rows, columns, number + 1, sharey=made[0] if shared and made else None)))
-        made[-1].tick_params(labelsize=TEXT - 1, labelleft=not shared or number % columns == 0)
-        if number >= count - columns:
-            made[-1].set_xlabel(x, color=MUTED, fontsize=TEXT - 1)
+    for number, text in enumerate(titles):
+        panel = axes(whole.add_subplot(rows, columns, number + 1, sharey=made[0] if shared and made else None))
+        panel.tick_params(labelsize=TEXT - 1, labelleft=not shared or number % columns == 0)
+        text = label(text, 30 if columns == 2 else 19, lines=4)
+        find_fonts(panel.set_title(text, loc="left", y=1.0, fontsize=TEXT - 1, color=INK))
+        if number >= len(titles) - columns:
+            panel.set_xlabel(x, color=MUTED, fontsize=TEXT - 1)
+        made.append(panel)
     return made
 
 
-def small_title(ax: Axes, text: str, count: int) -> None:
-    """The title of one of `count` panels."""
-    text = label(text, 30 if count in (2, 4) else 19, lines=4)
-    ax.set_title(text, loc="left", y=1.0, fontsize=TEXT - 1, color=INK)
-
-
-def legend_for(ax: Axes, names: Sequence[str], below: bool, title: str | None = None, bars: bool = False) -> None:
-    """Names the curves or bars, in the order of their colours."""
-    handles = [
-        Line2D([], [], color=colour(at), marker="s" if bars else marker(at), markersize=8, ls="")
-        for at in range(len(names))
-    ]
-    if below:
-        legend_below(figure_of(ax), handles, names, title)
-    else:
-        legend(ax, handles, names, title=title)
+def main_title(whole: Figure, text: str) -> None:
+    """Over all the panels."""
+    find_fonts(whole.suptitle(text, x=0.01, ha="left", fontsize=TEXT + 2, fontweight="bold", color=INK))
 
 
 def drawn_on(axes: list[Axes]) -> Drawn:
@@ -360,7 +366,9 @@ _SETTINGS: list[Any] = ["default", {"text.hinting": "no_hinting"}]  # at this re
 
 def pngs(pictures: Sequence[Picture], cores: int = 1) -> tuple[dict[Picture, bytes], set[str]]:
     """Each picture's file, and the letters in them that no font has."""
-    with sheets.context(_SETTINGS), warnings.catch_warnings():
+    from matplotlib import style
+
+    with style.context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         drawn = shared_out([partial(_png, picture) for picture in pictures], cores)
     files = {picture: file for picture, (file, _) in zip(pictures, drawn, strict=True)}
@@ -381,6 +389,8 @@ def figure_for(picture: Picture) -> Figure:
 
 
 def _pixels(figure: Figure) -> NDArray[np.uint8]:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
     for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis) if not axis.get_label_text()):
         axis.set_label_coords(0, 0)  # or matplotlib measures every tick, three times over, to place no words
     canvas = FigureCanvasAgg(figure)
@@ -389,6 +399,8 @@ def _pixels(figure: Figure) -> NDArray[np.uint8]:
 
 
 def _compressed(pixels: NDArray[np.uint8]) -> bytes:
+    from PIL import Image
+
     file = BytesIO()
     Image.fromarray(pixels).convert("RGB").save(file, "png", dpi=(DPI, DPI), compress_level=3)
     return file.getvalue()

@@ -13,7 +13,7 @@ from gorilla_sim.commands.fit.report import ranked, standing
 from gorilla_sim.errors import InputError
 from gorilla_sim.present import drawing
 from gorilla_sim.present.document import INK, colour
-from gorilla_sim.present.drawing import DASHED, Drawn, drawn_on, finished_table, forest, panels, small_title
+from gorilla_sim.present.drawing import DASHED, Drawn, drawn_on, finished_table, forest, panels
 from gorilla_sim.store.results import Results
 
 _FINE, _COARSE = (0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.25, 1.6, 2, 3), (0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 30)
@@ -39,11 +39,9 @@ def form(results: Results, ax: Axes | None = None) -> Drawn:
     rows, request = _of_the_sheet(results, "form"), FitRequest.of(results)
     rows = rows[rows["player"].isin(request.playing)]
     own = dict(list(rows.groupby("player", sort=False)))
-    made = panels(ax, len(own), "Pace from game to game, with 95% intervals", x="Game", shared=True)
+    made = panels(ax, list(map(str, own)), "Pace from game to game, with 95% intervals", x="Game", shared=True)
     for panel, (name, games) in zip(cycle(made), own.items()):
         drawing.steps(panel, games["game"], games, "pace", request.experiment.names.index(str(name)), label=name)
-        if len(made) > 1:
-            small_title(panel, str(name), len(made))
     for panel in made:
         panel.axhline(1, **DASHED)
         panel.set_yscale("log")
@@ -51,8 +49,7 @@ def form(results: Results, ax: Axes | None = None) -> Drawn:
         panel.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     made[0].set_ylim(_ticked(made[0].yaxis, rows))
     if len(made) == 1:
-        lines = [line for line in made[0].lines if line.get_label() in own]
-        drawing.legend(made[0], lines, own)
+        drawing.legend(made[0], {str(line.get_label()): line for line in made[0].lines if line.get_label() in own})
     return drawn_on(made)
 
 

@@ -9,14 +9,14 @@ from gorilla_sim.commands.handicap.report import HEADINGS, Findings
 from gorilla_sim.commands.handicap.search import NONE
 from gorilla_sim.present import drawing
 from gorilla_sim.present.document import INK, MUTED, PAPER, colour
-from gorilla_sim.present.drawing import DASHED, finished_table, legend_for, reach
+from gorilla_sim.present.drawing import DASHED, finished_table, reach
 from gorilla_sim.store.results import Results
 
 
 def handicap(results: Results, ax: Axes | None = None, *, kinds: Collection[str] = tuple(HEADINGS)) -> Axes:
     """Each player's win rate with no handicap, head starts, whole counts and exact delays, with 95% intervals."""
     tolerances = finished_table(results, "handicap", "fairness").set_index("kind")["tolerance"]
-    rows, own = {kind: frame for kind, frame in Findings(results).rows.items() if kind in kinds}, ax is None
+    rows = {kind: frame for kind, frame in Findings(results).rows.items() if kind in kinds}
     names = list(dict.fromkeys(results.handicap["player"]))
     size = len(names)
     ax = drawing.axes(ax, height=1.2 + len(rows) * (0.25 + 0.24 * size), grid="x")
@@ -41,7 +41,7 @@ def handicap(results: Results, ax: Axes | None = None, *, kinds: Collection[str]
     ax.set_ylim(len(rows) - 0.5, -0.5)
     drawing.percent(ax.xaxis)
     drawing.title(ax, "Win rates with and without handicaps", x="Win rate, with 95% interval")
-    legend_for(ax, names, below=own, bars=True)
+    drawing.legend(ax, drawing.swatches(names, bars=True))
     return ax
 
 

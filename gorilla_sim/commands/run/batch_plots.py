@@ -2,7 +2,6 @@
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from gorilla_sim.commands.run.batch_report import MEASURES, figure_words, judged
 from gorilla_sim.errors import InputError
@@ -41,11 +40,9 @@ def changes(results: Results) -> Drawn:
     axes = list(whole.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0])
     for ax, (unit, rows) in zip(axes, by_unit.items(), strict=True):
         _panel(drawing.axes(ax, grid="x"), rows, names, str(unit))
-    title = f"Changes from {label(next(iter(results.runs)), 24, lines=1)}, with 95% intervals"
-    drawing.find_fonts(whole.suptitle(title, x=0.01, ha="left", fontsize=TEXT + 2, fontweight="bold", color=INK))
+    drawing.main_title(whole, f"Changes from {label(next(iter(results.runs)), 24, lines=1)}, with 95% intervals")
     if len(names) > 1:
-        handles = [Line2D([], [], color=colour(at), marker=marker(at), ls="") for at in range(len(names))]
-        drawing.legend_below(whole, handles, names)
+        drawing.legend(axes[0], drawing.swatches(names))
     return drawn_on(axes)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
@@ -25,7 +24,6 @@ from gorilla_sim.present.drawing import (
     finished_table,
     panels,
     reach,
-    small_title,
 )
 from gorilla_sim.present.numbers import brief, rounded, span
 from gorilla_sim.stats import share
@@ -43,20 +41,10 @@ def places(results: Results) -> dict[str, int]:
     return {name: place for place, name in enumerate(table(results, "summary")["player"])}
 
 
-def key(
-    ax: Axes, results: Results, shown: Iterable[str], below: bool, bars: bool = False, title: str | None = None
-) -> None:
-    """Names the players `shown`: `below` a figure of our own, or else beside the user's axes."""
-    wanted = set(shown)
-    players = {name: place for name, place in places(results).items() if name in wanted}
-    handles = [
-        Line2D([], [], color=colour(place), marker="s" if bars else marker(place), markersize=9 if bars else 7, ls="")
-        for place in players.values()
-    ]
-    if below:
-        drawing.legend_below(drawing.figure_of(ax), handles, players, title)
-    else:
-        drawing.legend(ax, handles, players, title=title)
+def key(ax: Axes, results: Results, shown: Iterable[str], bars: bool = False, title: str | None = None) -> None:
+    """Names the players `shown`."""
+    wanted, marks = set(shown), drawing.swatches(places(results), bars)
+    drawing.legend(ax, {name: mark for name, mark in marks.items() if name in wanted}, title)
 
 
 # Pictures of who wins a run, and why.
@@ -85,7 +73,7 @@ def win_rates(results: Results, ax: Axes | None = None) -> Axes:
 
 def doubt(results: Results, ax: Axes | None = None) -> Axes:
     """Each player's range of win rates as the speeds vary, beside their win rate at the stated speeds."""
-    summary, own = table(results, "summary"), ax is None
+    summary = table(results, "summary")
     if (ranges := results.tables.get("doubt")) is None:
         raise InputError("No player of this run has a doubt, so there is none to draw. Set players.NAME.doubt.")
     ax = drawing.axes(ax, height=1.25 + drawing.rows_height(summary["player"]), grid="x")
@@ -99,20 +87,13 @@ def doubt(results: Results, ax: Axes | None = None) -> Axes:
     drawing.name_rows(ax, summary["player"])
     drawing.percent(ax.xaxis)
     drawing.title(ax, "Who wins", x=_WIN_RATE)
-    handles, names = (
-        [Patch(color=MUTED, alpha=0.4), luck[0]],
-        ["For all we know", "At the stated speeds"],
-    )
-    if own:
-        drawing.legend_below(drawing.figure_of(ax), handles, names)
-    else:
-        drawing.legend(ax, handles, names)
+    drawing.legend(ax, {"For all we know": Patch(color=MUTED, alpha=0.4), "At the stated speeds": luck[0]})
     return ax
 
 
 def points(results: Results, ax: Axes | None = None) -> Axes:
     """Each player's mean points a game from each source, and what their faulty calls lost, with 95% intervals."""
-    frame, players, own = table(results, "points"), places(results), ax is None
+    frame, players = table(results, "points"), places(results)
     ax = drawing.axes(ax, height=3.3)
     width, sources = 0.8 / len(players), frame["source"].unique().tolist()
     x = frame["source"].map(sources.index) + (frame["player"].map(players) + 0.5) * width - 0.4
@@ -124,13 +105,13 @@ def points(results: Results, ax: Axes | None = None) -> Axes:
     ax.spines["bottom"].set_visible(False)
     ax.set_xticks(range(len(sources)), ["\n".join(POINT_SOURCES[source].rsplit(" ", 1)) for source in sources])
     drawing.title(ax, "Points by source", y="Mean points a game,\nwith 95% interval")
-    key(ax, results, players, below=own, bars=True)
+    key(ax, results, players, bars=True)
     return ax
 
 
 def neighbours(results: Results, ax: Axes | None = None) -> Axes:
     """Each player's win rate by who sits on their right, with 95% intervals."""
-    frame, players, own = table(results, "neighbours"), places(results), ax is None
+    frame, players = table(results, "neighbours"), places(results)
     ax = drawing.axes(ax, height=1.25 + max(drawing.rows_height(players), 0.1 * len(players) ** 2), grid="x")
     for name, place in players.items():
         rows = frame[frame["right"] == name]
@@ -143,7 +124,7 @@ def neighbours(results: Results, ax: Axes | None = None) -> Axes:
     drawing.name_rows(ax, players)
     drawing.percent(ax.xaxis)
     drawing.title(ax, "Win rate by right neighbour", x=_WIN_RATE)
-    key(ax, results, frame["right"], below=own, title="On the player's right")
+    key(ax, results, frame["right"], title="On the player's right")
     return ax
 
 
@@ -166,19 +147,19 @@ _FATES = {"called": "Called", "scooped": "Scooped", "faulty": "Faulty call", "un
 
 def risk(results: Results, ax: Axes | None = None, *, unit: str = "seconds", situation: str = ALL) -> Axes:
     """The chance of being scooped, against the seconds or cards for which a player is made to hold in a situation."""
-    frame, own = _forced(results, unit, situation), ax is None
+    frame = _forced(results, unit, situation)
     ax = _risk(results, drawing.axes(ax, height=3.6), frame)
     ax.set_xlabel(f"{_HELD[unit]}. {_NOTE}")
-    key(ax, results, frame["player"], below=own)
+    key(ax, results, frame["player"])
     return ax
 
 
 def win_gain(results: Results, ax: Axes | None = None, *, unit: str = "seconds", situation: str = ALL) -> Axes:
     """The chance of winning gained or lost by one hold, against its seconds or cards, in a situation."""
-    frame, own = _forced(results, unit, situation), ax is None
+    frame = _forced(results, unit, situation)
     ax = _gain(results, drawing.axes(ax, height=3.6), frame)
     drawing.title(ax, "What one hold does to the win rate", x=f"{_HELD[unit]}. {_NOTE}", y=_GAIN)
-    key(ax, results, frame["player"], below=own)
+    key(ax, results, frame["player"])
     return ax
 
 
@@ -187,12 +168,13 @@ def situations(results: Results, *, unit: str = "seconds") -> Drawn:
     players, names = _forced(results, unit)["player"], arose(results)
     if not names:
         raise InputError("No situation arose in this run, so there is none to draw.")
-    axes = panels(None, len(names), "What one hold does to the win rate", _HELD[unit], shared=True)
+    titles = [situation_title(name, results) for name in names]
+    heading = "What one hold does to the win rate" if titles[1:] else drawing.label(titles[0], 50)
+    axes = panels(None, titles, heading, _HELD[unit], shared=True)
     for ax, name in zip(axes, names, strict=True):
         _gain(results, ax, _forced(results, unit, name))
-        small_title(ax, situation_title(name, results), len(names))
     axes[0].set_ylabel(_GAIN, size=drawing.TEXT - 1)
-    key(axes[0], results, players, below=True, title=_NOTE)
+    key(axes[0], results, players, title=_NOTE)
     return drawn_on(axes)
 
 
@@ -203,10 +185,10 @@ def fates(results: Results, ax: Axes | None = None, *, fate: str = "scooped") ->
     """
     if fate not in _FATES:
         raise InputError(f"There is no fate {fate!r}. {suggest(str(fate), _FATES)}")
-    frame, own = _observed(results), ax is None
+    frame = _observed(results)
     ax = _fate(results, drawing.axes(ax, height=3.6), frame[frame["fate"] == fate])
     drawing.title(ax, f"How holds ended: {_FATES[fate].lower()}", x=f"Seconds held. {_NOTE}", y="Share of holds so far")
-    key(ax, results, frame["player"], below=own)
+    key(ax, results, frame["player"])
     return ax
 
 
@@ -221,7 +203,7 @@ def risk_and_gain(results: Results) -> Figure:
     grid[1, 0].annotate("calling at once", (0, 0), (6, 4), textcoords="offset points", size=drawing.TEXT - 2, color=INK)
     drawing.title(grid[1, 0], "What one hold does to the win rate", x=_HELD["seconds"], y=_GAIN)
     whole.align_ylabels()
-    key(grid[0, 0], results, frame["player"], below=True, title=_NOTE)
+    key(grid[0, 0], results, frame["player"], title=_NOTE)
     return whole
 
 
@@ -234,7 +216,7 @@ def all_fates(results: Results) -> Figure:
         _fate(results, drawing.axes(ax), frame[frame["fate"] == fate])
         drawing.title(ax, _FATES[fate], x="Seconds held")
     panels[0].set(ylabel="Share of holds so far", ylim=(0, min(1.02, 1.08 * frame["share_high"].max())))
-    key(panels[0], results, frame["player"], below=True, title=_NOTE)
+    key(panels[0], results, frame["player"], title=_NOTE)
     return whole
 
 

@@ -17,7 +17,7 @@ from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.present import drawing
 from gorilla_sim.present.document import GRID, INK, MUTED, NEUTRAL
-from gorilla_sim.present.drawing import Drawn, drawn_on, finished_table, label, legend_for, panels, small_title
+from gorilla_sim.present.drawing import Drawn, drawn_on, finished_table, label, panels
 from gorilla_sim.store.results import Results
 
 # Where a sweep's marks go. One key runs along an axis, and the others make panels or kinds of mark.
@@ -48,14 +48,14 @@ class Layout:
         shown = sum(rows["point"].nunique() for rows in self.slices.values())
         self.left_out = f"{shown} of {len(found.points):,} points are shown" if shown < len(found.points) else None
 
-    def panels(self, ax: Axes | None, count: int, title: str, marks_each: int, one_scale: bool) -> list[Axes]:
+    def panels(self, ax: Axes | None, titles: list[str], title: str, marks_each: int, one_scale: bool) -> list[Axes]:
         """With the key's values marked."""
         if self.numeric:
-            axes = panels(ax, count, title, label(self.heading, 40, 2), shared=one_scale, most_columns=2 + one_scale)
+            axes = panels(ax, titles, title, label(self.heading, 40, 2), shared=one_scale, most_columns=2 + one_scale)
             for panel in axes:
                 self._mark_numbers(panel, len(axes))
             return axes
-        axes, names = panels(ax, count, title, shared=True, most_columns=2), list(map(spelt, self.values))
+        axes, names = panels(ax, titles, title, shared=True, most_columns=2), list(map(spelt, self.values))
         for panel in axes:
             panel.yaxis.grid(False)
             drawing.name_rows(drawing.axes(panel, grid="x"), names, NAME_WIDTH)
@@ -75,9 +75,7 @@ class Layout:
         """The marks of one player or slice, which is at that `place` of so many that stand side by side."""
         rows = rows.sort_values(self.key) if self.numeric else rows
         at = self._places(rows) + self.room * ((place + 0.5) / of - 0.5)
-        if self.numeric:
-            return drawing.points(ax, at, rows, measure, place, **look)
-        return drawing.points_across(ax, at, rows, measure, place, **look)
+        return drawing.points(ax, at, rows, measure, place, across=not self.numeric, **look)
 
     def level(self, ax: Axes, rows: pd.DataFrame, levels: "pd.Series[float]") -> None:
         """A dashed line at each point's level, and one line through them all if that is the same."""
@@ -118,16 +116,14 @@ def sweep(results: Results, ax: Axes | None = None) -> Drawn:
     """Win rates along one key, in a panel for each value of the other keys. On your own `ax` the panels overlap."""
     found = _findings(results)
     layout, players = Layout(found), found.players
-    axes = layout.panels(ax, len(layout.slices), "Win rate, with 95% interval", len(players), one_scale=True)
-    for index, (name, rows) in enumerate(layout.slices.items()):
+    axes = layout.panels(ax, list(layout.slices), "Win rate, with 95% interval", len(players), one_scale=True)
+    for index, rows in enumerate(layout.slices.values()):
         panel, points = axes[index % len(axes)], by_point(rows)
         layout.level(panel, points, points["even"])
         for place, player in enumerate(players):
             layout.draw(panel, rows[rows["player"] == player], "win_rate", place, len(players))
-        if len(axes) > 1:
-            small_title(panel, name, len(axes))
         drawing.percent(layout.measure_axis(panel))
-    legend_for(axes[0], players, below=ax is None, title=layout.left_out)
+    drawing.legend(axes[0], drawing.swatches(players), layout.left_out)
     return drawn_on(axes)
 
 
@@ -142,20 +138,18 @@ def sweep_games(results: Results, ax: Axes | None = None, *, measure: str | None
         raise InputError(f"This sweep has no measure {measure!r}. {suggest(str(measure), known)}")
     names, kinds = [measure or "mean_seconds"] if measure or ax else known, len(layout.slices)
     title = _heading(names[0]) if len(names) == 1 else "The game as a whole, with 95% intervals"
-    axes = layout.panels(ax, len(names), title, kinds, one_scale=False)
+    axes = layout.panels(ax, list(map(_heading, names)), title, kinds, one_scale=False)
     shades = [colormaps["Purples"](1 - 0.5 * at / (kinds - 1)) for at in range(kinds)] if kinds > 1 else [MUTED]
     for panel, name in zip(axes, names, strict=True):
         drawn = [
             layout.draw(panel, by_point(rows), name, place, kinds, color=shades[place])
             for place, rows in enumerate(layout.slices.values())
         ]
-        if len(axes) > 1:
-            small_title(panel, _heading(name), 2)
         if name == HOLDING:
             layout.level(panel, found.points, pd.Series([0.0]))
         _scale(layout.measure_axis(panel), GAME_COLUMNS[name].style)
     if kinds > 1:
-        _legend(axes[0], dict(zip(layout.slices, drawn, strict=True)), ax is None, layout.left_out)
+        drawing.legend(axes[0], dict(zip(layout.slices, drawn, strict=True)), layout.left_out)
     return drawn_on(axes)
 
 
@@ -169,18 +163,18 @@ def trade_off(results: Results, ax: Axes | None = None) -> Drawn:
     first, *others = found.goals
     if not others:
         return _ranking(ax, found, layers)
-    axes = panels(ax, len(others), "The trade-off, with 95% intervals", most_columns=2)
+    axes = panels(ax, [""] * len(others), "The trade-off, with 95% intervals", most_columns=2)
     for panel, other in zip(axes, others, strict=False):
         drawn = {}
         for name, rows in layers.items():
             x, y = rows[first.column], rows[other.column]
-            drawing.points_across(panel, y, rows, first.column, **_LOOKS[name])
+            drawing.points(panel, y, rows, first.column, across=True, **_LOOKS[name])
             drawn[name] = drawing.points(panel, x, rows, other.column, **_LOOKS[name])
         for axis, goal in ((panel.xaxis, first), (panel.yaxis, other)):
             _mark_goal(axis, goal)
         panel.margins(0.1)
         _number(panel, best.head(MOST_NUMBERED), first.column, other.column)
-    _legend(axes[0], drawn, ax is None)
+    drawing.legend(axes[0], drawn)
     return drawn_on(axes)
 
 
@@ -192,13 +186,13 @@ def _ranking(ax: Axes | None, found: Findings, layers: dict[str, pd.DataFrame]) 
     for name, rows in layers.items():
         shown = rows[rows["point"].isin(ranked["point"])]
         places = ranked.index.get_indexer(pd.Index(shown["point"]))
-        drawn[name] = drawing.points_across(panel, places, shown, goal.column, **_LOOKS[name])
+        drawn[name] = drawing.points(panel, places, shown, goal.column, across=True, **_LOOKS[name])
     drawing.name_rows(panel, names)
     headings = found.headings.values()
     drawing.title(panel, "The points that do best, with 95% intervals")
     panel.set_ylabel("\n".join(label(heading, 18) for heading in headings))
     _mark_goal(panel.xaxis, goal)
-    _legend(panel, drawn, ax is None)
+    drawing.legend(panel, drawn)
     return panel
 
 
@@ -232,10 +226,3 @@ def _mark_goal(axis: Axis, goal: Goal) -> None:
 def _scale(axis: Axis, kind: str) -> None:
     if kind != "number":
         (drawing.percent if kind == "percent" else drawing.percent_points)(axis)
-
-
-def _legend(ax: Axes, drawn: dict[str, Line2D], below: bool, title: str | None = None) -> None:
-    if below:
-        drawing.legend_below(drawing.figure_of(ax), list(drawn.values()), drawn, title)
-    else:
-        drawing.legend(ax, list(drawn.values()), drawn, title=title)

@@ -7,7 +7,7 @@ from gorilla_sim.commands.tune.report import as_typed
 from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.present import drawing
 from gorilla_sim.present.document import INK, PAPER, colour
-from gorilla_sim.present.drawing import Drawn, drawn_on, finished_table, label, panels, small_title
+from gorilla_sim.present.drawing import Drawn, drawn_on, finished_table, label, panels
 from gorilla_sim.store.results import Results
 
 
@@ -20,15 +20,13 @@ def tune(results: Results, ax: Axes | None = None, *, parameter: str | None = No
     if parameter is not None and parameter not in ranges:
         raise InputError(f"No parameter {parameter!r} was tuned. {suggest(str(parameter), ranges)}")
     names = [parameter] if parameter else list(ranges)[: 1 if ax else None]
-    axes, curves = panels(ax, len(names), "Win rate on fresh games, with 95% interval", shared=True), results.curves
-    for panel, name in zip(axes, names, strict=True):
+    bests, curves = [as_typed(results, name, ranges[name]["best"]) for name in names], results.curves
+    axes = panels(ax, [f"Best: {best}" for best in bests], "Win rate on fresh games, with 95% interval", shared=True)
+    for panel, name, best in zip(axes, names, bests, strict=True):
         curve, row = curves[curves["parameter"] == name], ranges[name]
         drawing.points(panel, curve["value"], curve, "win_rate")
         panel.axvspan(row["as_good_from"], row["as_good_to"], color=colour(2), alpha=0.15, linewidth=1.5)
         panel.plot(row["best"], curve["win_rate"][curve["best"]], "*", markersize=15, color=INK, markeredgecolor=PAPER)
-        best = as_typed(results, name, row["best"])
-        if len(axes) > 1:
-            small_title(panel, f"Best: {best}", len(axes))
         panel.set_xlabel(label(name if len(axes) > 1 else f"{name} (best: {best})", 60 if len(axes) == 1 else 24, 1))
         _mark_x(panel, type(results.info["parameters"][name]), len(axes))
         drawing.percent(panel.yaxis)
