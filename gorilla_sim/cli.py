@@ -16,7 +16,7 @@ from typer.core import TyperCommand
 
 from gorilla_sim import serve
 from gorilla_sim.commands import advise, compare, fit, handicap, init, load, replay, run, solve, strategies, sweep, tune
-from gorilla_sim.commands.base.options import EXPERIMENT_BY_FLAG, Flag, Options, PlayOptions
+from gorilla_sim.commands.base import EXPERIMENT_BY_FLAG, Flag, Options, PlayOptions
 from gorilla_sim.errors import InputError, RunError, suggest
 from gorilla_sim.inputs.caller import notice, on_command_line
 from gorilla_sim.inputs.typed import printable, quoted
@@ -67,7 +67,7 @@ def main() -> None:
             if not output.reader_left:  # who has what they wanted
                 _say("Error:", f"The command's work is done and saved, but its output was lost: {output.failure}")
     # A thread that is still inside machine code or the compiler could crash an orderly exit.
-    threads = sys.modules.get("gorilla_sim.runner.runner")
+    threads = sys.modules.get("gorilla_sim.runner")
     owns_process = sys.stdout is sys.__stdout__
     if status and threads and threads.left_running() and owns_process:
         os._exit(status)

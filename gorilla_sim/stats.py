@@ -15,7 +15,7 @@ from gorilla_sim.engine.forks import play_candidates
 from gorilla_sim.engine.records import SQUARE_SPLIT, Tally
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN
-from gorilla_sim.runner.runner import Batch, Job, Runner, Task
+from gorilla_sim.runner import Batch, Job, Runner, Task
 from gorilla_sim.strategy.contract import Strategy
 
 # Estimates with 95% intervals, from integer sums over games. docs/statistics.md gives the reasons for each.

@@ -11,7 +11,7 @@ from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep, Tally
 from gorilla_sim.experiment.player import Entrant, Lineup
 from gorilla_sim.model.terms import WHOLE_WIN
-from gorilla_sim.runner.runner import Batch
+from gorilla_sim.runner import Batch
 from gorilla_sim.stats import MISS, Estimate, Floats, win_rate
 from gorilla_sim.strategy.contract import Strategy
 

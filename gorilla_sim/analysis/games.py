@@ -13,7 +13,7 @@ from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import POINTS, Keep, Played
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN, Ending, Fate
-from gorilla_sim.runner.runner import Batch
+from gorilla_sim.runner import Batch
 from gorilla_sim.strategy.contract import Strategy
 
 # The engine's records as Arrow tables, with small types, and names as categories.

@@ -1,24 +1,49 @@
-"""The commands. One that plays games is a folder: its options and function, then `compute`, `report` and `plots`."""
+"""The commands. One that plays games is a folder: its options and function, then `compute`, `report` and `plots`.
 
-from typing import NamedTuple
+Their code is found through `KINDS`, and imported only when such results are made or opened.
+"""
+
+from importlib import import_module
+from pkgutil import resolve_name
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from gorilla_sim.errors import InputError
+
+if TYPE_CHECKING:
+    from gorilla_sim.store.results import Results
 
 
 class Kind(NamedTuple):
-    """Where the code for one kind of results is. It is imported only when such results are made or opened."""
+    """One kind of results: the command's folder, and in it the type of its request and the function of its report."""
 
     command: str
     request: str
-    report: str
+    report: str = "report:report_of"
+
+    def load(self, name: str) -> Any:
+        return resolve_name(f"{__name__}.{self.command}.{name}")
 
 
 KINDS = {  # by the name that `run.json` has
-    "run": Kind("run", "request:RunRequest", "report:report_of"),
+    "run": Kind("run", "request:RunRequest"),
     "batch": Kind("run", "request:BatchRequest", "batch_report:report_of"),
-    "compare": Kind("compare", "compute:CompareRequest", "report:report_of"),
-    "solve": Kind("solve", "compute:SolveRequest", "report:report_of"),
-    "tune": Kind("tune", "compute:TuneRequest", "report:report_of"),
-    "sweep": Kind("sweep", "compute:SweepRequest", "report:report_of"),
-    "handicap": Kind("handicap", "compute:HandicapRequest", "report:report_of"),
-    "advise": Kind("advise", "compute:AdviseRequest", "report:report_of"),
-    "fit": Kind("fit", "compute:FitRequest", "report:report_of"),
+    "compare": Kind("compare", "compute:CompareRequest"),
+    "solve": Kind("solve", "compute:SolveRequest"),
+    "tune": Kind("tune", "compute:TuneRequest"),
+    "sweep": Kind("sweep", "compute:SweepRequest"),
+    "handicap": Kind("handicap", "compute:HandicapRequest"),
+    "advise": Kind("advise", "compute:AdviseRequest"),
+    "fit": Kind("fit", "compute:FitRequest"),
 }
+
+
+def kind_of(name: str) -> Kind:
+    if name not in KINDS:
+        raise InputError(f"This version cannot open results of the kind {name!r}. Upgrade gorilla-sim.")
+    return KINDS[name]
+
+
+def plots_of(results: "Results") -> ModuleType:
+    """The pictures of the command that made them. Call it only to draw, since matplotlib is slow to import."""
+    return import_module(f"{__name__}.{KINDS[results.kind].command}.plots")

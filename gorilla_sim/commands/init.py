@@ -5,12 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated
 
-from gorilla_sim.commands.base.options import (
-    Flag,
-    Options,
-    Place,
-    takes,
-)
+from gorilla_sim.commands.base import Flag, Options, Place, takes
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import command_line, either
 
@@ -44,11 +39,11 @@ def init(options: InitOptions) -> list[Path]:
     With `scores` it writes only `scores.csv`, a sheet of simulated games. It never overwrites: if a file is there
     already, it raises InputError and writes nothing.
     """
-    from gorilla_sim.commands.base.request import as_path, is_on
+    from gorilla_sim.commands.base.request import as_path
     from gorilla_sim.strategy.loading import library_folder
 
-    home, scores = as_path(options.folder or ".", "folder"), options.scores
-    paths = {home / name: source for name, source in (SHEET if is_on("scores", scores) else STARTERS).items()}
+    home = as_path(options.folder or ".", "folder")
+    paths = {home / name: source for name, source in (SHEET if options.scores else STARTERS).items()}
     if taken := [str(path) for path in paths if os.path.lexists(path)]:
         raise InputError(
             f"{' and '.join(taken)} already {'exists' if len(taken) == 1 else 'exist'}, and nothing was written. "

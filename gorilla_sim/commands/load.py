@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from gorilla_sim.commands.base.options import Details, Flag, Options, Place, takes
+from gorilla_sim.commands.base import Details, Flag, Options, Place, takes
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import kept_notices, notice
 
@@ -17,8 +17,7 @@ def load(folder: Place) -> "Results":
 
     A run that was stopped, or is still going, opens with a warning and the games saved so far.
     """
-    from gorilla_sim.commands.base.registry import how_to_finish, open_run
-    from gorilla_sim.commands.base.stored import run_folder
+    from gorilla_sim.commands.base.stored import how_to_finish, open_run, run_folder
 
     with kept_notices() as notices:
         results = open_run(path := run_folder(folder))
@@ -53,9 +52,7 @@ def report(options: ReportOptions) -> Path:
 
     It plays no game and loads no strategy. It takes any command's folder, and also a `run` that is not finished.
     """
-    from gorilla_sim.commands.base.request import is_on
-
-    return _report(options, printed=is_on("details", options.details))
+    return _report(options, printed=options.details)
 
 
 def main(options: ReportOptions) -> None:
@@ -63,9 +60,8 @@ def main(options: ReportOptions) -> None:
 
 
 def _report(options: ReportOptions, printed: bool) -> Path:
-    from gorilla_sim.commands.base.publishing import publish_again
-    from gorilla_sim.commands.base.registry import how_to_finish, open_run, report_of
-    from gorilla_sim.commands.base.stored import run_folder
+    from gorilla_sim.commands.base.publishing import publish_again, report_of
+    from gorilla_sim.commands.base.stored import how_to_finish, open_run, run_folder
     from gorilla_sim.present.terminal import show, show_folder
     from gorilla_sim.store.folder import REPORT
     from gorilla_sim.store.reading import reading

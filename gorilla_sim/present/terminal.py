@@ -33,7 +33,7 @@ from gorilla_sim.present.document import (
 )
 from gorilla_sim.present.numbers import cells, duration
 from gorilla_sim.present.streams import ForgivingStream
-from gorilla_sim.runner.runner import Progress
+from gorilla_sim.runner import Progress
 
 if TYPE_CHECKING:
     from gorilla_sim.store.results import Results

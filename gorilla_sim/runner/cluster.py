@@ -19,7 +19,7 @@ from gorilla_sim.engine import records
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.typed import quoted
-from gorilla_sim.runner.runner import Deliver, Outcome, PlayedBatch, Task, perform
+from gorilla_sim.runner import Deliver, Outcome, PlayedBatch, Task, perform
 
 # A worker's side. It may run on another system, or have other versions.
 

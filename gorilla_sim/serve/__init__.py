@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated
 
-from gorilla_sim.commands.base.options import Flag, Options, count
+from gorilla_sim.commands.base import Flag, Options, count
 
 USUAL_PORT = 8765
 

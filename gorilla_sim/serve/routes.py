@@ -24,7 +24,7 @@ from gorilla_sim.inputs.caller import listening
 from gorilla_sim.inputs.checking import BadKeys
 from gorilla_sim.inputs.files import no_files
 from gorilla_sim.present.pages import script, stylesheet
-from gorilla_sim.runner.runner import THREAD_NAME, Progress
+from gorilla_sim.runner import THREAD_NAME, Progress
 from gorilla_sim.serve.book import Book, CannotExtend, Stale
 from gorilla_sim.serve.screens import CHANGES, QUESTIONS, Change, Json, Question, choices, shown_book
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 import gorilla_sim as gs
 from gorilla_sim.analysis.summary import deck_points
-from gorilla_sim.commands.base.registry import report_of
+from gorilla_sim.commands.base.publishing import report_of
 from gorilla_sim.commands.fit.checks import OddTotals, impossible
 from gorilla_sim.commands.fit.compute import FitRequest, experiment_text
 from gorilla_sim.commands.fit.report import what_was_read
@@ -33,7 +33,7 @@ from gorilla_sim.model.terms import MAX_COPIES, MAX_GORILLAS, MAX_PEOPLE, MAX_PL
 from gorilla_sim.present.document import Playback, from_backticks, listed, named, situation
 from gorilla_sim.present.numbers import Figures, counted, number, rounded, span
 from gorilla_sim.present.pages import playback_html
-from gorilla_sim.runner.runner import Progress
+from gorilla_sim.runner import Progress
 from gorilla_sim.serve.book import YEARS, Age, Book, Contents, check_can_head_a_column
 from gorilla_sim.sheets.scores import Game
 from gorilla_sim.stats import Estimate, Verdict

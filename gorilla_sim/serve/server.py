@@ -20,7 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.typed import printable, quoted
-from gorilla_sim.runner.runner import POLL_SECONDS, THREAD_NAME
+from gorilla_sim.runner import POLL_SECONDS, THREAD_NAME
 from gorilla_sim.serve import USUAL_PORT
 from gorilla_sim.serve.book import Book
 from gorilla_sim.serve.routes import application

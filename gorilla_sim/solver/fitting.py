@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from gorilla_sim.engine.forks import branch_holds
 from gorilla_sim.engine.records import Records
 from gorilla_sim.experiment.player import Lineup
-from gorilla_sim.runner.runner import Batch
+from gorilla_sim.runner import Batch
 from gorilla_sim.solver.card import (
     COUNTED,
     ENDS_GAME,

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.runner.runner import Progress
+from gorilla_sim.runner import Progress
 
 PLAYING = ("run", "compare", "solve", "tune", "sweep", "handicap", "advise")
 MINE = "from gorilla_sim import strategy\n\n@strategy\ndef mine(view, cards=2):\n    return view.path >= cards\n"

@@ -1,7 +1,7 @@
 """What is compiled before play."""
 
 import gorilla_sim as gs
-from gorilla_sim.runner import runner
+from gorilla_sim import runner
 
 
 def test_the_recorder_of_views_is_compiled_beforehand_for_work_that_needs_it(monkeypatch):

@@ -213,7 +213,7 @@ def test_a_fit_that_was_stopped_writes_the_same_experiment(ctrl_c_in_pass):
 
 @pytest.fixture
 def ctrl_c_in_pass():
-    from gorilla_sim.runner.runner import Progress
+    from gorilla_sim.runner import Progress
 
     class Stops(Progress):
         def moved(self):

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 
 from gorilla_sim.present.document import Column, Report, Table
 from gorilla_sim.present.terminal import TerminalProgress, show_answer
-from gorilla_sim.runner.runner import Progress
+from gorilla_sim.runner import Progress
 
 COLUMNS = (Column("player", "Player"), Column("rate", "Win rate", "percent"), Column("score", "Mean score", "number"))
 FIGURES = ("40.6%", "(40.5 to 40.8%)", "15.2", "(15.1 to 15.3)")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.commands.base.registry import report_of
+from gorilla_sim.commands.base.publishing import report_of
 from gorilla_sim.present.pages import answer_html, playback_html, script, section_html, stylesheet
 from gorilla_sim.present.terminal import answer_text
 from tests.reports.reading import UNFOLD, assert_shown_as_stored, column, sheets

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.runner.runner import Progress
+from gorilla_sim.runner import Progress
 
 PICTURES = {"win_rates.png", "risk.png", "situations.png", "report.html"}
 

@@ -3,7 +3,8 @@
 Each function takes `patch`, which is `monkeypatch.setattr`, or plain `setattr` in a process of its own.
 """
 
-from gorilla_sim.runner import cluster, runner
+from gorilla_sim import runner
+from gorilla_sim.runner import cluster
 from gorilla_sim.store import info, tables
 
 

@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import gorilla_sim as gs
-from gorilla_sim.commands.base.registry import report_of
+from gorilla_sim.commands.base.publishing import report_of
 from gorilla_sim.commands.handicap.plots import handicap
 from gorilla_sim.present.document import unmarked
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import gorilla_sim as gs
-from gorilla_sim.commands.base.registry import report_of
+from gorilla_sim.commands.base.publishing import report_of
 from gorilla_sim.commands.sweep.plots import sweep, sweep_games
 from gorilla_sim.present.document import unmarked
 

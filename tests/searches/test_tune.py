@@ -8,8 +8,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import gorilla_sim as gs
-from gorilla_sim.commands.base.registry import report_of
-from gorilla_sim.runner.runner import Progress
+from gorilla_sim.commands.base.publishing import report_of
+from gorilla_sim.runner import Progress
 
 HOLD = ["hold_seconds", "--vary", "seconds=0..8", "--table-size", 2, "-n", 1000]
 COUNTER = """

@@ -8,7 +8,7 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 import gorilla_sim as gs
-from gorilla_sim.runner.runner import Runner
+from gorilla_sim.runner import Runner
 from gorilla_sim.solver.card import Card, Rule
 from gorilla_sim.solver.search import Reply
 

@@ -7,7 +7,7 @@ import pytest
 
 import gorilla_sim as gs
 from gorilla_sim.model.tempo import TEMPOS
-from gorilla_sim.runner.runner import Runner
+from gorilla_sim.runner import Runner
 
 SMALL = {"table_size": 2, "against": "instant", "games": 3000}
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gorilla_sim.commands.base.options import FamilyOptions, takes
+from gorilla_sim.commands.base import FamilyOptions, takes
 
 if TYPE_CHECKING:
     from gorilla_sim.store.results import Results

@@ -18,7 +18,7 @@ from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep, Records, Tally
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN
-from gorilla_sim.runner.runner import Batch, Job, Runner
+from gorilla_sim.runner import Batch, Job, Runner
 from gorilla_sim.solver.card import Rule
 from gorilla_sim.solver.search import METHOD, short_rules, with_tempo
 from gorilla_sim.stats import Estimate, Floats, Trials, win_difference

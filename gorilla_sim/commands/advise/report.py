@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from gorilla_sim.commands import plots_of
 from gorilla_sim.commands.advise.compute import CALL_AT_ONCE, HOLD, RIGHT, RULE, THINK, TRIFLE, AdviseRequest
-from gorilla_sim.commands.base.registry import plots_of
 from gorilla_sim.experiment.experiment import StoredExperiment
 from gorilla_sim.present.assumptions import free_counting
 from gorilla_sim.present.document import Column, Picture, Prose, Report, Table, Topic, code, listed, named

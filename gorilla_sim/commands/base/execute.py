@@ -6,15 +6,15 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-from gorilla_sim.commands.base.options import PlayOptions, SharedOptions
-from gorilla_sim.commands.base.registry import how_to_finish, request_type, stored_request
-from gorilla_sim.commands.base.request import Request, as_path, is_on, listed_players, thread_count
+from gorilla_sim.commands import KINDS
+from gorilla_sim.commands.base import PlayOptions, SharedOptions
+from gorilla_sim.commands.base.request import Request, as_path, listed_players, request_type, thread_count
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import kept_notices, notice, option
 from gorilla_sim.strategy.loading import each_file_once
 
 if TYPE_CHECKING:
-    from gorilla_sim.runner.runner import Progress
+    from gorilla_sim.runner import Progress
     from gorilla_sim.store.results import Results
 
 FIRST_SHARE = 0.1  # of the progress bar
@@ -74,9 +74,7 @@ def _play(request: Request, shared: SharedOptions, typed: bool) -> "Results":
 
 
 def _checked(options: PlayOptions) -> PlayOptions:
-    """With each switch true or false, and players in lists."""
-    switches: dict[str, Any] = {name: is_on(name, getattr(options, name)) for name in options.switches()}
-    switches["progress"] = options.progress  # which may also be an object that shows it
+    """With players in lists."""
     if options.resume and options.overwrite:
         raise InputError(
             f"{option('resume', True)} keeps the earlier run and {option('overwrite', True)} replaces it. "
@@ -85,7 +83,7 @@ def _checked(options: PlayOptions) -> PlayOptions:
     if options.resume and options.out is None:
         raise InputError(f"{option('resume', True)} needs {option('out', 'DIR')}, the folder of the run to finish.")
     players: dict[str, Any] = {name: listed_players(getattr(options, name)) or None for name in options.seats()}
-    return replace(options, **switches, **players, threads=thread_count(options.threads))
+    return replace(options, **players, threads=thread_count(options.threads))
 
 
 def _unused(shared: SharedOptions) -> Iterator[str]:
@@ -114,26 +112,27 @@ def _resumed(options: PlayOptions) -> object:
 def _read(kind: type[Request], options: PlayOptions, resumed: object) -> Request:
     source = options.experiment
     if isinstance(source, list | tuple):
-        return kind.together(source, lambda each: _read(kind, replace(options, experiment=each), resumed))
+        raise InputError(f"`{kind.kind}` takes one experiment, not a list.")
     if repeats := _is_stored(source):
         options = replace(options, experiment=None)
     elif not resumed:
         return kind.read(options)
 
-    from gorilla_sim.commands.base.stored import StoredRun
+    from gorilla_sim.commands.base.seating import assume_instant
+    from gorilla_sim.commands.base.stored import StoredRun, how_to_finish, stored_request
 
-    named = kind.seated([player for name in options.seats() for player in getattr(options, name) or ()])
+    named, _ = assume_instant([player for name in options.seats() for player in getattr(options, name) or ()])
     stored = StoredRun(source if repeats else resumed, named, options.trust, options.seats()[-1])
     earlier = stored_request(stored.path, stored.info)
-    if earlier.command != kind.kind:
-        advice = f"Use `{earlier.command}` for it."
+    if (command := KINDS[earlier.kind].command) != kind.kind:
+        advice = f"Use `{command}` for it."
         if repeats:
             written = stored.path / "experiment.toml"
             example = f", such as {written}" if written.name in stored.info["files"] else ""
             advice = f"Give an experiment file{example}."
         elif stored.info["status"] != "complete":
             advice = how_to_finish(stored.path, stored.info)
-        raise InputError(f"{stored.path} was made by `{earlier.command}`, not `{kind.kind}`. {advice}")
+        raise InputError(f"{stored.path} was made by `{command}`, not `{kind.kind}`. {advice}")
     if repeats:
         stored.tell_of_changes(earlier.method)
     return earlier.changed(options, stored)

@@ -12,20 +12,29 @@ from typing import Any
 
 import pandas as pd
 
-from gorilla_sim.commands.base.options import SharedOptions
-from gorilla_sim.commands.base.publishing import PUBLISHING_NEEDS, publish, publish_again, publish_unfinished
-from gorilla_sim.commands.base.registry import how_to_finish, open_run, repeat_words, report_of, stored_request
+from gorilla_sim.commands import KINDS
+from gorilla_sim.commands.base import SharedOptions
+from gorilla_sim.commands.base.publishing import (
+    PUBLISHING_NEEDS,
+    publish,
+    publish_again,
+    publish_unfinished,
+    repeat_words,
+    report_of,
+)
 from gorilla_sim.commands.base.request import Request, as_path
+from gorilla_sim.commands.base.stored import how_to_finish, open_run, stored_request
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.present.document import Report
-from gorilla_sim.runner.runner import Pool, Progress, Runner, Threads, usable_cores
+from gorilla_sim.runner import Pool, Progress, Runner, Threads, usable_cores
+from gorilla_sim.store import FolderStore, Store
 from gorilla_sim.store.folder import REPORT, find_run
 from gorilla_sim.store.info import FORMAT, Info, differences, plain, record_of, versions
 from gorilla_sim.store.reading import is_intact, reading
 from gorilla_sim.store.results import Later, Results, now
-from gorilla_sim.store.store import FolderStore, Store
+from gorilla_sim.strategy.contract import array_files
 
 MOST_DIFFERENCES = 5  # named in one message
 
@@ -97,7 +106,7 @@ def play(request: Request, shared: SharedOptions, outer_pool: Pool | None = None
             f"{path} already holds a run. Pass {option('overwrite', True)} to replace it, {option('resume', True)} to "
             f"finish or extend it, or name another folder."
         )
-    store = request.folder_store(path, info, earlier, shared.resume)
+    store = FolderStore(path, info, earlier, resume=shared.resume, inputs=array_files(request.strategies()))
     with _saving(store, progress, shared.plots, is_part=bool(outer_pool)):
         results = _play(request, replace(shared, resume=store.goes_on, overwrite=False), store, info, outer_pool)
         report = report_of(results)
@@ -106,7 +115,7 @@ def play(request: Request, shared: SharedOptions, outer_pool: Pool | None = None
         files = {name: text.encode() for name, text in report.files.items()}
         if shared.plots:
             files |= publish(results, report, shared.threads, progress.say)
-        request.save(store, results, files)
+        store.finish(results.info, results.tables, files)
     return results
 
 
@@ -144,7 +153,7 @@ def _new_info(request: Request, path: Path | None, started: datetime) -> Info:
     info = {
         "format": FORMAT,
         "kind": request.kind,
-        "made_by": request.command,
+        "made_by": KINDS[request.kind].command,
         "status": "incomplete",
         "stopped": None,
         "games": 0,

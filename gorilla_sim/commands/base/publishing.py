@@ -1,19 +1,47 @@
 """Everything that is made from a result for people to look at."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping
+from copy import copy
+from dataclasses import is_dataclass, replace
+from pathlib import Path
+from typing import Any
 
-from gorilla_sim.commands.base.registry import open_run, report_of
-from gorilla_sim.present.document import Report
+from gorilla_sim.commands.base import Flag
+from gorilla_sim.commands.base.request import Request
+from gorilla_sim.commands.base.stored import open_run, resume_words, stored_request
+from gorilla_sim.experiment.experiment import StoredPlayer
+from gorilla_sim.experiment.keys import set_text, vary_text
+from gorilla_sim.experiment.player import OWN_KEYS
+from gorilla_sim.model.tempo import DEFAULT_TEMPO
+from gorilla_sim.present.document import Report, stalling
 from gorilla_sim.present.numbers import counted
-from gorilla_sim.runner.runner import usable_cores
+from gorilla_sim.runner import usable_cores
+from gorilla_sim.store import FolderStore
 from gorilla_sim.store.folder import REPORT, add_files
+from gorilla_sim.store.info import shareable
 from gorilla_sim.store.reading import reading
 from gorilla_sim.store.results import Results
-from gorilla_sim.store.store import FolderStore
+from gorilla_sim.strategy.loading import is_file_spec
 
 # Together they take half a second to import.
 PUBLISHING_NEEDS = "matplotlib", "matplotlib.axes", "gorilla_sim.present.drawing", "gorilla_sim.present.pages"
+
+
+def report_of(results: Results) -> Report:
+    """What the results have to say, with the commands that make them again and that finish them."""
+    if path := results.path:  # a folder gets passed on, so its report has no path but from there
+        results = copy(results)
+        results.info = shareable(results.info, path)
+    request, info = stored_request(path, results.info), results.info
+    repeat, resume = repeat_words(request, info, path and Path()), resume_words(path and Path(), info)
+    if results.complete or results.tables:
+        report = request.report(results)
+    else:
+        report = Report(f"An unfinished {results.kind}", ("It has no results yet.",))
+    if "stalled" in info and not report.alert:
+        report = replace(report, alert=stalling(info["stalled"]))
+    notices = () if path else tuple(results.notices)  # they may hold paths, and a folder gets passed on
+    return replace(report, notices=notices, command=tuple(repeat), resume_command=tuple(resume))
 
 
 def publish(
@@ -61,3 +89,45 @@ def publish_unfinished(store: FolderStore, done: float | None) -> None:
         report = replace(report, progress=f"It has played {played}, which is {share} of its work.")
     earlier = store.earlier_page()
     store.add_page((earlier and marked_unfinished(earlier, report)) or report_page(results, report, {}))
+
+
+# A request as the words of the command that makes its results again.
+
+
+def repeat_words(request: Request, info: Mapping[str, Any], folder: Path | None) -> list[str]:
+    """It reads no file that may have been edited since: only the folder, if there is one. Empty if only Python can."""
+    origins = {record["origin"] for record in info["strategies"]}
+    options = request.as_options()
+    given: dict[str, Any] = (
+        {"experiment": folder / "run.json", "trust": "file" in origins} if folder else options.given()
+    )
+    players = [player for key in options.seats() for player in given.get(key, ())]
+    has_sheet = any(map(is_dataclass, given.values()))
+    if not given or has_sheet or "python" in origins or not all(map(_has_spec, players)):
+        return []
+    flags = options.flags()
+    words = (word for key, value in given.items() for word in _words(key, flags[key][0], value))
+    return ["gorilla-sim", options.command, *words]
+
+
+def _words(key: str, flag: Flag, value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        name, text = ("--set", set_text) if key == "experiment" else (flag.names[0], vary_text)
+        yield from (word for dotted, entry in value.items() for word in (name, text(dotted, entry)))
+    elif value is True:
+        yield flag.names[0]
+    elif value is not False:
+        for each in value if isinstance(value, list) else [value]:
+            yield from flag.names[:1]
+            yield _spec(each) if isinstance(each, StoredPlayer) else str(each)
+
+
+def _has_spec(player: StoredPlayer) -> bool:
+    return all(getattr(player, key) == StoredPlayer.model_fields[key].default for key in OWN_KEYS)
+
+
+def _spec(player: StoredPlayer) -> str:
+    spec = player.strategy if is_file_spec(player.strategy) else player.label
+    if player.tempo != DEFAULT_TEMPO or player.name.endswith(f"@{DEFAULT_TEMPO}"):
+        spec += f"@{player.tempo}"
+    return spec if player.name == spec or {*"=:/\\"} & {*player.name} else f"{player.name}={spec}"

@@ -6,13 +6,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar, cast
 
 from pydantic import PlainSerializer, PrivateAttr
 
-from gorilla_sim.commands import KINDS
-from gorilla_sim.commands.base.options import PlayOptions
+from gorilla_sim.commands import kind_of
+from gorilla_sim.commands.base import PlayOptions
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment, StoredExperiment
 from gorilla_sim.experiment.keys import unused_keys
@@ -20,15 +19,13 @@ from gorilla_sim.experiment.player import Player
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import BadKeys, Checked, check_range, table_of
 from gorilla_sim.inputs.typed import MAX_THREADS, parse_count, quoted
-from gorilla_sim.strategy.contract import Strategy, array_files
+from gorilla_sim.strategy.contract import Strategy
 
 if TYPE_CHECKING:  # these load pandas, and a mistake in a request is answered sooner without it
     from gorilla_sim.commands.base.playing import Measured, Session
     from gorilla_sim.commands.base.stored import StoredRun
     from gorilla_sim.present.document import Report
-    from gorilla_sim.store.info import Info
     from gorilla_sim.store.results import Results
-    from gorilla_sim.store.store import FolderStore
 
 Given = TypeVar("Given")
 Default = TypeVar("Default")
@@ -77,10 +74,6 @@ class Request(Checked):
         return 1
 
     @property
-    def command(self) -> str:
-        return KINDS[self.kind].command
-
-    @property
     def title(self) -> str:
         """What a new folder is named after."""
         return self.kind
@@ -98,16 +91,6 @@ class Request(Checked):
         return read(options)
 
     @classmethod
-    def seated(cls, players: Sequence[AnyPlayer]) -> Sequence[AnyPlayer]:
-        """The players as an Experiment takes them, for a command that lets them be given in other ways too."""
-        return players
-
-    @classmethod
-    def together(cls, sources: Sequence[object], read: Callable[[object], "Request"]) -> "Request":
-        """The request for a list of experiments."""
-        raise InputError(f"`{cls.kind}` takes one experiment, not a list.")
-
-    @classmethod
     def changeable(cls) -> list[str]:
         """Patterns for the dotted keys that `--resume` may change."""
         marks = ((name, mark) for name, field in cls.model_fields.items() for mark in field.metadata)
@@ -122,16 +105,6 @@ class Request(Checked):
         """A sentence for each of the given options that has no effect on this request."""
         return ()
 
-    def folder_store(self, path: Path, info: "Info", earlier: "Info | None", resume: bool) -> "FolderStore":
-        """What writes its folder."""
-        from gorilla_sim.store.store import FolderStore
-
-        return FolderStore(path, info, earlier, resume=resume, inputs=array_files(self.strategies()))
-
-    def save(self, store: "FolderStore", results: "Results", files: Mapping[str, bytes]) -> None:
-        """Finishes the folder, in the form that `open` reads."""
-        store.finish(results.info, results.tables, files)
-
     def open(self, path: Path, info: dict[str, Any]) -> "Results":
         """The results in a folder of this kind."""
         from gorilla_sim.store.reading import read_tables
@@ -144,8 +117,15 @@ class Request(Checked):
         return Results
 
     def report(self, results: "Results") -> "Report":
-        report: Report = resolve_name(f"gorilla_sim.commands.{self.command}.{KINDS[self.kind].report}")(results)
+        kind = kind_of(self.kind)
+        report: Report = kind.load(kind.report)(results)
         return report
+
+
+def request_type(name: str) -> type[Request]:
+    kind = kind_of(name)
+    found: type[Request] = kind.load(kind.request)
+    return found
 
 
 class TableRequest(Request):
@@ -202,13 +182,6 @@ def under(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-
-
-def is_on(keyword: str, value: object) -> bool:
-    """Whether a switch is on. Text that means no is refused, since Python would take it for true."""
-    if isinstance(value, str) and value.strip().lower() in ("no", "n", "false", "off", "0", "none"):
-        raise InputError(f"{keyword}: expected True or False, not {quoted(value)}.")
-    return bool(value)
 
 
 def or_else(given: Given | None, default: Default) -> Given | Default:

@@ -8,7 +8,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from gorilla_sim.commands.base.options import Count, PlayOptions
+from gorilla_sim.commands.base import Count, PlayOptions
 from gorilla_sim.commands.base.request import as_path, count_for, under
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment, StoredExperiment

@@ -1,25 +1,54 @@
-"""A stored run's request, made playable again without letting its folder run any Python by itself."""
+"""A stored run: opened as results, or made playable again without letting its folder run any Python by itself."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gorilla_sim.commands.base.request import as_path, is_on, listed_players, under
+from gorilla_sim.commands.base.request import Request, as_path, listed_players, request_type, under
 from gorilla_sim.commands.base.seating import PLACEHOLDERS, Setting
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Book, Experiment, StoredPlayer
 from gorilla_sim.experiment.player import Player, player_table, without_arguments
-from gorilla_sim.inputs.caller import notice, option
+from gorilla_sim.inputs.caller import command_line, either, notice, option
 from gorilla_sim.inputs.checking import BadKeys, Mistakes
 from gorilla_sim.inputs.typed import quoted
 from gorilla_sim.model.terms import MAX_PLAYERS
 from gorilla_sim.store.folder import INPUTS
 from gorilla_sim.store.info import OWN_CODE, folder_of, read_info, record_of, same_code
-from gorilla_sim.store.reading import read_input, reading
+from gorilla_sim.store.reading import check_files, read_input, reading, resume_command
 from gorilla_sim.store.results import Results
 from gorilla_sim.strategy.contract import Strategy, with_values
 from gorilla_sim.strategy.loading import is_file_spec, load_strategy
+
+
+def stored_request(path: Path | None, info: dict[str, Any]) -> Request:
+    """A key that it lacks takes its default."""
+    try:
+        return request_type(info["kind"])(**info["request"])
+    except BadKeys as error:
+        raise InputError(f"{path} is damaged, or is of a later gorilla-sim. {error}") from None
+
+
+def open_run(path: Path) -> Results:
+    info = read_info(path)
+    with reading(path):
+        check_files(path, info)
+        return stored_request(path, info).open(path, info)
+
+
+def how_to_finish(path: Path, info: dict[str, Any]) -> str:
+    """A sentence that ends in the very command, or the very call, that finishes the run."""
+    if not (words := resume_words(path, info)):
+        return "To finish it, repeat the call in Python that made it, with resume=True."
+    trust = ", trust=True" if "--trust" in words else ""
+    call = f"gorilla_sim.{words[1]}(out={str(path)!r}, resume=True{trust})"
+    return f"To finish it: {either(command_line(words), call)}"
+
+
+def resume_words(path: Path | None, info: dict[str, Any]) -> list[str]:
+    """Empty if only Python can, as a strategy has no file."""
+    return resume_command(path, info) if path and all(each["origin"] != "python" for each in info["strategies"]) else []
 
 
 class StoredRun:
@@ -33,7 +62,7 @@ class StoredRun:
         self.info = read_info(self.path)
         with under(option(lent_by)):
             self._lent = [Player(**player_table(player, Mistakes())) for player in listed_players(players)]
-        self._trust, self._lent_by = is_on("trust", trust), lent_by
+        self._trust, self._lent_by = trust, lent_by
         with reading(self.path):
             self._own = [record for record in self.info["strategies"] if record["origin"] in OWN_CODE]
 

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Annotated
 
-from gorilla_sim.commands.base.options import Count, ExperimentFile, Flag, PlayOptions, count, not_a_file, takes
+from gorilla_sim.commands.base import Count, ExperimentFile, Flag, PlayOptions, count, not_a_file, takes
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.typed import parse_count, quoted
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS

@@ -50,7 +50,7 @@ from gorilla_sim.inputs.checking import BadKeys, Mistakes
 from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS, WHOLE_WIN
-from gorilla_sim.runner.runner import Job, Runner
+from gorilla_sim.runner import Job, Runner
 from gorilla_sim.stats import MISS, UNSEEN_GAMES, Estimate, Floats, fresh_seed, paired_difference, paired_win_rates
 from gorilla_sim.strategy.loading import catalogue
 

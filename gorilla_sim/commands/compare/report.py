@@ -7,7 +7,7 @@ from itertools import combinations
 
 import pandas as pd
 
-from gorilla_sim.commands.base.registry import plots_of
+from gorilla_sim.commands import plots_of
 from gorilla_sim.experiment.experiment import StoredExperiment
 from gorilla_sim.present.assumptions import counting_for_free, free_counting, under_rules
 from gorilla_sim.present.document import Column, Part, Picture, Report, Table, Topic, code, listed

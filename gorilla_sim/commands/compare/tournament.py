@@ -13,7 +13,7 @@ from scipy.special import softmax
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.experiment.player import Entrant, Lineup
 from gorilla_sim.model.rules import Rules
-from gorilla_sim.runner.runner import Job, Runner
+from gorilla_sim.runner import Job, Runner
 from gorilla_sim.stats import Floats, PlayPaired, fresh_seed
 
 # A field is the strategies of a player's rivals. These are all the fields of some strategies, and their chances.

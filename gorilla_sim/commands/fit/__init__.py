@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
-from gorilla_sim.commands.base.options import Count, Flag, Players, PlayOptions, SheetOptions, count, takes
+from gorilla_sim.commands.base import Count, Flag, Players, PlayOptions, SheetOptions, count, takes
 
 if TYPE_CHECKING:
     from gorilla_sim.commands.fit.compute import FitResults

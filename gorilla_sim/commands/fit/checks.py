@@ -18,7 +18,7 @@ from gorilla_sim.experiment.player import MAX_HEAD_START, Lineup
 from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.terms import MIN_PLAYERS
-from gorilla_sim.runner.runner import Batch, Job, Runner
+from gorilla_sim.runner import Batch, Job, Runner
 from gorilla_sim.sheets.layouts import naming
 from gorilla_sim.sheets.scores import Game, ScoreSheet
 from gorilla_sim.stats import MISS, Floats, fresh_seed, share

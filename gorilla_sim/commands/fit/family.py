@@ -4,16 +4,16 @@
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Annotated, Any, Self, cast
 
-from gorilla_sim.commands.base.options import FamilyOptions, SheetOptions
+from gorilla_sim.commands.base import FamilyOptions, SheetOptions
 from gorilla_sim.commands.base.request import MayChange, Request, TableRequest, listed_players
 from gorilla_sim.commands.base.seating import assume_instant, said_of_assumed
 from gorilla_sim.commands.fit import FitOptions
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
+from gorilla_sim.experiment.experiment import Experiment
 from gorilla_sim.experiment.reading import Source, read_experiment
 from gorilla_sim.inputs.caller import either, option
 
@@ -109,10 +109,6 @@ class FamilyRequest(FitsFirst):
     """Its players may also be given by their names alone."""
 
     assumed: Annotated[tuple[str, ...], MayChange()] = ()  # those who were
-
-    @classmethod
-    def seated(cls, players: Sequence[AnyPlayer]) -> Sequence[AnyPlayer]:
-        return assume_instant(players)[0]
 
     @classmethod
     def read(cls, options: FamilyOptions) -> Self:

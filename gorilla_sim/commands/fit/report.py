@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gorilla_sim.commands.base.registry import plots_of
+from gorilla_sim.commands import plots_of
 from gorilla_sim.commands.fit.compute import FILE, FitRequest, experiment_text
 from gorilla_sim.model.terms import MAX_PLAYERS
 from gorilla_sim.present.document import Column, Part, Picture, Report, Table, Topic, code, listed, named

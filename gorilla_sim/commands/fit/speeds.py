@@ -20,7 +20,7 @@ from gorilla_sim.analysis.doubt import at_speeds
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep, Tally
 from gorilla_sim.experiment.player import Lineup
-from gorilla_sim.runner.runner import Batch, Job, Runner
+from gorilla_sim.runner import Batch, Job, Runner
 from gorilla_sim.stats import MISS, Estimate, Floats, fresh_seed
 from gorilla_sim.strategy.contract import Strategy
 

@@ -33,7 +33,7 @@ from gorilla_sim.commands.handicap.search import (
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep
 from gorilla_sim.experiment.player import Lineup
-from gorilla_sim.runner.runner import Batch, Job, Runner
+from gorilla_sim.runner import Batch, Job, Runner
 from gorilla_sim.stats import MISS, Estimate, Floats, fresh_seed
 from gorilla_sim.strategy.contract import Strategy
 

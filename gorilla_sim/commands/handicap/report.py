@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gorilla_sim.commands.base.registry import plots_of
+from gorilla_sim.commands import plots_of
 from gorilla_sim.commands.handicap.compute import HandicapRequest
 from gorilla_sim.commands.handicap.search import COUNTED, HEAD_START, NONE, START_DELAY, USUAL_DOUBT, Kind
 from gorilla_sim.inputs.typed import fold_key

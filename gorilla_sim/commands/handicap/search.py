@@ -15,7 +15,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.analysis.summary import win_rates
 from gorilla_sim.experiment.player import MAX_HEAD_START, MAX_START_DELAY, Lineup
-from gorilla_sim.runner.runner import Batch, Job, Runner
+from gorilla_sim.runner import Batch, Job, Runner
 from gorilla_sim.stats import Floats
 
 SEARCH_GAMES = 100_000  # for each close trial: enough to know a win rate to a third of a percentage point

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from gorilla_sim.commands.base.options import Details, Flag, Options, Place, Players, Trust, count, takes
+from gorilla_sim.commands.base import Details, Flag, Options, Place, Players, Trust, count, takes
 
 if TYPE_CHECKING:
     from gorilla_sim.commands.replay.compute import Replay

@@ -6,9 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from gorilla_sim.analysis.replay import Record, disagreement, events_table, record_game, scores_table
-from gorilla_sim.commands.base.registry import how_to_finish, open_run
-from gorilla_sim.commands.base.request import count_for, is_on
-from gorilla_sim.commands.base.stored import run_folder, stored_experiment
+from gorilla_sim.commands.base.request import count_for
+from gorilla_sim.commands.base.stored import how_to_finish, open_run, run_folder, stored_experiment
 from gorilla_sim.commands.replay import ReplayOptions
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import option
@@ -47,7 +46,7 @@ class Replay:
 
 
 def replay_game(options: ReplayOptions, printed: bool = False) -> Replay:
-    path, html, details = run_folder(options.folder), is_on("html", options.html), is_on("details", options.details)
+    path, html, details = run_folder(options.folder), options.html, options.details
     results = open_run(path)
     number = _game_number(results, path, options.game)
     record = record_game(stored_experiment(path, options.players, options.trust), number)

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from gorilla_sim.commands.base.options import Count, Flag, Players, PlayOptions, SheetOptions, choice, count, takes
+from gorilla_sim.commands.base import Count, Flag, Players, PlayOptions, SheetOptions, choice, count, takes
 from gorilla_sim.inputs.typed import KEEPS, check_precision
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ from gorilla_sim.engine.records import CLOSE, POINTS, Keep, Played, Tally
 from gorilla_sim.experiment.experiment import Experiment, StoredExperiment
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN, Ending, Fate
-from gorilla_sim.runner.runner import Batch, Job, Runner
+from gorilla_sim.runner import Batch, Job, Runner
 from gorilla_sim.solver.search import METHOD, Adapted, adapt, kinds_of_player
 from gorilla_sim.stats import (
     Estimate,

@@ -25,7 +25,7 @@ from gorilla_sim.analysis.summary import (
     widest_half_width,
 )
 from gorilla_sim.commands.base.playing import Measured, Session
-from gorilla_sim.commands.base.registry import open_run
+from gorilla_sim.commands.base.stored import open_run
 from gorilla_sim.commands.run.changes import (
     MOST_SIDE_BY_SIDE,
     Side,
@@ -52,18 +52,17 @@ from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.model.terms import WHOLE_WIN, Ending, Fate
 from gorilla_sim.present.numbers import at_most
-from gorilla_sim.runner.runner import Job, Runner
+from gorilla_sim.runner import Job, Runner
+from gorilla_sim.store import EXAMPLE_GAMES, GAMES
 from gorilla_sim.store.folder import find_run, inner_runs
 from gorilla_sim.store.info import Info, plain, read_info
 from gorilla_sim.store.reading import parts_later, read_checkpoints, read_file, reading
 from gorilla_sim.store.results import Later, Results, now
 from gorilla_sim.store.tables import MEMORY_LIMIT, Checkpoints
 
-# The keys of its jobs.
-GAMES, HOLDING, FRESH_HOLDING = "games", "holding", "fresh_holding"
+# The keys of its other jobs.
+HOLDING, FRESH_HOLDING = "holding", "fresh_holding"
 FEW_HOLDS = "forced"  # version 1.0's curves, at `risk.hold_seconds` alone. They are read, and never added to.
-
-EXAMPLE_GAMES = "telling_games"  # a fact that is too bulky for run.json
 
 
 # Win rates for all that is known of the players' speeds: one table, played at many speeds that could be theirs.

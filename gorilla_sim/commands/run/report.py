@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from gorilla_sim.commands.base.registry import plots_of
-from gorilla_sim.commands.run.compute import EXAMPLE_GAMES, in_doubt
+from gorilla_sim.commands import plots_of
+from gorilla_sim.commands.run.compute import in_doubt
 from gorilla_sim.commands.run.curves import ALL, SHORTEST, figure_in
 from gorilla_sim.experiment.experiment import DEFAULT_SITUATIONS, StoredExperiment
 from gorilla_sim.model.view import COUNTED_FIELDS
@@ -30,6 +30,7 @@ from gorilla_sim.present.document import (
 )
 from gorilla_sim.present.numbers import brief, counted, even_share, rounded, size, span
 from gorilla_sim.stats import Estimate
+from gorilla_sim.store import EXAMPLE_GAMES
 from gorilla_sim.store.folder import find_run, inner_runs
 from gorilla_sim.store.results import Results
 

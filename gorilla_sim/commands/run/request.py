@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -17,15 +18,13 @@ from gorilla_sim.experiment.reading import Source, read_experiment
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import BadKeys, pick, table_of
 from gorilla_sim.inputs.typed import KEEPS, MAX_GAMES, check_precision, fold_key, quoted
-from gorilla_sim.strategy.contract import Strategy, array_files
+from gorilla_sim.strategy.contract import Strategy
 
 if TYPE_CHECKING:
     from gorilla_sim.commands.base.playing import Measured, Session
     from gorilla_sim.commands.base.stored import StoredRun
     from gorilla_sim.commands.run.compute import Plan
-    from gorilla_sim.store.info import Info
     from gorilla_sim.store.results import Results
-    from gorilla_sim.store.store import FolderStore
 
 
 class RunRequest(FitsFirst):
@@ -65,7 +64,7 @@ class RunRequest(FitsFirst):
     def prepared(
         cls, options: RunOptions, read: Callable[[RunOptions], Request], play: Callable[[Request], "Results"]
     ) -> Request:
-        request = super().prepared(options, read, play)
+        request = super().prepared(options, partial(_one_or_a_batch, read), play)
         if not options.solve:
             return request
         if not isinstance(request, BatchRequest) or len(request.runs) < 2:
@@ -74,27 +73,6 @@ class RunRequest(FitsFirst):
                 "For the best way to play at one table, use `solve`."
             )
         return BatchRequest(runs=request.runs, solve=True)
-
-    @classmethod
-    def together(cls, sources: Sequence[object], read: Callable[[object], Request]) -> "BatchRequest":
-        """The mistakes of all the sources are reported together."""
-        from gorilla_sim.store.folder import folder_name
-
-        if not sources:
-            raise InputError("The list of experiments is empty. Give at least one.")
-        runs: dict[str, Any] = {}
-        mistakes = []
-        for source in sources:
-            try:
-                found = read(source)
-            except InputError as error:
-                mistakes.append(error)
-                continue
-            for name, run in (found.runs if isinstance(found, BatchRequest) else {found.title: found}).items():
-                runs[_unused(folder_name(name), runs)] = run
-        if mistakes:
-            raise mistakes[0] if len(mistakes) == 1 else InputError("\n".join(dict.fromkeys(map(str, mistakes))))
-        return BatchRequest(runs=runs)
 
     @property
     def title(self) -> str:
@@ -125,17 +103,6 @@ class RunRequest(FitsFirst):
             return play_run(self.plan, session)
         with session.runner.meanwhile(lambda: ForceHolds.of(self.playable).prepare()):
             return play_run(self.plan, session)
-
-    def folder_store(self, path: Path, info: "Info", earlier: "Info | None", resume: bool) -> "FolderStore":
-        from gorilla_sim.commands.run.compute import GAMES
-        from gorilla_sim.store.store import FolderStore
-
-        return FolderStore(path, info, earlier, resume=resume, main_job=GAMES, inputs=array_files(self.strategies()))
-
-    def save(self, store: "FolderStore", results: "Results", files: Mapping[str, bytes]) -> None:
-        from gorilla_sim.commands.run.compute import EXAMPLE_GAMES
-
-        store.finish(results.info, results.tables, files, derived=True, beside=[EXAMPLE_GAMES])
 
     def open(self, path: Path, info: dict[str, Any]) -> "Results":
         from gorilla_sim.commands.run.compute import open_one
@@ -178,13 +145,33 @@ class BatchRequest(Request):
         plans = {name: run.plan for name, run in self.runs.items()}
         return play_batch(plans, session, lambda name: session.play_part(self.runs[name], name), self.solve)
 
-    def save(self, store: "FolderStore", results: "Results", files: Mapping[str, bytes]) -> None:
-        store.finish(results.info, results.tables, files, derived=True)
-
     def open(self, path: Path, info: dict[str, Any]) -> "Results":
         from gorilla_sim.commands.run.compute import open_batch
 
         return open_batch(path, info)
+
+
+def _one_or_a_batch(read: Callable[[RunOptions], Request], options: RunOptions) -> Request:
+    """A list of experiments is a batch, and the mistakes of all of them are reported together."""
+    if not isinstance(sources := options.experiment, list | tuple):
+        return read(options)
+    from gorilla_sim.store.folder import folder_name
+
+    if not sources:
+        raise InputError("The list of experiments is empty. Give at least one.")
+    runs: dict[str, Any] = {}
+    mistakes = []
+    for source in sources:
+        try:
+            found = _one_or_a_batch(read, replace(options, experiment=source))
+        except InputError as error:
+            mistakes.append(error)
+            continue
+        for name, run in (found.runs if isinstance(found, BatchRequest) else {found.title: found}).items():
+            runs[_unused(folder_name(name), runs)] = run
+    if mistakes:
+        raise mistakes[0] if len(mistakes) == 1 else InputError("\n".join(dict.fromkeys(map(str, mistakes))))
+    return BatchRequest(runs=runs)
 
 
 def _situations(given: object) -> Mapping[str, object]:

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
-from gorilla_sim.commands.base.options import (
+from gorilla_sim.commands.base import (
     Count,
     ExperimentFile,
     Flag,

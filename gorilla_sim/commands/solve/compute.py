@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gorilla_sim.analysis.summary import stalled_fact
-from gorilla_sim.commands.base.options import EXPERIMENT_BY_FLAG
+from gorilla_sim.commands.base import EXPERIMENT_BY_FLAG
 from gorilla_sim.commands.base.playing import Measured, Session
 from gorilla_sim.commands.base.request import MayChange, Request, Stored, listed_players, or_else, under
 from gorilla_sim.commands.base.seating import assume_instant, read_setting, seat_field
@@ -26,7 +26,7 @@ from gorilla_sim.inputs.caller import either, is_command_line, option
 from gorilla_sim.inputs.checking import pick
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.model.terms import WHOLE_WIN
-from gorilla_sim.runner.runner import Runner
+from gorilla_sim.runner import Runner
 from gorilla_sim.solver.card import CALL_AT_ONCE, ENDS_GAME, Card, Case, Condition, Rule, abridged, in_words
 from gorilla_sim.solver.fitting import WeighCases
 from gorilla_sim.solver.search import METHOD, Reply, adapt, best_reply, with_tempo

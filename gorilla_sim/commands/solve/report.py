@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from gorilla_sim.commands.base.registry import plots_of
+from gorilla_sim.commands import plots_of
 from gorilla_sim.commands.solve.compute import QUICKEST_COUNT, SolveRequest, advised_rule
 from gorilla_sim.inputs.caller import command_line
 from gorilla_sim.present.assumptions import under_rules

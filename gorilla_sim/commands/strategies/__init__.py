@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
-from gorilla_sim.commands.base.options import Flag, Games, Options, Place, Seed, Threads, takes
+from gorilla_sim.commands.base import Flag, Games, Options, Place, Seed, Threads, takes
 
 if TYPE_CHECKING:
     import pandas as pd

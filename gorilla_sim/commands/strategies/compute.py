@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from rich.padding import Padding
 
-from gorilla_sim.commands.base.options import Count
+from gorilla_sim.commands.base import Count
 from gorilla_sim.engine import code, reference
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep
@@ -70,7 +70,7 @@ def _checked(
     from gorilla_sim.commands.base.playing import new_pool, progress_of
     from gorilla_sim.commands.base.request import thread_count
     from gorilla_sim.experiment.reading import read_experiment
-    from gorilla_sim.runner.runner import Job, Runner
+    from gorilla_sim.runner import Job, Runner
 
     experiment = read_experiment(None, players=[made, *[instant] * RIVALS], games=games, seed=seed)
     lineup, compared = experiment.lineup(), min(experiment.games, REFERENCE_GAMES)

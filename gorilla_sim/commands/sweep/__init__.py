@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from gorilla_sim.commands.base.options import Flag, Players, PlayOptions, takes
+from gorilla_sim.commands.base import Flag, Players, PlayOptions, takes
 from gorilla_sim.inputs.typed import MAX_POINTS
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Annotated
 
-from gorilla_sim.commands.base.options import ExperimentFile, Flag, PlayOptions, TableSize, not_a_file, takes
+from gorilla_sim.commands.base import ExperimentFile, Flag, PlayOptions, TableSize, not_a_file, takes
 
 if TYPE_CHECKING:
     from gorilla_sim.experiment.experiment import AnyPlayer

@@ -25,7 +25,7 @@ from gorilla_sim.experiment.player import Lineup, without_arguments
 from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.inputs.checking import pick
 from gorilla_sim.inputs.typed import printable
-from gorilla_sim.runner.runner import Runner
+from gorilla_sim.runner import Runner
 from gorilla_sim.stats import Floats, Trials, paired_difference, paired_win_rates
 from gorilla_sim.strategy.contract import Strategy
 

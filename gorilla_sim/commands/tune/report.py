@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from gorilla_sim.commands.base.registry import plots_of
+from gorilla_sim.commands import plots_of
 from gorilla_sim.experiment.experiment import StoredExperiment, StoredPlayer
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.present.assumptions import free_counting, under_rules
