@@ -57,7 +57,9 @@ def main() -> None:
     """Runs the command that was typed, and exits with its status."""
     atexit.register(gc.freeze)  # or Python spends a third of a second on its way out, collecting the libraries
     gc.set_threshold(*gc.get_threshold()[:2], 1000)  # nor need it look through all of them as they are imported
-    with forgiving_output() as output, on_command_line(lambda text: _say("Note:", text)):
+    ways = (each for options in COMMANDS for each in options.flags().items())
+    flags = {keyword: flag.names[0] for keyword, typed in ways for flag in typed if flag.names}
+    with forgiving_output() as output, on_command_line(lambda text: _say("Note:", text), flags):
         status = _status_of(sys.argv[1:] or ["--help"])
         output.flush()
         if status == INTERRUPTED:

@@ -25,6 +25,7 @@ from gorilla_sim.experiment.player import (
 from gorilla_sim.inputs.caller import either
 from gorilla_sim.inputs.checking import (
     MAX_NAME_LENGTH,
+    OMIT_DEFAULT,
     Checked,
     Mistake,
     Mistakes,
@@ -40,7 +41,7 @@ from gorilla_sim.inputs.checking import (
 )
 from gorilla_sim.inputs.typed import MAX_GAMES, MAX_SEED, fold_key, parse_count, parse_seconds, printable, quoted
 from gorilla_sim.model.expressions import check_situation
-from gorilla_sim.model.rules import LONGEST_ROUND, Deck, Rules
+from gorilla_sim.model.rules import LONGEST_ROUND, Rules
 from gorilla_sim.model.tempo import AGE_DOUBT, AGES, BUILT_IN_TEMPOS, DEFAULT_TEMPO, TEMPOS, Tempo, pick_tempo
 from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS, Action
 from gorilla_sim.strategy.contract import Strategy, as_it_is_now
@@ -294,7 +295,7 @@ class Risk(Checked):
     hold_seconds: Annotated[tuple[float, ...], BeforeValidator(_hold_times)] = (0.0, 1.0, 2.0, 4.0, 8.0)
     players: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()  # an Experiment fills in everyone
     games: Annotated[int, within(0, MAX_GAMES, parse_count)] = 100_000
-    situations: Annotated[dict[str, str], BeforeValidator(_situations)] = Field(default=DEFAULT_SITUATIONS)
+    situations: Annotated[dict[str, str], BeforeValidator(_situations), OMIT_DEFAULT] = DEFAULT_SITUATIONS
 
 
 def chosen_players(given: object, names: list[str]) -> Risk:
@@ -334,7 +335,7 @@ class StoredPlayer(PlayerSettings):
 
 
 class StoredExperiment(ExperimentSettings):
-    """`StoredExperiment(**data)` reads what `to_dict` wrote in any release: a key that is missing has its default."""
+    """`StoredExperiment(**data)` reads what `to_dict` wrote. A key that is missing has its default."""
 
     players: tuple[Annotated[StoredPlayer, table_of(StoredPlayer)], ...]
 
@@ -356,26 +357,10 @@ class StoredExperiment(ExperimentSettings):
                 yield Option(f"players.{player.name}.{key}", f"{player.name}: {words[0].lower()}{words[1:]}", value)
 
 
-# The keys that version 1.0 stored, in its order. Any other key is stored only when it is not at its default, so adding
-# one changes no stored experiment, and no hash of one. Nothing is ever added here.
-FIRST_KEYS: dict[type, list[str]] = {
-    kind: keys.split()
-    for kind, keys in {
-        StoredExperiment: "name games seed seating rules risk tempos players",
-        Rules: "deck gorillas_to_end gorilla_points min_path floor spacing faulty_gorilla round_limit",
-        Deck: "left right up down left_right up_down gorilla",
-        Risk: "hold_seconds players games",
-        Tempo: "draw lay call wait cv slip",
-        StoredPlayer: "name strategy label tempo speed head_start start_delay",
-    }.items()
-}
-
-
 def _stored_form(value: Any) -> Any:
     if isinstance(value, Checked):
-        usual = {key: field.get_default(call_default_factory=True) for key, field in type(value).model_fields.items()}
-        keys = [*FIRST_KEYS.get(type(value), ()), *(key for key, entry in value if entry != usual[key])]
-        value = {key: getattr(value, key) for key in keys}
+        usual = {key: each.default for key, each in type(value).model_fields.items() if OMIT_DEFAULT in each.metadata}
+        value = {key: entry for key, entry in value if (key, entry) not in usual.items()}
     if isinstance(value, dict):
         return {key: _stored_form(entry) for key, entry in value.items()}
     return [_stored_form(entry) for entry in value] if isinstance(value, tuple) else value

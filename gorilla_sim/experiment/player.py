@@ -10,7 +10,16 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.inputs.checking import Checked, Mistakes, above_zero, check_name, check_table, fold_table, within
+from gorilla_sim.inputs.checking import (
+    OMIT_DEFAULT,
+    Checked,
+    Mistakes,
+    above_zero,
+    check_name,
+    check_table,
+    fold_table,
+    within,
+)
 from gorilla_sim.inputs.typed import (
     fold_key,
     parse_count,
@@ -107,10 +116,12 @@ def _tempo(value: object) -> object:
 
 
 class PlayerSettings(Checked):
-    """The keys of a player, but for the strategy and the tempo."""
+    """The keys that a player has both when they play and when they are stored."""
 
     name: Annotated[str, BeforeValidator(check_name)] = ""  # an Experiment names those who have none
+    strategy: Any
     label: str = Field(default="", title="Strategy")  # as it was typed, which is how results show it
+    tempo: Any
     speed: Annotated[float, above_zero(parse_number)] = Field(default=1.0, title="Speed")
     head_start: Annotated[int, within(0, MAX_HEAD_START, parse_count, " points")] = Field(
         default=0, title="Head start, in points"
@@ -118,10 +129,12 @@ class PlayerSettings(Checked):
     start_delay: Annotated[float, within(0, MAX_START_DELAY, parse_seconds, " seconds")] = Field(
         default=0.0, title="Start delay, in seconds"
     )
-    doubt: Annotated[float | None, within(0, 1, parse_fraction)] = Field(default=None, title="Doubt about the speed")
+    doubt: Annotated[float | None, within(0, 1, parse_fraction), OMIT_DEFAULT] = Field(
+        default=None, title="Doubt about the speed"
+    )
 
 
-OWN_KEYS = tuple(key for key in PlayerSettings.model_fields if key not in ("name", "label"))  # no spec can say these
+OWN_KEYS = tuple(PlayerSettings.model_fields)[4:]  # those after `tempo`, which no spec can say
 
 
 class Player(PlayerSettings):

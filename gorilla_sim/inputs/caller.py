@@ -5,20 +5,24 @@ import os
 import re
 import shlex
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import NamedTuple
 
-_FLAGS = {"players": "player", "specs": "player"}  # given once for each
 
-# How the command line prints a notice, while it is the caller. Not a ContextVar, since every thread must see it.
-_command_line: list[Callable[[str], None]] = []
+class _CommandLine(NamedTuple):
+    show: Callable[[str], None]  # prints a notice
+    flags: Mapping[str, str]  # by their keywords
+
+
+_command_line: list[_CommandLine] = []  # while it is the caller. Not a ContextVar, since every thread must see it.
 _listener: ContextVar[Callable[[str], None]] = ContextVar("listener")
 
 
 @contextmanager
-def on_command_line(show: Callable[[str], None]) -> Iterator[None]:
-    _command_line.append(show)
+def on_command_line(show: Callable[[str], None], flags: Mapping[str, str]) -> Iterator[None]:
+    _command_line.append(_CommandLine(show, flags))
     try:
         yield
     finally:
@@ -32,12 +36,9 @@ def is_command_line() -> bool:
 def option(keyword: str, value: object = None) -> str:
     """An argument for a message: `--risk-games` or `risk_games`; with a value, `--keep all` or `keep="all"`."""
     if _command_line:
-        return flag(keyword) if value is None or value is True else f"{flag(keyword)} {value}"
+        flag = _command_line[-1].flags.get(keyword, keyword)
+        return flag if value is None or value is True else f"{flag} {value}"
     return keyword if value is None else f'{keyword}="{value}"' if isinstance(value, str) else f"{keyword}={value}"
-
-
-def flag(keyword: str) -> str:
-    return f"--{_FLAGS.get(keyword, keyword).rstrip('_').replace('_', '-')}"
 
 
 def either(typed: str, in_python: str) -> str:
@@ -78,7 +79,7 @@ def kept_notices() -> Iterator[list[str]]:
 def _show(text: str) -> None:
     """In Python it is a warning, at the line that called this package."""
     if _command_line:
-        _command_line[-1](text)
+        _command_line[-1].show(text)
         return
     inside = (frame.frame.f_globals.get("__name__", "").startswith("gorilla_sim.") for frame in inspect.stack(0))
     warnings.warn(text, stacklevel=next((level for level, ours in enumerate(inside, 1) if not ours), 2))

@@ -65,6 +65,8 @@ class Mistakes(list[Mistake]):
 # The base of every table of settings, and the kinds of value that a setting can have.
 
 MAX_NAME_LENGTH = 200
+# Marks a key that is stored only when it is not at its default. A new key needs it, so that no stored run changes.
+OMIT_DEFAULT = "omit default"
 
 Number = TypeVar("Number", int, float)
 Settings = TypeVar("Settings", bound="Checked")

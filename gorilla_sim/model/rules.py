@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.inputs.checking import Checked, one_of, table_of, within
+from gorilla_sim.inputs.checking import OMIT_DEFAULT, Checked, one_of, table_of, within
 from gorilla_sim.inputs.typed import parse_count, parse_seconds
 from gorilla_sim.model.expressions import check_bonus
 from gorilla_sim.model.terms import MAX_COPIES, MAX_GORILLAS, MAX_SPACING
@@ -61,7 +61,9 @@ class Rules(Checked):
     round_limit: Annotated[float, within(1, LONGEST_ROUND, parse_seconds, " seconds")] = Field(
         default=600.0, title="Longest round, in seconds"
     )
-    bonus: Annotated[str | None, BeforeValidator(_bonus)] = Field(default=None, title="Bonus at the end of each round")
+    bonus: Annotated[str | None, BeforeValidator(_bonus), OMIT_DEFAULT] = Field(
+        default=None, title="Bonus at the end of each round"
+    )
 
     @field_validator("gorillas_to_end")
     @classmethod

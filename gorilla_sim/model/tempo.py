@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.inputs.checking import Checked, Mistakes, above_zero, pick, within
+from gorilla_sim.inputs.checking import OMIT_DEFAULT, Checked, Mistakes, above_zero, pick, within
 from gorilla_sim.inputs.typed import fold_key, parse_fraction, parse_seconds, quoted
 
 DEFAULT_TEMPO = "adult"
@@ -31,7 +31,9 @@ class Tempo(Checked):
     wait: Mean = Field(default=0.3, title="Seconds to wait")
     cv: Fraction = Field(default=0.3, title="Spread of times")
     slip: Fraction = Field(default=0.01, title="Cards laid wrongly")
-    think: Annotated[float, within(0, 60, parse_seconds, " seconds")] = Field(default=0.0, title="Seconds to think")
+    think: Annotated[float, within(0, 60, parse_seconds, " seconds"), OMIT_DEFAULT] = Field(
+        default=0.0, title="Seconds to think"
+    )
 
     @classmethod
     def _resolve(cls, given: dict[str, Any], mistakes: Mistakes) -> Iterable[str]:

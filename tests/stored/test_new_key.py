@@ -19,12 +19,13 @@ COMMANDS = json.loads((STORED / "commands.json").read_bytes())
 PROGRAM = """
 import json, sys
 from contextlib import redirect_stdout
+from typing import Annotated
 from pydantic import Field
 from gorilla_sim.model import rules
 
 if sys.argv[1] == "next":
     class Rules(rules.Rules):
-        new_key: int = Field(0, title="A new key")
+        new_key: Annotated[int, rules.OMIT_DEFAULT] = Field(0, title="A new key")
     rules.Rules = Rules
 
 from gorilla_sim.cli import main
