@@ -17,13 +17,14 @@ def load(folder: Place) -> "Results":
 
     A run that was stopped, or is still going, opens with a warning and the games saved so far.
     """
-    from gorilla_sim.commands.base.stored import how_to_finish, open_run, run_folder
+    from gorilla_sim.commands.base.stored import open_run, run_folder
+    from gorilla_sim.store.folder import Folder
 
     with kept_notices() as notices:
         results = open_run(path := run_folder(folder))
         if not results.complete:
             held = f"{results.path} is partial: it holds {results.info['games']:,} games so far."
-            notice(f"{held} {how_to_finish(path, results.info)}")
+            notice(f"{held} {Folder(path, results.info).how_to_finish()}")
     results.notices = notices
     return results
 
@@ -61,15 +62,14 @@ def main(options: ReportOptions) -> None:
 
 def _report(options: ReportOptions, printed: bool) -> Path:
     from gorilla_sim.commands.base.publishing import publish_again, report_of
-    from gorilla_sim.commands.base.stored import how_to_finish, open_run, run_folder
+    from gorilla_sim.commands.base.stored import open_run, run_folder
     from gorilla_sim.present.terminal import show, show_folder
-    from gorilla_sim.store.folder import REPORT
-    from gorilla_sim.store.reading import reading
+    from gorilla_sim.store.folder import REPORT, Folder, reading
 
     path = run_folder(options.folder)
     results = open_run(path)
     if not results.tables:
-        raise InputError(f"{path} has no results to report yet. {how_to_finish(path, results.info)}")
+        raise InputError(f"{path} has no results to report yet. {Folder(path, results.info).how_to_finish()}")
     if printed:
         with reading(path):
             show(results, report_of(results), options.details)

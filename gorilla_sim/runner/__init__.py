@@ -3,12 +3,11 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from importlib import import_module
-from itertools import chain
 from queue import Empty, SimpleQueue
 from time import monotonic, perf_counter
 from typing import Protocol, TypeVar
@@ -194,8 +193,6 @@ GRACE_SECONDS = 0.4  # for batches under way to end, when the pool closes
 POLL_SECONDS = 0.1  # Windows sees Ctrl-C only between waits
 
 T = TypeVar("T")
-Outcome = PlayedBatch | BaseException
-Deliver = Callable[[Outcome], None]
 
 
 class Pool(Protocol):
@@ -206,8 +203,7 @@ class Pool(Protocol):
     def width(self) -> int:
         """How many batches it plays at once."""
 
-    def submit(self, task: Task, games: range, deliver: Deliver) -> None:
-        """Queues a batch. `deliver` is called from another thread."""
+    def submit(self, task: Task, games: range) -> Future[PlayedBatch]: ...
 
     def cancel(self) -> None:
         """Drops the batches that have not begun."""
@@ -219,17 +215,19 @@ class Threads:
     batch_seconds = 0.15
 
     def __init__(self, count: int) -> None:
-        self._queue: SimpleQueue[tuple[Task, range, Deliver] | None] = SimpleQueue()
+        self._queue: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._count = count
         self._threads: list[threading.Thread] = []
 
     def width(self) -> int:
         return self._count
 
-    def submit(self, task: Task, games: range, deliver: Deliver) -> None:
-        self._queue.put((task, games, deliver))
+    def submit(self, task: Task, games: range) -> Future[PlayedBatch]:
+        future: Future[PlayedBatch] = Future()
+        self._queue.put(partial(_fulfil, future, partial(perform, task, games)))
         if len(self._threads) < self._count:  # one at a time, since a short run is over sooner than many can start
             self._threads.append(_start(self._serve))
+        return future
 
     def cancel(self) -> None:
         with suppress(Empty):
@@ -245,28 +243,25 @@ class Threads:
             thread.join(max(0.0, deadline - monotonic()))
 
     def _serve(self) -> None:
-        for task, games, deliver in iter(self._queue.get, None):
-            try:
-                deliver(perform(task, games))
-            except BaseException as error:
-                deliver(error)
+        while work := self._queue.get():
+            work()
 
 
 def interruptibly(function: Callable[[], T]) -> T:
-    """Calls `function` aside and waits, so that Ctrl-C is heard even while it is inside a compiler."""
-
-    def call(done: Future[T]) -> None:
-        try:
-            done.set_result(function())
-        except BaseException as error:
-            done.set_exception(error)
-
-    done: Future[T] = Future()
-    thread = _start(partial(call, done))
-    while not wait([done], POLL_SECONDS).done:
+    """Calls `function` in a thread and waits, so that Ctrl-C is heard even while it is inside a compiler."""
+    future: Future[T] = Future()
+    thread = _start(partial(_fulfil, future, function))
+    while not wait([future], POLL_SECONDS).done:
         pass
     thread.join()
-    return done.result()
+    return future.result()
+
+
+def _fulfil(future: Future[T], function: Callable[[], T]) -> None:
+    try:
+        future.set_result(function())
+    except BaseException as error:
+        future.set_exception(error)
 
 
 def left_running() -> bool:
@@ -314,28 +309,22 @@ def _added(before: Tally, batch: Tally) -> Tally:
     return {name: before[name] + sums for name, sums in batch.items() if name in before} if before else batch
 
 
+@dataclass(eq=False)
 class Cursor:
-    def __init__(self, job: Job, games: int, tally: Tally, enough: Callable[[Tally], bool] | None = None) -> None:
-        self.job = job
-        self.reached = (games, tally)  # replaced in one step, so that Ctrl-C never finds half a batch added
-        self.lineups = len(job.task.lineups) or 1  # each plays every game, and progress counts them all
-        self.issued = games
-        self.goal = job.games
-        self.counts = True  # whether its tally is that of all the job's games so far
+    job: Job
+    reached: tuple[int, Tally]  # games and their tally: replaced in one step, so that Ctrl-C never finds half a batch
+    enough: Callable[[Tally], bool] | None = None
+    is_saved: bool = True  # its tally is that of all the job's games so far, and so is a checkpoint
+
+    def __post_init__(self) -> None:
+        self.lineups = len(self.job.task.lineups) or 1  # each plays every game, and progress counts them all
+        self.issued, self.goal = self.reached[0], self.job.games
+        self.sent: deque[tuple[range, Future[PlayedBatch]]] = deque()  # the batches not yet added up, in order
         self.rows: list[Records] = []
         self.first_batch = FIRST_BATCH
-        self._enough = enough
         self._rate = 0.0  # games a second on one thread
         self._overhead = 0.0  # seconds, if a batch of one game has shown it
-        self._early: dict[int, tuple[range, Outcome]] = {}  # batches that overtook an earlier one
         self._look()
-
-    @classmethod
-    def again(cls, job: Job, games: range) -> "Cursor":
-        """For games that are counted already, and are played for their raw tables alone."""
-        cursor = cls(replace(job, games=games.stop), games.start, {})
-        cursor.counts = False
-        return cursor
 
     @property
     def done(self) -> bool:
@@ -343,8 +332,8 @@ class Cursor:
 
     @property
     def can_issue(self) -> bool:
-        timing = not self._rate and self.issued > self.reached[0]
-        return self.issued < self.goal and not timing
+        """Not while the first batch is being timed."""
+        return self.issued < self.goal and bool(self._rate or not self.sent)
 
     def issue(self, seconds: float, fair_share: int) -> range:
         """The next batch: about `seconds` of play, but at most `fair_share` games, so that threads end together."""
@@ -353,29 +342,27 @@ class Cursor:
         if self.goal - self.issued <= size * (1 + LEFTOVER):
             size = self.goal - self.issued
         stop = min(self.issued + min(size, self.job.task.max_batch), self.goal)
-        if self._enough:
+        if self.enough:
             stop = min(stop, next_look(self.issued))
         games, self.issued = range(self.issued, stop), stop
         return games
 
-    def receive(self, games: range, outcome: Outcome) -> Iterator[tuple[range, PlayedBatch]]:
-        """Yields each batch that is now next in order, and counts it once the caller has stored its tables."""
-        self._early[games.start] = games, outcome
-        while not self.done and self.reached[0] in self._early:
-            games, outcome = self._early.pop(self.reached[0])
-            if isinstance(outcome, BaseException):
-                raise outcome  # in its turn, so that the same game is blamed whatever the threads
-            yield games, outcome
-            if outcome.rows is not None:
-                self.rows.append(outcome.rows)
-            self._rate = len(games) / max(outcome.seconds, 1e-6)
-            self._overhead = outcome.seconds if len(games) == 1 else self._overhead
-            self.reached = games.stop, _added(self.reached[1], outcome.tally)
+    def receive(self) -> Iterator[tuple[range, PlayedBatch]]:
+        """Yields each batch that is next in order and played, and counts it once the caller has stored its tables."""
+        while not self.done and self.sent and self.sent[0][1].done():
+            games, future = self.sent.popleft()
+            batch = future.result()  # a failure is raised in its turn, so the same game is blamed whatever the threads
+            yield games, batch
+            if batch.rows is not None:
+                self.rows.append(batch.rows)
+            self._rate = len(games) / max(batch.seconds, 1e-6)
+            self._overhead = batch.seconds if len(games) == 1 else self._overhead
+            self.reached = games.stop, _added(self.reached[1], batch.tally)
             self._look()
 
     def _look(self) -> None:
         games, tally = self.reached
-        if self._enough and next_look(games - 1) == games and self._enough(tally):
+        if self.enough and next_look(games - 1) == games and self.enough(tally):
             self.goal = games
 
 
@@ -406,17 +393,11 @@ class Runner:
         self._needed_later = deque(needed_later)
         self._store = store or Store()
         self._progress = progress or Progress()
+        self.say, self.part = self._progress.say, self._progress.part  # a stage of a part is a call of `play`
         self._next_save = monotonic() + SAVE_SECONDS
         self._has_games = self._store.checkpoints.total() > 0  # whose rules have to stand
         self._tried: set[tuple[Rules, int]] = set()
         self._in_python: set[str] = set()  # the names of the strategies that run so
-
-    def say(self, text: str) -> None:
-        self._progress.say(text)
-
-    def part(self, share: float, stages: int = 1) -> AbstractContextManager[None]:
-        """For the progress bar: the block is about this share of the work around it, in so many calls of `play`."""
-        return self._progress.part(share, stages)
 
     def meanwhile(self, compile: Callable[[], object]) -> AbstractContextManager[object]:
         """While the block compiles and plays, an idle core may fill the cache with what will be needed after it."""
@@ -428,8 +409,8 @@ class Runner:
         interruptibly(lambda: [task(range(TRIAL_GAMES)) for task in tasks])
 
     def _prepare(self, tasks: Sequence[Task]) -> None:
-        lineups = list(chain.from_iterable(task.lineups for task in tasks))
-        stand_ins = list(chain.from_iterable(task.stand_ins for task in tasks))
+        lineups = [lineup for task in tasks for lineup in task.lineups]
+        stand_ins = [strategy for task in tasks for strategy in task.stand_ins]
         views = any(task.needs_views for task in tasks)
         for strategy, obstacle in interruptibly(
             partial(prepare, lineups, stand_ins, lambda name: self._progress.preparing(f"Compiling {name}"), views)
@@ -457,8 +438,7 @@ class Runner:
 
     def sample(self, job: Job, label: str, enough: Callable[[Tally], bool]) -> Records:
         """The rows of the job's games, in order and in memory. It stops as `play_until` does, and saves nothing."""
-        cursor = Cursor(job, 0, {}, enough)
-        cursor.counts = False
+        cursor = Cursor(job, (0, {}), enough, is_saved=False)
         self._drive([cursor], label)
         return np.concatenate(cursor.rows)
 
@@ -470,11 +450,13 @@ class Runner:
 
     def _cursor(self, job: Job, enough: Callable[[Tally], bool] | None = None) -> Cursor:
         """Where the job stands, once any parts that its raw tables have lost are played again."""
-        self._store.check_same_games(job.key, lambda games: interruptibly(partial(job.task, games)).tables)
-        if lost := self._store.make_room(job.key, job.games):
+        if lost := self._store.make_room(
+            job.key, job.games, lambda games: interruptibly(partial(job.task, games)).tables
+        ):
             self.say(f"Playing {sum(map(len, lost)):,} games again, whose raw tables are damaged or missing.")
-            self._drive([Cursor.again(job, games) for games in lost], "Mending")
-        return Cursor(job, *self._store.checkpoints.nearest(job.key, job.games), enough)
+            again = [Cursor(replace(job, games=games.stop), (games.start, {}), is_saved=False) for games in lost]
+            self._drive(again, "Mending")
+        return Cursor(job, self._store.checkpoints.nearest(job.key, job.games), enough)
 
     def _drive(self, cursors: list[Cursor], label: str) -> None:
         waiting = [cursor for cursor in cursors if not cursor.done]
@@ -494,45 +476,36 @@ class Runner:
 
     def _pump(self, waiting: deque[Cursor], under_way: list[Cursor]) -> None:
         """Keeps the pool fed and adds up what comes back. Batches in flight are bounded, and so is memory."""
-        inbox: SimpleQueue[tuple[Cursor, range, Outcome]] = SimpleQueue()
-        unissued = sum(cursor.goal - cursor.issued for cursor in waiting)
-        queued = uncounted = 0
-        has_time = False
-
-        def deliver(cursor: Cursor, games: range, outcome: Outcome) -> None:
-            inbox.put((cursor, games, outcome))
-
+        unissued, has_time = sum(cursor.goal - cursor.issued for cursor in waiting), False
         while waiting or under_way:
-            width = self._pool.width()
-            while queued < QUEUED * width and uncounted < UNCOUNTED * width:
+            width, sent = self._pool.width(), [future for cursor in under_way for _, future in cursor.sent]
+            queued = {future for future in sent if not future.done()}
+            for _ in range(min(QUEUED * width - len(queued), UNCOUNTED * width - len(sent))):
                 cursor = next((cursor for cursor in under_way if cursor.can_issue), None)
                 if cursor is None:
                     if not waiting:
                         break
                     under_way.append(cursor := waiting.popleft())
                 games = cursor.issue(self._pool.batch_seconds, unissued // width)
-                self._pool.submit(cursor.job.task, games, partial(deliver, cursor, games))
-                unissued, queued, uncounted = unissued - len(games), queued + 1, uncounted + 1
+                cursor.sent.append((games, future := self._pool.submit(cursor.job.task, games)))
+                queued.add(future)
+                unissued -= len(games)
             self._save_if_due(under_way)
-            if has_time and self._needed_later and inbox.empty():
+            if has_time and self._needed_later:
                 import_module(self._needed_later.popleft())
-            try:
-                cursor, games, outcome = inbox.get(timeout=POLL_SECONDS)
-            except Empty:
-                continue
-            queued -= 1
-            has_time = not isinstance(outcome, BaseException) and outcome.seconds > LONG_BATCH_SECONDS
-            for counted, batch in cursor.receive(games, outcome):
-                self._store.add(cursor.job.key, counted, batch.parts)
-                self._progress.advance(len(counted) * cursor.lineups)
-                uncounted -= 1
-            if cursor.done:
-                self._note([cursor])
-                under_way.remove(cursor)
+            wait(queued | {cursor.sent[0][1] for cursor in under_way if cursor.sent}, POLL_SECONDS, FIRST_COMPLETED)
+            for cursor in list(under_way):
+                for games, batch in cursor.receive():
+                    self._store.add(cursor.job.key, games, batch.parts)
+                    self._progress.advance(len(games) * cursor.lineups)
+                    has_time = batch.seconds > LONG_BATCH_SECONDS
+                if cursor.done:
+                    self._note([cursor])
+                    under_way.remove(cursor)
 
     def _note(self, cursors: list[Cursor]) -> None:
         for cursor in cursors:
-            if cursor.counts:
+            if cursor.is_saved:
                 self._store.checkpoints.note(cursor.job.key, *cursor.reached, final=cursor.done)
 
     def _save_if_due(self, under_way: list[Cursor]) -> None:

@@ -5,6 +5,7 @@ import platform
 import re
 import sys
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import lru_cache, partial
 from io import BytesIO
@@ -19,7 +20,7 @@ from gorilla_sim.engine import records
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.typed import quoted
-from gorilla_sim.runner import Deliver, Outcome, PlayedBatch, Task, perform
+from gorilla_sim.runner import PlayedBatch, Task, perform
 
 # A worker's side. It may run on another system, or have other versions.
 
@@ -80,7 +81,7 @@ MOST_SENDS = 10  # of a batch. Dask gives one up once a few workers have died wi
 class _Order(NamedTuple):
     task: bytes
     games: range
-    deliver: Deliver
+    played: Future[PlayedBatch]
     sends: int = 1
 
 
@@ -98,7 +99,7 @@ class Cluster:
         self._say = say
         self._owned = not isinstance(cluster, distributed.Client)
         self._client: Any = _connect(cluster) if self._owned else cluster
-        self._pending: dict[Any, _Order] = {}  # by future; whoever pops one answers for it
+        self._pending: dict[Any, _Order] = {}  # by Dask's future; whoever pops one answers for it
         self._pickled: tuple[Task | None, bytes] = None, b""
         self._threads: dict[str, int] | None = None  # of each worker that is heard from
         self._silent: set[str] = set()
@@ -114,10 +115,11 @@ class Cluster:
     def width(self) -> int:
         return sum(self._workers().values()) or 1  # a cluster that scales by demand needs some work to wait for
 
-    def submit(self, task: Task, games: range, deliver: Deliver) -> None:
+    def submit(self, task: Task, games: range) -> Future[PlayedBatch]:
         if self._pickled[0] is not task:
             self._pickled = task, pickled(task)
-        self._send(_Order(self._pickled[1], games, deliver))
+        self._send(order := _Order(self._pickled[1], games, Future()))
+        return order.played
 
     def cancel(self) -> None:
         self._withdraw()
@@ -129,6 +131,11 @@ class Cluster:
                 self._client.close(timeout=CONNECT_SECONDS)
 
     def _send(self, order: _Order) -> None:
+        if order.sends > MOST_SENDS:
+            raise RunError(
+                f"Games {order.games[0]:,} to {order.games[-1]:,} were sent to the cluster {MOST_SENDS} times, and "
+                "their workers died each time. The workers' logs may say why: they may lack memory."
+            )
         arguments = order.task, order.games, records.ENGINE_VERSION, python_version()
         future = self._ask(partial(self._client.submit, play_batch, *arguments, pure=False, workers=self._allowed))
         self._pending[future] = order
@@ -142,35 +149,29 @@ class Cluster:
             future.release()
         return [batch for batch in batches.values() if batch]
 
-    def _fetch(self, future: Any) -> None:
-        if future not in self._pending:
-            return
-        outcome: Outcome
-        try:
-            outcome = self._result(future)
-        except BaseException as error:
-            outcome = error
-        if order := self._pending.pop(future, None):
-            future.release()
-            try:
-                self._settle(order, outcome)
-            except RunError as error:
-                order.deliver(error)
-
-    def _settle(self, order: _Order, outcome: Outcome) -> None:
+    def _fetch(self, sent: Any) -> None:
+        """Fulfils its order, or sends that again, unless it has been withdrawn meanwhile."""
         from distributed import KilledWorker
 
-        if isinstance(outcome, PlayedBatch | InputError | RunError):
-            order.deliver(outcome)
+        if sent not in self._pending:
+            return
+        outcome: PlayedBatch | BaseException
+        try:
+            outcome = self._result(sent)
+        except BaseException as error:
+            outcome = error
+        if not (order := self._pending.pop(sent, None)):
+            return
+        sent.release()
+        if isinstance(outcome, PlayedBatch):
+            order.played.set_result(outcome)
         elif not isinstance(outcome, KilledWorker):
-            raise _lost(outcome)
-        elif order.sends < MOST_SENDS:
-            self._send(order._replace(sends=order.sends + 1))
+            order.played.set_exception(outcome if isinstance(outcome, InputError | RunError) else _lost(outcome))
         else:
-            raise RunError(
-                f"Games {order.games[0]:,} to {order.games[-1]:,} were sent to the cluster {MOST_SENDS} times, and "
-                "their workers died each time. The workers' logs may say why: they may lack memory."
-            )
+            try:
+                self._send(order._replace(sends=order.sends + 1))
+            except RunError as error:
+                order.played.set_exception(error)
 
     def _result(self, future: Any) -> PlayedBatch:
         """Asks the scheduler itself where it can: `result` shares five requests, and one silent worker can hold all."""

@@ -1,26 +1,37 @@
-"""A run's folder on disk: where it goes, who may write it, and writing that a crash cannot leave half done."""
+"""A run's folder: where it goes, and reading it. Every file is checked as it is read, and a damaged one is named."""
 
 import os
 import re
 import secrets
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+import pandas as pd
+import pyarrow as pa
 
-from gorilla_sim.errors import InputError, RunError
-from gorilla_sim.inputs.caller import option
-from gorilla_sim.store.info import INFO, FileInUse, Info, info_to_json, read_info, read_stored, retrying, stored_to_json
-from gorilla_sim.store.tables import CHECKPOINTS, RAW_TABLES, batches_in, checksum, is_editable, part_name
+from gorilla_sim.errors import InputError
+from gorilla_sim.inputs.caller import command_line, either, option
+from gorilla_sim.store.info import INFO, Info, read_info, read_stored, retrying
+from gorilla_sim.store.tables import (
+    CHECKPOINTS,
+    INSIDE,
+    Checkpoints,
+    FindParts,
+    Part,
+    batches_in,
+    checksum,
+    gaps,
+    part_name,
+    verify,
+    verify_seal,
+)
+from gorilla_sim.store.upgrade import upgrade_part, upgrade_tables
 
 TABLES, INPUTS, REPORT = "tables", "inputs", "report.html"
-_LOCK, _UNFINISHED, _DISCARDED = ".lock", ".unfinished", ".discarded"
-_SUBFOLDERS = (TABLES, INPUTS, *RAW_TABLES)
-_UNDER_WAY = {"status": "incomplete", "stopped": None}
-_NO_GAMES = _UNDER_WAY | {"games": 0}
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)  # Windows allows no folder of these names
 
 
@@ -35,7 +46,7 @@ def new_folder(name: str) -> Path:
     return Path("runs", f"{folder_name(name)}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
 
 
-def find_run(path: Path, *, among_files: bool = False) -> Info | None:
+def find_run(path: Path, *, among_files: bool = False) -> "Folder | None":
     """The run that is in the place where one is to be written. Refuses a place that cannot take a run.
 
     A folder that holds files and no run is someone else's, unless `among_files` says that it has been vouched for.
@@ -48,7 +59,7 @@ def find_run(path: Path, *, among_files: bool = False) -> Info | None:
         if not os.access(nearest, os.W_OK | os.X_OK):
             raise InputError(f"{out}: you may not write in {nearest}. Name another folder.")
         if (path / INFO).exists():
-            return read_info(path)
+            return Folder.at(path)
         if nearest == path and not among_files and any(not file.name.startswith(".") for file in path.iterdir()):
             raise InputError(f"{out} holds files and is not a run's folder. Name a new or empty folder.")
     except OSError as error:
@@ -56,177 +67,175 @@ def find_run(path: Path, *, among_files: bool = False) -> Info | None:
     return None
 
 
-class Folder:
-    """The right to write one folder. The system takes the lock back when a process dies, so it is never stale."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._lock = FileLock(path / _LOCK, timeout=0, thread_local=False)
-        with _writing(path):
-            path.mkdir(parents=True, exist_ok=True)
-            try:
-                self._lock.acquire()
-            except Timeout:
-                raise InputError(
-                    f"Another run is writing {path}. Wait for it, or name another {option('out')}."
-                ) from None
-
-    def __enter__(self) -> "Folder":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.release()
-
-    def release(self) -> None:
-        self._lock.release()
-
-    def write(self, name: str, content: bytes) -> None:
-        """The file gets its name only once all of it is on the disk."""
-        target, unfinished = self.path / name, self.path / _UNFINISHED
-        with _writing(target):
-            try:
-                target.parent.mkdir(exist_ok=True)
-                _remove(unfinished)
-                with unfinished.open("xb") as file:
-                    file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
-                retrying(partial(unfinished.replace, target))
-            finally:
-                _remove(unfinished)
-
-    def write_info(self, info: Info) -> None:
-        self.write(INFO, info_to_json(info, self.path))
-
-    def amend_info(self, changes: Mapping[str, object]) -> None:
-        """Changes some keys of `run.json`, and leaves it in the format that it has."""
-        self.write(INFO, stored_to_json(read_stored(self.path) | dict(changes)))
-
-    def add_files(self, info: Info, files: Mapping[str, bytes]) -> None:
-        """Lists the files in `run.json` before it writes them, so that they are known for the run's own."""
-        info["files"] = sorted({*info["files"], *files})
-        edits = {name: checksum(content) for name, content in files.items() if is_editable(name)}
-        info["editable"] = info["editable"] | edits
-        self.amend_info({key: info[key] for key in ("files", "editable")})
-        for name, content in files.items():
-            self.write(name, content)
-
-    def sync(self) -> None:
-        """Makes the names of the parts last through a power cut, where the system can, before anything counts them."""
-        for table in RAW_TABLES:
-            with suppress(OSError):
-                handle = os.open(self.path / table, os.O_RDONLY)
-                try:
-                    os.fsync(handle)
-                finally:
-                    os.close(handle)
-
-    def remove_parts(self, table: str, batches: Iterable[range]) -> None:
-        for file in (self.path / part_name(table, games) for games in batches):
-            with _writing(file):
-                _remove(file)
-        with suppress(OSError):
-            (self.path / table).rmdir()
-
-    def remove_files(self, info: Info, names: Iterable[str]) -> None:
-        """Marks a run as under way and removes those of its files; or changes nothing."""
-        with ExitStack() as undo:
-            self._set_aside(info, _UNDER_WAY, names, undo)
-            undo.pop_all()
-        self._sweep()
-
-    def clear(self, info: Info, spared: Collection[str] = ()) -> None:
-        """Takes a run back to no games played, or changes nothing. Its `run.json` stays, and so do others' files."""
-        inner = list(inner_runs(self.path, info).values())
-        with ExitStack() as locks:
-            folders = [locks.enter_context(Folder(path)) for path in inner]
-            with ExitStack() as undo:
-                self._set_aside(info, _NO_GAMES, self._contents(info) - {*spared}, undo)
-                for folder in folders:
-                    its = read_info(folder.path)
-                    folder._set_aside(its, _NO_GAMES, [*folder._contents(its), INFO], undo)
-                undo.pop_all()
-            for folder in (self, *folders):
-                folder._sweep()
-        for path in inner:
-            with suppress(OSError):
-                (path / _LOCK).unlink(missing_ok=True)
-                path.rmdir()
-
-    def _contents(self, info: Info) -> set[str]:
-        parts = (part_name(table, games) for table in RAW_TABLES for games in batches_in(self.path / table))
-        return {CHECKPOINTS, *map(str, info["files"]), *info["checksums"], *parts}
-
-    def _set_aside(self, info: Info, changes: Mapping[str, object], names: Iterable[str], undo: ExitStack) -> None:
-        """Renames files that are to go. That fails wherever removing them would, and unlike it can be undone."""
-        with _writing(self.path / INFO):
-            before = retrying((self.path / INFO).read_bytes)
-        self.amend_info(changes)
-        undo.callback(self.write, INFO, before)
-        places = self._places()
-        for name in names:
-            with _writing(file := self.path / name):
-                # A folder may come from anyone, so a name that leads anywhere else is passed over.
-                if file.parent in places and file.is_file() and not _is_edited(self.path, info, name):
-                    aside = file.with_name(f".{file.name}.{secrets.token_hex(2)}{_DISCARDED}")
-                    retrying(partial(file.rename, aside))
-                    undo.callback(retrying, partial(aside.rename, file))
-
-    def _sweep(self) -> None:
-        """Removes what has been set aside, by this run or by one that crashed."""
-        for place in self._places():
-            for file in place.glob(f".*{_DISCARDED}"):
-                with suppress(OSError):
-                    file.unlink()
-        for name in _SUBFOLDERS:
-            with suppress(OSError):
-                (self.path / name).rmdir()
-
-    def _places(self) -> list[Path]:
-        """Where the run's own files lie."""
-        return [self.path, *(self.path / name for name in _SUBFOLDERS if not (self.path / name).is_symlink())]
-
-
 @contextmanager
-def _writing(target: Path) -> Iterator[None]:
+def reading(what: Path | str, advice: str = "") -> Iterator[None]:
+    """Turns whatever a damaged file raises into one message."""
     try:
         yield
+    except InputError:
+        raise
     except PermissionError as error:
-        advice = " If another program has it open, close it there and try again." if target.is_file() else ""
-        raise FileInUse(f"Cannot write {target}: {error.strerror}.{advice}") from error
-    except OSError as error:
-        raise RunError(f"Cannot write {target}: {error.strerror or error}.") from error
+        raise InputError(f"{what} cannot be read: {error.strerror}.") from error
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, pa.ArrowException) as error:
+        reason = "it is missing" if isinstance(error, FileNotFoundError) else str(error).strip().rstrip(".")
+        raise InputError(f"{what} is damaged or incomplete, and cannot be read: {reason}. {advice}".strip()) from error
 
 
-def _remove(file: Path) -> None:
-    retrying(partial(file.unlink, missing_ok=True))
+@dataclass(frozen=True)
+class Folder:
+    """A stored run, with its `run.json` brought up to date."""
 
+    path: Path
+    info: Info
 
-def inner_runs(path: Path, info: Info) -> dict[str, Path]:
-    """The folders of those of a batch's runs that have begun, by name."""
-    folders = {name: path / folder_name(name) for name in info["request"].get("runs", ())}
-    return {name: folder for name, folder in folders.items() if (folder / INFO).is_file() and not folder.is_symlink()}
+    @classmethod
+    def at(cls, path: Path) -> "Folder":
+        return cls(path, read_info(path))
 
+    @property
+    def complete(self) -> bool:
+        return bool(self.info["status"] == "complete")
 
-def is_taken(path: Path, info: Info, name: str) -> bool:
-    """Whether the folder has something of that name that is not the run's to replace."""
-    return os.path.lexists(path / name) and (name not in info["files"] or _is_edited(path, info, name))
+    def inner_runs(self) -> dict[str, Path]:
+        """The folders of those of a batch's runs that have begun, by name."""
+        paths = {name: self.path / folder_name(name) for name in self.info["request"].get("runs", ())}
+        return {name: path for name, path in paths.items() if (path / INFO).is_file() and not path.is_symlink()}
 
+    def seal_label(self, name: str) -> str:
+        """What tells a file from every other, of this run or another."""
+        return f"{self.info.get('started')} {name}"
 
-def _is_edited(path: Path, info: Info, name: str) -> bool:
-    return name in info["editable"] and not has_content(path / name, info["editable"][name])
+    def read(self, name: str) -> bytes:
+        """One of the files that `checksums` lists."""
+        is_given = name.startswith(f"{INPUTS}/")  # so no playing can bring it back
+        with reading(self.path / name, "Put back a copy of it." if is_given else self._mending):
+            content, expected = retrying((self.path / name).read_bytes), self.info["checksums"].get(name)
+            if name == CHECKPOINTS:
+                verify_seal(content, self.seal_label(name), required=expected == INSIDE)
+            elif expected:
+                verify(expected, content)
+            return content
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Those that were stored as they are, which a run has only once it is complete."""
+        tables = {}
+        for table in self.info.get("tables", ()) if self.complete else ():
+            name = f"{TABLES}/{table}.parquet"
+            with reading(self.path / name, self._mending):
+                tables[table] = pd.read_parquet(pa.BufferReader(self.read(name)))
+        return upgrade_tables(self.info, tables)
 
-def has_content(file: Path, expected: str | None) -> bool:
-    """Whether it has that checksum."""
-    return file.is_file() and checksum(retrying(file.read_bytes)) == expected
+    def checkpoints(self) -> Checkpoints:
+        with reading(self.path / CHECKPOINTS, self._mending):
+            return Checkpoints.from_parquet(self.read(CHECKPOINTS)) if self._has_saved() else Checkpoints()
 
+    def _has_saved(self) -> bool:
+        return (CHECKPOINTS in self.info["checksums"] and self.info["games"] > 0) or (self.path / CHECKPOINTS).exists()
 
-def add_files(path: Path, files: Mapping[str, bytes]) -> None:
-    """Adds pages and pictures to a stored run, or else names the file that is in their way and changes nothing."""
-    with Folder(path) as folder:
-        info = read_info(path)
-        for name in files:
-            if is_taken(path, info, name):
-                raise InputError(f"{path / name} is not the run's own file, so it is kept. Move it, and try again.")
-        folder.add_files(info, files)
+    # Its raw tables.
+
+    def parts(self, checkpoints: Checkpoints) -> FindParts:
+        """A folder may hold thousands of parts, so they are looked for only when a raw table is read."""
+        return partial(Folder(self.path.absolute(), self.info)._all_parts, self._raw_games(checkpoints))
+
+    def whole_parts(self, table: str, games: int) -> Iterator[Part]:
+        """Those that are there and undamaged, among a raw table's first `games` games."""
+        for part in self._parts(table, games):
+            with suppress(InputError):
+                part.file() if self._is_sealed(table, part.games) else part.read()
+                yield part
+
+    def _raw_games(self, checkpoints: Checkpoints) -> dict[str, int]:
+        return {table: checkpoints.played(raw["job"]) for table, raw in self.info["raw_tables"].items()}
+
+    def _is_sealed(self, table: str, games: range) -> bool:
+        return bool(games.start >= self.info["raw_tables"][table]["checksums_from"])
+
+    def _all_parts(self, games: dict[str, int], table: str) -> list[Part] | None:
+        if table not in games:
+            return None
+        if read_info(self.path).get("started") != self.info.get("started"):
+            raise InputError(
+                f"{self.path} has been overwritten by another run since these results were made. Load it again."
+            )
+        parts = self._parts(table, games[table])
+        for gap in gaps([part.games for part in parts], games[table]):
+            raise InputError(f"{self.path / table} lacks the part that begins with game {gap.start:,}. {self._mending}")
+        return parts
+
+    def _parts(self, table: str, games: int) -> list[Part]:
+        """Parts beyond `games` are those that a crash left uncounted."""
+        batches = (batch for batch in batches_in(self.path / table) if batch.stop <= games)
+        return [Part(batch, partial(self._opened, table, batch)) for batch in batches]
+
+    @contextmanager
+    def _opened(self, table: str, games: range) -> Iterator[bytes]:
+        name = part_name(table, games)
+        with reading(f"The part {self.path / name} of {table}", self._mending):
+            content = retrying((self.path / name).read_bytes)
+            verify_seal(content, self.seal_label(name), required=self._is_sealed(table, games))
+            yield upgrade_part(self.info, table, content)
+
+    # Whether it is whole, and how to make it so.
+
+    def check(self) -> None:
+        """Refuses a run that has lost anything but raw tables or inputs, whether or not that is needed just now."""
+        if self._has_saved():
+            self.read(CHECKPOINTS)
+        if not self.complete:
+            return
+        for name in self.info["checksums"]:
+            if name != CHECKPOINTS and not name.startswith(f"{INPUTS}/"):
+                self.read(name)
+        inner, started = self.inner_runs(), self.info.get("runs_started", {})
+        for name in self.info["request"].get("runs", ()):
+            if name not in inner or (name in started and read_stored(inner[name]).get("started") != started[name]):
+                raise InputError(f"{self.path} has lost its run {name}, which is missing or replaced. {self._mending}")
+
+    def is_intact(self) -> bool:
+        """Whether it is complete, and all that it stored is there and undamaged. This reads all of it."""
+        try:
+            self.check()
+            self.tables()
+            for name in self.info["checksums"]:
+                if name.startswith(f"{INPUTS}/"):
+                    self.read(name)
+            counted, inner = self._raw_games(self.checkpoints()), list(map(Folder.at, self.inner_runs().values()))
+        except InputError:
+            return False
+        lost = (gaps([part.games for part in self.whole_parts(*each)], each[1]) for each in counted.items())
+        return self.complete and not any(lost) and all(run.is_intact() for run in inner)
+
+    def resume_words(self) -> list[str]:
+        """The command that finishes it, and plays again what is damaged. Empty if a strategy has no file to load."""
+        origins = {record["origin"] for record in self.info["strategies"]}
+        trust = ["--trust"] if "file" in origins else []
+        words = ["gorilla-sim", self.info["made_by"], "--resume", "--out", str(self.path), *trust]
+        return [] if "python" in origins else words
+
+    def how_to_finish(self) -> str:
+        """A sentence that ends in the very command, or the very call, that finishes the run."""
+        if not (words := self.resume_words()):
+            return "To finish it, repeat the call in Python that made it, with resume=True."
+        trust = ", trust=True" if "--trust" in words else ""
+        call = f"gorilla_sim.{self.info['made_by']}(out={str(self.path)!r}, resume=True{trust})"
+        return f"To finish it: {either(command_line(words), call)}"
+
+    @property
+    def _mending(self) -> str:
+        if words := self.resume_words():
+            return f"To play what it held again: {command_line(words)}"
+        return f"To play what it held again, repeat the call that made it, with {option('resume', True)}."
+
+    # Which of its files are the user's.
+
+    def is_taken(self, name: str) -> bool:
+        """Whether it has something of that name that is not the run's to replace."""
+        return os.path.lexists(self.path / name) and (name not in self.info["files"] or self.is_edited(name))
+
+    def is_edited(self, name: str) -> bool:
+        return name in self.info["editable"] and not self.holds(name, self.info["editable"][name])
+
+    def holds(self, name: str, expected: str | None) -> bool:
+        """Whether it has a file of that name and checksum."""
+        return (self.path / name).is_file() and checksum(retrying((self.path / name).read_bytes)) == expected

@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from time import monotonic, sleep
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def retrying(action: Callable[[], T]) -> T:
     return action()
 
 
-# `run.json`: what a run was, and how far it got.
+# Reading and writing it.
 
 FORMAT = 2
 INFO = "run.json"
@@ -63,16 +63,6 @@ _OF_EVERY_FORMAT = {
     "files": list,
 }
 _UP_TO_DATE = {"made_by": str, "method": int, "checksums": dict, "raw_tables": dict, "editable": dict}
-
-
-class RawTable(TypedDict):
-    job: str  # whose batches gave it, and whose checkpoint counts its parts
-    checksums_from: int  # the first game from which its parts must have a checksum
-
-
-def seal_label(info: Info, name: str) -> str:
-    """What tells a file from every other, of this run or another."""
-    return f"{info.get('started')} {name}"
 
 
 def plain(value: Any) -> Any:
@@ -96,11 +86,13 @@ def to_json(value: object, indent: int | None = 2) -> bytes:
 def info_to_json(info: Info, folder: Path) -> bytes:
     """The experiment is written once, at the top, and paths start at the folder. Reading undoes both."""
     request = {key: value for key, value in info["request"].items() if key != "experiment"}
-    return stored_to_json(shareable(info | {"request": request}, folder) | {_CHECKSUM: None})
+    stored = shareable(info | {"request": request}, folder)
+    return to_json(stored | {_CHECKSUM: _checksum_of(stored)})
 
 
-def stored_to_json(stored: Info) -> bytes:
-    """What `read_stored` gave, with any changes, in the format that it had."""
+def amended(folder: Path, changes: Mapping[str, object]) -> bytes:
+    """Its `run.json` with some keys changed, and in the format that it has."""
+    stored = read_stored(folder) | dict(changes)
     return to_json(stored | {_CHECKSUM: _checksum_of(stored)} if _CHECKSUM in stored else stored)
 
 
@@ -125,17 +117,22 @@ def shareable(info: Info, folder: Path) -> Info:
 def _with_paths(info: Info, place_of: Callable[[str], str], own_file: Path) -> Info:
     """With each strategy file at `place_of` its path, and `own_file` for the `run.json` that the command names."""
 
-    def moved(key: str, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: moved(name, item) for name, item in value.items()}
-        if isinstance(value, list):
-            return [moved(key, item) for item in value]
-        if key in ("strategy", "spec") and isinstance(value, str) and is_file_spec(value):
-            file = without_arguments(value)
-            return place_of(file) + value.removeprefix(file)
-        return str(own_file) if key == "command" and str(value).endswith(INFO) else value
+    def moved(key: str, text: str) -> str:
+        if key in ("strategy", "spec") and is_file_spec(text):
+            file = without_arguments(text)
+            return place_of(file) + text.removeprefix(file)
+        return str(own_file) if key == "command" and text.endswith(INFO) else text
 
-    return {key: moved(key, value) for key, value in info.items()}
+    return dict(_with_texts(info, moved))
+
+
+def _with_texts(value: Any, change: Callable[[str, str], str], key: str = "") -> Any:
+    """JSON data with each text changed. `change` is also told the key that it stands under."""
+    if isinstance(value, dict):
+        return {name: _with_texts(item, change, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_with_texts(item, change, key) for item in value]
+    return change(key, value) if isinstance(value, str) else value
 
 
 def folder_of(path: Path) -> Path:
@@ -264,15 +261,7 @@ def differences(old: Info, new: Info, changeable: Sequence[str] = ()) -> list[st
 def _comparable(info: Info) -> object:
     """The request, with each strategy file by name and not by path: one that has only moved is still the same."""
     moved = {r["spec"]: f"{r['name']}{r['parameters'] or ''}" for r in info["strategies"] if r["origin"] == "file"}
-
-    def convert(value: object) -> object:
-        if isinstance(value, dict):
-            return {key: convert(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [convert(item) for item in value]
-        return moved.get(value, value) if isinstance(value, str) else value
-
-    return convert(info["request"])
+    return _with_texts(info["request"], lambda _, text: moved.get(text, text))
 
 
 def _changes(old: object, new: object, key: str) -> Iterator[tuple[str, str, str]]:

@@ -95,7 +95,7 @@ class Results:
         if not isinstance(games, range) or games.step != 1:
             raise InputError(f"games must be a range of game numbers, such as range(1000, 2000), not {games!r}.")
         wanted = overlapping(parts, games)
-        schema = (wanted or parts)[0].schema()
+        schema = (wanted or parts)[0].file().schema_arrow
         columns = schema.names if columns is None else [columns] if isinstance(columns, str) else list(columns)
         for column in columns:
             if column not in schema.names:

@@ -1,6 +1,5 @@
 """A run's numbers as files: checkpoints, result tables and raw tables."""
 
-import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -45,10 +44,10 @@ def checksum(*pieces: bytes | memoryview) -> str:
     return f"{_MARK.decode()}{value:08x}"
 
 
-def sealed(parquet: bytes, label: str) -> bytes:
-    """The file with its checksum inside. That covers the label too, so that no file passes for another."""
+def sealed(parquet: bytes, label: str) -> tuple[bytes | memoryview, ...]:
+    """In pieces, the file with its checksum inside. That covers the label too, so that no file passes for another."""
     footer, whole = _footer_start(parquet), memoryview(parquet)
-    return b"".join((whole[:footer], checksum(label.encode(), parquet).encode(), whole[footer:]))
+    return whole[:footer], checksum(label.encode(), parquet).encode(), whole[footer:]
 
 
 def verify_seal(parquet: bytes, label: str, *, required: bool) -> None:
@@ -76,10 +75,6 @@ def to_parquet(frame: pd.DataFrame) -> bytes:
     # A Parquet column has one type, so one that mixes words with numbers is kept as words.
     mixed = [name for name in frame if pd.api.types.infer_dtype(frame[name]) in ("mixed", "mixed-integer")]
     return frame.astype(dict.fromkeys(mixed, str)).to_parquet(compression="zstd")
-
-
-def from_parquet(content: bytes) -> pd.DataFrame:
-    return pd.read_parquet(io.BytesIO(content))
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:
@@ -257,13 +252,10 @@ class Part:
     games: range
     open: Callable[[], AbstractContextManager[bytes]]  # whatever fails within it is blamed on this part
 
-    def schema(self) -> pa.Schema:
+    def file(self) -> pq.ParquetFile:
+        """For its schema and its count of rows."""
         with self.open() as content:
-            return pq.read_schema(pa.BufferReader(content))
-
-    def rows(self) -> int:
-        with self.open() as content:
-            return int(pq.read_metadata(pa.BufferReader(content)).num_rows)
+            return pq.ParquetFile(pa.BufferReader(content))
 
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
         with self.open() as content:
@@ -300,7 +292,7 @@ def read_parts(parts: Sequence[Part], schema: pa.Schema, games: range) -> pa.Tab
     row_bytes = sum(max(field.type.bit_width // 8, 1) for field in schema)
     size = 0
     for part in parts:
-        size += part.rows() * row_bytes
+        size += part.file().metadata.num_rows * row_bytes
         if size > MEMORY_LIMIT:
             raise InputError(
                 f"That would read over {MEMORY_LIMIT / 1e9:g} GB into memory. Ask for less, as in "

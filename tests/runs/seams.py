@@ -29,8 +29,8 @@ def before_counting(patch, hook):
     """`hook(job, games)` is called for each batch that has been played, in order."""
     receive = runner.Cursor.receive
 
-    def watched(cursor, *arrived):
-        for games, batch in receive(cursor, *arrived):
+    def watched(cursor):
+        for games, batch in receive(cursor):
             hook(cursor.job.key, games)
             yield games, batch
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from gorilla_sim.commands import KINDS
@@ -14,10 +13,7 @@ from gorilla_sim.inputs.caller import kept_notices, notice, option
 from gorilla_sim.strategy.loading import each_file_once
 
 if TYPE_CHECKING:
-    from gorilla_sim.runner import Progress
     from gorilla_sim.store.results import Results
-
-FIRST_SHARE = 0.1  # of the progress bar
 
 
 def execute(options: PlayOptions, *, typed: bool = False) -> "Results":
@@ -26,50 +22,22 @@ def execute(options: PlayOptions, *, typed: bool = False) -> "Results":
     A command that was `typed` prints its answer, and gets a new folder if it has no `out`.
     """
     kind, options = request_type(options.command), _checked(options)
-    resumed, progress = _resumed(options), cache(partial(_progress, options.progress))
+    resumed = _resumed(options)
+
+    def play(request: Request, *, is_first: bool = True) -> "Results":
+        from gorilla_sim.commands.base import playing  # only now, so that bad input is refused quickly
+
+        nonlocal options
+        options = replace(options, progress=playing.progress_of(options.progress))  # one bar for all that is played
+        return playing.play_first(request, options) if is_first else playing.play_command(request, options, typed)
+
     with kept_notices() as notices:
         with each_file_once():
-            request = kind.prepared(
-                options,
-                read=lambda options: _read(kind, options, resumed),
-                play=lambda first: _play_first(first, replace(options, out=None, resume=False, progress=progress())),
-            )
+            request = kind.prepared(options, read=lambda options: _read(kind, options, resumed), play=play)
         for sentence in (*_unused(options), *request.unused(options)):
             notice(sentence)
-        results = _play(request, replace(options, progress=progress()), typed)
+        results = play(request, is_first=False)
     results.notices = notices
-    return results
-
-
-def _progress(given: "bool | Progress") -> "Progress":
-    from gorilla_sim.commands.base.playing import progress_of  # only now, so that bad input is refused quickly
-
-    return progress_of(given)
-
-
-def _play_first(request: Request, shared: SharedOptions) -> "Results":
-    """What the command's own request rests on, such as the fit of a score sheet."""
-    from gorilla_sim.commands.base.playing import play
-
-    with _progress(shared.progress).part(FIRST_SHARE):
-        return play(request, shared)
-
-
-def _play(request: Request, shared: SharedOptions, typed: bool) -> "Results":
-    from gorilla_sim.commands.base.playing import play
-    from gorilla_sim.store.folder import new_folder
-
-    if typed and not shared.out:
-        shared = replace(shared, out=new_folder(request.title))
-    progress = _progress(shared.progress)
-    with progress.part(1 - progress.done):
-        if not (typed or shared.details):
-            return play(request, shared)
-        from gorilla_sim.present.terminal import show, show_folder
-
-        results = play(request, shared, show=partial(show, details=shared.details))
-    if results.path:
-        show_folder(results.path)
     return results
 
 
@@ -119,7 +87,7 @@ def _read(kind: type[Request], options: PlayOptions, resumed: object) -> Request
         return kind.read(options)
 
     from gorilla_sim.commands.base.seating import assume_instant
-    from gorilla_sim.commands.base.stored import StoredRun, how_to_finish, stored_request
+    from gorilla_sim.commands.base.stored import StoredRun, stored_request
 
     named, _ = assume_instant([player for name in options.seats() for player in getattr(options, name) or ()])
     stored = StoredRun(source if repeats else resumed, named, options.trust, options.seats()[-1])
@@ -127,11 +95,11 @@ def _read(kind: type[Request], options: PlayOptions, resumed: object) -> Request
     if (command := KINDS[earlier.kind].command) != kind.kind:
         advice = f"Use `{command}` for it."
         if repeats:
-            written = stored.path / "experiment.toml"
+            written = stored.folder.path / "experiment.toml"
             example = f", such as {written}" if written.name in stored.info["files"] else ""
             advice = f"Give an experiment file{example}."
-        elif stored.info["status"] != "complete":
-            advice = how_to_finish(stored.path, stored.info)
+        elif not stored.folder.complete:
+            advice = stored.folder.how_to_finish()
         raise InputError(f"{stored.path} was made by `{command}`, not `{kind.kind}`. {advice}")
     if repeats:
         stored.tell_of_changes(earlier.method)

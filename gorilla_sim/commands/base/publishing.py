@@ -8,7 +8,7 @@ from typing import Any
 
 from gorilla_sim.commands.base import Flag
 from gorilla_sim.commands.base.request import Request
-from gorilla_sim.commands.base.stored import open_run, resume_words, stored_request
+from gorilla_sim.commands.base.stored import open_run, stored_request
 from gorilla_sim.experiment.experiment import StoredPlayer
 from gorilla_sim.experiment.keys import set_text, vary_text
 from gorilla_sim.experiment.player import OWN_KEYS
@@ -16,15 +16,14 @@ from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.present.document import Report, stalling
 from gorilla_sim.present.numbers import counted
 from gorilla_sim.runner import usable_cores
-from gorilla_sim.store import FolderStore
-from gorilla_sim.store.folder import REPORT, add_files
+from gorilla_sim.store import FolderStore, add_files
+from gorilla_sim.store.folder import REPORT, Folder, reading
 from gorilla_sim.store.info import shareable
-from gorilla_sim.store.reading import reading
 from gorilla_sim.store.results import Results
 from gorilla_sim.strategy.loading import is_file_spec
 
 # Together they take half a second to import.
-PUBLISHING_NEEDS = "matplotlib", "matplotlib.axes", "gorilla_sim.present.drawing", "gorilla_sim.present.pages"
+PUBLISHING_NEEDS = "matplotlib", "matplotlib.axes", "matplotlib.figure", "gorilla_sim.present.pages"
 
 
 def report_of(results: Results) -> Report:
@@ -33,7 +32,7 @@ def report_of(results: Results) -> Report:
         results = copy(results)
         results.info = shareable(results.info, path)
     request, info = stored_request(path, results.info), results.info
-    repeat, resume = repeat_words(request, info, path and Path()), resume_words(path and Path(), info)
+    repeat, resume = repeat_words(request, info, path and Path()), Folder(Path(), info).resume_words() if path else []
     if results.complete or results.tables:
         report = request.report(results)
     else:

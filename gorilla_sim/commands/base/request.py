@@ -25,6 +25,7 @@ if TYPE_CHECKING:  # these load pandas, and a mistake in a request is answered s
     from gorilla_sim.commands.base.playing import Measured, Session
     from gorilla_sim.commands.base.stored import StoredRun
     from gorilla_sim.present.document import Report
+    from gorilla_sim.store.folder import Folder
     from gorilla_sim.store.results import Results
 
 Given = TypeVar("Given")
@@ -105,11 +106,9 @@ class Request(Checked):
         """A sentence for each of the given options that has no effect on this request."""
         return ()
 
-    def open(self, path: Path, info: dict[str, Any]) -> "Results":
+    def open(self, folder: "Folder") -> "Results":
         """The results in a folder of this kind."""
-        from gorilla_sim.store.reading import read_tables
-
-        return self.results_type()(info, read_tables(path, info), path)
+        return self.results_type()(folder.info, folder.tables(), folder.path)
 
     def results_type(self) -> type["Results"]:
         from gorilla_sim.store.results import Results

@@ -10,13 +10,12 @@ from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Book, Experiment, StoredPlayer
 from gorilla_sim.experiment.player import Player, player_table, without_arguments
-from gorilla_sim.inputs.caller import command_line, either, notice, option
+from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.inputs.checking import BadKeys, Mistakes
 from gorilla_sim.inputs.typed import quoted
 from gorilla_sim.model.terms import MAX_PLAYERS
-from gorilla_sim.store.folder import INPUTS
+from gorilla_sim.store.folder import INPUTS, Folder, reading
 from gorilla_sim.store.info import OWN_CODE, folder_of, read_info, record_of, same_code
-from gorilla_sim.store.reading import check_files, read_input, reading, resume_command
 from gorilla_sim.store.results import Results
 from gorilla_sim.strategy.contract import Strategy, with_values
 from gorilla_sim.strategy.loading import is_file_spec, load_strategy
@@ -31,24 +30,10 @@ def stored_request(path: Path | None, info: dict[str, Any]) -> Request:
 
 
 def open_run(path: Path) -> Results:
-    info = read_info(path)
+    folder = Folder.at(path)
     with reading(path):
-        check_files(path, info)
-        return stored_request(path, info).open(path, info)
-
-
-def how_to_finish(path: Path, info: dict[str, Any]) -> str:
-    """A sentence that ends in the very command, or the very call, that finishes the run."""
-    if not (words := resume_words(path, info)):
-        return "To finish it, repeat the call in Python that made it, with resume=True."
-    trust = ", trust=True" if "--trust" in words else ""
-    call = f"gorilla_sim.{words[1]}(out={str(path)!r}, resume=True{trust})"
-    return f"To finish it: {either(command_line(words), call)}"
-
-
-def resume_words(path: Path | None, info: dict[str, Any]) -> list[str]:
-    """Empty if only Python can, as a strategy has no file."""
-    return resume_command(path, info) if path and all(each["origin"] != "python" for each in info["strategies"]) else []
+        folder.check()
+        return stored_request(path, folder.info).open(folder)
 
 
 class StoredRun:
@@ -60,6 +45,7 @@ class StoredRun:
     def __init__(self, place: object, players: Iterable[AnyPlayer] | None, trust: bool, lent_by: str) -> None:
         self.path = as_path(place, "The run")
         self.info = read_info(self.path)
+        self.folder = Folder(folder_of(self.path), self.info)
         with under(option(lent_by)):
             self._lent = [Player(**player_table(player, Mistakes())) for player in listed_players(players)]
         self._trust, self._lent_by = trust, lent_by
@@ -149,8 +135,8 @@ class StoredRun:
         """Where the strategy's array parameters are stored, once they are known to be undamaged."""
         for value in record["parameters"].values():
             if isinstance(value, str):
-                read_input(self.path, self.info, value)
-        return folder_of(self.path) / INPUTS
+                self.folder.read(f"{INPUTS}/{value}")
+        return self.folder.path / INPUTS
 
     def _check_may_load(self, spec: str, record: Mapping[str, Any]) -> None:
         if edited := [player.strategy for player in self._lent if _is_named(record, player.strategy)]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gorilla_sim.analysis.replay import Record, disagreement, events_table, record_game, scores_table
 from gorilla_sim.commands.base.request import count_for
-from gorilla_sim.commands.base.stored import how_to_finish, open_run, run_folder, stored_experiment
+from gorilla_sim.commands.base.stored import open_run, run_folder, stored_experiment
 from gorilla_sim.commands.replay import ReplayOptions
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import option
@@ -15,7 +15,8 @@ from gorilla_sim.present.document import unmarked
 from gorilla_sim.present.pages import replay_page
 from gorilla_sim.present.playback import game_report, timeline
 from gorilla_sim.present.terminal import plain, plain_console, show_answer
-from gorilla_sim.store.folder import add_files
+from gorilla_sim.store import add_files
+from gorilla_sim.store.folder import Folder
 from gorilla_sim.store.results import Results
 
 
@@ -70,7 +71,7 @@ def _game_number(results: Results, path: Path, game: object) -> int:
     if results.kind != "run":
         raise InputError(f"{path} was written by `{results.kind}`. Only a game of a `run` can be replayed.")
     if not results.info["games"]:
-        raise InputError(f"{path} holds no games yet. {how_to_finish(path, results.info)}")
+        raise InputError(f"{path} holds no games yet. {Folder(path, results.info).how_to_finish()}")
     return count_for("game", game, 0, results.info["games"] - 1)
 
 

@@ -54,9 +54,8 @@ from gorilla_sim.model.terms import WHOLE_WIN, Ending, Fate
 from gorilla_sim.present.numbers import at_most
 from gorilla_sim.runner import Job, Runner
 from gorilla_sim.store import EXAMPLE_GAMES, GAMES
-from gorilla_sim.store.folder import find_run, inner_runs
-from gorilla_sim.store.info import Info, plain, read_info
-from gorilla_sim.store.reading import parts_later, read_checkpoints, read_file, reading
+from gorilla_sim.store.folder import Folder, find_run, reading
+from gorilla_sim.store.info import plain
 from gorilla_sim.store.results import Later, Results, now
 from gorilla_sim.store.tables import MEMORY_LIMIT, Checkpoints
 
@@ -195,22 +194,22 @@ def _curves_job(experiment: StoredExperiment, checkpoints: Checkpoints) -> tuple
 # A run's results, worked out from the checkpoints in its folder.
 
 
-def open_one(experiment: StoredExperiment, path: Path, info: Info) -> Results:
-    checkpoints = read_checkpoints(path, info)
+def open_one(experiment: StoredExperiment, folder: Folder) -> Results:
+    checkpoints = folder.checkpoints()
     tables = {name: now(table) for name, table in run_tables(experiment, checkpoints).items()}
     facts = run_facts(experiment, checkpoints)
-    if (examples := path / f"{EXAMPLE_GAMES}.json").is_file():
+    if (examples := folder.path / f"{EXAMPLE_GAMES}.json").is_file():
         with reading(examples):
-            facts[EXAMPLE_GAMES] = json.loads(read_file(path, info, examples.name))
-    return Results(info | facts, tables, path, parts_later(path, info, checkpoints))
+            facts[EXAMPLE_GAMES] = json.loads(folder.read(examples.name))
+    return Results(folder.info | facts, tables, folder.path, folder.parts(checkpoints))
 
 
-def open_batch(path: Path, info: Info) -> Results:
-    runs = {name: open_run(inner) for name, inner in inner_runs(path, info).items()}
+def open_batch(folder: Folder) -> Results:
+    runs = {name: open_run(inner) for name, inner in folder.inner_runs().items()}
     games = sum(run.info["games"] for run in runs.values())
-    compared = read_checkpoints(path, info) if info["status"] == "complete" else Checkpoints()
-    tables = batch_tables(runs, compared, info.get("adapted", {}) if info["status"] == "complete" else {})
-    return Results(info | {"games": games}, tables, path, runs=runs)
+    compared = folder.checkpoints() if folder.complete else Checkpoints()
+    tables = batch_tables(runs, compared, folder.info.get("adapted", {}) if folder.complete else {})
+    return Results(folder.info | {"games": games}, tables, folder.path, runs=runs)
 
 
 def batch_tables(
@@ -289,9 +288,9 @@ def play_batch(
     """All that could refuse one of them is checked before the first is played."""
     if session.path is None:
         _check_fits_in_memory(plans.values())
-    elif session.resumed:
-        for name, folder in inner_runs(session.path, read_info(session.path)).items():
-            _check_not_fewer_games(folder, read_checkpoints(folder, read_info(folder)), plans[name].experiment.games)
+    elif session.store.goes_on:
+        for name, folder in Folder.at(session.path).inner_runs().items():
+            _check_not_fewer_games(folder, Folder.at(folder).checkpoints(), plans[name].experiment.games)
     else:
         _check_subfolders_free(session.path, plans)
     session.runner.try_out([PlayGames(plan.playable.lineup(), ()) for plan in plans.values()])
@@ -341,7 +340,7 @@ def _check_fits_in_memory(plans: Iterable[Plan]) -> None:
 def _check_subfolders_free(path: Path, names: Iterable[str]) -> None:
     earlier = find_run(path)
     for name in names:
-        if earlier and name not in inner_runs(path, earlier) and find_run(path / name):
+        if earlier and name not in earlier.inner_runs() and find_run(path / name):
             raise InputError(f"{path / name} holds a run that is no part of {path}. Move it, or name another folder.")
 
 

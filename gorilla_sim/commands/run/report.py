@@ -31,7 +31,7 @@ from gorilla_sim.present.document import (
 from gorilla_sim.present.numbers import brief, counted, even_share, rounded, size, span
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store import EXAMPLE_GAMES
-from gorilla_sim.store.folder import find_run, inner_runs
+from gorilla_sim.store.folder import find_run
 from gorilla_sim.store.results import Results
 
 Tables = Mapping[str, pd.DataFrame]
@@ -124,11 +124,7 @@ def progress(results: Results) -> str:
 
 def _link_to_batch(results: Results) -> Iterator[Link]:
     folder = results.path and results.path.absolute()
-    if (
-        folder
-        and (batch := find_run(folder.parent, among_files=True))
-        and folder.name in inner_runs(folder.parent, batch)
-    ):
+    if folder and (batch := find_run(folder.parent, among_files=True)) and folder.name in batch.inner_runs():
         yield Link("All experiments of this batch", "../report.html")
 
 

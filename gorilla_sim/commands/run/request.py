@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from pydantic import BeforeValidator
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from gorilla_sim.commands.base.playing import Measured, Session
     from gorilla_sim.commands.base.stored import StoredRun
     from gorilla_sim.commands.run.compute import Plan
+    from gorilla_sim.store.folder import Folder
     from gorilla_sim.store.results import Results
 
 
@@ -104,10 +104,10 @@ class RunRequest(FitsFirst):
         with session.runner.meanwhile(lambda: ForceHolds.of(self.playable).prepare()):
             return play_run(self.plan, session)
 
-    def open(self, path: Path, info: dict[str, Any]) -> "Results":
+    def open(self, folder: "Folder") -> "Results":
         from gorilla_sim.commands.run.compute import open_one
 
-        return open_one(self.experiment, path, info)
+        return open_one(self.experiment, folder)
 
 
 class BatchRequest(Request):
@@ -145,10 +145,10 @@ class BatchRequest(Request):
         plans = {name: run.plan for name, run in self.runs.items()}
         return play_batch(plans, session, lambda name: session.play_part(self.runs[name], name), self.solve)
 
-    def open(self, path: Path, info: dict[str, Any]) -> "Results":
+    def open(self, folder: "Folder") -> "Results":
         from gorilla_sim.commands.run.compute import open_batch
 
-        return open_batch(path, info)
+        return open_batch(folder)
 
 
 def _one_or_a_batch(read: Callable[[RunOptions], Request], options: RunOptions) -> Request:

@@ -2,7 +2,7 @@
 
 import operator
 import os
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import cache
 from time import perf_counter
 from typing import Any, Literal
@@ -75,7 +75,7 @@ def _checked(
     experiment = read_experiment(None, players=[made, *[instant] * RIVALS], games=games, seed=seed)
     lineup, compared = experiment.lineup(), min(experiment.games, REFERENCE_GAMES)
     shown = progress_of(progress)
-    with closing(shown), closing(new_pool(thread_count(threads), None, shown)) as pool:
+    with new_pool(thread_count(threads), None, shown) as pool:
         (totals,) = Runner(pool, None, shown).play([Job("check", PlayGames(lineup, ()), experiment.games)], "Playing")
     if (game := first_difference(lineup, range(compared))) is not None:
         raise StrategyError(
