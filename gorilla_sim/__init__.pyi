@@ -7,7 +7,6 @@ from .commands.init import init as init
 from .commands.load import load as load
 from .commands.load import report as report
 from .commands.replay import replay as replay
-from .commands.replay.compute import Replay as Replay
 from .commands.run import run as run
 from .commands.solve import solve as solve
 from .commands.strategies import strategies as strategies
@@ -22,6 +21,7 @@ from .experiment.player import Player as Player
 from .model.rules import Rules as Rules
 from .model.tempo import Tempo as Tempo
 from .model.terms import View as View
+from .present.pages import Replay as Replay
 from .store.results import Results as Results
 from .strategy.contract import Strategy as Strategy
 from .strategy.contract import strategy as strategy

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
+from numpy.typing import NDArray
 
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep, Tally
 from gorilla_sim.experiment.player import Entrant, Lineup
 from gorilla_sim.model.terms import WHOLE_WIN
-from gorilla_sim.runner import Batch
+from gorilla_sim.runner import Batch, Task
 from gorilla_sim.stats import MISS, Estimate, Floats, win_rate
-from gorilla_sim.strategy.contract import Strategy
 
 DRAWS = 400  # of everyone's speeds, for win rates
 _PRIMES = (2, 3, 5, 7, 11, 13, 17, 19)  # one for each player
@@ -27,7 +27,7 @@ def log_factors(doubts: Sequence[float], draws: int) -> Floats:
     the possibilities far more evenly than chance would, and needs no seed.
     """
     places = [np.argsort(np.argsort(_radical_inverse(draws, base))) for base in _PRIMES[: len(doubts)]]
-    return ndtri((np.transpose(places) + 0.5) / draws) * doubts
+    return scipy.special.ndtri((np.transpose(places) + 0.5) / draws) * doubts
 
 
 def _radical_inverse(count: int, base: int) -> Floats:
@@ -56,7 +56,9 @@ def by_draw(lineup: Lineup, draws: int, each: int, games: range) -> Iterator[tup
         yield draw, factors[draw], range(max(games.start, draw * each), min(games.stop, (draw + 1) * each))
 
 
-def across_draws(mean: Estimate, sums: Floats, squares: Floats, each: int, more_luck: float = 1) -> Estimate:
+def across_draws(
+    mean: Estimate, sums: Floats, squares: Floats, each: int | NDArray[np.int64], more_luck: float = 1
+) -> Estimate:
     """The `mean` of a share of wins, with the central 95% of the draws' own. Each draw has its sums in 840ths."""
     values = sums / WHOLE_WIN / each
     # The draws differ by luck as well as by speed. Drawing them in towards their mean takes out luck's share.
@@ -73,14 +75,12 @@ def games_each(games: int) -> int:
 
 
 @dataclass(frozen=True)
-class PlayInDoubt:
+class PlayInDoubt(Task):
     """Tallies `games`, `wins[draw, player]` in 840ths, and their `squares`."""
 
     lineup: Lineup
     each: int
     draws: int = DRAWS
-    stand_ins: ClassVar[Sequence[Strategy]] = ()
-    needs_views: ClassVar[bool] = False
     max_batch: ClassVar[int] = 2**18
 
     @property
@@ -89,12 +89,8 @@ class PlayInDoubt:
 
     def __call__(self, games: range) -> Batch:
         wins, squares = np.zeros((2, self.draws, len(self.lineup.players)), np.int64)
-        varied, won = any(entrant.doubt for entrant in self.lineup.players), None
         for draw, factors, own in by_draw(self.lineup, self.draws, self.each, games):
-            played = own if varied else games  # setting up a table takes longer than a draw's games
-            if varied or won is None:
-                won = play(at_speeds(self.lineup, factors), played, Keep.GAMES).players["win"].T.astype(np.int64)
-            shares = won[:, own.start - played.start : own.stop - played.start]
+            shares = play(at_speeds(self.lineup, factors), own, Keep.GAMES).players["win"].T.astype(np.int64)
             wins[draw], squares[draw] = shares.sum(axis=1), np.vecdot(shares, shares)
         return Batch({"games": np.array(len(games), np.int64), "wins": wins, "squares": squares})
 

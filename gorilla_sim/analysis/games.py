@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +13,7 @@ from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import POINTS, Keep, Played
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN, Ending, Fate
-from gorilla_sim.runner import Batch
-from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.runner import Batch, Task
 
 # The engine's records as Arrow tables, with small types, and names as categories.
 
@@ -104,13 +103,12 @@ _MOST_ROWS = 2**18  # of one raw table in one batch
 
 
 @dataclass(frozen=True)
-class PlayGames:
+class PlayGames(Task):
     """Its tally is the engine's totals. `keep` is "summary", "games" or "all"."""
 
     lineup: Lineup
     names: Sequence[str]
     keep: str = "summary"
-    stand_ins: ClassVar[Sequence[Strategy]] = ()
 
     @property
     def lineups(self) -> Sequence[Lineup]:

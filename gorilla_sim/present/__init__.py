@@ -1,1 +1,1 @@
-"""Plots, terminal tables and HTML pages. Computes nothing."""
+"""How results are shown: a `Report`, and the terminal, the pages and the pictures that show it."""

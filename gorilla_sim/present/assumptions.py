@@ -9,21 +9,8 @@ from gorilla_sim.experiment.experiment import StoredExperiment, StoredPlayer
 from gorilla_sim.inputs.caller import command_line
 from gorilla_sim.inputs.checking import Checked, Option
 from gorilla_sim.model.rules import Rules
-from gorilla_sim.model.tempo import DEFAULT_TEMPO, Tempo
-from gorilla_sim.present.document import (
-    Column,
-    Part,
-    Prose,
-    Report,
-    Section,
-    Table,
-    Topic,
-    code,
-    counting_was_free,
-    from_backticks,
-    listed,
-    parts_of,
-)
+from gorilla_sim.model.tempo import DEFAULT_TEMPO
+from gorilla_sim.present.document import Column, Prose, Report, Section, Table, Topic, code, from_backticks, listed
 from gorilla_sim.store.results import Results
 
 _ALWAYS = (
@@ -42,21 +29,22 @@ _STYLES = {"label": "code", "tempo": "text", "cv": "percent", "slip": "percent"}
 MOST_RULES = 3  # named in a short answer
 
 
+def experiment_of(results: Results) -> StoredExperiment:
+    return StoredExperiment(**results.info["experiment"])
+
+
 def every_section(results: Results, report: Report) -> list[Section]:
     """The report's own, and then those that all reports end with."""
-    experiment = StoredExperiment(**results.info["experiment"]) if results.info.get("experiment") else None
-    assumed: tuple[Part, ...] = (
-        Prose("What was assumed", items=(*report.assumptions, *_setting(experiment, report.varied), *_ALWAYS)),
-        *_strategies(results.info["strategies"]),
-        *_settings(experiment, report),
-    )
+    experiment = experiment_of(results) if results.info.get("experiment") else None  # a batch has several
+    setting, tables = (_setting(experiment, report.varied), _settings(experiment, report)) if experiment else ((), ())
+    assumed = Prose("What was assumed", items=(*report.assumptions, *setting, *_ALWAYS))
     sections = (
         *report.sections,
         Topic("Games worth watching", report.playbacks),
-        Topic("What was assumed", assumed),
+        Topic(assumed.title, (assumed, *_strategies(results.info["strategies"]), *tables)),
         _how_to_repeat(report.command or results.info.get("command") or ()),
     )
-    return [section for section in sections if parts_of(section)]
+    return [section for section in sections if not isinstance(section, Topic) or section.parts]
 
 
 def under_rules(rules: Rules) -> str:
@@ -73,7 +61,7 @@ def under_rules(rules: Rules) -> str:
 
 def counting_for_free(results: Results) -> list[StoredPlayer]:
     """The players who have a strategy that counts, and were charged no time for it."""
-    experiment = StoredExperiment(**results.info["experiment"])
+    experiment = experiment_of(results)
     counting = {record["spec"] for record in results.info["strategies"] if record.get("may_count")}
     return [
         each for each in experiment.players if each.strategy in counting and not experiment.tempos[each.tempo].think
@@ -81,15 +69,16 @@ def counting_for_free(results: Results) -> list[StoredPlayer]:
 
 
 def free_counting(results: Results, favoured: Container[str]) -> tuple[str, ...]:
-    """A sentence if any of the players so named is one of those."""
-    free = [player for player in counting_for_free(results) if player.name in favoured]
-    labels, tempos = dict.fromkeys(player.label for player in free), dict.fromkeys(player.tempo for player in free)
-    return (counting_was_free(map(code, labels), tempos),) if free else ()
+    """A caveat if any of the `favoured` players is one of those."""
+    if not (free := [player for player in counting_for_free(results) if player.name in favoured]):
+        return ()
+    names, tempos = dict.fromkeys(code(each.label) for each in free), dict.fromkeys(each.tempo for each in free)
+    counts, its = ("counts", "its") if len(names) == 1 else ("count", "their")
+    flags = command_line([word for tempo in tempos for word in ("--set", f"tempos.{tempo}.think=0.5")])
+    return (f"Here {listed(names)} {counts} cards, and {its} counting was free: charge for it with {code(flags)}.",)
 
 
-def _setting(experiment: StoredExperiment | None, varied: bool) -> Iterator[str]:
-    if experiment is None:
-        return
+def _setting(experiment: StoredExperiment, varied: bool) -> Iterator[str]:
     if varied:
         yield "Apart from what is varied, every point is set up as follows."
     changed = [f"{rule.words.lower()}: {code(rule.value)}" for rule, usual in _rules(experiment.rules) if usual]
@@ -124,18 +113,15 @@ def _strategies(records: Iterable[Mapping[str, Any]]) -> Iterator[Table]:
         yield Table("Strategies", frame, tuple(column for column in columns if any(frame[column.name])))
 
 
-def _settings(experiment: StoredExperiment | None, report: Report) -> Iterator[Table]:
+def _settings(experiment: StoredExperiment, report: Report) -> Iterator[Table]:
     """The experiment's own players are listed only if they are the report's: other commands take just its rules."""
-    if experiment is None:
-        return
-    used = {player.tempo: experiment.tempos[player.tempo] for player in experiment.players}
-    tempos = experiment.tempos if report.varied else used
     if list(report.players) == experiment.names:
         hidden = {"speed": 1, "doubt": None} if report.has_paces else {}
         seated = {player.name: player.model_copy(update=hidden) for player in experiment.players}
-        yield _side_by_side("Players", Column("name", "Player"), seated, StoredPlayer, ("label", "tempo"))
-    note = f"A player with no tempo named has the {DEFAULT_TEMPO}'s."
-    yield _side_by_side("Tempos", Column("tempo", "Tempo"), tempos, Tempo, note=note)
+        yield Table("Players", *_side_by_side(Column("name", "Player"), seated, "label", "tempo"))
+    used = {player.tempo: experiment.tempos[player.tempo] for player in experiment.players}
+    tempos = _side_by_side(Column("tempo", "Tempo"), experiment.tempos if report.varied else used)
+    yield Table("Tempos", *tempos, note=f"A player with no tempo named has the {DEFAULT_TEMPO}'s.")
     rules = pd.DataFrame(
         {"rule": rule.words, "value": code(rule.value) if rule.key == "bonus" else rule.value, "usual": usual}
         for rule, usual in _rules(experiment.rules)
@@ -151,25 +137,16 @@ def _shapes(parameters: Mapping[str, object]) -> str:
     return ", ".join(f"{code(name)}: {shape.replace('x', ' by ')}" for name, shape in shapes.items())
 
 
-def _side_by_side(
-    title: str,
-    names: Column,
-    rows: Mapping[str, Checked],
-    kind: type[Checked],
-    first: tuple[str, ...] = (),
-    note: str = "",
-) -> Table:
+def _side_by_side(names: Column, rows: Mapping[str, Checked], *first: str) -> tuple[pd.DataFrame, tuple[Column, ...]]:
     """A column for each key that has a title, and that some row has set."""
     frame = pd.DataFrame({key: value or 0 for key, value in row} | {names.name: name} for name, row in rows.items())
-    titles = {key: kind.model_fields[key].title for key in (*first, *kind.model_fields)}
-    usual = {key: (1,) if key == "speed" else (0, None) for key in titles}
-    shown = {
-        key: words
-        for key, words in titles.items()
-        if words and any(getattr(row, key) not in usual[key] for row in rows.values())
-    }
-    columns = (Column(key, words, _STYLES.get(key, "number")) for key, words in shown.items())
-    return Table(title, frame, (names, *columns), note=note)
+    fields = type(next(iter(rows.values()))).model_fields
+    columns = (
+        Column(key, title, _STYLES.get(key, "number"))
+        for key in dict.fromkeys([*first, *fields])
+        if (title := fields[key].title) and (frame[key] != (1 if key == "speed" else 0)).any()
+    )
+    return frame, (names, *columns)
 
 
 def _rules(rules: Rules) -> Iterator[tuple[Option, str]]:

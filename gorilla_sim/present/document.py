@@ -6,17 +6,14 @@ Any text may hold names marked with `code`. Nothing else in it is markup.
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from gorilla_sim.experiment.experiment import DEFAULT_SITUATIONS
-from gorilla_sim.inputs.caller import command_line
 from gorilla_sim.inputs.typed import printable
-from gorilla_sim.model.tempo import DEFAULT_TEMPO
-from gorilla_sim.present.numbers import Figures, brief
+from gorilla_sim.present.numbers import Figures, brief, written
 
 if TYPE_CHECKING:  # a request is checked, and its mistakes are worded, before anything heavy is imported
     import pandas as pd
-    from matplotlib.figure import Figure
 
     from gorilla_sim.present.drawing import Drawn
 
@@ -51,15 +48,6 @@ _SITUATIONS = {
     DEFAULT_SITUATIONS["would_not_win"]: "a call would end the game without a win",
 }
 
-POINT_SOURCES = {
-    "path": "Own path",
-    "gorilla": "Own gorilla",
-    "passed_cards": "Passed cards",
-    "passed_gorillas": "Passed gorillas",
-    "faults": "Lost to faults",
-    "bonus": "Bonus",
-}
-
 # Unicode sets these two aside for a program's own use. They are not printable, so `code` escapes them in its text.
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 _MARKED = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
@@ -89,14 +77,6 @@ def from_backticks(docstring: str) -> str:
     return re.sub("`+([^`]+)`+", lambda found: code(found[1]), docstring)
 
 
-def counting_was_free(strategies: Iterable[str], tempos: Iterable[str] = (DEFAULT_TEMPO,)) -> str:
-    """The caveat for a report that favours strategies that count, played with `think` at 0. Mark names with `code`."""
-    names = list(strategies)
-    counts, its = ("counts", "its") if len(names) == 1 else ("count", "their")
-    flags = command_line([word for tempo in tempos for word in ("--set", f"tempos.{tempo}.think=0.5")])
-    return f"Here {listed(names)} {counts} cards, and {its} counting was free: charge for it with {code(flags)}."
-
-
 def stalling(uncalled: Figures, where: str = "") -> str:
     """The alert for a table whose share of games that end uncalled is surely far above the printed game's, or ""."""
     _, least, _ = uncalled = tuple(uncalled)
@@ -120,6 +100,12 @@ def listed(words: Iterable[str], joiner: str = "and") -> str:
 # A report and its parts.
 
 
+class Cell(NamedTuple):
+    text: str
+    interval: str  # or ""
+    value: float | None  # exact, for sorting
+
+
 @dataclass(frozen=True)
 class Column:
     """A column of a table. If the frame has `NAME_low` and `NAME_high` too, they are its interval."""
@@ -138,6 +124,17 @@ class Column:
     def is_text(self) -> bool:
         return self.style in ("text", "code")
 
+    def cells(self, frame: "pd.DataFrame", briefly: bool) -> list[Cell]:
+        if self.is_text:
+            words = map(str, frame[self.name].astype(object).where(frame[self.name].notna(), ""))
+            texts = [(code(text) if text and self.style == "code" else text, "") for text in words]
+        else:
+            figures = frame.filter([self.name, f"{self.name}_low", f"{self.name}_high"]).astype(float)
+            texts = written(figures.to_numpy().tolist(), self.style, self.places, briefly)
+        sorted_by = self.sort_by or (None if self.is_text else self.name)
+        values = frame[sorted_by].astype(float).tolist() if sorted_by else [None] * len(frame)
+        return [Cell(*text, value) for text, value in zip(texts, values, strict=True)]
+
 
 PLAYER, STRATEGY = Column("player", "Player"), Column("strategy", "Strategy", "code")
 WIN_RATE = Column("win_rate", "Wins", "percent")
@@ -154,11 +151,15 @@ class Table:
     note: str = ""  # how to read it
     names: int = 1  # how many columns name a row
 
+    def rows(self, most: int, briefly: bool) -> list[tuple[Cell, ...]]:
+        """The first so many. `briefly` gives fewer digits, and only the intervals that are wide."""
+        return list(zip(*(column.cells(self.frame.head(most), briefly) for column in self.columns), strict=True))
+
 
 @dataclass(frozen=True)
 class Picture:
     title: str
-    draw: Callable[[], "Drawn | Figure"]  # called only for a page, so it is the place to import matplotlib
+    draw: Callable[[], "Drawn"]  # called only for a page
     how_to_read: str
     alt: str
     file: str | None = None  # also saved in the run's folder under this name
@@ -179,9 +180,9 @@ class Playback:
     """A game that the page can play back."""
 
     title: str
-    record: Mapping[str, Any]  # from analysis.replay
+    record: Mapping[str, Any]  # from `record_game`
     caption: str = ""
-    moment: tuple[int, int] | None = None  # the round and its milliseconds at which the page opens; else the start
+    moment: tuple[int, int] = (1, 0)  # the round and its milliseconds at which the page opens
 
 
 Part = Picture | Table | Prose | Playback

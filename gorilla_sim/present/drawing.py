@@ -13,7 +13,7 @@ from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from io import BytesIO
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.present.document import GRID, INK, MUTED, PAPER, Picture, colour, marker, unmarked
 from gorilla_sim.runner.aside import shared_out
-from gorilla_sim.stats import Estimate
+from gorilla_sim.stats import Estimate, Floats
 from gorilla_sim.store.results import Results
 
 if TYPE_CHECKING:
@@ -166,8 +166,8 @@ def axes(ax: Axes | None = None, height: float = 4.0, width: float = WIDTH, grid
     return ax
 
 
-def figure_of(ax: Axes | Figure) -> Figure:
-    return cast("Figure", ax.figure.figure)  # a subfigure's figure is the whole one, and so is a figure's
+def figure_of(ax: Axes) -> Figure:
+    return ax.figure.figure  # a subfigure's figure is the whole one, and so is a figure's
 
 
 def title(ax: Axes, text: str, x: str = "", y: str = "") -> None:
@@ -228,12 +228,13 @@ def legend(ax: Axes, marks: Mapping[str, Artist], title: str | None = None) -> N
 
 def swatches(names: Iterable[str], bars: bool = False) -> dict[str, Artist]:
     """For `legend`: the colour and marker that go with each name's place."""
+    return {name: swatch(colour(at), "s" if bars else marker(at)) for at, name in enumerate(names)}
+
+
+def swatch(ink: str, shape: str, alpha: float = 1) -> Artist:
     from matplotlib.lines import Line2D
 
-    return {
-        name: Line2D([], [], color=colour(at), marker="s" if bars else marker(at), markersize=9 if bars else 7, ls="")
-        for at, name in enumerate(names)
-    }
+    return Line2D([], [], color=ink, marker=shape, markersize=8, linestyle="", alpha=alpha)
 
 
 def _most_lines(texts: Iterable[str]) -> int:
@@ -244,11 +245,12 @@ def _most_lines(texts: Iterable[str]) -> int:
 #
 # No mark joins one estimate to the next with a slope, since nothing is known between them.
 
+Columns = pd.DataFrame | Mapping[str, Floats]
 DASHED: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": (0, (4, 3)), "zorder": 1.5}  # a reference line
 
 
 def points(
-    ax: Axes, at: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, *, across: bool = False, **look: Any
+    ax: Axes, at: ArrayLike, frame: Columns, name: str, index: int = 0, *, across: bool = False, **look: Any
 ) -> Line2D:
     """A point with a whisker `at` each x, or `across` at each y. It looks like player `index`'s unless `look` says."""
     look = dict[str, Any](color=colour(index), marker=marker(index), markersize=5) | look
@@ -257,12 +259,12 @@ def points(
     return ax.plot(*((value, at) if across else (at, value)), linestyle="", **look)[0]
 
 
-def steps(ax: Axes, x: ArrayLike, frame: pd.DataFrame, name: str, index: int = 0, **look: Any) -> Line2D:
+def steps(ax: Axes, x: ArrayLike, frame: Columns, name: str, index: int = 0, **look: Any) -> Line2D:
     """For a close grid of `x`: a level step for each estimate, with its interval as a band."""
     look = dict[str, Any](color=colour(index), linewidth=1.6) | look
-    at, low, high = np.asarray(x), frame[f"{name}_low"].to_numpy(), frame[f"{name}_high"].to_numpy()
-    ax.fill_between(at, low, high, step="mid", color=look["color"], alpha=0.18, linewidth=0)
-    return ax.plot(at, frame[name].to_numpy(), drawstyle="steps-mid", **look)[0]
+    value, low, high = Estimate.of(frame, name)
+    ax.fill_between(x, low, high, step="mid", color=look["color"], alpha=0.18, linewidth=0)
+    return ax.plot(x, value, drawstyle="steps-mid", **look)[0]
 
 
 def dots(

@@ -1,11 +1,9 @@
 """Numbers as text, with the digits that the reader needs and the interval supports. Styles are those of `Column`."""
 
 import math
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, SupportsFloat
-
-if TYPE_CHECKING:
-    from gorilla_sim.present.document import Column, Table
+from collections.abc import Callable, Iterable, Sequence
+from statistics import median_high
+from typing import SupportsFloat
 
 Figures = Iterable[SupportsFloat]  # a value and the ends of its interval, as in an `Estimate`
 
@@ -19,7 +17,8 @@ _SIGNED = ("points", "change")
 
 def brief(estimate: Figures, style: str = "number", places: int | None = None) -> str:
     """`41%`, or `41% (35 to 47%)` if the interval is wide. `places` is for a reader who needs further decimals."""
-    return _bracketed(*_brief(estimate, style, places))
+    value, interval = _brief(estimate, style, places)
+    return f"{value} ({interval})" if interval else value
 
 
 def size(estimate: Figures, style: str = "number") -> str:
@@ -39,7 +38,7 @@ def span(low: SupportsFloat, high: SupportsFloat, style: str = "number", places:
     if math.isnan(low) or math.isnan(high):
         return MISSING
     if places is None:
-        places = min(decimals(low, high, style), _needed(max(abs(low), abs(high)), style))
+        places = min(_decimals(low, high, style), _needed(max(abs(low), abs(high)), style))
     return f"{_end(low, math.floor, style, places).removesuffix('%')} to {_end(high, math.ceil, style, places)}"
 
 
@@ -54,33 +53,19 @@ def number(value: SupportsFloat, style: str = "number", places: int | None = Non
     return f"{scaled:{sign}z,.{places}f}" + ("%" if style == "percent" else "")
 
 
-def decimals(low: SupportsFloat, high: SupportsFloat, style: str = "number") -> int:
-    """The decimal places at which the interval reaches 3 to 30 of the last digit each way."""
-    reach = (float(high) - float(low)) / 2 * _SCALES.get(style, 1)
-    if not 0 < reach < math.inf:
-        return 0
-    return min(max(math.ceil(math.log10(3 / reach)), 0), MOST_DECIMALS)
-
-
-def cells(table: "Table", column: "Column", briefly: bool = False) -> list[tuple[str, str]]:
-    """A column's values, each with its interval or else "".
+def written(rows: Sequence[Sequence[float]], style: str, places: int | None, briefly: bool) -> list[tuple[str, str]]:
+    """A column of values, or of values and their intervals. Gives the text of each, and of its interval or else "".
 
     In full, all have their intervals and the same decimals, which are one more than most readers need.
     """
-    frame, name, style = table.frame, column.name, column.style
-    if column.is_text:
-        return [(str(text), "") for text in frame[name].astype(object).where(frame[name].notna(), "")]
-    values = frame[name].astype(float).tolist()
-    if f"{name}_low" not in frame:
-        if briefly and style != "number" and column.places is None:
-            return [(rounded(value, style), "") for value in values]
-        return [(number(value, style, column.places), "") for value in values]
-    rows = list(zip(values, *(frame[f"{name}_{end}"].astype(float) for end in ("low", "high")), strict=True))
+    if all(len(row) == 1 for row in rows):
+        is_rounded = briefly and style != "number" and places is None
+        return [(rounded(value, style) if is_rounded else number(value, style, places), "") for (value,) in rows]
     if briefly:
-        return [_brief(row, style, column.places) for row in rows]
-    supported = sorted(decimals(low, high, style) for _, low, high in rows if low < high)
-    needed = column.places or _needed(frame[name].astype(float).abs().max(), style) + 1
-    places = min(supported[len(supported) // 2], needed) if supported else None
+        return [_brief(row, style, places) for row in rows]
+    supported = [_decimals(low, high, style) for _, low, high in rows if low < high]
+    largest = max((abs(value) for value, _, _ in rows if not math.isnan(value)), default=0)
+    places = min(median_high(supported), places or _needed(largest, style) + 1) if supported else None
     # A row's difference from itself is exactly 0, and no estimate.
     return [
         (number(value, style, places), "" if math.isnan(value) or low == high else span(low, high, style, places))
@@ -96,17 +81,6 @@ def at_most(value: float) -> str:
 def at_least(value: float) -> str:
     """A lower bound, rounded down likewise."""
     return _bound(value, math.floor)
-
-
-def one_in(rate: SupportsFloat) -> str:
-    """`1 in 20`, or for a rate above a quarter `2 in 5`: the nearest that people say."""
-    rate = float(rate)
-    if rate < 1 / 4:
-        games = 1 / max(rate, 1e-9)
-        return f"1 in {round(float(f'{games:.{1 if games > 15 else 2}g}')):,}"
-    said = ((wins, games) for games in (2, 3, 4, 5, 10, 20, 100) for wins in range(1, games))
-    wins, games = next((each for each in said if abs(each[0] / each[1] - rate) <= 0.03), (99, 100))
-    return f"{wins} in {games}"
 
 
 def one_more_win(gain: float) -> str:
@@ -140,7 +114,7 @@ def _brief(estimate: Figures, style: str, places: int | None) -> tuple[str, str]
     if places is None:
         places = _needed(value if style == "percent" else max(abs(value), reach), style)
     if reach * _SCALES.get(style, 1) > WIDE or (style != "percent" and reach > WIDE_SHARE * abs(value)):
-        places = min(places, decimals(low, high, style))
+        places = min(places, _decimals(low, high, style))
         return number(value, style, places), span(low, high, style, places)
     if reach:  # with no interval to warn of it, the last digit may be out by 3 at most
         places = min(places, max(math.floor(math.log10(3 / reach / _SCALES.get(style, 1))), 0))
@@ -150,8 +124,12 @@ def _brief(estimate: Figures, style: str, places: int | None) -> tuple[str, str]
     return number(value, style, places), ""
 
 
-def _bracketed(value: str, interval: str) -> str:
-    return f"{value} ({interval})" if interval else value
+def _decimals(low: SupportsFloat, high: SupportsFloat, style: str = "number") -> int:
+    """The decimal places at which the interval reaches 3 to 30 of the last digit each way."""
+    reach = (float(high) - float(low)) / 2 * _SCALES.get(style, 1)
+    if not 0 < reach < math.inf:
+        return 0
+    return min(max(math.ceil(math.log10(3 / reach)), 0), MOST_DECIMALS)
 
 
 def _needed(value: float, style: str) -> int:

@@ -1,62 +1,31 @@
-"""HTML: a report's page and a game's, each one file that needs no network, and their pieces for other pages.
-
-A piece has no inline script or style. Its page serves `stylesheet()` and `script()`, and calls
-`gorillaSim.enliven(element)` on whatever it adds after loading.
-"""
+"""HTML: a report's page and a game's, each one file that needs no network. The markup is in templates/."""
 
 import re
 import struct
 from base64 import b64encode
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from html import escape
+from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from gorilla_sim.analysis.replay import Record
 from gorilla_sim.inputs.caller import command_line
 from gorilla_sim.present.assumptions import every_section
-from gorilla_sim.present.document import (
-    COLOURS,
-    Column,
-    Picture,
-    Playback,
-    Report,
-    Section,
-    Table,
-    code,
-    split_code,
-    unmarked,
-)
-from gorilla_sim.present.numbers import cells
-from gorilla_sim.present.playback import game_report, laid_out
+from gorilla_sim.present.document import COLOURS, Column, Picture, Playback, Report, Table, split_code, unmarked
+from gorilla_sim.present.playback import Record, events_table, game_report, laid_out, scores_table, timeline
 from gorilla_sim.store.results import Results
 
 _UNFINISHED = re.compile(r'<div class="warning" role="note">\s*<p><strong>This run is not finished.*?</div>', re.DOTALL)
-MOST_ROWS = 2000
 LONGEST_WHOLE = 28  # letters of code that fit a phone's line, and so are never broken at a space or a hyphen
 SHRINK = 0.53  # from a picture's pixels to the page's, at which its letters are about as large as the text
 
 
-class _Cell(NamedTuple):
-    text: str
-    interval: str
-    value: float | None  # exact, for sorting
-    player: int | None  # whose colour marks it
-
-
 def report_page(results: Results, report: Report, images: Mapping[Picture, bytes]) -> str:
-    return _render(
-        "report.html",
-        report=report,
-        images=images,
-        sections=every_section(results, report),
-        partial=not results.complete,
-        extended=False,
-        resume_command=command_line(report.resume_command),
-    )
+    sections = every_section(results, report)
+    return _render("report.html", report=report, images=images, sections=sections, complete=results.complete)
 
 
 def marked_unfinished(page: str, report: Report) -> str | None:
@@ -64,7 +33,7 @@ def marked_unfinished(page: str, report: Report) -> str | None:
     before = _UNFINISHED.search(page)
     if before and 'id="extended"' not in before[0]:
         return None
-    said = _render("unfinished.html", report=report, extended=True, resume_command=command_line(report.resume_command))
+    said = _render("unfinished.html", report=report, extended=True)
     return re.sub(r"<main[^>]*>", lambda start: start[0] + said, _UNFINISHED.sub("", page), count=1)
 
 
@@ -72,18 +41,35 @@ def replay_page(record: Record) -> str:
     return _render("replay.html", report=game_report(record))
 
 
-def answer_html(report: Report) -> Markup:
-    """The alert, the answer, the table and the basis."""
-    return _piece("answer", report)
+class Replay:
+    """One game. Printed, it is a timeline; in a notebook, it plays back.
 
+    Attributes:
+        events: a row for each thing that happened, in order.
+        scores: a row for each player, as in the run's `games` table.
+        path: the page that `html=True` wrote, or None.
+    """
 
-def section_html(section: Section, players: tuple[str, ...] = ()) -> Markup:
-    """Folded under its title, and without its pictures."""
-    return _piece("fold", section, players)
+    def __init__(self, record: Record, path: Path | None) -> None:
+        self.events = events_table(record)
+        self.scores = scores_table(record)
+        self.path = path
+        self._record = record
+
+    def __str__(self) -> str:
+        return unmarked("\n".join(timeline(self._record)))
+
+    def __repr__(self) -> str:
+        return f"<Replay of game {self._record['game']}, with {len(self.events):,} events>"
+
+    def _repr_html_(self) -> str:
+        page = escape(replay_page(self._record))
+        return f'<iframe srcdoc="{page}" title="Playback" width="100%" height="860" style="border: 0"></iframe>'
 
 
 def playback_html(playback: Playback) -> Markup:
-    return Markup(_render("cards.html")) + _piece("body", playback, (), {})
+    """For a page that serves `stylesheet()` and `script()`. It has no inline script or style."""
+    return Markup(_render("cards.html") + _render("playback.html", part=playback))
 
 
 def stylesheet() -> str:
@@ -94,17 +80,8 @@ def script() -> str:
     return _render("report.js")
 
 
-def marked(text: str) -> Markup:
-    """The text, escaped, with its code set as code."""
-    return Markup().join(_code(piece) if is_code else piece for piece, is_code in split_code(text))
-
-
 def _render(template: str, **context: object) -> str:
     return _templates().get_template(template).render(context)
-
-
-def _piece(macro: str, *arguments: object) -> Markup:
-    return Markup(getattr(_templates().get_template("parts.html").module, macro)(*arguments))
 
 
 @cache
@@ -114,11 +91,16 @@ def _templates() -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     templates.globals["colours"] = COLOURS
-    for each in marked, unmarked, laid_out, _rows, _png, _anchor:
+    for each in command_line, unmarked, laid_out, _marked, _players_in, _png, _anchor:
         templates.filters[each.__name__.lstrip("_")] = each
     templates.tests["kind"] = lambda part, name: type(part).__name__ == name
     templates.tests["table_of"] = lambda part, least: isinstance(part, Table) and len(part.frame) >= least
     return templates
+
+
+def _marked(text: str) -> Markup:
+    """The text, escaped, with its code set as code."""
+    return Markup().join(_code(piece) if is_code else piece for piece, is_code in split_code(text))
 
 
 def _code(text: str) -> Markup:
@@ -126,23 +108,12 @@ def _code(text: str) -> Markup:
     return Markup('<code class="whole">{}</code>' if whole else "<code>{}</code>").format(text)
 
 
-def _rows(table: Table, players: tuple[str, ...], briefly: bool) -> list[tuple[_Cell, ...]]:
-    shown = replace(table, frame=table.frame.head(MOST_ROWS))
-    return list(zip(*(_cells(shown, column, players, briefly) for column in table.columns), strict=True))
-
-
-def _cells(table: Table, column: Column, players: tuple[str, ...], briefly: bool) -> list[_Cell]:
-    frame = table.frame
-    figures = column.sort_by or (None if column.is_text else column.name)
-    exact = frame[figures].astype(float).tolist() if figures else [None] * len(frame)
+def _players_in(column: Column, table: Table, players: tuple[str, ...]) -> dict[str, int]:
+    """If the column names players, the colour that marks each."""
     # A strategy is often spelt as its player is. Beside a column of players it needs no second dot.
     is_name = column.style == "text" and column.name not in ("strategy", "label")
-    dotted = is_name and set(frame[column.name].dropna()) <= {*players, ""}
-    colours = {name: place % len(COLOURS) for place, name in enumerate(players) if dotted}
-    return [
-        _Cell(code(text) if text and column.style == "code" else text, interval, value, colours.get(text))
-        for (text, interval), value in zip(cells(table, column, briefly), exact, strict=True)
-    ]
+    dotted = is_name and set(table.frame[column.name].dropna()) <= {*players, ""}
+    return {name: place % len(COLOURS) for place, name in enumerate(players) if dotted}
 
 
 def _png(file: bytes) -> dict[str, Any]:

@@ -3,10 +3,9 @@
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
-from io import StringIO
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, TextIO, cast
+from typing import TextIO, cast
 
 from rich import box
 from rich.cells import cell_len
@@ -19,7 +18,6 @@ from rich.text import Text
 from gorilla_sim.inputs.typed import printable
 from gorilla_sim.present.assumptions import every_section
 from gorilla_sim.present.document import (
-    Column,
     Picture,
     Playback,
     Prose,
@@ -31,13 +29,10 @@ from gorilla_sim.present.document import (
     split_code,
     unmarked,
 )
-from gorilla_sim.present.numbers import cells, duration
+from gorilla_sim.present.numbers import duration
 from gorilla_sim.present.streams import ForgivingStream
 from gorilla_sim.runner import Progress
-
-if TYPE_CHECKING:
-    from gorilla_sim.store.results import Results
-
+from gorilla_sim.store.results import Results
 
 PIPED_WIDTH = 200  # a file has no edge, so its tables are not folded to fit one
 
@@ -116,19 +111,17 @@ MOST_ROWS = 60
 GAP = 2  # between columns
 NARROWEST_TEXT = 14  # a column of names is folded no narrower than this
 
-Cells = list[tuple[str, str]]  # values and their intervals
 
-
-def show(results: "Results", report: Report, details: bool = False) -> None:
+def show(results: Results, report: Report, details: bool = False) -> None:
     """Prints the short answer, and with `details` all that the page has but its pictures."""
     if report.progress:
         report = replace(report, basis=(f"This run is not finished. {report.progress}", *report.basis))
     show_answer(report, every_section(results, report) if details else ())
 
 
-def show_answer(report: Report, details: Iterable[Section] = (), console: Console | None = None) -> None:
+def show_answer(report: Report, details: Iterable[Section] = ()) -> None:
     """Prints the short answer, and then any sections."""
-    console = console or plain_console()
+    console = plain_console()
     if report.alert:
         _say(console, report.alert, "bold yellow")
     for at, sentence in enumerate(report.answer):
@@ -147,17 +140,14 @@ def show_answer(report: Report, details: Iterable[Section] = (), console: Consol
         console.print()
 
 
-def answer_text(report: Report) -> str:
-    """What `show_answer` prints."""
-    text = StringIO()
-    show_answer(report, console=Console(file=text, width=PIPED_WIDTH, color_system=None, force_jupyter=False))
-    return text.getvalue()
-
-
 def show_folder(folder: Path) -> None:
-    """Prints where the rest is."""
     page = folder / "report.html"
-    plain_console().print(plain(f"More: {page if page.exists() else folder}"), soft_wrap=True)
+    show_more(page if page.exists() else folder)
+
+
+def show_more(where: Path | str) -> None:
+    """Prints where the rest is."""
+    plain_console().print(plain(f"More: {where}"), soft_wrap=True)
 
 
 def _show_part(console: Console, part: Table | Prose | Playback) -> None:
@@ -174,10 +164,16 @@ def _show_part(console: Console, part: Table | Prose | Playback) -> None:
 
 
 def _show_table(console: Console, table: Table, briefly: bool) -> None:
-    shown = replace(table, frame=table.frame.head(MOST_ROWS))
-    console.print(
-        _fit(table, [_cells(shown, each, console.encoding, briefly) for each in table.columns], console.width)
-    )
+    def escaped(text: str) -> str:
+        """Now and not when printing, so that the columns are measured as the console will show them."""
+        return unmarked(text).encode(console.encoding, "backslashreplace").decode(console.encoding)
+
+    rows = [
+        [(escaped(text), interval and f"({interval})") for text, interval, _ in row]
+        for row in table.rows(MOST_ROWS, briefly)
+    ]
+    headings = [unmarked(column.heading) for column in table.columns]
+    console.print(_fit(headings, [column.is_text for column in table.columns], rows, console.width))
     if len(table.frame) > MOST_ROWS:
         _say(console, f"These are the first {MOST_ROWS} of {len(table.frame):,} rows.", "dim")
     if table.note:
@@ -192,26 +188,23 @@ def _styled(text: str, style: str = "") -> Text:
     return Text.assemble(*(plain(piece, "cyan" if is_code else "") for piece, is_code in split_code(text)), style=style)
 
 
-def _cells(table: Table, column: Column, encoding: str, briefly: bool) -> Cells:
-    """Escapes now what the console cannot show, so that the columns are measured as they will be printed."""
-    return [
-        (unmarked(value).encode(encoding, "backslashreplace").decode(encoding), interval and f"({interval})")
-        for value, interval in cells(table, column, briefly)
-    ]
-
-
-def _fit(table: Table, columns: list[Cells], room: int) -> RenderableType:
-    """The table in the fullest form that fits. None cuts a number."""
-    headings = [unmarked(column.heading) for column in table.columns]
-    texts = [column.is_text for column in table.columns]
+def _fit(headings: list[str], is_text: list[bool], rows: list[list[tuple[str, str]]], room: int) -> RenderableType:
+    """The fullest form that fits, and cuts no number: intervals beside their values, below them, or a line for each."""
     for below in False, True:
-        laid = [_lay(column, below) for column in columns]
-        if widths := _widths(headings, laid, texts, room):
-            return _grid(headings, laid, texts, widths)
-    return _blocks(headings, columns)
+        columns = [_lay([row[at] for row in rows], below) for at in range(len(headings))]
+        if widths := _widths(headings, columns, is_text, room):
+            grid = Grid(box=box.SIMPLE_HEAD, safe_box=True, show_edge=False, padding=(0, GAP - 1, 0, 0), pad_edge=False)
+            for heading, left, width in zip(headings, is_text, widths, strict=True):
+                grid.add_column(plain(heading), justify="left" if left else "right", overflow="fold", max_width=width)
+            for row in zip(*columns, strict=True):
+                grid.add_row(*row)
+            return grid
+    labels = [f"{headings[0]}:", *(f"  {heading}:" for heading in headings[1:])]
+    lines = (" ".join([label, *cell]).rstrip() for row in rows for label, cell in zip(labels, row, strict=True))
+    return Group(*map(plain, lines))
 
 
-def _lay(column: Cells, below: bool) -> list[Text]:
+def _lay(column: list[tuple[str, str]], below: bool) -> list[Text]:
     widest = max((len(interval) for _, interval in column), default=0)
     return [
         plain(value).append(f"\n{interval}" if below else f" {interval:>{widest}}", "dim") if widest else plain(value)
@@ -236,21 +229,3 @@ def _widths(headings: list[str], columns: list[list[Text]], foldable: list[bool]
             return None
         widths[widest] -= 1
     return widths
-
-
-def _grid(headings: list[str], columns: list[list[Text]], texts: list[bool], widths: list[int]) -> Grid:
-    grid = Grid(box=box.SIMPLE_HEAD, safe_box=True, show_edge=False, padding=(0, GAP - 1, 0, 0), pad_edge=False)
-    for heading, is_text, width in zip(headings, texts, widths, strict=True):
-        grid.add_column(plain(heading), justify="left" if is_text else "right", overflow="fold", max_width=width)
-    for row in zip(*columns, strict=True):
-        grid.add_row(*row)
-    return grid
-
-
-def _blocks(headings: list[str], columns: list[Cells]) -> Group:
-    lines = [
-        plain(f"{'  ' if at else ''}{heading}: {value} {interval}".rstrip())
-        for row in zip(*columns, strict=True)
-        for at, (heading, (value, interval)) in enumerate(zip(headings, row, strict=True))
-    ]
-    return Group(*lines)

@@ -14,9 +14,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from gorilla_sim.engine.records import Tally
 from gorilla_sim.inputs.typed import fold_key
 from gorilla_sim.model.tempo import Tempo
-from gorilla_sim.store.tables import CHECKPOINTS, encode, is_editable
+from gorilla_sim.store.tables import CHECKPOINTS, Checkpoints, encode, is_editable
 
 Info = dict[str, Any]  # what `run.json` holds
 Tables = dict[str, pd.DataFrame]
@@ -127,6 +128,15 @@ def upgrade_part(info: Info, table: str, content: bytes) -> bytes:
     # A run that was killed while it rewrote its parts has some of each form.
     names = {"bank": "score", "score": "final_score"} if "bank" in rows.column_names else {}
     return encode(rows.rename_columns([names.get(name, name) for name in rows.column_names]))
+
+
+def coarse_curves(checkpoints: Checkpoints, games: int) -> tuple[int, Tally]:
+    """1.0.0 forced only `risk.hold_seconds`, on all holds alike. Gives how many of `games`, and their tally.
+
+    It is never added to, and serves until the whole curves have caught up with it.
+    """
+    played, tally = checkpoints.nearest("forced", games)
+    return played, {name: tally[name][:, None] for name in ("holds", "outcomes") if played}
 
 
 def start_of_paths(info: Info, folder: Path) -> Path:

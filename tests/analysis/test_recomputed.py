@@ -2,13 +2,14 @@
 
 import json
 import subprocess
-import sys
 
 import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+
+from tests.program import PROGRAM
 
 GAMES = 6000
 PLAYERS = ["Ann=instant", "Ben=hold_seconds:2@child", "Cy=never", "Di=hold_cards:1@expert"]
@@ -19,8 +20,7 @@ NAMES = [player.split("=")[0] for player in PLAYERS]
 def folder(tmp_path_factory):
     out = tmp_path_factory.mktemp("recomputed") / "run"
     flags = f"-n {GAMES} --keep all --risk-games 0 --no-plots --set players.Ben.head_start=4 --set rules.round_limit=14"
-    program = [sys.executable, "-c", "from gorilla_sim.cli import main; main()"]
-    subprocess.run([*program, "run", "-o", out, *flags.split(), *(f"-p{player}" for player in PLAYERS)], check=True)
+    subprocess.run([*PROGRAM, "run", "-o", out, *flags.split(), *(f"-p{player}" for player in PLAYERS)], check=True)
     return out
 
 

@@ -53,6 +53,27 @@ def house_rules(tmp_path_factory):
     return gs.run(experiment, keep="games", risk_games=0, plots=False, out=tmp_path_factory.mktemp("house"))
 
 
+@pytest.fixture(scope="session")
+def pair(tmp_path_factory):
+    """The least run, to stand behind made-up tables."""
+    players, out = ["Ann=instant", "Ben=instant"], tmp_path_factory.mktemp("pair")
+    return gs.run(players=players, games=10, risk_games=0, keep="summary", plots=False, out=out)
+
+
+@pytest.fixture
+def told(cli, monkeypatch):
+    """What the command of some stored results would print, had its games given those tables."""
+    opened = gs.Results.__init__
+
+    def tell(results, *flags, **tables):
+        monkeypatch.setattr(gs.Results, "__init__", lambda it, *a, **k: opened(it, *a, **k) or it.tables.update(tables))
+        ran = cli(results.kind, "--resume", "--out", results.path, "--no-plots", *flags)
+        assert ran.status == 0, ran.err
+        return ran.out
+
+    return tell
+
+
 @pytest.fixture
 def family_copy(family, tmp_path):
     return shutil.copytree(family.path, tmp_path / "family")

@@ -11,7 +11,7 @@ from unittest import mock
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from gorilla_sim.cli import main
+from tests.program import main
 
 PLAYERS = 'players = ["Mum=instant", "Dad=hold_seconds:1", "Ann=instant@child", "Ben=hold_cards:1@child"]\n'
 FILES = {

@@ -8,9 +8,6 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.commands.base.publishing import report_of
-from gorilla_sim.present.pages import answer_html, playback_html, script, section_html, stylesheet
-from gorilla_sim.present.terminal import answer_text
 from tests.reports.reading import UNFOLD, assert_shown_as_stored, column, sheets
 
 
@@ -128,27 +125,6 @@ def test_a_long_table_is_printed_only_if_unfolded_and_repeats_its_headings(visit
     assert any("Gain by switching" in sheet and "a switch gains at most" in sheet for sheet in folded)
     page.evaluate(UNFOLD)
     assert sum(headings in sheet for sheet in printed(page)) > 1
-
-
-def test_its_pieces_work_under_a_strict_policy_and_need_no_folder(visit, family, tmp_path):
-    report = report_of(gs.run(players=["Ann=instant", "Ben=never"], games=100, risk_games=0))
-    game = report_of(family).playbacks[0]
-    pieces = [answer_html(report), section_html(report.sections[0]), playback_html(game)]
-    files = {
-        "report.css": stylesheet(),
-        "report.js": script(),
-        "page.html": """<!doctype html><meta charset="utf-8"><link rel="stylesheet" href="page.html.css">
-            <meta http-equiv="Content-Security-Policy" content="default-src file:">
-            <main></main><script src="page.html.js"></script>""",
-    }
-    for name, text in files.items():
-        (tmp_path / name.replace("report", "page.html")).write_text(text, encoding="utf-8")
-    page = visit(tmp_path / "page.html")
-    page.locator("main").evaluate("(main, html) => gorillaSim.enliven((main.innerHTML = html, main))", "".join(pieces))
-    page.locator("#answer th[data-column=player] button").dblclick()
-    assert names(page) == ["Ben", "Ann"]
-    assert page.locator(".floor .card").count() and page.locator(".marks span").last.get_attribute("style")
-    assert answer_text(report).startswith(page.locator(".lead").inner_text())
 
 
 def test_the_assumptions_give_the_bonus_and_the_time_to_think(visit, family, house_rules):

@@ -13,8 +13,6 @@ from matplotlib.text import Text
 from PIL import Image
 
 import gorilla_sim as gs
-from gorilla_sim.present.document import COLOURS
-from gorilla_sim.present.drawing import label, labels
 
 PICTURES = ["comebacks", "fates", "lengths", "margins", "neighbours", "points", "risk", "win_gain", "win_rates"]
 
@@ -74,12 +72,13 @@ def test_a_player_keeps_their_colour_when_others_are_left_out():
         [[0.29275, 0.70725, 0], [0.29275, 0.70725, 0], [-0.02234, 0.02234, 1]],
     ],
 )
-def test_the_colour_blind_can_tell_the_players_apart(vision):
+def test_the_colour_blind_can_tell_the_players_apart(crowd, vision):
     def nearest(colours):
         seen = (np.array([to_rgb(colour) for colour in colours]) ** 2.2 @ np.transpose(vision)).clip(0) ** (1 / 2.2)
         return min(np.linalg.norm(a - b) for a, b in itertools.combinations(seen, 2))
 
-    assert nearest(COLOURS) > 0.12 > nearest([f"C{place}" for place in range(8)])
+    eight = [bar.get_facecolor() for bar in gs.plot.win_rates(crowd, blank()).patches]
+    assert nearest(eight) > 0.12 > nearest([f"C{place}" for place in range(8)])
 
 
 @pytest.mark.filterwarnings("ignore:Glyph .* missing")  # a machine may have no font for Chinese
@@ -108,10 +107,11 @@ def test_a_letter_that_no_font_has_is_pointed_out(cli, name, told):
 
 
 def test_names_that_differ_only_where_they_are_cut_stay_different():
-    texts = labels(["a" * 100 + middle + "z" * 100 for middle in "12"])
-    assert texts[0] != texts[1]
-    assert label("short") == "short"
-    assert label("x" * 500, width=10, lines=2) == "xxxxxxxxxx\nxxxx…xxxxx"
+    names = ["short", *("a" * 90 + middle + "z" * 90 for middle in "12")]
+    results = gs.run(players=[gs.Player("instant", name=name) for name in names], games=1, risk_games=0)
+    shown = [text.get_text() for text in gs.plot.win_rates(results, blank()).get_yticklabels()]
+    cut = "\n".join(["a" * 20, "a" * 20, "a" * 9 + "…" + "z" * 10])
+    assert shown == ["short", f"{cut} (2)", f"{cut} (3)"]
 
 
 def test_saved_pictures_ignore_the_users_settings_and_open_no_window(family, family_copy, pyplot):

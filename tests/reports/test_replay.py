@@ -5,9 +5,6 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.engine import reference
-from gorilla_sim.model.terms import WHOLE_WIN
-from gorilla_sim.strategy.contract import instant
 
 MINE = """
 from gorilla_sim import strategy
@@ -97,16 +94,16 @@ def test_a_round_that_nobody_calls_is_told():
 
 def test_the_telling_games_are_what_they_claim_to_be(family):
     examples = {example["kind"]: example for example in gs.load(family.path).info["telling_games"]}
-    lineup = gs.Experiment(**family.info["experiment"]).lineup()
+    at_once = family.decisions.query("decision == 0").set_index(["game", "round", "player"])
     for kind, fate, sign in (("paid", "called", 1), ("scooped", "scooped", -1)):
         game, hold = examples[kind]["game"], examples[kind]["hold"]
         name = family.summary["player"][hold["player"]]
         stored = family.holds.set_index(["game", "round", "player"]).loc[game, hold["round"], name]
         share = family.games.set_index(["game", "player"])["win_share"][game, name]
-        at_once = reference.play(lineup, game, (hold["player"], hold["round"], instant))
+        called = at_once.loc[game, hold["round"], name]
         assert stored["fate"] == fate
-        assert hold["score_at_once"] == at_once.scores[hold["player"]]
-        assert share - at_once.wins[hold["player"]] / WHOLE_WIN == sign
+        assert hold["score_at_once"] == called["final_score"]
+        assert share - called["win_share"] == sign
     assert (family.games.query(f"game == {examples['closest']['game']}")["win_share"] > 0).sum() > 1
 
 

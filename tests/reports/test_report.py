@@ -27,7 +27,7 @@ def test_no_plots_imports_no_matplotlib_and_report_draws_later_without_playing(m
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "False\n"
     assert drawn("run") == set()
-    for player in ("engine.reference.play", "commands.run.compute.branch_holds", "runner.runner.Runner.play"):
+    for player in ("engine.reference.play", "commands.run.compute.branch_holds", "runner.Runner.play"):
         monkeypatch.setattr(f"gorilla_sim.{player}", None)
     gs.report("run")
     assert drawn("run") == PICTURES

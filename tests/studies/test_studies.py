@@ -6,7 +6,6 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import gorilla_sim as gs
-from gorilla_sim.engine.records import ENGINE_VERSION
 from reports.command import STUDIES, app
 from reports.estimates import Estimate
 from reports.lab import Lab
@@ -59,7 +58,8 @@ def test_one_command_makes_every_page_and_picture(tmp_path):
 @pytest.mark.parametrize("name", STUDIES)
 def test_the_published_page_is_from_this_engine_at_full_size(name):
     text = (REPORTS / f"{name}.md").read_text(encoding="utf-8")
-    assert f"`python -m reports {name}` with engine version {ENGINE_VERSION}" in text, "run python -m reports"
+    version = gs.run(players=["instant"] * 2, games=1, risk_games=0).info["engine_version"]
+    assert f"`python -m reports {name}` with engine version {version}" in text, "run python -m reports"
     assert all((REPORTS / link).exists() for link in links(REPORTS / f"{name}.md"))
     verdict = " ".join(opening(REPORTS / f"{name}.md")[1].split("**")[1].split())
     assert verdict in (REPORTS / "README.md").read_text(encoding="utf-8")

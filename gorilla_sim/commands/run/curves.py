@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,30 +18,10 @@ from gorilla_sim.experiment.experiment import Experiment, Risk, StoredExperiment
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN, Fate
 from gorilla_sim.model.view import View
-from gorilla_sim.runner import Batch
+from gorilla_sim.runner import Batch, Task
 from gorilla_sim.stats import Estimate, fresh_seed, mean_by_game, share_by_game, whole_squares
 from gorilla_sim.strategy.contract import Strategy, publish, strategy
 from gorilla_sim.strategy.loading import from_expressions
-
-# The raw table `decisions`, from which any forced curve can be worked out again.
-
-
-def decisions_table(branches: Branches, names: Sequence[str]) -> pa.Table:
-    """A row for each decision of a hold, with its view and what calling there leads to. A closing row has no view."""
-    decisions, views = branches.decisions, branches.views
-    holds, closing = branches.holds.take(decisions["hold"]), np.ascontiguousarray(decisions["closing"])
-    seen = {field: views[field] for field in views.dtype.names or () if field != "round"}
-    return table_of(
-        game=holds["game"],
-        round=holds["round"],
-        player=category(holds["player"], names),
-        decision=decisions["decision"],
-        **{name: pa.array(np.ascontiguousarray(column), mask=closing) for name, column in seen.items()},
-        fate=category(decisions["fate"], words(Fate)),
-        final_score=decisions["score"],
-        win_share=decisions["win"] / WHOLE_WIN,
-    )
-
 
 # The task behind the forced curves: branch every hold at each of its decisions, and tally the outcomes by game.
 
@@ -51,18 +31,8 @@ EVEN_SECONDS = [step / 20 for step in range(161)]
 CARDS = range(6)
 
 
-class Hold(NamedTuple):
-    unit: str  # seconds or cards
-    hold: float
-
-
 def seconds_tried(risk: Risk) -> list[float]:
     return sorted({*EVEN_SECONDS, SHORTEST, *risk.hold_seconds})
-
-
-def holds_tried(risk: Risk) -> list[Hold]:
-    """In the order of the tally."""
-    return [*(Hold("seconds", seconds) for seconds in seconds_tried(risk)), *(Hold("cards", cards) for cards in CARDS)]
 
 
 @strategy
@@ -74,8 +44,8 @@ longest_hold = publish(_longest_hold, "built-in", "the longest hold")
 
 
 @dataclass(frozen=True)
-class ForceHolds:
-    """Tries every hold of `holds_tried` on the holds of `players`, who are given by their places in the line-up.
+class ForceHolds(Task):
+    """Tries each of `seconds` and then of `CARDS` on the holds of `players`, who are places in the line-up.
 
     With n a player's holds in one game and situation, the tally's `holds[player, situation]` has the sums of n and
     n * n. With x what those holds add up to, `outcomes[player, situation, hold, measure]` has the sums of x, of x * x
@@ -131,7 +101,7 @@ class ForceHolds:
             "holds": np.transpose(holds, (2, 0, 1)),
             "outcomes": np.stack(outcomes, axis=1),
         }
-        return Batch(tally, {"decisions": decisions_table(branches, self.names)} if self.needs_views else {})
+        return Batch(tally, {"decisions": _decisions_table(branches, self.names)} if self.needs_views else {})
 
     def _ends(self, branches: Branches) -> Iterator[tuple[NDArray[np.int16], int]]:
         """By seconds, then by cards: how many of the holds tried have called by each decision, and of how many."""
@@ -162,9 +132,24 @@ def _values(branches: Branches) -> NDArray[np.int16]:
     return np.stack([decisions["fate"] == Fate.SCOOPED, *gains], axis=1, dtype=np.int16)
 
 
-# The risk of holding: the observed curves, the forced ones, and the best holds on them.
+def _decisions_table(branches: Branches, names: Sequence[str]) -> pa.Table:
+    """A row for each decision of a hold, with its view and what calling there leads to. A closing row has no view."""
+    decisions, views = branches.decisions, branches.views
+    holds, closing = branches.holds.take(decisions["hold"]), np.ascontiguousarray(decisions["closing"])
+    seen = {field: views[field] for field in views.dtype.names or () if field != "round"}
+    return table_of(
+        game=holds["game"],
+        round=holds["round"],
+        player=category(holds["player"], names),
+        decision=decisions["decision"],
+        **{name: pa.array(np.ascontiguousarray(column), mask=closing) for name, column in seen.items()},
+        fate=category(decisions["fate"], words(Fate)),
+        final_score=decisions["score"],
+        win_share=decisions["win"] / WHOLE_WIN,
+    )
 
-KEYS = ["player", "situation", "unit", "hold"]
+
+# The tables: the observed curves, the forced ones, and the best holds on them.
 
 
 def fates_table(experiment: StoredExperiment, totals: Tally) -> pd.DataFrame:
@@ -179,74 +164,71 @@ def fates_table(experiment: StoredExperiment, totals: Tally) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["player", "hold_seconds", "fate"]).assign(**shares.columns("share"))
 
 
-def holding_table(experiment: StoredExperiment, forced: Tally) -> pd.DataFrame:
-    """The whole curves, from the tally of `ForceHolds`. With an empty tally the table has its columns and no rows."""
-    players, situations = _players(experiment, forced), [ALL, *experiment.risk.situations]
-    units, holds = zip(*holds_tried(experiment.risk), strict=True)
-    player, situation, tried = np.indices((len(players), len(situations), len(holds))).reshape(3, -1)
-    keys = zip(KEYS, (players, situations, units, holds), (player, situation, tried, tried), strict=True)
-    columns = {key: np.array(values, float if key == "hold" else object)[at] for key, values, at in keys}
-    return pd.DataFrame(columns | _figures(experiment, forced, np.array(holds)))
+@dataclass(frozen=True)
+class Curves:
+    """A tally of `ForceHolds`, and what its axes stand for. With no games, the tables have columns and no rows."""
 
+    experiment: StoredExperiment
+    games: int
+    tally: Tally
+    situations: Sequence[str]
+    seconds: Sequence[float]
+    cards: Sequence[int] = ()
 
-def risk_table(experiment: StoredExperiment, forced: Tally) -> pd.DataFrame:
-    """The curves of all holds, at the few times that were asked for. Version 1.0 tallied no others."""
-    players, seconds = _players(experiment, forced), np.array(experiment.risk.hold_seconds)
-    if forced and forced["holds"].ndim > 2:
-        asked = np.searchsorted(seconds_tried(experiment.risk), seconds)
-        forced = {"holds": forced["holds"][:, 0], "outcomes": forced["outcomes"][:, 0, asked]}
-    keys = {"player": np.array(players, object).repeat(len(seconds)), "hold_seconds": np.tile(seconds, len(players))}
-    return pd.DataFrame(keys | _figures(experiment, forced, seconds))
+    @classmethod
+    def whole(cls, experiment: StoredExperiment, games: int, tally: Tally) -> "Curves":
+        return cls(experiment, games, tally, [ALL, *experiment.risk.situations], seconds_tried(experiment.risk), CARDS)
 
+    def holding(self) -> pd.DataFrame:
+        """A row for each player, situation and hold."""
+        return self._rows(range(len(self.situations)), range(len(self.seconds) + len(self.cards)))
 
-def promising_rows(experiment: StoredExperiment, forced: Tally) -> NDArray[np.intp]:
-    """The rows of `holding` that gained most among those that look like a gain: at most one a player and situation."""
-    if not forced["outcomes"][..., 1, 0].max() > 0:  # spares most runs the intervals
-        return np.zeros(0, np.intp)
-    holding = holding_table(experiment, forced)
-    gaining = holding[Estimate.of(holding, "win_gain").surely_above()]
-    return gaining.groupby(["player", "situation"], sort=False)["win_gain"].idxmax().to_numpy(np.intp)
+    def risk(self) -> pd.DataFrame:
+        """The rows of all holds, at the few times that were asked for."""
+        rows = self._rows([0], list(map(self.seconds.index, self.experiment.risk.hold_seconds)))
+        return rows.drop(columns=["situation", "unit"]).rename(columns={"hold": "hold_seconds"})
 
+    @cached_property
+    def promising(self) -> list[int]:
+        """The rows of `holding` that gained most of those that look like a gain: one for a player and situation."""
+        if not self.tally["outcomes"][..., 1, 0].max() > 0:  # spares most runs the intervals
+            return []
+        holding = self.holding()
+        gaining = holding[Estimate.of(holding, "win_gain").surely_above()]
+        return list(gaining.groupby(["player", "situation"], sort=False)["win_gain"].idxmax())
 
-def best_holds_table(experiment: StoredExperiment, forced: Tally, fresh: Tally) -> pd.DataFrame:
-    """The promising holds as fresh games measure them. The best of so many on its own games is partly luck."""
-    return holding_table(experiment, fresh).iloc[promising_rows(experiment, forced)].reset_index(drop=True)
+    def best_holds(self, fresh: Tally) -> pd.DataFrame:
+        """The promising holds as fresh games measure them. The best of so many on its own games is partly luck."""
+        return replace(self, tally=fresh).holding().iloc[self.promising].reset_index(drop=True)
 
+    def _rows(self, situations: Sequence[int], holds: Sequence[int]) -> pd.DataFrame:
+        names, rules = self.experiment.names, self.experiment.rules
+        players = list(map(names.index, self.experiment.risk.players)) if self.tally else []
+        player, situation, hold = np.array(list(product(players, situations, holds)), np.intp).reshape(-1, 3).T
+        n, nn = self.tally["holds"][player, situation].T if self.tally else np.zeros((2, 0), np.int64)
+        outcomes = self.tally["outcomes"][player, situation, hold] if self.tally else np.zeros((0, 3, 4), np.int64)
+        scoops, wins, scores = (
+            (x, whole_squares(low, high), xn, n, nn) for x, low, high, xn in outcomes.transpose(1, 2, 0)
+        )
+        length, most = np.array([*self.seconds, *self.cards], float)[hold], score_range(rules)
 
-def _players(experiment: StoredExperiment, forced: Tally) -> tuple[str, ...]:
-    return experiment.risk.players if forced else ()
+        def exact_at_once(gain: Estimate) -> Estimate:
+            return Estimate(*(np.where(length == 0, gain.value, part) for part in gain))
 
-
-def _figures(experiment: StoredExperiment, forced: Tally, holds: NDArray[np.float64]) -> dict[str, NDArray[np.generic]]:
-    """The columns `holds`, `risk`, `win_gain` and `score_gain`, with the holds running fastest."""
-    places = [experiment.names.index(name) for name in _players(experiment, forced)]
-    counts = forced["holds"][places] if forced else np.zeros((0, 2), np.int64)
-    outcomes = forced["outcomes"][places] if forced else np.zeros((0, len(holds), 3, 4), np.int64)
-    n, nn = np.moveaxis(counts, -1, 0)[..., None]
-    scoops, wins, scores = (
-        (x, whole_squares(low, high), xn, n, nn) for x, low, high, xn in np.moveaxis(outcomes, (-2, -1), (0, 1))
-    )
-    most = score_range(experiment.rules)
-    win_gain = mean_by_game(*wins, unit=WHOLE_WIN, jump=1, limits=(-1, 1))
-    score_gain = mean_by_game(*scores, jump=score_jump(experiment.rules), limits=(-most, most))
-
-    def exact_at_once(gain: Estimate) -> Estimate:
-        return Estimate(*(np.where(holds == 0, gain.value, part) for part in gain))
-
-    return {
-        "holds": n.repeat(len(holds)),
-        **share_by_game(*scoops).columns("risk"),
-        **exact_at_once(win_gain).columns("win_gain"),
-        **exact_at_once(score_gain).columns("score_gain"),
-    }
-
-
-# What a run's intervals allow to be claimed.
-
-
-def figure_in(frame: pd.DataFrame, key: str, column: str) -> Estimate:
-    """A column's value and interval, in the row whose first column is `key`."""
-    return Estimate.of(frame[frame.iloc[:, 0] == key].iloc[0], column)
+        win_gain = mean_by_game(*wins, unit=WHOLE_WIN, jump=1, limits=(-1, 1))
+        score_gain = mean_by_game(*scores, jump=score_jump(rules), limits=(-most, most))
+        return pd.DataFrame(
+            {
+                "player": np.array(names, object)[player],
+                "situation": np.array(self.situations, object)[situation],
+                "unit": np.where(hold < len(self.seconds), "seconds", "cards").astype(object),
+                "hold": length,
+                "holds": n,
+                **share_by_game(*scoops).columns("risk"),
+                **exact_at_once(win_gain).columns("win_gain"),
+                **exact_at_once(score_gain).columns("score_gain"),
+            }
+        )
 
 
 def with_verdicts(rows: pd.DataFrame, name: str) -> pd.DataFrame:

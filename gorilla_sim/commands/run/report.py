@@ -1,137 +1,139 @@
-"""The report of a run: who wins, what holding costs, and why."""
+"""The report of a run: who wins, what holding costs, and why. Each picture follows the part that shows it."""
 
-import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from __future__ import annotations
 
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 import pandas as pd
 
-from gorilla_sim.commands import plots_of
-from gorilla_sim.commands.run.compute import in_doubt
-from gorilla_sim.commands.run.curves import ALL, SHORTEST, figure_in
+from gorilla_sim.commands.run.compute import has_doubt
+from gorilla_sim.commands.run.holding import arose, holding_advice, holding_parts
+from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import DEFAULT_SITUATIONS, StoredExperiment
-from gorilla_sim.model.view import COUNTED_FIELDS
-from gorilla_sim.present.assumptions import free_counting, under_rules
+from gorilla_sim.present import drawing
+from gorilla_sim.present.assumptions import experiment_of, free_counting, under_rules
 from gorilla_sim.present.document import (
-    POINT_SOURCES,
+    GRID,
+    INK,
+    MUTED,
+    NEUTRAL,
+    PAPER,
+    PLAYER,
+    STRATEGY,
+    WIN_RATE,
     Column,
     Link,
     Part,
     Picture,
-    Playback,
     Report,
     Table,
     Topic,
     code,
+    colour,
     listed,
     named,
-    situation,
     stalling,
 )
-from gorilla_sim.present.numbers import brief, counted, even_share, rounded, size, span
-from gorilla_sim.stats import Estimate
+from gorilla_sim.present.numbers import brief, counted, even_share, rounded, span
+from gorilla_sim.present.playback import playbacks
+from gorilla_sim.stats import Estimate, share
 from gorilla_sim.store import EXAMPLE_GAMES
 from gorilla_sim.store.folder import find_run
 from gorilla_sim.store.results import Results
 
-Tables = Mapping[str, pd.DataFrame]
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
-PLAYER, WIN_RATE = Column("player", "Player"), Column("win_rate", "Wins", "percent")
-SCORE = Column("mean_score", "Mean score", "number", places=1)
-_SCOOPED = Column("scooped_share", "Holds scooped", "percent", best="low")
-_GAINS = (
-    Column("win_gain", "Win rate gained", "points"),
-    Column("risk", "Scooped", "percent", best="low"),
-    Column("score_gain", "Score gained", "change"),
-)
-_GAINS_NOTE = "Gains are those of one hold over calling at once. Win rate is in percentage points."
-_MEANS = {"rounds": "Rounds", "seconds": "Seconds of play", "margin": "Winning margin, in points"}
-_SHARES = {
-    "comebacks": "The leader before the last round loses",
-    "ending_caught": "Enough gorillas are caught",
-    "ending_no_gorillas": "No gorilla is left to draw",
-    "ending_uncalled": "It stalls: nobody calls",
-}
+Tables = Mapping[str, pd.DataFrame]
 
 
 def report_of(results: Results) -> Report:
-    experiment, summary = StoredExperiment(**results.info["experiment"]), results.summary
-    title = "Who wins, and does holding pay?"
-    rates = results.tables.get("doubt", summary).filter(like="win_rate")
+    experiment, summary, advice = experiment_of(results), results.summary, holding_advice(results)
+    title, rates = "Who wins, and does holding pay?", results.tables.get("doubt", summary).filter(like="win_rate")
     first_picture, *other_pictures = _pictures_of_wins(results)
+    score = Column("mean_score", "Mean score", "number", places=1)
+    scooped = Column("scooped_share", "Holds scooped", "percent", best="low")
     in_full = Table(
         "Win rates at the stated speeds" if other_pictures else "Win rates in full",
         summary,
-        (PLAYER, WIN_RATE, SCORE, _SCOOPED, *differing_columns(summary)),
+        (PLAYER, WIN_RATE, score, scooped, *_differing(summary)),
         note="A hold is scooped when a rival's call ends the round first.",
     )
     return Report(
         title if experiment.name == "experiment" else f"{experiment.name}: {title[0].lower()}{title[1:]}",
-        tuple(filter(None, (who_wins(results.tables), holding_advice(results)))),
-        alert=stalling(figure_in(results.overall, "ending_uncalled", "value")),
-        table=Table("Who wins", summary.assign(**rates), (PLAYER, WIN_RATE, *differing_columns(summary))),
+        tuple(filter(None, (who_wins(results.tables), advice))),
+        alert=stalling(_overall(results, "ending_uncalled")),
+        table=Table("Who wins", summary.assign(**rates), (PLAYER, WIN_RATE, *_differing(summary))),
         picture=first_picture,
-        basis=tuple(_basis(results, experiment)),
+        basis=tuple(_basis(results, experiment, has_curves=bool(advice))),
         sections=(
             Topic(in_full.title, (*other_pictures, in_full)),
-            Topic("Holding the gorilla", tuple(_holding(results))),
+            Topic("Holding the gorilla", tuple(holding_parts(results))),
             Topic("Where points come from", tuple(_points(results))),
             Topic("Who sits next to whom", tuple(_neighbours(results))),
             Topic("How close and how long games are", tuple(_games(results))),
         ),
         players=tuple(experiment.names),
         playbacks=playbacks(results.info.get(EXAMPLE_GAMES) or []),
-        links=tuple(_link_to_batch(results)),
-        progress="" if results.complete else progress(results),
+        links=(Link("All experiments of this batch", "../report.html"),) if _is_in_a_batch(results) else (),
+        progress="" if results.complete else _progress(results, experiment),
     )
 
 
-def differing_columns(summary: pd.DataFrame) -> tuple[Column, ...]:
+def _differing(summary: pd.DataFrame) -> list[Column]:
     """How the players differ. One without a name is called after their strategy, which then needs no column."""
-    named_so = all(name.startswith(typed) for name, typed in zip(summary["player"], summary["strategy"], strict=True))
-    columns = (
-        (Column("tempo", "Tempo"),) if named_so else (Column("strategy", "Strategy", "code"), Column("tempo", "Tempo"))
-    )
-    return tuple(column for column in columns if summary[column.name].nunique() > 1)
+    named_so = all(map(str.startswith, summary["player"], summary["strategy"]))
+    columns = [Column("tempo", "Tempo")] if named_so else [STRATEGY, Column("tempo", "Tempo")]
+    return [column for column in columns if summary[column.name].nunique() > 1]
 
 
-def _basis(results: Results, experiment: StoredExperiment) -> Iterator[str]:
-    games = counted(int(results.summary["games"].iloc[0]), "simulated game")
+def _basis(results: Results, experiment: StoredExperiment, has_curves: bool) -> Iterator[str]:
+    games, rules = counted(results.info["games"], "simulated game"), under_rules(experiment.rules)
     if "doubt" in results.tables:
-        yield f"Simulated {under_rules(experiment.rules)}. The ranges are doubt about the players' speeds."
+        yield f"Simulated {rules}. The ranges are doubt about the players' speeds."
     else:
-        yield f"From {games} {under_rules(experiment.rules)}, at assumed tempos."
-    if len(best := contenders(results.tables)) < len(experiment.players):
+        yield f"From {games} {rules}, at assumed tempos."
+    if len(best := _contenders(results.tables)) < len(experiment.players):
         yield from free_counting(results, best)
-    if holding_advice(results):
+    if has_curves:
         absent = experiment.risk.situations.keys() - DEFAULT_SITUATIONS.keys() - set(arose(results))
         yield from (f"The situation {code(name)} never arose." for name in sorted(absent))
 
 
-def progress(results: Results) -> str:
+def _progress(results: Results, experiment: StoredExperiment) -> str:
     """How much of an unfinished run is done, and what is missing."""
-    experiment, games = StoredExperiment(**results.info["experiment"]), results.info["games"]
-    most = " at most" if results.info["request"].get("precision") else ""
-    said = f"It has played {games:,} of{most} {counted(experiment.games, 'game')}."
-    replayed, wanted = results.info.get("risk_games", 0), min(experiment.risk.games, experiment.games)
-    missing = ["the risk of holding"] * (wanted > 0 == replayed) + ["the example games"]
-    if "doubt" not in results.tables and in_doubt(experiment):
-        missing.insert(0, "the win rates with doubt")
+    of = "of at most" if results.info["request"].get("precision") else "of"
+    said = f"It has played {results.info['games']:,} {of} {counted(experiment.games, 'game')}."
+    replayed, wanted = results.info["risk_games"], min(experiment.risk.games, experiment.games)
     if 0 < replayed < wanted:
         said += f" The risk of holding rests on {replayed:,} of {counted(wanted, 'game')}."
-    return f"{said} It still lacks {listed(missing)}."
+    lacks = {
+        "the win rates with doubt": has_doubt(experiment) and "doubt" not in results.tables,
+        "the risk of holding": wanted and not replayed,
+        "the example games": True,
+    }
+    return f"{said} It still lacks {listed(filter(lacks.get, lacks))}."
 
 
-def _link_to_batch(results: Results) -> Iterator[Link]:
-    folder = results.path and results.path.absolute()
-    if folder and (batch := find_run(folder.parent, among_files=True)) and folder.name in batch.inner_runs():
-        yield Link("All experiments of this batch", "../report.html")
+def _is_in_a_batch(results: Results) -> bool:
+    if not results.path:
+        return False
+    folder = results.path.absolute()
+    batch = find_run(folder.parent, among_files=True)
+    return batch is not None and folder.name in batch.inner_runs()
 
 
-# The answer, which claims only what the intervals allow.
+def _table(results: Results, name: str) -> pd.DataFrame:
+    return drawing.finished_table(results, "run", name)
 
 
-def contenders(tables: Tables) -> list[str]:
+# Who wins. The answer claims only what the intervals allow.
+
+
+def _contenders(tables: Tables) -> list[str]:
     """The player who won most, then those who are not surely behind them. A list of one names a winner."""
     ranked = tables["summary"].sort_values("win_rate", ascending=False, kind="stable")["player"].tolist()
     leads = tables["differences"][tables["differences"]["player"] == ranked[0]]
@@ -141,7 +143,7 @@ def contenders(tables: Tables) -> list[str]:
 
 def who_wins(tables: Tables) -> str:
     """With any doubt about the speeds, its figures take that in."""
-    rates, best = tables.get("doubt", tables["summary"]), contenders(tables)
+    rates, best = tables.get("doubt", tables["summary"]), _contenders(tables)
     top = rates[rates["player"].isin(best)]
     each = rounded(top["win_rate"].min(), "percent")
     if {brief(Estimate.of(row, "win_rate"), "percent") for _, row in top.iterrows()} != {each}:
@@ -158,164 +160,116 @@ def who_wins(tables: Tables) -> str:
     return f"{names} wins most: {each} of games, where an even share is {even_share(len(rates))}."
 
 
-def holding_advice(results: Results, player: str | None = None) -> str:
-    """One sentence on holding the gorilla, for a player or for the table. Empty without forced curves."""
-    held = curves_of(all_curves(results)).query("hold > 0")
-    paying = paying_holds(results)
-    if player is not None:
-        held, paying = held[held["player"] == player], paying[paying["player"] == player]
-    if held.empty:
-        return ""
-    if len(paying):
-        return _where_it_pays(paying, situations_of(results), held["player"].nunique())
-    costs = Estimate.of(held[held["hold"] == held["hold"].min()], "win_gain")
-    if not costs.surely_below().all():
-        return "These games show no sure gain from holding the gorilla."
-    cost = span(-costs.high.max(), -costs.low.min(), "points").replace("+", "")
-    return f"Call at once: no hold surely pays, and even the shortest costs {cost} percentage points of win rate."
-
-
-def paying_holds(results: Results) -> pd.DataFrame:
-    """The best holds whose gain fresh games bear out, the greatest first.
-
-    Among dozens of 95% intervals one is bound to miss, so each is first widened to make all hold together.
-    """
-    holds = results.tables.get("best_holds", all_curves(results)).dropna(subset="win_gain")
-    sure = Estimate.of(holds, "win_gain").bonferroni(len(holds)).surely_above()
-    return holds[sure].sort_values("win_gain", ascending=False, kind="stable")
-
-
-def _where_it_pays(paying: pd.DataFrame, situations: Mapping[str, str], players: int) -> str:
-    """What a person can do comes first: a situation that needs no counting."""
-    counts = paying["situation"].map(lambda name: _takes_counting(situations.get(name, "")))
-    best = paying.iloc[counts.argmin()]
-    gainers = paying["player"][paying["situation"] == best["situation"]].unique()
-    whom = "everyone" if len(gainers) == players > 1 else listed(map(named, gainers))
-    when = "on average" if best["situation"] == ALL else f"when {situation(situations[best['situation']])}"
-    if counts.all():
-        when += ", but only if counting takes no time"
-    hold, gain = hold_words(best["hold"], best["unit"]), size(Estimate.of(best, "win_gain"), "points")
-    return (
-        f"Holding pays for {whom} {when}: {hold} adds {gain} percentage points to {named(best['player'])}'s win rate."
-    )
-
-
-def _takes_counting(expression: str) -> bool:
-    return not set(re.findall(r"\w+", expression.lower())).isdisjoint(COUNTED_FIELDS)
-
-
-def hold_words(hold: float, unit: str) -> str:
-    if unit == "cards":
-        return f"laying {counted(int(hold), 'more card')}"
-    return "one more action" if hold == SHORTEST else f"waiting {hold:g} s"
-
-
-def all_curves(results: Results) -> pd.DataFrame:
-    """`holding`, or else the few points of `risk` in its form."""
-    if "holding" in results.tables:
-        return results.holding
-    return results.risk.rename(columns={"hold_seconds": "hold"}).assign(situation=ALL, unit="seconds")
-
-
-def curves_of(holding: pd.DataFrame, unit: str = "seconds", situation: str = ALL) -> pd.DataFrame:
-    """Those rows of the players who were ever in the situation."""
-    return holding[(holding["unit"] == unit) & (holding["situation"] == situation)].dropna(subset="win_gain")
-
-
-def situations_of(results: Results) -> Mapping[str, str]:
-    return StoredExperiment(**results.info["experiment"]).risk.situations
-
-
-def arose(results: Results) -> list[str]:
-    """The named situations in which anyone had a hold."""
-    holding = all_curves(results)
-    return [name for name in holding["situation"][holding["holds"] > 0].unique() if name != ALL]
-
-
-def situation_title(name: str, results: Results) -> str:
-    """A user's own is known by its name too."""
-    if name == ALL:
-        return "Any hold"
-    expression = situations_of(results)[name]
-    return f"When {situation(expression)}" if name in DEFAULT_SITUATIONS else f"{name}: {situation(expression)}"
-
-
-# The details.
-
-
 def _pictures_of_wins(results: Results) -> Iterator[Picture]:
     if "doubt" in results.tables:
         yield Picture(
             "Doubt and luck",
-            lambda: plots_of(results).doubt(results),
+            lambda: doubt(results),
             "A bar is where the win rate may lie. The point is the win rate if the speeds are just as stated.",
             "A range of win rates for each player. The table has the numbers.",
             "doubt.png",
         )
     yield Picture(
         "Who wins",
-        lambda: plots_of(results).win_rates(results),
+        lambda: win_rates(results),
         "The dashed line is what each would win if all were equally good.",
         "Bar chart of each player's win rate. The table has the numbers.",
         "win_rates.png",
     )
 
 
-def _holding(results: Results) -> Iterator[Part]:
-    if results.risk["risk"].notna().any():
-        yield Picture(
-            "The risk of holding",
-            lambda: plots_of(results).risk_and_gain(results),
-            "Wherever a player could have called, the game was played again with them holding on. Any hold lasts at "
-            "least a whole action, hence the jump after 0. Below zero, calling at once is better.",
-            "The chance of being scooped, and the chance of winning gained or lost, by the length of a hold.",
-            "risk.png",
-        )
-        seconds = Column("hold_seconds", "Seconds held", "number")
-        yield Table("Holds by length", results.risk, (PLAYER, seconds, *_GAINS), note=_GAINS_NOTE, names=2)
-    if arose(results):
-        yield Picture(
-            "Holding, by situation",
-            lambda: plots_of(results).situations(results),
-            "Holding pays where a band is above zero. The ring is calling at once.",
-            "For each situation, the chance of winning gained or lost by the seconds held.",
-            "situations.png",
-        )
-    if len(best := results.tables.get("best_holds", pd.DataFrame())):
-        situations = [situation_title(name, results) for name in best["situation"]]
-        yield Table(
-            "The best holds, on fresh games",
-            best.assign(situation=situations, length=list(map(hold_words, best["hold"], best["unit"]))),
-            (PLAYER, Column("situation", "Situation"), Column("length", "Hold"), *_GAINS),
-            note=f"Each was measured again on other games, since the best of many is partly luck. {_GAINS_NOTE}",
-            names=2,
-        )
-    if results.fates["share"].notna().any():
-        yield Picture(
-            "How holds ended",
-            lambda: plots_of(results).all_fates(results),
-            "How each player's holds really ended. This is not the risk of holding longer: they chose when to stop.",
-            "The share of holds that had ended in a call, a faulty call or a scoop, by the seconds held.",
-        )
+def win_rates(results: Results, ax: Axes | None = None) -> Axes:
+    """Each player's win rate, with its 95% interval."""
+    summary = _table(results, "summary")
+    ax, rows = _rows_of_players(ax, summary["player"], "Who wins"), range(len(summary))
+    rates, low, high = Estimate.of(summary, "win_rate")
+    ax.barh(rows, rates, height=0.62, color=list(map(colour, rows)))
+    ax.hlines(rows, low, rates, color=PAPER, linewidth=2.6)  # so that a whisker shows on a dark bar
+    ax.errorbar(rates, rows, xerr=drawing.reach(summary, "win_rate"), fmt="none", ecolor=INK, elinewidth=1.1, capsize=3)
+    ax.set_xlim(0, min(1.005, 1.03 * high.max()))
+    _figures_beside(ax, (rounded(rate, "percent") for rate in rates), 44)
+    return ax
+
+
+def doubt(results: Results, ax: Axes | None = None) -> Axes:
+    """Each player's range of win rates as the speeds vary, beside their win rate at the stated speeds."""
+    summary = _table(results, "summary")
+    if "doubt" not in results.tables:
+        raise InputError("No player of this run has a doubt, so there is none to draw. Set players.NAME.doubt.")
+    ax, rows = _rows_of_players(ax, summary["player"], "Who wins"), range(len(summary))
+    (_, low, high), luck = Estimate.of(results.doubt, "win_rate"), drawing.reach(summary, "win_rate")
+    ax.barh(rows, high - low, 0.62, low, color=list(map(colour, rows)), alpha=0.4)
+    stated = ax.errorbar(summary["win_rate"], rows, xerr=luck, fmt="o", color=INK, ms=4, capsize=4)
+    ax.set_xlim(0, min(1.005, 1.04 * max(high.max(), summary["win_rate_high"].max())))
+    _figures_beside(ax, (span(*ends, "percent", places=0) for ends in zip(low, high, strict=True)), 80)
+    drawing.legend(ax, {"For all we know": drawing.swatch(MUTED, "s", alpha=0.4), "At the stated speeds": stated[0]})
+    return ax
+
+
+def _rows_of_players(ax: Axes | None, names: Iterable[str], title: str, least_height: float = 0) -> Axes:
+    """Axes for win rates, with a dashed line at an even share."""
+    names = list(names)
+    ax = drawing.axes(ax, height=1.25 + max(drawing.rows_height(names), least_height), grid="x")
+    ax.axvline(1 / len(names), **drawing.DASHED)
+    drawing.name_rows(ax, names)
+    drawing.percent(ax.xaxis)
+    drawing.title(ax, title, x="Share of games won")
+    return ax
+
+
+def _figures_beside(ax: Axes, texts: Iterable[str], width: int) -> None:
+    """One for each row. They end `width` points to the right of the axes."""
+    look: dict[str, Any] = {"ha": "right", "va": "center", "color": INK, "size": drawing.TEXT, "weight": "bold"}
+    for row, text in enumerate(texts):
+        ax.annotate(text, (1, row), (width, 0), ax.get_yaxis_transform(), "offset points", **look)
+
+
+# Where points come from, and who sits next to whom.
+
+_SOURCES = {
+    "path": "Own path",
+    "gorilla": "Own gorilla",
+    "passed_cards": "Passed cards",
+    "passed_gorillas": "Passed gorillas",
+    "faults": "Lost to faults",
+    "bonus": "Bonus",
+}
 
 
 def _points(results: Results) -> Iterator[Part]:
     yield Picture(
         "Where points come from",
-        lambda: plots_of(results).points(results),
+        lambda: points(results),
         "Passed cards are those left in the right neighbour's hand. What a faulty call loses is never banked.",
         "Bar chart of each player's mean points from each source. The table has the numbers.",
     )
-    points = results.points.assign(source=results.points["source"].map(POINT_SOURCES))
+    frame = results.points.assign(source=results.points["source"].map(_SOURCES))
     columns = (PLAYER, Column("source", "Source"), Column("points", "Points a game", "number"))
-    yield Table("Points by source", points, columns, names=2)
+    yield Table("Points by source", frame, columns, names=2)
+
+
+def points(results: Results, ax: Axes | None = None) -> Axes:
+    """Each player's mean points a game from each source, and what their faulty calls lost, with 95% intervals."""
+    frame, ax = _table(results, "points"), drawing.axes(ax, height=3.3)
+    (place, players), (source, sources) = frame["player"].factorize(), frame["source"].factorize()
+    width, lost = 0.8 / len(players), (frame["source"] == "faults").to_numpy()
+    x, errors = source + (place + 0.5) * width - 0.4, drawing.reach(frame, "points")
+    heights = np.where(lost, -frame["points"], frame["points"])
+    ax.bar(x, heights, width * 0.9, color=list(map(colour, place)))
+    ax.errorbar(x, heights, np.where(lost, errors[::-1], errors), fmt="none", ecolor=INK, elinewidth=1, capsize=1.5)
+    ax.axhline(0, color=MUTED, linewidth=0.8)
+    ax.spines["bottom"].set_visible(False)
+    ax.set_xticks(range(len(sources)), ["\n".join(_SOURCES[each].rsplit(" ", 1)) for each in sources])
+    drawing.title(ax, "Points by source", y="Mean points a game,\nwith 95% interval")
+    drawing.legend(ax, drawing.swatches(players, bars=True))
+    return ax
 
 
 def _neighbours(results: Results) -> Iterator[Part]:
     if results.neighbours["player"].duplicated().any():  # with two players or fixed seats there is nothing to compare
         yield Picture(
             "Who sits on your right",
-            lambda: plots_of(results).neighbours(results),
+            lambda: neighbours(results),
             "Your right neighbour's leftover cards become your points. Seats matter where a row's marks lie apart.",
             "Dot chart of each player's win rate by right neighbour. The table has the numbers.",
         )
@@ -323,10 +277,40 @@ def _neighbours(results: Results) -> Iterator[Part]:
         yield Table("Win rates by neighbour", results.neighbours, columns, names=2)
 
 
+def neighbours(results: Results, ax: Axes | None = None) -> Axes:
+    """Each player's win rate by who sits on their right, with 95% intervals."""
+    frame, players = _table(results, "neighbours"), list(results.summary["player"])
+    ax = _rows_of_players(ax, players, "Win rate by right neighbour", least_height=0.1 * len(players) ** 2)
+    for place, name in enumerate(players):
+        rows = frame[frame["right"] == name]
+        y = rows["player"].map(players.index) + 0.7 * ((place + 0.5) / len(players) - 0.5)
+        drawing.points(ax, y, rows, "win_rate", place, across=True, markersize=7)
+        if place % 2 == 0:
+            ax.axhspan(place - 0.5, place + 0.5, color=MUTED, alpha=0.06, linewidth=0)
+    drawing.legend(ax, drawing.swatches(players), "On the player's right")
+    return ax
+
+
+# The games as a whole: how close, how long, and how often the lead changes hands.
+
+MOST_BARS = 60
+_MEANS = {"rounds": "Rounds", "seconds": "Seconds of play", "margin": "Winning margin, in points"}
+_SHARES = {
+    "comebacks": "The leader before the last round loses",
+    "ending_caught": "Enough gorillas are caught",
+    "ending_no_gorillas": "No gorilla is left to draw",
+    "ending_uncalled": "It stalls: nobody calls",
+}
+
+
+def _overall(results: Results, measure: str) -> Estimate:
+    return Estimate.of(_table(results, "overall").set_index("measure").loc[measure], "value")
+
+
 def _games(results: Results) -> Iterator[Part]:
     yield Picture(
         "How close and how long games are",
-        lambda: plots_of(results).margins_and_lengths(results),
+        lambda: _margins_and_lengths(results),
         "A margin of 0 is a tie. The clock counts play alone, and not the pauses between rounds.",
         "Histograms of winning margins and of game lengths. The table has their means.",
     )
@@ -338,46 +322,56 @@ def _games(results: Results) -> Iterator[Part]:
         yield Table(title, rows, (Column("measure", "Measure"), column))
 
 
-# The example games of a run, each with a line on why it is worth watching.
-
-_HOLDS = {
-    "paid": ("A hold that paid", "and then calls"),
-    "scooped": ("A hold that was scooped", "until a rival calls first"),
-}
-
-
-def playbacks(examples: list[Mapping[str, Any]]) -> tuple[Playback, ...]:
-    """Kinds that a later version may have stored are left out."""
-    holds = [_hold(example) for example in examples if example["kind"] in _HOLDS]
-    return (*holds, *(_closest(example) for example in examples if example["kind"] == "closest"))
+def margins(results: Results, ax: Axes | None = None) -> Axes:
+    """The spread of the winner's lead over the runner-up, with 95% intervals."""
+    ax = _histogram(ax, _table(results, "margins"), "margin", shift=-0.5)
+    drawing.title(ax, "Winning margins", x="Lead over the runner-up, in points", y="Share of games")
+    return ax
 
 
-def _hold(example: Mapping[str, Any]) -> Playback:
-    hold, record = example["hold"], example["record"]
-    player, (title, end) = record["players"][hold["player"]], _HOLDS[example["kind"]]
-    caption = (
-        f"In round {hold['round']} of game {example['game']}, {named(player['name'])} has a gorilla ready for "
-        f"{hold['held_milliseconds'] / 1000:.1f} s, {end}. The game ends in "
-        f"{_result(player['win_share'], player['score'])}."
-    )
-    at_once = hold["win_share_at_once"], hold["score_at_once"]
-    if at_once == (player["win_share"], player["score"]):
-        caption += " Calling at once would have ended the same way."
-    else:
-        caption += f" With the same luck, calling at once would have meant {_result(*at_once)}."
-    return Playback(title, record, caption, (hold["round"], hold["ready_milliseconds"]))
+def lengths(results: Results, ax: Axes | None = None) -> Axes:
+    """The spread of the games' lengths in seconds, with 95% intervals."""
+    ax = _histogram(ax, _table(results, "lengths"), "seconds", shift=0)
+    drawing.title(ax, "Game lengths", x="Seconds of play, at assumed tempos", y="Share of games")
+    return ax
 
 
-def _closest(example: Mapping[str, Any]) -> Playback:
-    record = example["record"]
-    *_, second, first = sorted(player["score"] for player in record["players"])
-    finish = "ends in a tie" if first == second else f"is won by {counted(first - second, 'point')}"
-    caption = f"Game {example['game']} {finish}. Of the first {counted(example['searched'], 'game')}, none is closer."
-    return Playback(
-        "The closest finish", record, caption, (len(record["rounds"]), record["rounds"][-1]["milliseconds"])
-    )
+def _margins_and_lengths(results: Results) -> drawing.Drawn:
+    top, bottom = drawing.figure(height=5.0).subplots(2)
+    return drawing.drawn_on([margins(results, top), lengths(results, bottom)])
 
 
-def _result(win_share: float, score: int) -> str:
-    result = "a win" if win_share == 1 else "a shared win" if win_share else "a loss"
-    return f"{result} with {counted(score, 'point')}"
+def comebacks(results: Results, ax: Axes | None = None) -> Axes:
+    """How often the leader before the last round loses, with its 95% interval."""
+    value, low, high = estimate = _overall(results, "comebacks")
+    if np.isnan(value):
+        raise InputError("No game of this run had one leader before its last round, so there are no comebacks to draw.")
+    ax = drawing.axes(ax, height=1.4, grid="")
+    ax.barh([0, 0], [1, float(value)], color=[GRID, NEUTRAL])
+    ax.errorbar([value], [0], xerr=np.clip([[value - low], [high - value]], 0, 1), fmt="none", ecolor=INK, capsize=4)
+    ax.set(xlim=(0, 1), ylim=(-0.4, 0.4), yticks=[])
+    ax.spines["bottom"].set_visible(False)
+    drawing.percent(ax.xaxis)
+    drawing.title(ax, "How often the last round topples the leader", x=f"{brief(estimate, 'percent')} of games")
+    return ax
+
+
+def _histogram(ax: Axes | None, frame: pd.DataFrame, name: str, shift: float) -> Axes:
+    """Bars from the first value that occurs to the one that covers 99.9% of the games, merged if there are many."""
+    ax, counts = drawing.axes(ax, height=2.8), frame["games"].to_numpy()
+    total = counts.sum()
+    first, last = np.searchsorted(counts.cumsum(), [1, 0.999 * total])
+    step = math.ceil((last - first + 1) / MOST_BARS)
+    starts = np.arange(first, last + 1, step)
+    value, low, high = share(np.add.reduceat(counts[: starts[-1] + step], starts), total)
+    middles = frame[name].to_numpy()[starts] + shift + step / 2
+    # One shape for all the bars, with gaps between them: a patch each would take longer than the rest of the picture.
+    edges = (middles[:, None] + np.array([-0.44, 0.44]) * step).ravel()
+    ax.stairs(np.insert(value, np.arange(1, len(value)), 0), edges, fill=True, color=NEUTRAL, linewidth=0)
+    ax.vlines(middles, low, high, color=INK, linewidth=1)
+    ax.margins(x=0.01)
+    ax.set_ylim(0, min(1.0, 1.15 * high.max()))
+    ax.locator_params("x", nbins=10, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
+    ax.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
+    drawing.percent(ax.yaxis)
+    return ax

@@ -22,7 +22,6 @@ from gorilla_sim.strategy.contract import Strategy
 if TYPE_CHECKING:
     from gorilla_sim.commands.base.playing import Measured, Session
     from gorilla_sim.commands.base.stored import StoredRun
-    from gorilla_sim.commands.run.compute import Plan
     from gorilla_sim.store.folder import Folder
     from gorilla_sim.store.results import Results
 
@@ -78,12 +77,6 @@ class RunRequest(FitsFirst):
     def title(self) -> str:
         return self.experiment.name
 
-    @property
-    def plan(self) -> "Plan":
-        from gorilla_sim.commands.run.compute import Plan
-
-        return Plan(self.playable, self.experiment, self.keep, self.precision)
-
     def as_options(self) -> RunOptions:
         return RunOptions(self.setting(), keep=self.keep, precision=self.precision)
 
@@ -97,12 +90,8 @@ class RunRequest(FitsFirst):
 
     def play(self, session: "Session") -> "Measured":
         from gorilla_sim.commands.run.compute import play_run
-        from gorilla_sim.commands.run.curves import ForceHolds
 
-        if not self.experiment.risk.games:
-            return play_run(self.plan, session)
-        with session.runner.meanwhile(lambda: ForceHolds.of(self.playable).prepare()):
-            return play_run(self.plan, session)
+        return play_run(self, session)
 
     def open(self, folder: "Folder") -> "Results":
         from gorilla_sim.commands.run.compute import open_one
@@ -142,8 +131,7 @@ class BatchRequest(Request):
     def play(self, session: "Session") -> "Measured":
         from gorilla_sim.commands.run.compute import play_batch
 
-        plans = {name: run.plan for name, run in self.runs.items()}
-        return play_batch(plans, session, lambda name: session.play_part(self.runs[name], name), self.solve)
+        return play_batch(self.runs, session, lambda name: session.play_part(self.runs[name], name), self.solve)
 
     def open(self, folder: "Folder") -> "Results":
         from gorilla_sim.commands.run.compute import open_batch

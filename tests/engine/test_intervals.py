@@ -1,6 +1,6 @@
 """Intervals against known values. Coverage is worked out exactly where the outcomes can be listed.
 
-Alone in this folder, these go behind the public names: they need thousands of samples, or a hundred billion games.
+These go behind the public names: they need thousands of samples, or a hundred billion games.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy import stats
 import gorilla_sim as gs
 from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.analysis.summary import differences_table, game_figures, points_table, summary_table, widest_half_width
-from gorilla_sim.commands.run.curves import ForceHolds, risk_table
+from gorilla_sim.commands.run.curves import Curves, ForceHolds
 from gorilla_sim.engine.records import SQUARE_SPLIT
 from gorilla_sim.stats import (
     Estimate,
@@ -29,6 +29,10 @@ from gorilla_sim.stats import (
 
 TRIALS = 4000
 PLAYERS = ["Ann=instant", "Ben=hold_seconds:2", "Cy=coin@child"]
+
+
+def risk_table(experiment, tally):
+    return Curves.whole(experiment, 1, tally).risk()
 
 
 def covered(estimate, truth):
@@ -164,10 +168,11 @@ def test_the_best_holds_are_rows_of_the_curves_of_a_fresh_seed():
 def test_the_largest_gains_do_not_overflow_in_a_hundred_billion_games():
     experiment = gs.Experiment(players=["instant"] * 2, risk={"hold_seconds": [0, 1], "players": ["instant"]})
     games, square = 10**11, (15 * 840) ** 2  # fifteen holds a game, which all win or all lose it
-    outcomes = np.zeros((2, 2, 3, 4), np.int64)
-    outcomes[0, 1, 1] = 0, games * (square % 2**SQUARE_SPLIT), games * (square >> SQUARE_SPLIT), 0
-    tally = {"holds": np.array([[15 * games, 225 * games]] * 2), "outcomes": outcomes}
-    assert risk_table(experiment.stored(), tally)["win_gain_high"][1] == pytest.approx(1.959964 / games**0.5)
+    outcomes = np.zeros((2, 1, 2, 3, 4), np.int64)
+    outcomes[0, 0, 1, 1] = 0, games * (square % 2**SQUARE_SPLIT), games * (square >> SQUARE_SPLIT), 0
+    tally = {"holds": np.array([[[15 * games, 225 * games]]] * 2), "outcomes": outcomes}
+    risk = Curves(experiment.stored(), games, tally, ["all"], [0, 1]).risk()
+    assert risk["win_gain_high"][1] == pytest.approx(1.959964 / games**0.5)
 
 
 @pytest.mark.parametrize(("games", "most"), [(10, 0.999), (300, 0.975)])

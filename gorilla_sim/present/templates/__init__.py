@@ -1,1 +1,0 @@
-"""The pages, with the styles and scripts that they carry inside them."""
