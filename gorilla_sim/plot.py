@@ -1,13 +1,13 @@
 """The pictures. Each takes results and an optional matplotlib `ax`, and returns the axes that it drew on."""
 
-from gorilla_sim.commands.advise.plots import advice
+from gorilla_sim.commands.advise.report import advice
 from gorilla_sim.commands.compare.plots import matrix, ranking, replies, speeds
 from gorilla_sim.commands.fit.plots import fitted_scores, fitted_speeds, form
-from gorilla_sim.commands.handicap.plots import handicap
+from gorilla_sim.commands.handicap.report import handicap
 from gorilla_sim.commands.run.batch_plots import changes
 from gorilla_sim.commands.run.holding import fates, risk, situations, win_gain
 from gorilla_sim.commands.run.report import comebacks, doubt, lengths, margins, neighbours, points, win_rates
-from gorilla_sim.commands.solve.plots import card
+from gorilla_sim.commands.solve.report import card
 from gorilla_sim.commands.sweep.plots import sweep, sweep_games, trade_off
 from gorilla_sim.commands.tune.plots import tune
 

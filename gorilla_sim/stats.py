@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from hashlib import sha256
-from typing import Any, ClassVar, NamedTuple, TypedDict, Unpack
+from typing import Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
+import scipy  # which loads `special` only when the first interval is needed
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import betaincinv, ndtri, stdtrit
 
 from gorilla_sim.engine.forks import play_candidates
 from gorilla_sim.engine.records import SQUARE_SPLIT, Tally
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN
 from gorilla_sim.runner import Batch, Job, Runner, Task
-from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.strategy.contract import Strategy, instant
 
-# Estimates with 95% intervals, from integer sums over games. docs/statistics.md gives the reasons for each.
+# Estimates, from integer sums over games.
 #
 # Every function broadcasts over arrays. Sums of squares are centred in Python's integers, so nothing overflows or
 # cancels. With no games the estimate and its interval are NaN. `comparisons` widens a family of that many intervals
@@ -97,7 +97,7 @@ class Estimate(NamedTuple):
 
     def bonferroni(self, comparisons: int) -> "Estimate":
         """Widened until a family of so many intervals holds all together 95% of the time."""
-        factor = ndtri(MISS / 2 / max(comparisons, 1)) / ndtri(MISS / 2)
+        factor = _deviates(MISS / 2 / max(comparisons, 1)) / _deviates(MISS / 2)
         return Estimate(self.value, *(self.value + factor * (end - self.value) for end in (self.low, self.high)))
 
 
@@ -146,7 +146,7 @@ def share_by_game(
     """
     value, scatter, games = _ratio(x, xx, xn, n, nn)
     tail = MISS / comparisons / 2
-    z2 = ndtri(tail) ** 2
+    z2 = _deviates(tail) ** 2
     # A few imagined games, half all hits and half all misses, keep a handful of like games from passing as certain.
     centre = (games * value + z2 / 2) / (games + z2)
     scatter = scatter + games * (value - centre) ** 2 + z2 / 2 * (centre**2 + (1 - centre) ** 2)
@@ -176,7 +176,7 @@ def student(
 ) -> Estimate:
     """Student's interval about a mean of `games`, whose squared distances from it add up to `scatter`."""
     tail = MISS / comparisons / 2
-    t = -stdtrit(np.maximum(games - 1, 1), tail)
+    t = -scipy.special.stdtrit(np.maximum(games - 1, 1), tail)
     variance = (scatter + UNSEEN_GAMES * np.square(jump)) / (games - 1 + UNSEEN_GAMES)
     below = above = t * np.sqrt(variance / games)
     if swing is not None:
@@ -201,12 +201,17 @@ def _divide(above: ArrayLike, below: ArrayLike) -> Floats:
     return np.asarray(np.asarray(above, dtype=float) / np.asarray(below, dtype=float))
 
 
+def _deviates(tail: float) -> float:
+    """The standard deviations beyond which that share of a normal distribution lies."""
+    return -float(scipy.special.ndtri(tail))
+
+
 def _least_share(value: Floats, trials: Floats, tail: float) -> Floats:
-    hits, z = value * trials, -ndtri(tail)
+    hits, z = value * trials, _deviates(tail)
     wilson = hits * value / (hits + z * z / 2 + z * np.sqrt(hits * (1 - value) + z * z / 4))
     # After only a few hits Wilson's bound is too bold, and the exact one-sided bound takes over.
     few = (hits > 0) & (hits < 50)
-    binomial = betaincinv(np.where(few, hits, 1), np.where(few, trials - hits + 1, 1), 2 * tail)
+    binomial = scipy.special.betaincinv(np.where(few, hits, 1), np.where(few, trials - hits + 1, 1), 2 * tail)
     return np.where(few, np.minimum(wilson, binomial), wilson)
 
 
@@ -214,16 +219,14 @@ def _least_share(value: Floats, trials: Floats, tail: float) -> Floats:
 
 
 @dataclass(frozen=True)
-class PlayPaired:
+class PlayPaired(Task):
     """Tallies one player's win share in each line-up: `games`, `wins[lineup]` and `products[lineup, lineup]`.
 
     Line-ups that differ only in that player's strategy share each game for as long as it goes the same way for them.
     """
 
-    lineups: Sequence[Lineup]
+    lineups: Sequence[Lineup] = ()
     player: int = 0
-    stand_ins: ClassVar[Sequence[Strategy]] = ()
-    needs_views: ClassVar[bool] = False
 
     @property
     def max_batch(self) -> int:
@@ -232,7 +235,7 @@ class PlayPaired:
     @cached_property
     def _tables(self) -> list[tuple[Lineup, list[int]]]:
         """The places of the line-ups, by all that they have but the player's strategy."""
-        tables = [_without_strategy(lineup, self.player) for lineup in self.lineups]
+        tables = [lineup.playing(instant, self.player) for lineup in self.lineups]
         places: dict[int, list[int]] = {}
         for place, table in enumerate(tables):
             places.setdefault(tables.index(table), []).append(place)  # far quicker than hashing their strategies
@@ -245,12 +248,6 @@ class PlayPaired:
             wins[places] = play_candidates(table, self.player, candidates, games)
         sums = {"games": len(games), "wins": wins.sum(axis=1), "products": np.einsum("ag,bg->ab", wins, wins)}
         return Batch({name: np.array(each, np.int64) for name, each in sums.items()})
-
-
-def _without_strategy(lineup: Lineup, player: int) -> dict[str, object]:
-    players: list[object] = list(lineup.players)
-    players[player] = vars(lineup.players[player]) | {"strategy": None}
-    return vars(lineup) | {"players": players}
 
 
 def paired_win_rates(tally: Tally, *, comparisons: int = 1) -> Estimate:

@@ -4,9 +4,9 @@ Its forms all agree: a strategy that compiles once for every card, a case for ea
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 from textwrap import indent
 from typing import Any, NamedTuple, Self
@@ -19,15 +19,39 @@ from gorilla_sim.present.document import listed
 from gorilla_sim.present.numbers import counted
 from gorilla_sim.strategy.contract import Strategy, instant, publish, strategy
 
-# What a condition may look at, the easiest first: yes-or-no fields, numbers that a player knows, and those to count.
-FLAGS = ("ends_game", "rival_calling", "can_lay")
-KNOWN = ("lead", "path", "hand", "gorillas", "laid_since_ready", "held_for", "unseen_gorillas")
-ALSO_KNOWN = ("caught", "round", "time", "score", "lead + path")
-COUNTED = ("right_hand", "path - longest_rival_path", "stack", "lead_if_called", "lead_if_called - hand")
-ALSO_COUNTED = ("rival_hands", "longest_rival_path", "stack / unseen_gorillas")
-TERMS = (*FLAGS, *KNOWN, *ALSO_KNOWN, *COUNTED, *ALSO_COUNTED)
-FREE = TERMS.index(COUNTED[0])  # the terms before it take no time to read
-_PER_GORILLA = len(TERMS) - 1
+# The terms that a condition may look at, the easiest first, with their words. A flag has those for true and for false.
+# A number has those of a short rule, if it is plain enough for one, and those of the printed card. In them {lead} is
+# "behind" or the like, {cards} is "at most 2 cards", and {n} is "0-2".
+_WORDS = {
+    "ends_game": ("your call would end the game", "the game may go on"),
+    "rival_calling": ("somebody is calling", "nobody is calling"),
+    "can_lay": ("you can lay", "you cannot lay"),
+    "lead": ("you began the round {lead}", "began round {lead}"),
+    "path": ("your path has {cards}", "{n} in your path"),
+    "hand": ("your hand has {arrows}", "{n} in your hand"),
+    "gorillas": ("you have {gorillas}", "your gorillas {n}"),
+    "laid_since_ready": ("you have laid {cards} since you could call", "laid {n} while holding"),
+    "held_for": ("you have held it {seconds}", "held {seconds}"),
+    "unseen_gorillas": ("the stack and your rivals have {gorillas}", "{n} gorillas hidden"),
+    "caught": ("", "gorillas caught {n}"),
+    "round": ("", "round {n}"),
+    "time": ("", "round has run {seconds}"),
+    "score": ("", "score {n}"),
+    "lead + path": ("", "your path makes you {lead}"),
+    "right_hand": ("the hand on your right has {cards}", "{n} in the hand on your right"),
+    "path - longest_rival_path": ("your path is {lead} in length", "path {lead} in length"),
+    "stack": ("the stack has {cards}", "{n} left to draw"),
+    "lead_if_called": ("calling would leave you {lead}", "a call leaves you {lead}"),
+    "lead_if_called - hand": ("calling would leave you {lead}, less your hand", "a call leaves you {lead} (less hand)"),
+    "rival_hands": ("", "rivals' hands {n}"),
+    "longest_rival_path": ("", "longest rival path {n}"),
+    "stack / unseen_gorillas": ("", "{n} left to draw per hidden gorilla"),
+}
+TERMS = tuple(_WORDS)
+PLAIN_TERMS = [term for term, (words, _) in enumerate(_WORDS.values()) if words]
+FLAGS = TERMS[:3]
+FREE = TERMS.index("right_hand")  # the terms before it take no time to read, and the rest must be counted
+_PER_GORILLA = TERMS.index("stack / unseen_gorillas")
 
 
 def value_of(view: Any, term: int) -> Any:
@@ -40,16 +64,12 @@ def value_of(view: Any, term: int) -> Any:
         return view.laid_since_ready if term == 7 else view.held_for if term == 8 else view.unseen_gorillas
     if term < 14:
         return view.caught if term == 10 else view.round if term == 11 else view.time if term == 12 else view.score
-    if term < 17:
-        return (
-            view.lead + view.path
-            if term == 14
-            else view.right_hand
-            if term == 15
-            else view.path - view.longest_rival_path
-        )
+    if term < 16:
+        return view.lead + view.path if term == 14 else view.right_hand
+    if term < 18:
+        return view.path - view.longest_rival_path if term == 16 else view.stack
     if term < 20:
-        return view.stack if term == 17 else view.lead_if_called if term == 18 else view.lead_if_called - view.hand
+        return view.lead_if_called if term == 18 else view.lead_if_called - view.hand
     if term < 22:
         return view.rival_hands if term == 20 else view.longest_rival_path
     none = view.unseen_gorillas == 0  # then any stack is long
@@ -82,19 +102,17 @@ class Condition(NamedTuple):
     def __invert__(self) -> "Condition":
         return self._replace(at_least=not self.at_least)
 
-    @property
-    def counts(self) -> bool:
-        return self.term >= FREE
-
     def implies(self, other: "Condition") -> bool:
         tighter = self.level >= other.level if self.at_least else self.level <= other.level
         return self.term == other.term and self.at_least == other.at_least and tighter
 
 
-ENDS_GAME = Condition(TERMS.index("ends_game"), True)
+Conditions = tuple[Condition, ...]
+
+ENDS_GAME = Condition.read("ends_game")
 
 
-def tightest(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+def tightest(conditions: Iterable[Condition]) -> Conditions:
     """Without those that go without saying, and in the order that needs counting least often."""
     given = set(conditions)
     needed = (each for each in given if not any(other.implies(each) for other in given - {each}))
@@ -102,10 +120,9 @@ def tightest(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
 
 
 class Split(NamedTuple):
-    term: int
-    level: int
-    below: "Tree"
+    cut: Condition  # always one of `at_least`
     above: "Tree"
+    below: "Tree"
 
 
 Tree = Split | bool  # a leaf says whether to hold
@@ -114,12 +131,11 @@ Tree = Split | bool  # a leaf says whether to hold
 def branch(condition: Condition, met: Tree, otherwise: Tree) -> Tree:
     if met == otherwise:
         return met
-    below, above = (otherwise, met) if condition.at_least else (met, otherwise)
-    return Split(condition.term, condition.level, below, above)
+    return Split(condition, met, otherwise) if condition.at_least else Split(~condition, otherwise, met)
 
 
 class Case(NamedTuple):
-    conditions: tuple[Condition, ...]
+    conditions: Conditions
     holds: bool
 
     @classmethod
@@ -132,37 +148,37 @@ class Case(NamedTuple):
         return " and ".join(map(str, self.conditions)) or "true"
 
 
-def _cases(tree: Tree, path: tuple[Condition, ...] = ()) -> Iterator[Case]:
+def _cases(tree: Tree, path: Conditions = ()) -> Iterator[Case]:
     if isinstance(tree, Split):
-        above = Condition(tree.term, True, tree.level)
-        yield from _cases(tree.below, (*path, ~above))
-        yield from _cases(tree.above, (*path, above))
+        yield from _cases(tree.below, (*path, ~tree.cut))
+        yield from _cases(tree.above, (*path, tree.cut))
     else:
         yield Case(tightest(path), tree)
 
 
-def _parted(cases: Sequence[Case]) -> tuple[Condition, list[Case], list[Case]]:
+@lru_cache(maxsize=1024)  # a card is abridged at many prices
+def _parted(cases: tuple[Case, ...]) -> tuple[Condition, tuple[Case, ...], tuple[Case, ...]]:
     """By the easiest condition that cuts through none, so that a card counts only where it must."""
     for cut in sorted({each for case in cases for each in case.conditions if each.at_least}):
         above, below = (
-            [case for case in cases if any(each.implies(side) for each in case.conditions)] for side in (cut, ~cut)
+            tuple(case for case in cases if any(each.implies(side) for each in case.conditions)) for side in (cut, ~cut)
         )
         if above and below and len(above) + len(below) == len(cases):
             return cut, above, below
     raise ValueError("these cases are not those of a card")
 
 
-def _tree(cases: Sequence[Case]) -> Tree:
+def _tree(cases: tuple[Case, ...]) -> Tree:
     if len({case.holds for case in cases}) == 1:
         return cases[0].holds
     cut, above, below = _parted(cases)
     return branch(cut, _tree(above), _tree(below))
 
 
-def abridged(worths: Mapping[Case, float], price: Callable[[tuple[Condition, ...]], float]) -> Tree:
+def abridged(worths: Mapping[Case, float], price: Callable[[Conditions], float]) -> Tree:
     """Joins or drops cases wherever what holding in them is worth does not make up for the price of listing them."""
 
-    def best(cases: list[Case], path: tuple[Condition, ...]) -> tuple[float, Tree]:
+    def best(cases: tuple[Case, ...], path: Conditions) -> tuple[float, Tree]:
         options: list[tuple[float, Tree]] = [(0, False), (sum(map(worths.__getitem__, cases)) - price(path), True)]
         if len({case.holds for case in cases}) > 1:
             cut, *sides = _parted(cases)
@@ -170,7 +186,7 @@ def abridged(worths: Mapping[Case, float], price: Callable[[tuple[Condition, ...
             options.append((met + unmet, branch(cut, above, below)))
         return max(options, key=lambda option: option[0])
 
-    return best(list(worths), ())[1]
+    return best(tuple(worths), ())[1]
 
 
 LEAF = -1
@@ -195,9 +211,7 @@ _FOLLOW_WITH_LIMIT = publish(strategy(card).draw(_has_room), "python", "card")
 
 @dataclass(frozen=True)
 class Card:
-    """The blank one always calls."""
-
-    tree: Tree = False
+    tree: Tree
     hand_limit: int = 0  # if set, the player stops drawing with so many arrow cards in hand
 
     @classmethod
@@ -211,20 +225,20 @@ class Card:
     @classmethod
     def of(cls, table: pd.DataFrame, hand_limit: int = 0) -> Self:
         """From the `card` table."""
-        return cls(_tree(list(map(Case.read, table["when"], table["choice"]))), hand_limit)
+        return cls(_tree(tuple(map(Case.read, table["when"], table["choice"]))), hand_limit)
 
     @classmethod
-    def of_nodes(cls, nodes: Any, hand_limit: int = 0) -> Self:
+    def of_nodes(cls, nodes: Any) -> Self:
         def tree(at: int) -> Tree:
             term, level, above = map(int, nodes[at])
-            return bool(level) if term == LEAF else Split(term, level, tree(at + 1), tree(above))
+            return bool(level) if term == LEAF else Split(Condition(term, True, level), tree(above), tree(at + 1))
 
-        return cls(tree(0), hand_limit)
+        return cls(tree(0))
 
     @cached_property
-    def cases(self) -> list[Case]:
+    def cases(self) -> tuple[Case, ...]:
         """Exactly one fits any view."""
-        return list(_cases(self.tree))
+        return tuple(_cases(self.tree))
 
     @cached_property
     def nodes(self) -> Any:
@@ -233,7 +247,7 @@ class Card:
 
         def add(tree: Tree) -> None:
             if isinstance(tree, Split):
-                rows.append(row := [tree.term, tree.level, 0])
+                rows.append(row := [tree.cut.term, tree.cut.level, 0])
                 add(tree.below)
                 row[2] = len(rows)
                 add(tree.above)
@@ -250,11 +264,17 @@ class Card:
         return _FOLLOW(self.nodes) if self.tree else instant
 
     @property
+    def holds(self) -> list[Case]:
+        """The cases in which it holds. A short rule has at most one."""
+        return [case for case in self.cases if case.holds]
+
+    @property
     def counts(self) -> bool:
         return bool(self.nodes[:, 0].max() >= FREE)
 
     def counts_when(self, stage: Condition) -> bool:
-        return any(each.counts for case in self.cases if ~stage not in case.conditions for each in case.conditions)
+        cases = (case for case in self.cases if ~stage not in case.conditions)
+        return any(each.term >= FREE for case in cases for each in case.conditions)
 
     def tidied(self) -> "Card":
         """The same choices in the form that its own table gives back, which may count less and have fewer cases."""
@@ -267,6 +287,26 @@ class Card:
         comment = "".join(letter if letter.isprintable() else " " for letter in heading)
         draw = _DRAW.format(self.hand_limit) if self.hand_limit else ""
         return _FILE.format(comment, indent(_code(self.tree), "    ")) + draw
+
+    @property
+    def call_when(self) -> str:
+        """A short rule as an expression."""
+        if not self.holds:
+            return "true"
+        (case,) = self.holds
+        return " or ".join(str(~each) for each in case.conditions) or "false"
+
+    @property
+    def sentence(self) -> str:
+        """A short rule in words."""
+        if not self.holds:
+            return "Always call at once."
+        (case,) = self.holds
+        words = listed(in_words(case.conditions) or ["you can still lay or draw"])
+        return f"Hold the gorilla while {words}; otherwise call at once."
+
+
+CALL_AT_ONCE, NEVER_CALL = Card(False), Card(True)
 
 
 _FILE = '''\
@@ -292,73 +332,12 @@ def _(view: View) -> bool:
 def _code(tree: Tree) -> str:
     if not isinstance(tree, Split):
         return f"return {not tree}\n"
-    test = re.sub(r"\b(?!not\b)[a-z_]+", r"view.\g<0>", str(Condition(tree.term, True, tree.level)))
+    test = re.sub(r"\b(?!not\b)[a-z_]+", r"view.\g<0>", str(tree.cut))
     return f"if {test}:\n{indent(_code(tree.above), '    ')}{_code(tree.below)}"
 
 
-@dataclass(frozen=True)
-class Rule:
-    """Holds while all its conditions are met. The blank one has none to meet, and never holds."""
-
-    conditions: tuple[Condition, ...] | None = None
-
-    @cached_property
-    def card(self) -> Card:
-        return Card() if self.conditions is None else Card.holding(*self.conditions)
-
-    @property
-    def strategy(self) -> Strategy:
-        return self.card.strategy
-
-    @property
-    def counts(self) -> bool:
-        return self.card.counts
-
-    @property
-    def call_when(self) -> str:
-        return "true" if self.conditions is None else " or ".join(str(~each) for each in self.conditions) or "false"
-
-    @property
-    def sentence(self) -> str:
-        if self.conditions is None:
-            return "Always call at once."
-        words = listed(in_words(self.conditions) or ["you can still lay or draw"])
-        return f"Hold the gorilla while {words}; otherwise call at once."
-
-
-CALL_AT_ONCE, NEVER_CALL = Rule(), Rule(())
-
-# For a flag, the words if it is true and if not. For a number, those of a sentence and those of the printed card: in
-# them {lead} is "behind" or the like, {cards} is "at most 2 cards", and {n} is "0-2".
-_WORDS = {
-    "ends_game": ("your call would end the game", "the game may go on"),
-    "rival_calling": ("somebody is calling", "nobody is calling"),
-    "can_lay": ("you can lay", "you cannot lay"),
-    "lead": ("you began the round {lead}", "began round {lead}"),
-    "path": ("your path has {cards}", "{n} in your path"),
-    "hand": ("your hand has {arrows}", "{n} in your hand"),
-    "gorillas": ("you have {gorillas}", "your gorillas {n}"),
-    "laid_since_ready": ("you have laid {cards} since you could call", "laid {n} while holding"),
-    "held_for": ("you have held it {seconds}", "held {seconds}"),
-    "unseen_gorillas": ("the stack and your rivals have {gorillas}", "{n} gorillas hidden"),
-    "caught": ("", "gorillas caught {n}"),
-    "round": ("", "round {n}"),
-    "time": ("", "round has run {seconds}"),
-    "score": ("", "score {n}"),
-    "lead + path": ("", "your path makes you {lead}"),
-    "right_hand": ("the hand on your right has {cards}", "{n} in the hand on your right"),
-    "path - longest_rival_path": ("your path is {lead} in length", "path {lead} in length"),
-    "stack": ("the stack has {cards}", "{n} left to draw"),
-    "lead_if_called": ("calling would leave you {lead}", "a call leaves you {lead}"),
-    "lead_if_called - hand": ("calling would leave you {lead}, less your hand", "a call leaves you {lead} (less hand)"),
-    "rival_hands": ("", "rivals' hands {n}"),
-    "longest_rival_path": ("", "longest rival path {n}"),
-    "stack / unseen_gorillas": ("", "{n} left to draw per hidden gorilla"),
-}
-
-
-def in_words(conditions: Sequence[Condition], brief: bool = False) -> list[str]:
-    """A phrase for each term. Only the terms of a short rule have words that are not `brief`."""
+def in_words(conditions: Iterable[Condition], brief: bool = False) -> list[str]:
+    """A phrase for each term. Only the plain terms have words that are not `brief`."""
     phrases = []
     for term, bounds in groupby(conditions, key=lambda each: each.term):
         name, levels = TERMS[term], {each.at_least: each.level for each in bounds}

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from types import SimpleNamespace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,16 +16,16 @@ from numpy.typing import NDArray
 from gorilla_sim.engine.forks import branch_holds
 from gorilla_sim.engine.records import Records
 from gorilla_sim.experiment.player import Lineup
-from gorilla_sim.runner import Batch
+from gorilla_sim.runner import Batch, Task
 from gorilla_sim.solver.card import (
-    COUNTED,
     ENDS_GAME,
     FLAGS,
     FREE,
-    KNOWN,
+    PLAIN_TERMS,
     TERMS,
     Card,
     Condition,
+    Conditions,
     Split,
     Tree,
     branch,
@@ -60,7 +60,7 @@ def case_numbers(tree: Tree, bins: NDArray[np.uint8]) -> Indices:
     while pending:
         tree, rows = pending.pop()
         if isinstance(tree, Split):
-            above = bins[:, tree.term][rows] > LEVELS.searchsorted(tree.level)
+            above = bins[:, tree.cut.term][rows] > LEVELS.searchsorted(tree.cut.level)
             pending += (tree.above, rows[above]), (tree.below, rows[~above])
         else:
             numbers[rows], leaf = leaf, leaf + 1
@@ -80,7 +80,7 @@ def gains_of_holding(win: NDArray[np.int16], calls: NDArray[np.bool_], last: NDA
 
 
 @dataclass(frozen=True)
-class SampleHolds:
+class SampleHolds(Task):
     """Follows each hold of those players until the guide has said to call so many times.
 
     Its rows are the decisions of those holds in which the moment of the call changes who wins.
@@ -89,9 +89,8 @@ class SampleHolds:
     lineup: Lineup
     players: Sequence[int]
     guide: Strategy
-    calls: int = 1
-    needs_views: ClassVar[bool] = True
-    max_batch: ClassVar[int] = 2**13
+    calls: int
+    needs_views = True
 
     @property
     def lineups(self) -> Sequence[Lineup]:
@@ -115,7 +114,7 @@ class SampleHolds:
 
 
 @dataclass(frozen=True)
-class WeighCases:
+class WeighCases(Task):
     """Weighs holding for one action against calling, for a player who follows the card both before and after.
 
     With n a case's decisions in one game, and x the 840ths of a win that holding gains at them, the tally's
@@ -125,9 +124,7 @@ class WeighCases:
     lineup: Lineup  # with the player on the card
     player: int
     card: Card
-    stand_ins: ClassVar[Sequence[Strategy]] = ()
-    needs_views: ClassVar[bool] = True
-    max_batch: ClassVar[int] = 2**13
+    needs_views = True
 
     @property
     def lineups(self) -> Sequence[Lineup]:
@@ -154,9 +151,16 @@ def openings(rows: Records) -> NDArray[np.bool_]:
     return np.append(True, rows["last"])[:-1]
 
 
+def before_last_round(rows: Records) -> Records:
+    """The holds that began when a call would not have ended the game."""
+    first = openings(rows)
+    return rows.compress(~in_last_round(rows["bins"][first])[np.cumsum(first) - 1])
+
+
 # A card.
 
 Sums = NDArray[np.float64]
+Counts = tuple[bool, bool]  # whether a card may read what must be counted, before the last round and in it
 
 WEIGHTS = np.array([4, 2, 1])  # of a decision, by the calls of the card that it lies beyond
 DEEPEST, FEWEST = 12, 20  # conditions on the way to a case, and decisions in it that changed who won
@@ -171,11 +175,11 @@ class Fit(NamedTuple):
     gain: float = 0.0
 
 
-def improve(rows: Records, card: Card, counts: tuple[bool, bool]) -> Fit:
+def improve(rows: Records, card: Card, counts: Counts) -> Fit:
     """A better card for a player who follows `card` from the next decision on.
 
     A call that ends the game is far easier to judge than any other, and would drown in their noise. So the two stages
-    have a tree each. `counts` says for the earlier and for the last whether it may read what must be counted.
+    have a tree each.
     """
     calls = np.array([not case.holds for case in card.cases])[case_numbers(card.tree, rows["bins"])]
     at, gains, passed = gains_of_holding(rows["win"], calls, rows["last"])
@@ -193,16 +197,15 @@ def _grow(bins: NDArray[np.uint8], gains: Indices) -> Fit:
     """Splits wherever holding wins a surely different share of the games that it decides, then prunes by gain."""
     if not len(gains):
         return Fit(False, True)
-    weights, terms = np.abs(gains).astype(float), bins.shape[1]
+    weights = np.abs(gains).astype(float)
     unit = float(np.square(gains).sum() / weights.sum())  # a sum's variance is about this times its rows' weight
     columns = np.ascontiguousarray(bins.T) + np.where(gains > 0, np.uint8(BINS), np.uint8(0))
 
     def reached(rows: Indices) -> Sums:
         """By term, lost or won, and bin: the weight up to that bin."""
         own = weights[rows]
-        return (
-            np.array([np.bincount(each.take(rows), own, 2 * BINS) for each in columns]).reshape(terms, 2, -1).cumsum(2)
-        )
+        in_bins = [np.bincount(each.take(rows), own, 2 * BINS) for each in columns]
+        return np.reshape(in_bins, (-1, 2, BINS)).cumsum(2)
 
     def node(rows: Indices, sums: Sums, depth: int) -> Fit:
         gain_below, weight_below = sums[:, 1] - sums[:, 0], sums[:, 1] + sums[:, 0]
@@ -234,10 +237,8 @@ def _grow(bins: NDArray[np.uint8], gains: Indices) -> Fit:
 
 # Short rules.
 
-Conditions = tuple[Condition, ...]
+Side = tuple[int, bool]  # a condition without its level
 
-MOST_CONDITIONS = 3
-_PLAIN_TERMS = [TERMS.index(name) for name in (*FLAGS, *KNOWN, *COUNTED)]
 _WIDTH = 6  # the best pairs of conditions that are tried with a third
 
 
@@ -257,9 +258,9 @@ class RuleScores:
         steps, counted = np.flatnonzero(worths), np.flatnonzero(to_count)
         self._given, self._worths = given, np.concatenate([worths[steps], to_count[counted]]).astype(float)
 
-        self._sides: dict[tuple[int, bool], NDArray[np.intp]] = {}  # a term's least so far, or its greatest upside down
+        self._sides: dict[Side, NDArray[np.uint8]] = {}  # a term's least so far, or its greatest upside down
         apart = np.cumsum(first, dtype=np.int32) * BINS  # keeps the running least within each hold
-        for term in (term for term in _PLAIN_TERMS if may_count or term < FREE):
+        for term in (term for term in PLAIN_TERMS if may_count or term < FREE):
             bins = rows["bins"][:, term].astype(np.int32)
             for at_least, values in ((True, bins), (False, BINS - 1 - bins)):
                 least = np.minimum.accumulate(values - apart) + apart
@@ -268,16 +269,13 @@ class RuleScores:
 
     def best(self, each: int) -> Iterator[Conditions]:
         """Up to so many of each length that gain, and that differ in more than their levels."""
-        seconds = [self._best_with(self._given, side) for side in self._sides]
+        singles = [self._best_with(self._given, side) for side in self._sides]
         pairs = sorted(map(self._best_pair, combinations(self._sides, 2)), reverse=True)
         if self._given:
-            by_length = [[(self._worths.sum(), self._given)], seconds, pairs]
+            by_length = [[(self._worths.sum(), self._given)], singles, pairs]
         else:
-            by_length = [
-                seconds,
-                pairs,
-                [self._best_with(rule, side) for _, rule in pairs[:_WIDTH] for side in self._sides],
-            ]
+            triples = [self._best_with(rule, side) for _, rule in pairs[:_WIDTH] for side in self._sides]
+            by_length = [singles, pairs, triples]
         for length, scored in enumerate(by_length, 1):
             gaining = (rule for gain, rule in sorted(scored, reverse=True) if gain > 0 and len(rule) == length)
             shapes: dict[object, Conditions] = {}
@@ -285,20 +283,18 @@ class RuleScores:
                 shapes.setdefault(tuple(condition[:2] for condition in rule), rule)
             yield from list(shapes.values())[:each]
 
-    def _best_with(self, rule: Conditions, side: tuple[int, bool]) -> tuple[float, Conditions]:
+    def _best_with(self, rule: Conditions, side: Side) -> tuple[float, Conditions]:
         worths = self._worths
         for term, at_least, level in set(rule) - set(self._given):
             edge = LEVELS.searchsorted(level) + 1
             worths = worths * (self._sides[term, at_least] >= (edge if at_least else BINS - edge))
         return self._best_of(np.bincount(self._sides[side], worths, BINS), [side], rule)
 
-    def _best_pair(self, sides: Sequence[tuple[int, bool]]) -> tuple[float, Conditions]:
+    def _best_pair(self, sides: Sequence[Side]) -> tuple[float, Conditions]:
         cells = self._sides[sides[0]] * np.int16(BINS) + self._sides[sides[1]]
         return self._best_of(np.bincount(cells, self._worths, BINS**2).reshape(BINS, BINS), sides, self._given)
 
-    def _best_of(
-        self, cells: NDArray[Any], sides: Sequence[tuple[int, bool]], rule: Conditions
-    ) -> tuple[float, Conditions]:
+    def _best_of(self, cells: NDArray[Any], sides: Sequence[Side], rule: Conditions) -> tuple[float, Conditions]:
         """Of equal gains the loosest levels win, and a condition that rules nothing out is dropped."""
         gains = np.flip(cells)
         for axis in range(cells.ndim):

@@ -1,9 +1,9 @@
 """The search for one player's best reply, and for a table at which everyone has adapted to everyone else."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, product
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,8 @@ import numpy as np
 from gorilla_sim.engine.records import Records, Tally
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.present.numbers import at_most, size
-from gorilla_sim.solver.card import CALL_AT_ONCE, ENDS_GAME, NEVER_CALL, TERMS, Card, Condition, Rule, Split, branch
-from gorilla_sim.solver.fitting import MOST_CONDITIONS, RuleScores, SampleHolds, improve, in_last_round, openings
+from gorilla_sim.solver.card import CALL_AT_ONCE, ENDS_GAME, NEVER_CALL, Card, Condition, Split, branch
+from gorilla_sim.solver.fitting import Counts, RuleScores, SampleHolds, before_last_round, improve
 from gorilla_sim.stats import Estimate, Trials, paired_difference
 from gorilla_sim.strategy.contract import instant
 
@@ -24,6 +24,14 @@ def with_tempo(lineup: Lineup, player: int, **changes: float) -> Lineup:
     players = list(lineup.players)
     players[player] = replace(players[player], tempo=players[player].tempo.model_copy(update=changes))
     return replace(lineup, players=tuple(players))
+
+
+def _remembered(trials: Trials, purpose: str, learn: Callable[[], list[Card]]) -> list[Card]:
+    """The cards are saved, so that a resumed search need not play their samples again."""
+    saved = trials.runner.remembered(
+        trials.key_of(purpose), lambda: {str(place): card.nodes for place, card in enumerate(learn())}
+    )
+    return [Card.of_nodes(saved[str(place)]) for place in range(len(saved))]
 
 
 # Learning a card.
@@ -38,21 +46,18 @@ POOLED = 4  # the latest samples, to which each card is fitted
 MOST_DECISIONS = 1_000_000  # of a sample, which bounds the memory. Nor has it more than half as many as `games`.
 SHORTLIST = 2  # rules of each length from each survey
 
-_CLOSER = Rule((ENDS_GAME, Condition(TERMS.index("lead_if_called"), False, 1)))
-Counts = tuple[bool, bool]  # whether a card may count, before the last round and in it
+_CLOSER = Card.holding(ENDS_GAME, Condition.read("lead_if_called < 1"))
+_COUNTING = Condition.read("stack >= 0")  # always met, but it takes the time to count
 
 
 class _Learner:
     """Learns from the holds of the player of `trials`, at a table that may change from pass to pass."""
 
-    def __init__(self, trials: Trials, lineup: Lineup, label: str, card: Card | None = None) -> None:
+    def __init__(self, trials: Trials, lineup: Lineup, label: str, card: Card = CALL_AT_ONCE) -> None:
         self.trials, self.lineup, self._label = trials, lineup, label
         self._thinks = lineup.players[trials.player].tempo.think > 0
-        self.card = self._promising = card or Card()
-        self._counts = (
-            not self._thinks or self.card.counts_when(~ENDS_GAME),
-            not self._thinks or self.card.counts_when(ENDS_GAME),
-        )
+        self.card = self._promising = card
+        self._counts = (card.counts_when(~ENDS_GAME), card.counts_when(ENDS_GAME)) if self._thinks else (True, True)
         self._surveys: dict[bool, list[Records]] = {}
         self._pool: list[Records] = []
 
@@ -64,43 +69,43 @@ class _Learner:
         """
         outlines: list[tuple[Counts, list[Records], Card]] = []
         for before, last in product((False, True), repeat=2) if self._thinks else [(True, True)]:
-            everything, late = self._survey(before)[0], self._survey(last)[1]
-            first = openings(everything)
-            early = everything[~in_last_round(everything["bins"][first])[np.cumsum(first) - 1]]
-            rows, card = np.concatenate([early, late]), NEVER_CALL.card
+            rows, card = np.concatenate([before_last_round(self._survey(before)[0]), self._survey(last)[1]]), NEVER_CALL
             for _ in range(2):
                 card = Card(improve(rows, card, (before, last)).card).tidied()
             outlines.append(((before, last), [rows], card))
-        best = self.try_out([card for *_, card in outlines], "outlines", 8)["wins"].argmax() if self._thinks else 0
+        best = self.race([card for *_, card in outlines], "outlines", 8).tally["wins"].argmax() if self._thinks else 0
         self._counts, self._pool, self.card = outlines[best]
 
-    def take_pass(self, purpose: str, part: int, calls: int, seats: Sequence[int]) -> None:
+    def take_pass(self, number: int, part: int, calls: int, seats: Sequence[int]) -> None:
         """All those seats follow the card, and all their holds are evidence."""
         guide = self._charged(self.card if calls > 1 else self._promising, self._counts)
         part = min(part, max(self.trials.games // LEAST_PASS, 4))
-        sample = self._sample(self.lineup.playing(self.card.strategy, *seats), seats, guide, calls, purpose, part)
+        sample = self._sample(self.card, seats, guide, calls, f"pass {number}", part)
         self._pool = [*self._pool, sample][-POOLED:]
         fit = improve(np.concatenate(self._pool), self.card, self._counts)
         self.card, self._promising = replace(self.card, tree=fit.card).tidied(), Card(fit.promising)
 
-    def shortlist(self) -> list[Rule]:
-        """Of rules. Two ready-made strategies that are rules are always on it."""
+    def learn(self) -> list[Card]:
+        """Against a table that stays as it is."""
+        if not self.card.tree:
+            self.outline()
+        for number, (part, calls) in enumerate(PASSES, 1):
+            self.take_pass(number, part, calls, [self.trials.player])
+        return [self.card]
 
-        def score() -> Tally:
-            found = [
-                conditions
-                for counts in (False, True)
-                for (given, _), rows in zip(SURVEYS, self._survey(counts), strict=True)
-                for conditions in RuleScores(rows, given, counts).best(SHORTLIST)
-            ]
-            return {"rules": np.array([(each * MOST_CONDITIONS)[:MOST_CONDITIONS] for each in found], np.int64)}
+    def shortlist(self) -> list[Card]:
+        """Of rules. Three ready-made strategies that are rules are always on it."""
+        found = (
+            Card.holding(*conditions)
+            for counts in (False, True)
+            for (given, _), rows in zip(SURVEYS, self._survey(counts), strict=True)
+            for conditions in RuleScores(rows, given, counts).best(SHORTLIST)
+        )
+        return list(dict.fromkeys([CALL_AT_ONCE, NEVER_CALL, _CLOSER, *found]))
 
-        saved = self.trials.runner.remembered(self.trials.key_of("rules"), score)["rules"].tolist()
-        found = (dict.fromkeys(Condition(term, bool(side), level) for term, side, level in each) for each in saved)
-        return [NEVER_CALL, _CLOSER, *(Rule(tuple(each)) for each in found)]
-
-    def try_out(self, cards: Sequence[Card], purpose: str, part: int) -> Tally:
-        return self.trials.try_out(self.lineup, [card.strategy for card in cards], purpose, self._label, part)
+    def race(self, cards: list[Card], purpose: str, part: int) -> "_Race":
+        strategies = [card.strategy for card in cards]
+        return _Race(cards, self.trials.try_out(self.lineup, strategies, purpose, self._label, part))
 
     def _survey(self, counts: bool) -> list[Records]:
         """With the player calling at once in all other rounds."""
@@ -109,28 +114,27 @@ class _Learner:
             self._surveys[charged] = []
             for number, (given, part) in enumerate(SURVEYS, 1):
                 guide = self._charged(Card.holding(*given), (charged and not given, charged))
-                sample = self._sample(self.lineup.playing(instant, *seats), seats, guide, 1, f"survey {number}", part)
-                self._surveys[charged].append(sample)
+                self._surveys[charged].append(self._sample(CALL_AT_ONCE, seats, guide, 1, f"survey {number}", part))
         return self._surveys[charged]
 
     def _charged(self, card: Card, counts: Counts) -> Card:
         """The same choices, but with the time to count spent at every decision of those stages."""
-        counting = Split(TERMS.index("stack"), 0, False, card.tree)
+        counting = Split(_COUNTING, card.tree, False)
         early, late = (counting if may and self._thinks else card.tree for may in counts)
         return Card(branch(ENDS_GAME, late, early))
 
-    def _sample(self, table: Lineup, seats: Sequence[int], guide: Card, calls: int, purpose: str, part: int) -> Records:
+    def _sample(self, card: Card, seats: Sequence[int], guide: Card, calls: int, purpose: str, part: int) -> Records:
         trials, most = self.trials, min(self.trials.games // 2, MOST_DECISIONS)
-        task = SampleHolds(trials.fresh(table, purpose), seats, guide.strategy, calls)
-        job = trials.job(task, purpose, part * len(seats))
+        table = trials.fresh(self.lineup.playing(card.strategy, *seats), purpose)
+        job = trials.job(SampleHolds(table, seats, guide.strategy, calls), purpose, part * len(seats))
         return trials.runner.sample(job, self._label, lambda tally: bool(tally["decisions"] >= most))
 
 
 # One player's best reply.
 
-HEATS = ((64, 5), (12, 3), (2, 1))  # one in how many of the games to play, and how many of each kind go on
-PLAINNESS = (0.97, 0.97, 1.0)  # a further condition must add 3% to either rule's gain, and nothing to the card's
-NEAR = (0.01, 0.01, 0.0)  # of a gain: an entrant that could add no more than that is not worth further games
+HEATS = ((64, 5), (12, 3), (2, 1))  # one in how many of the games to play, and how many of each contest go on
+PLAINNESS = 0.97  # a further condition must add 3% to a rule's gain
+NEAR = 0.01  # of the leading rule's gain: a rule that could add no more than that is not worth further games
 HAND_LIMITS = (1, 2, 3, 5)
 AMPLE, AMPLE_GAMES = 8, 400_000  # a search has so many times `games`, up to so many
 
@@ -139,13 +143,24 @@ class Reply(NamedTuple):
     """What a search picked, with `think` charged. The gains are yet to be measured."""
 
     card: Card
-    plain: Rule  # counts nothing
-    best: Rule  # may count
+    plain: Card  # the best short rule that counts nothing
+    best: Card  # the best that may count
 
 
 def best_reply(trials: Trials, lineup: Lineup) -> Reply:
     """The player's best card and rules against the rest of the line-up. The rules are among the cards that it tries."""
-    return _reply(_ample(trials), lineup, "Solving", Card())
+    return _reply(_ample(trials), lineup, "Solving", CALL_AT_ONCE)
+
+
+def best_rule(trials: Trials, lineup: Lineup, trifle: float) -> Card:
+    """The best short rule alone. No games are spent on another that could add no more than a `trifle` to its gain."""
+    player = _Learner(trials, lineup, "Finding short rules")
+    rules = _remembered(trials, "shortlist", player.shortlist)
+    for heat, (part, kept) in enumerate(HEATS, 1):
+        if len(rules) > 1:
+            race = player.race(list(dict.fromkeys([CALL_AT_ONCE, *rules])), f"heat {heat}", part)
+            rules = race.survivors(rules, PLAINNESS, NEAR, trifle)[:kept]
+    return rules[0]
 
 
 def _ample(trials: Trials) -> Trials:
@@ -155,69 +170,45 @@ def _ample(trials: Trials) -> Trials:
 
 def _reply(trials: Trials, lineup: Lineup, label: str, start: Card) -> Reply:
     player = _Learner(trials, lineup, label, start)
-
-    def learn() -> Tally:
-        if not player.card.tree:
-            player.outline()
-        for number, (part, calls) in enumerate(PASSES, 1):
-            player.take_pass(f"pass {number}", part, calls, [trials.player])
-        return {"nodes": player.card.nodes}
-
     with trials.runner.part(0.1, len(SURVEYS)):
-        rules = player.shortlist()
+        rules = _remembered(trials, "shortlist", player.shortlist)
     with trials.runner.part(0.55, len(PASSES)):
-        card = Card.of_nodes(trials.runner.remembered(trials.key_of("card"), learn)["nodes"])
+        (card,) = _remembered(trials, "learnt", player.learn)
     with trials.runner.part(0.35, len(HEATS)):
-        return _heats(player, rules, [card, start])
+        return _heats(player, rules, card, start)
 
 
-def short_rules(trials: Trials, lineup: Lineup, label: str = "Finding a rule") -> Reply:
-    """The same in a third of the time, with no card but the best rule."""
-    player = _Learner(trials, lineup, label)
-    with trials.runner.part(1, len(SURVEYS) + len(HEATS)):
-        return _heats(player, player.shortlist(), [])
-
-
-def _heats(player: _Learner, rules: list[Rule], cards: list[Card]) -> Reply:
-    """Real games decide. Not drawing is no part of the samples, so limits on the hand are tried here."""
-    by_card = {rule.card: rule for rule in (CALL_AT_ONCE, *rules)}
-    limited = [Card(tree, limit) for card in cards[:1] for tree in (False, card.tree) for limit in HAND_LIMITS]
-    any_card = list(dict.fromkeys([*by_card, *cards])) if cards else [Card()]
-    kinds = [[each for each in by_card if not each.counts], [*by_card], any_card]
+def _heats(player: _Learner, rules: list[Card], learnt: Card, start: Card) -> Reply:
+    """Real games decide each of the three. Not drawing is no part of the samples, so limits on the hand enter here."""
+    plain, cards = [rule for rule in rules if not rule.counts], list(dict.fromkeys([*rules, learnt, start]))
+    limited = [Card(tree, limit) for tree in (False, learnt.tree) for limit in HAND_LIMITS]
     for heat, (part, kept) in enumerate(HEATS, 1):
-        entrants = list(dict.fromkeys([Card(), *chain(*kinds), *limited]))
-        race = _Race(entrants, player.try_out(entrants, f"heat {heat}", part))
-        kinds = [race.ranked(kind, plainness) for kind, plainness in zip(kinds, PLAINNESS, strict=True)]
-        kinds = [
-            [kind[0], *race.threats(kind[0], kind[1:], near)[: kept - 1]]
-            for kind, near in zip(kinds, NEAR, strict=True)
-        ]
-        limited = race.threats(kinds[-1][0], race.ranked(limited))[:1]
-        if sum(map(len, kinds)) + len(limited) == len(kinds):
+        race = player.race(list(dict.fromkeys([CALL_AT_ONCE, *plain, *rules, *cards, *limited])), f"heat {heat}", part)
+        plain, rules = (race.survivors(each, PLAINNESS, NEAR)[:kept] for each in (plain, rules))
+        cards = race.survivors(cards)[:kept]
+        limited = [each for each in race.ranked(limited) if race.lead(each, cards[0]).high > 0][:1]
+        if len(plain) == len(rules) == len(cards) == 1 and not limited:
             break
-    plain, best, found = (kind[0] for kind in kinds)
-    if limited and race.lead(limited[0], found).surely_above():
-        found = limited[0]
-    return Reply(found.tidied() if cards else best, by_card[plain], by_card[best])
+    found = limited[0] if limited and race.lead(limited[0], cards[0]).surely_above() else cards[0]
+    return Reply(found.tidied(), plain[0], rules[0])
 
 
 class _Race(NamedTuple):
-    entrants: list[Card]  # the first calls at once
+    entrants: list[Card]
     tally: Tally
 
-    def lead(self, card: Card, rival: Card) -> Estimate:
+    def lead(self, card: Card, rival: Card = CALL_AT_ONCE) -> Estimate:
         return paired_difference(self.tally, self.entrants.index(card), self.entrants.index(rival))
 
-    def ranked(self, cards: Sequence[Card], plainness: float = 1.0) -> list[Card]:
+    def ranked(self, cards: list[Card], plainness: float = 1) -> list[Card]:
         """By their gain less about one standard error: to wait for certainty would lose small gains."""
-        gains = paired_difference(self.tally, np.arange(len(self.entrants)), 0)
-        merits = dict(zip(self.entrants, (gains.value + gains.low) / 2, strict=True))
-        return sorted(cards, key=lambda card: -merits[card] * plainness ** len(card.cases))
+        return sorted(cards, key=lambda card: -np.mean(self.lead(card)[:2]) * plainness ** len(card.cases))
 
-    def threats(self, leader: Card, cards: Sequence[Card], near: float = 0.0) -> list[Card]:
-        """Those that more games may yet show to be better."""
-        least = near * self.lead(leader, Card()).value
-        return [card for card in cards if self.lead(card, leader).high > least]
+    def survivors(self, cards: list[Card], plainness: float = 1, near: float = 0, trifle: float = 0) -> list[Card]:
+        """The leader, and those that more games may yet show to be better."""
+        leader, *others = self.ranked(cards, plainness)
+        least = max(near * float(self.lead(leader).value), trifle)
+        return [leader, *(card for card in others if self.lead(card, leader).high > least)]
 
 
 # Players who adapt.
@@ -252,8 +243,8 @@ def adapt(trials: Trials, lineup: Lineup) -> Adapted:
     kinds, runner = kinds_of_player(lineup), trials.runner
     trials = replace(trials, games=max(1, _ample(trials).games // len(kinds)))
     with runner.part(0.3, len(kinds) * (len(SURVEYS) + len(PRACTICE))):
-        saved = runner.remembered(trials.key_of("practice"), partial(_practise, trials, lineup, kinds))
-    cards, tried = [Card.of_nodes(saved[str(player)]) for player in range(len(lineup.players))], list[Adapted]()
+        cards = _remembered(trials, "practice", partial(_practise, trials, lineup, kinds))
+    tried: list[Adapted] = []
     for number, share in enumerate(ROUNDS, 1):
         with runner.part(share):
             tried.append(table := _replied(trials.within(f"round {number}"), _seated(lineup, cards), cards, kinds))
@@ -266,17 +257,17 @@ def adapt(trials: Trials, lineup: Lineup) -> Adapted:
     return min(tried, key=lambda each: max(each.excess))._replace(rounds=len(tried))
 
 
-def _practise(trials: Trials, lineup: Lineup, kinds: list[list[int]]) -> Tally:
-    cards = [Card()] * len(lineup.players)
+def _practise(trials: Trials, lineup: Lineup, kinds: list[list[int]]) -> list[Card]:
+    cards = [CALL_AT_ONCE] * len(lineup.players)
     own = (replace(trials, player=kind[0]).within(f"practice {kind[0]}") for kind in kinds)
     learners = [_Learner(each, _seated(lineup, cards), "Adapting") for each in own]
     for learner in learners:
         learner.outline()
     for (number, (part, calls)), (kind, learner) in product(enumerate(PRACTICE, 1), zip(kinds, learners, strict=True)):
         learner.lineup = _seated(lineup, cards)
-        learner.take_pass(f"pass {number}", part, calls, kind)
+        learner.take_pass(number, part, calls, kind)
         cards = [learner.card if player in kind else card for player, card in enumerate(cards)]
-    return {str(player): card.nodes for player, card in enumerate(cards)}
+    return cards
 
 
 def _replied(trials: Trials, table: Lineup, cards: list[Card], kinds: list[list[int]]) -> Adapted:
@@ -302,9 +293,8 @@ def _seated(lineup: Lineup, cards: Sequence[Card]) -> Lineup:
 
 def settling_words(further: Estimate, settled: bool, where: str = "") -> str:
     """`further` is what the best further reply gains, and `where` names the tables that do not settle."""
-    gain = (
-        size(further, "points") if further.surely_above() else f"at most {at_most(100 * max(float(further.high), 0))}"
-    )
+    most = 100 * max(float(further.high), 0)
+    gain = size(further, "points") if further.surely_above() else f"at most {at_most(most)}"
     state = "settle" if settled else f"do not settle {where}".rstrip()
     return f"The players {state}: the best further reply gains {gain} percentage points."
 

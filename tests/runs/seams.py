@@ -62,3 +62,81 @@ def draw_nothing(patch):
     from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 
     patch(FigureCanvasAgg, "draw", lambda canvas: setattr(canvas, "renderer", RendererAgg(1, 1, 1)))
+
+
+def find_card(patch, cases=(("true", "call"),)):
+    """The search of `solve` comes up with these rows of a `card` table, and with no rule."""
+    import pandas as pd
+
+    from gorilla_sim.solver.card import CALL_AT_ONCE, Card
+    from gorilla_sim.solver.search import Reply
+
+    card = Card.of(pd.DataFrame(cases, columns=["when", "choice"]))
+    patch("gorilla_sim.commands.solve.compute.best_reply", lambda *_: Reply(card, CALL_AT_ONCE, CALL_AT_ONCE))
+
+
+def find_rule(patch, when):
+    """The search of `advise` comes up with the rule that holds `when` that is so."""
+    from gorilla_sim.solver.card import Card, Case
+
+    patch("gorilla_sim.commands.advise.compute.best_rule", lambda *_: Card.holding(*Case.read(when, "hold").conditions))
+
+
+def adapt_badly(patch):
+    """Practice leaves two players never calling, and they have one round to put that right."""
+    from gorilla_sim.solver import search
+
+    patch(search, "_practise", lambda *_: [search.NEVER_CALL] * 2)
+    patch(search, "ROUNDS", (1,))
+
+
+def before_each_job(patch, hook):
+    """`hook(key, seed)` is called for each job that has games to play."""
+    drive = runner.Runner._drive
+
+    def watched(self, cursors, label):
+        for job in (cursor.job for cursor in cursors if not cursor.done):
+            hook(job.key, job.task.lineups[0].seed)
+        drive(self, cursors, label)
+
+    patch(runner.Runner, "_drive", watched)
+
+
+def forbid_playing(patch):
+    """By either engine."""
+    patch("gorilla_sim.engine.play.Workspace.__init__", None)
+    patch("gorilla_sim.engine.reference.play", None)
+
+
+def play_slowly(patch, seconds):
+    """As far as progress can tell, each game takes so long and nothing else takes any time."""
+    played = []
+    before_counting(patch, lambda _, games: played.extend(games))
+    for module in "runner", "present.terminal":
+        patch(f"gorilla_sim.{module}.monotonic", lambda: seconds * len(played))
+
+
+def watch_progress(patch):
+    """Gives a list that gets the label and the share done, at every move of a bar that nobody is shown."""
+    moves = []
+    patch(runner.Progress, "moved", lambda progress: moves.append((progress.label, progress.done)))
+    return moves
+
+
+def fit_nothing(patch):
+    """A fit then only reads and checks its sheets, which `info["request"]` has. The rest costs ten times as much."""
+    patch("gorilla_sim.commands.fit.compute.FitRequest.play", lambda *_: ({}, {"odd_totals": None}))
+
+
+def served_routes():
+    """Every address of `serve`, with a method that it takes."""
+    from gorilla_sim.serve.server import _application
+
+    return [(route.path, min(route.methods)) for route in _application(None).routes]
+
+
+def served_names(host):
+    """The names that `serve --host` prints, without listening there."""
+    from gorilla_sim.serve.server import _names_for
+
+    return _names_for(host, host)

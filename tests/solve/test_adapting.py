@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
-from gorilla_sim.solver import search
+from tests.runs import seams
 
 HOUSE = "5 * called * laid_since_ready"
 PLAYERS = ["Mum=instant", "Dad=hold_seconds:2", "Ann=instant@child"]
@@ -32,8 +32,7 @@ def test_without_rivals_the_players_settle_on_a_card(cli):
 
 
 def test_players_who_do_not_settle_are_said_not_to(monkeypatch, cli):
-    monkeypatch.setattr(search, "_practise", lambda *_: dict.fromkeys("01", search.NEVER_CALL.card.nodes))
-    monkeypatch.setattr(search, "ROUNDS", (1,))
+    seams.adapt_badly(monkeypatch.setattr)
     ran = cli("solve", "--table-size", 2, "-n", 1000, "-o", "out", "--no-plots")
     assert "The players do not settle: the best further reply gains" in " ".join(ran.out.split())
     assert gs.load("out").gains.set_index("measure").loc["best_reply", "gain_low"] > 0

@@ -76,6 +76,16 @@ def test_a_seat_gains_what_sitting_there_does(family):
     assert gain(family, "Mum", "right:Dad") > 0.04
 
 
+def test_in_a_long_run_a_change_stops_early_only_if_another_is_less_sure(family):
+    long = gs.advise(players=specs(), games=200_000)
+    rows = long.advice.merge(family.advice, on=["player", "change"], suffixes=("", " short")).query("change != 'rule'")
+    reach, short = rows["gain_high"] - rows["gain"], rows["gain_high short"] - rows["gain short"]
+    assert ((rows["gain"] - rows["gain short"]).abs() <= 1.5 * short).all()
+    games = GAMES * (short / reach) ** 2
+    assert list(games[rows["change"].isin(["slips", "call"])]) == pytest.approx([100_000] * 6, rel=0.25)
+    assert list(games[reach.groupby(rows["player"]).idxmax()]) == pytest.approx([200_000] * 3, rel=0.1)
+
+
 def test_the_neighbour_that_one_has_already_gains_nothing():
     results = gs.advise(players=specs(), games=200, set={"seating": "fixed"})
     assert gain(results, "Dad", "right:Mum") == 0 != gain(results, "Dad", "right:Ann")

@@ -8,9 +8,7 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 import gorilla_sim as gs
-from gorilla_sim.runner import Runner
-from gorilla_sim.solver.card import Card, Rule
-from gorilla_sim.solver.search import Reply
+from tests.runs import seams
 
 FIELDS = ["ends_game", "rival_calling", "can_lay", "lead", "path", "hand", "laid_since_ready", "unseen_gorillas"]
 COUNTED = ["lead_if_called", "stack", "right_hand"]
@@ -146,7 +144,7 @@ def test_where_a_hand_is_ruinous_the_card_stops_drawing(cli):
 
 
 def test_the_answer_leads_with_a_ready_made_strategy_that_no_rule_can_match(cli, monkeypatch):
-    monkeypatch.setattr("gorilla_sim.commands.solve.compute.best_reply", lambda *_: Reply(Card(), Rule(), Rule()))
+    seams.find_card(monkeypatch.setattr)
     ran = cli(
         "solve", "--table-size", 2, "--against", "instant", "-n", 2000, "--set", "tempos.adult.slip=1", "--no-plots"
     )
@@ -154,14 +152,11 @@ def test_the_answer_leads_with_a_ready_made_strategy_that_no_rule_can_match(cli,
 
 
 def test_every_stage_plays_games_of_its_own(monkeypatch):
-    seeds, prepare = {}, Runner._drive
+    seeds = {}
 
-    def note(runner, cursors, label):
-        seeds.update(
-            {each.job.key.rsplit(" ", "heats" in each.job.key)[0]: each.job.task.lineups[0].seed for each in cursors}
-        )
-        return prepare(runner, cursors, label)
+    def note(key, seed):
+        seeds[key.rsplit(" ", "heats" in key)[0]] = seed  # the heats of one race share their games
 
-    monkeypatch.setattr(Runner, "_drive", note)
+    seams.before_each_job(monkeypatch.setattr, note)
     gs.solve(table_size=2, games=100)
     assert len(set(seeds.values())) == len(seeds) > 15

@@ -3,7 +3,8 @@
 import math
 import re
 import shutil
-from itertools import pairwise
+from copy import copy
+from itertools import cycle, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,17 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import gorilla_sim as gs
-from gorilla_sim.solver.card import TERMS, Card, Condition, Rule, Split, in_words
+from tests.runs import seams
 
 STORED = Path(__file__).parents[1] / "stored"
+FLAGS = ["ends_game", "rival_calling", "can_lay"]
+LEVELS = {"stack": 60, "score": 40}  # so that few views reach each
+NUMBERS = [
+    *("lead", "path", "hand", "gorillas", "laid_since_ready", "held_for", "unseen_gorillas", "caught", "round", "time"),
+    *("lead + path", "right_hand", "path - longest_rival_path", "lead_if_called", "lead_if_called - hand"),
+    *("rival_hands", "longest_rival_path", "stack", "score"),
+]
+EVERY_TERM = [*FLAGS, *(f"{each} >= {LEVELS.get(each, 7)}" for each in NUMBERS), "stack >= 30 * unseen_gorillas"]
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +39,10 @@ def views():
 
 def fits(when, views):
     return np.ones(len(views), bool) if when == "true" else views.convert_dtypes().eval(when).to_numpy(bool)
+
+
+def opposite(condition):
+    return f"not {condition}" if condition in FLAGS else condition.replace(">=", "<")
 
 
 def assert_plays(strategy, table, views):
@@ -58,19 +71,17 @@ def test_a_case_is_an_expression_that_a_player_can_be_given(duel, views):
     assert list(gs.answers(f"when:{when}", views)) == list(fits(when, views))
 
 
-def test_every_term_means_the_same_in_every_form(views, tmp_path):
-    luck, tree = np.random.default_rng(2), True
-    for term in luck.permutation(len(TERMS)):  # a comb, whose teeth few views reach
-        level = {"stack": 60, "stack / unseen_gorillas": 30, "score": 40}.get(TERMS[term], 1 if term < 3 else 7)
-        tree = Split(int(term), level, tree, not isinstance(tree, Split) or not tree.above)
-    card = Card(tree).tidied()
-    table = pd.DataFrame(
-        [(case.when, "hold" if case.holds else "call") for case in card.cases], columns=["when", "choice"]
-    )
-    (tmp_path / "strategy.py").write_text(card.source('For """\n1 / 0\r1 / 0 Zoë.'), encoding="utf-8")
-    assert len(table) >= len(TERMS) and Card.of(table) == card
-    assert_plays(card.strategy, table, views)
-    assert_plays("strategy.py", table, views)
+def test_every_term_means_the_same_in_every_form(views, monkeypatch):
+    comb = np.random.default_rng(2).permutation(EVERY_TERM).tolist()  # the first that is met decides
+    whens = [" and ".join([*map(opposite, comb[:at]), *comb[at : at + 1]]) for at in range(len(comb) + 1)]
+    cases = list(zip(whens, cycle(["hold", "call"]), strict=False))
+    seams.find_card(monkeypatch.setattr, cases)
+    name = 'Zoë """ + 1 / 0'  # it is in the file too
+    table = gs.Experiment([gs.Player("instant", name=name), "instant"])
+    found = gs.solve(table, for_=name, games=10, out="out", plots=False)
+    assert len(found.card) >= len(EVERY_TERM)
+    assert_plays(found.strategy, pd.DataFrame(cases, columns=["when", "choice"]), views)
+    assert_plays("out/strategy.py", found.card, views)
 
 
 @pytest.mark.parametrize("think", [0, 0.5])
@@ -139,19 +150,22 @@ def test_the_rules_are_short_and_are_worth_what_is_said(duel):
     assert free == pytest.approx(best["gain"], abs=0.002) and quick > 0 > slow
 
 
-def test_a_rule_counts_only_when_its_cheap_conditions_do_not_settle_it():
-    rule = Rule(tuple(map(Condition.read, ["ends_game", "not can_lay", "lead_if_called < 0"])))
-    assert rule.call_when == "not ends_game or can_lay or lead_if_called >= 0"
-    assert rule.sentence == (
+def test_a_rule_counts_only_when_its_cheap_conditions_do_not_settle_it(monkeypatch):
+    options = {"games": 2000, "set": {"tempos.adult.think": 1}}
+    seams.find_rule(monkeypatch.setattr, "lead_if_called < 0 and ends_game and not can_lay")
+    found = gs.advise(players=["Ann", "Ben"], **options)
+    rule = found.info["advice"][0]["rule"]
+    assert rule["call_when"] == "not ends_game or can_lay or lead_if_called >= 0"
+    assert rule["sentence"] == (
         "Hold the gorilla while your call would end the game, you cannot lay and calling would leave you "
         "behind; otherwise call at once."
     )
-    options = {"games": 2000, "risk_games": 0, "set": {"tempos.adult.think": 1}}
-    typed, found = (
-        gs.run(players=[gs.Player(each, name="Ann"), "instant"], **options).games
-        for each in (f"when:{rule.call_when}", rule.strategy)
+    typed, plain = (
+        gs.run(players=[f"Ann={spec}", "instant"], risk_games=0, **options).summary["win_rate"][0]
+        for spec in (f"when:{rule['call_when']}", "instant")
     )
-    pd.testing.assert_frame_equal(typed, found)
+    gain = found.advice.set_index(["player", "change"])["gain"]["Ann", "rule"]
+    assert gain == pytest.approx(typed - plain, abs=1e-12) and gain
 
 
 @pytest.mark.parametrize(
@@ -172,6 +186,10 @@ def test_a_rule_counts_only_when_its_cheap_conditions_do_not_settle_it():
         ("held_for < 2", "you have held it under 2 s", "held under 2 s"),
     ],
 )
-def test_conditions_in_words(when, words, brief):
-    conditions = [*map(Condition.read, when.split(" and "))]
-    assert (in_words(conditions), in_words(conditions, brief=True)) == ([words], [brief])
+def test_conditions_in_words(duel, monkeypatch, when, words, brief):
+    seams.find_rule(monkeypatch.setattr, when)
+    rule = gs.advise(players=["Ann", "Ben"], games=1).info["advice"][0]["rule"]
+    assert rule["sentence"] == f"Hold the gorilla while {words}; otherwise call at once."
+    printed = copy(duel)
+    printed.info = duel.info | {"printed": [when]}
+    assert brief in [text.get_text().replace("\xa0", " ") for text in gs.plot.card(printed).texts]

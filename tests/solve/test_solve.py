@@ -6,8 +6,7 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.model.tempo import TEMPOS
-from gorilla_sim.runner import Runner
+from tests.runs import seams
 
 SMALL = {"table_size": 2, "against": "instant", "games": 3000}
 
@@ -61,36 +60,26 @@ def test_several_rivals_fill_the_table_in_a_cycle(table_size, rivals):
 
 
 def test_an_interrupted_search_resumes_to_the_same_answer(cli, monkeypatch):
-    sample, sampled = Runner.sample, []
+    played, stops = [], ["cases", "pass 2"]
 
-    def interrupt(runner, job, *rest):
-        sampled.append(job.key)
-        if sampled == ["survey 1", "survey 2", "pass 1", "pass 2"]:
+    def interrupt(key, _):
+        if key in stops[-1:]:
+            stops.pop()
             raise KeyboardInterrupt
-        return sample(runner, job, *rest)
+        played.append(key)
 
-    def stop_measuring(runner, jobs, label):
-        if label == "Measuring":
-            raise KeyboardInterrupt
-        return play(runner, jobs, label)
-
-    play = Runner.play
-    monkeypatch.setattr(Runner, "sample", interrupt)
+    seams.before_each_job(monkeypatch.setattr, interrupt)
     assert cli("solve", "--table-size", 2, "--against", "instant", "-n", 3000, "-o", "out").status == 130
     assert "games was 3000" in cli("solve", "--resume", "-o", "out", "-n", 4000).err.replace(",", "")
-    with monkeypatch.context() as patched:
-        patched.setattr(Runner, "play", stop_measuring)
-        assert cli("solve", "--resume", "-o", "out").status == 130
-    sampled.clear()
-    assert cli("solve", "--resume", "-o", "out", "--no-plots").status == 0 and not sampled
-    sampled.append("never again")
+    assert cli("solve", "--resume", "-o", "out").status == 130
+    played.clear()
+    assert cli("solve", "--resume", "-o", "out", "--no-plots").status == 0 and played[0] == "cases"
     assert_same(gs.load("out"), gs.solve(**SMALL))
 
 
 def test_a_finished_run_with_a_tempo_from_python_resumes():
-    found = gs.solve(
-        table_size=2, tempo=gs.Tempo(**dict(TEMPOS["adult"]) | {"lay": 0.5}), games=20, out="out", plots=False
-    )
+    tempo = gs.Tempo(draw=0.7, lay=0.5, call=0.95, wait=0.3, cv=0.3, slip=0.01)
+    found = gs.solve(table_size=2, tempo=tempo, games=20, out="out", plots=False)
     assert_same(gs.solve(out="out", resume=True, plots=False), found)
 
 

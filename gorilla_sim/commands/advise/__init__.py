@@ -37,7 +37,7 @@ def advise(options: AdviseOptions) -> "Results":
             are then fitted first.
         players: the table, in place of the experiment's. A name alone, as in "Ann@child", calls at once.
         playing, columns, any_totals: for a score sheet, as in `fit`.
-        games: the games on which every change is measured. The search for each short rule grows in proportion.
+        games: the most games on which a change is measured. The search for each short rule grows in proportion.
 
     The other options are those of `run`.
     """

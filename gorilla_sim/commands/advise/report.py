@@ -1,19 +1,37 @@
 """What each player should change, in a line for each, and what every change is worth."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
-from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from gorilla_sim.commands import plots_of
 from gorilla_sim.commands.advise.compute import CALL_AT_ONCE, HOLD, RIGHT, RULE, THINK, TRIFLE, AdviseRequest
 from gorilla_sim.experiment.experiment import StoredExperiment
+from gorilla_sim.present import drawing
 from gorilla_sim.present.assumptions import free_counting
-from gorilla_sim.present.document import Column, Picture, Prose, Report, Table, Topic, code, listed, named
+from gorilla_sim.present.document import (
+    Column,
+    Picture,
+    Prose,
+    Report,
+    Table,
+    Topic,
+    code,
+    colour,
+    listed,
+    named,
+    unmarked,
+)
 from gorilla_sim.present.numbers import rounded, span
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Found = Mapping[str, Any]  # the facts of one player
 
@@ -26,6 +44,11 @@ _TO_DO = {
     RULE: "follow the short rule",
 }
 _STOP = {"holds": "stop holding the gorilla", "holds_back": "stop holding back"}  # by the player's habit
+_COLUMNS = (
+    Column("to_do", "Change"),
+    Column("gain", "Wins in 100", "points"),
+    Column("worth", "Verdict", sort_by="gain"),
+)
 _ASSUMED = (
     "Each change is made alone, by one player. The gains of two changes need not add up.",
     "A slip is a card laid the wrong way. Acting faster is taken to cause no more of them.",
@@ -33,28 +56,15 @@ _ASSUMED = (
 )
 
 
-class Worth(StrEnum):
-    HELPS = "helps"
-    LITTLE = "next to nothing"  # a sure gain, but surely less than a trifle
-    NOTHING = "nothing"  # no sure gain, and surely less than a trifle
-    HURTS = "hurts"
-    UNSURE = "unsure"
-
-
-def worths(advice: pd.DataFrame) -> list[Worth]:
+def _verdicts(advice: pd.DataFrame) -> NDArray[np.str_]:
     """Of each row."""
-    return [_worth(Estimate.of(row, "gain")) for row in advice.to_dict("records")]
+    gain = Estimate.of(advice, "gain")
+    helps, is_trifle = gain.surely_above(), gain.surely_below(TRIFLE)
+    cases = {"hurts": gain.surely_below(), "next to nothing": helps & is_trifle, "helps": helps, "nothing": is_trifle}
+    return np.select(list(cases.values()), list(cases), "unsure")
 
 
-def _worth(gain: Estimate) -> Worth:
-    if gain.surely_below():
-        return Worth.HURTS
-    if gain.surely_above():
-        return Worth.LITTLE if gain.surely_below(TRIFLE) else Worth.HELPS
-    return Worth.NOTHING if gain.surely_below(TRIFLE) else Worth.UNSURE
-
-
-def to_do(change: str) -> str:
+def _to_do(change: str) -> str:
     return _TO_DO.get(change, f"sit with {named(change.removeprefix(RIGHT))} on the right")
 
 
@@ -76,7 +86,7 @@ def report_of(results: Results) -> Report:
         (*_ASSUMED, *_charged(experiment)),
         picture=Picture(
             "What the best changes are worth",
-            lambda: plots_of(results).advice(results, most=3),
+            lambda: advice(results, most=3),
             "Each bar is the 95% range of what one change adds to that player's wins. An open point may be no gain.",
             "A point for each player's three best changes, placed by its gain.",
             "advice.png",
@@ -91,11 +101,11 @@ def _line(found: Found, rows: pd.DataFrame, *, is_first: bool) -> str:
     if not leaders:
         return f"{name}: no change surely helps."
     best = leaders[0]
-    words = [to_do(change) for change in leaders[:2]]
+    words = [_to_do(change) for change in leaders[:2]]
     if best == CALL_AT_ONCE:
         words = [f"{_STOP[found['habit']]}, and call at once"]
     elif best == RULE:
-        words = [to_do(best)]
+        words = [_to_do(best)]
     gain = _wins(Estimate.of(rows.loc[best], "gain"))
     also = f" Or {words[1]}." if len(words) > 1 and leaders[1] != RULE else ""
     return f"{name}: {words[0]}, for {gain} more {'wins in 100 games' if is_first else 'wins'}.{also}"
@@ -138,19 +148,14 @@ def _wins(gain: Estimate) -> str:
 
 
 def _table(found: Found, rows: pd.DataFrame) -> Table:
-    frame = rows.assign(to_do=list(map(to_do, rows.index)))
+    frame = rows.assign(to_do=list(map(_to_do, rows.index)))
     if found["habit"] == "calls_at_once":  # that may only have been assumed, so the row is for a player who holds
         frame = frame.drop(index=CALL_AT_ONCE)
         if "over_holding" in found:
             frame.loc[CALL_AT_ONCE, ["gain", "gain_low", "gain_high"]] = found["over_holding"]
             frame.loc[CALL_AT_ONCE, "to_do"] = f"call at once, against holding for {HOLD} s"
-    frame["worth"] = list(map(str, worths(frame)))
-    columns = (
-        Column("to_do", "Change"),
-        Column("gain", "Wins in 100", "points"),
-        Column("worth", "Verdict", sort_by="gain"),
-    )
-    return Table(f"What {named(found['player'])} could change", frame.reset_index(), columns)
+    frame = frame.assign(worth=_verdicts(frame)).reset_index()
+    return Table(f"What {named(found['player'])} could change", frame, _COLUMNS)
 
 
 def _rules(facts: Sequence[Found]) -> Prose:
@@ -162,3 +167,32 @@ def _rules(facts: Sequence[Found]) -> Prose:
 def _charged(experiment: StoredExperiment) -> Iterator[str]:
     if names := [named(player.name) for player in experiment.players if not experiment.tempos[player.tempo].think]:
         yield f"Whenever a short rule makes them count cards or points, it takes {listed(names)} {THINK:g} s."
+
+
+# The picture.
+
+ROW = 0.23  # inches
+NAME = 30  # letters to a line
+
+
+def advice(results: Results, ax: Axes | None = None, *, most: int | None = None) -> Axes:
+    """Each player's changes, the best first, from the results of `advise`: all, or the `most` best."""
+    table = drawing.finished_table(results, "advise", "advice")
+    table = table.groupby("player").head(most or len(table))
+    sure = Estimate.of(table, "gain").surely_differs()
+    table = table.assign(words=table["change"].map(_to_do).map(unmarked), sure=sure)
+    # Each player's rows follow an empty one that bears their name.
+    frame = pd.concat(
+        pd.concat([pd.DataFrame({"words": [name], "sure": False}), rows]).assign(colour=colour(number))
+        for number, (name, rows) in enumerate(table.groupby("player", sort=False))
+    )
+    words = list(frame["words"])
+    lines = drawing.rows_height(words, NAME) / drawing.rows_height(["one line"])
+    ax = drawing.axes(ax, height=1.2 + ROW * lines, grid="x")
+    drawing.forest(ax, frame, "gain", words, colours=list(frame["colour"]), filled=frame["sure"], width=NAME)
+    for text, is_name, own in zip(ax.get_yticklabels(), frame["gain"].isna(), frame["colour"], strict=True):
+        if is_name:
+            text.set(fontweight="bold", color=own)
+    drawing.percent_points(ax.xaxis)
+    drawing.title(ax, "What each change is worth", x="More wins in 100 games")
+    return ax

@@ -1,21 +1,48 @@
 """A table's handicaps, said as one would at the table, and a sheet to note the next games on."""
 
-from collections.abc import Iterator, Mapping
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gorilla_sim.commands import plots_of
-from gorilla_sim.commands.handicap.compute import HandicapRequest
-from gorilla_sim.commands.handicap.search import COUNTED, HEAD_START, NONE, START_DELAY, USUAL_DOUBT, Kind
+from gorilla_sim.commands.handicap.compute import (
+    COUNTED,
+    HEAD_START,
+    NONE,
+    START_DELAY,
+    USUAL_DOUBT,
+    HandicapRequest,
+    Kind,
+)
 from gorilla_sim.inputs.typed import fold_key
-from gorilla_sim.present.document import TEMPO_CAVEAT, Column, Picture, Prose, Report, Table, Topic, code, listed, named
+from gorilla_sim.present import drawing
+from gorilla_sim.present.document import (
+    INK,
+    MUTED,
+    PAPER,
+    TEMPO_CAVEAT,
+    Column,
+    Picture,
+    Prose,
+    Report,
+    Table,
+    Topic,
+    code,
+    colour,
+    listed,
+    named,
+)
 from gorilla_sim.present.numbers import brief, counted, span
 from gorilla_sim.sheets.sense import handicap_in
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 HEADINGS = {
     NONE: "No handicap",
@@ -100,23 +127,18 @@ def advised_head_starts(results: Results) -> dict[str, int]:
 def report_of(results: Results) -> Report:
     found = Findings(results)
     advised, experiment = found.advised, found.request.experiment
-    other = found.points if advised is found.counts else found.counts
+    if advised is found.counts:
+        shown, instead = COUNTED, Prose("Points in place of counting", _instead(found, found.points))
+    else:
+        shown, instead = HEAD_START.name, Prose("Counting in place of points", _instead(found, found.counts))
     return Report(
         "A fair table",
         _advice(found, advised) if advised else _no_advice(found),
-        (
-            Prose(
-                "Points in place of counting" if other is found.points else "Counting in place of points",
-                _instead(found, other),
-            ),
-            Topic("All the figures", tuple(_figures(found, results.tables["fairness"]))),
-        ),
+        (instead, Topic("All the figures", tuple(_figures(found, results.tables["fairness"])))),
         (f'A count is one second: "one gorilla, two gorillas". {TEMPO_CAVEAT}', *_doubt_assumed(found)),
         picture=Picture(
             "Win rates with and without handicaps",
-            lambda: plots_of(results).handicap(
-                results, kinds=[NONE, COUNTED if other is found.points else HEAD_START.name]
-            ),
+            lambda: handicap(results, kinds=[NONE, shown]),
             "The dashed line is an even share, and each whisker is the 95% range.",
             "Each player's win rate with no handicap, and with the one that was found.",
             "handicap.png",
@@ -136,10 +158,8 @@ def _advice(found: Findings, way: Way) -> tuple[str, ...]:
 def _no_advice(found: Findings) -> tuple[str, ...]:
     rates, tolerance = _each_wins(found.rows[NONE]), HEAD_START.tolerance
     if found.gap.high <= tolerance:
-        return (
-            "This table needs no handicap.",
-            f"{'As it is' if found.in_doubt else 'At the assumed speeds'}, {rates}.",
-        )
+        setting = "As it is" if found.in_doubt else "At the assumed speeds"
+        return "This table needs no handicap.", f"{setting}, {rates}."
     if found.gap.low <= tolerance or found.points.outcome is Outcome.TOO_SHORT:
         return ("Play with no handicap for now.", f"It is too early to tell whether that is fair: {rates}.")
     return ("No handicap was found that helps much.", f"Without one, {rates}.")
@@ -220,9 +240,8 @@ def _next_games(found: Findings) -> Table:
     filled = {_role(f"{name} {what}"): str(amount) for name, amount in amounts.items()}
     frame = pd.DataFrame({heading: [filled.get(role, "")] * EMPTY_ROWS for role, heading in headings.items()})
     note = "Write each score with its head start in it." if way is found.points else ""
-    return Table(
-        "A sheet for the next games", frame, tuple(Column(name, name) for name in headings.values()), note=note
-    )
+    columns = tuple(Column(name, name) for name in headings.values())
+    return Table("A sheet for the next games", frame, columns, note=note)
 
 
 def _role(heading: str) -> tuple[str, str]:
@@ -273,3 +292,41 @@ def _doubt_assumed(found: Findings) -> Iterator[str]:
             f"No {code('doubt')} was stated for {listed(unstated)}. The win rates take their speeds as known, and the "
             f"handicaps that could be needed take them to be off by about {USUAL_DOUBT:.0%}."
         )
+
+
+def handicap(results: Results, ax: Axes | None = None, *, kinds: Collection[str] = tuple(HEADINGS)) -> Axes:
+    """Each player's win rate with no handicap, head starts, whole counts and exact delays, with 95% intervals."""
+    tolerances = drawing.finished_table(results, "handicap", "fairness").set_index("kind")["tolerance"]
+    rows = {kind: frame for kind, frame in Findings(results).rows.items() if kind in kinds}
+    names = list(dict.fromkeys(results.handicap["player"]))
+    size = len(names)
+    ax = drawing.axes(ax, height=1.2 + len(rows) * (0.25 + 0.24 * size), grid="x")
+    for place, kind in enumerate(rows):
+        frame, height = rows[kind], 0.82 / size
+        y = [place + (seat + 0.5) * height - 0.41 for seat in range(size)]
+        ax.barh(y, frame["win_rate"], 0.85 * height, color=[colour(seat) for seat in range(size)])
+        ax.errorbar(frame["win_rate"], y, xerr=drawing.reach(frame, "win_rate"), fmt="none", ecolor=INK, elinewidth=1)
+        edge = 1 / size + tolerances[kind]
+        if kind != NONE:
+            band = [place - 0.46, place + 0.46]
+            ax.fill_betweenx(band, 2 / size - edge, edge, color=MUTED, alpha=0.2, lw=0, zorder=0.9)
+        for at, text, high in zip(y, _notes(frame), frame["win_rate_high"], strict=True):
+            anchor, backing = high if kind == NONE else max(high, edge), {"facecolor": PAPER, "lw": 0, "pad": 0.5}
+            ax.annotate(text, (anchor, at), (6, 0), textcoords="offset points", va="center", color=INK, bbox=backing)
+    ax.axvline(1 / size, **drawing.DASHED)
+    widest = max(rows[kind]["win_rate_high"].max() * (1.15 if kind == NONE else 1.7) for kind in rows)
+    ax.set_xlim(0, widest)
+    ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(widest, 1)])
+    drawing.name_rows(ax, [HEADINGS[kind] for kind in rows])
+    ax.set_ylim(len(rows) - 0.5, -0.5)
+    drawing.percent(ax.xaxis)
+    drawing.title(ax, "Win rates with and without handicaps", x="Win rate, with 95% interval")
+    drawing.legend(ax, drawing.swatches(names, bars=True))
+    return ax
+
+
+def _notes(frame: pd.DataFrame) -> list[str]:
+    return [
+        f"{rate:.0%}" + (f", with +{points}" if points else f", waiting {seconds:g} s" if seconds else "")
+        for rate, points, seconds in zip(frame["win_rate"], frame["head_start"], frame["start_delay"], strict=True)
+    ]

@@ -66,7 +66,7 @@ class SolveOptions(PlayOptions, SheetOptions):
     experiment: ExperimentFile = None
     games: Annotated[
         Count,
-        count("--games -n N", "Fresh games behind each figure. The search grows in proportion.  [default: 2,000,000]"),
+        count("--games -n N", "Fresh games behind each gain. The search grows in proportion.  [default: 2,000,000]"),
     ] = None
 
 
@@ -85,7 +85,7 @@ def solve(options: SolveOptions) -> "SolveResults":
             to each other until no reply gains.
         tempo: that of the player who follows the card, and without `against` everyone's. The default is "adult".
         experiment: an Experiment or the path of an experiment file, for its rules, tempos, seating and seed.
-        games: the fresh games behind each figure; 2,000,000 by default. The search grows in proportion.
+        games: the fresh games behind each gain; 2,000,000 by default. The search grows in proportion.
 
     The other options are those of `run`.
     """

@@ -1,8 +1,9 @@
 """What `solve` is asked, and its tables."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from textwrap import wrap
 from typing import Annotated, Any
 
@@ -26,17 +27,17 @@ from gorilla_sim.inputs.caller import either, is_command_line, option
 from gorilla_sim.inputs.checking import pick
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.model.terms import WHOLE_WIN
-from gorilla_sim.runner import Runner
-from gorilla_sim.solver.card import CALL_AT_ONCE, ENDS_GAME, Card, Case, Condition, Rule, abridged, in_words
+from gorilla_sim.runner import Job, Runner
+from gorilla_sim.solver.card import CALL_AT_ONCE, ENDS_GAME, Card, Case, Conditions, abridged, in_words
 from gorilla_sim.solver.fitting import WeighCases
-from gorilla_sim.solver.search import METHOD, Reply, adapt, best_reply, with_tempo
-from gorilla_sim.stats import Trials, mean, mean_by_game, paired_difference, paired_win_rates
+from gorilla_sim.solver.search import METHOD, adapt, best_reply, with_tempo
+from gorilla_sim.stats import Estimate, Trials, mean, mean_by_game, paired_difference, paired_win_rates
 from gorilla_sim.store.results import Results
-from gorilla_sim.strategy.builtins import instant
-from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.strategy.contract import Strategy, instant
 from gorilla_sim.strategy.loading import catalogue, load_strategy
 
 GAMES = 2_000_000
+CASES_PART, FEWEST_FOR_CASES = 3, 400_000  # a game that branches at each decision takes as long as ten plain ones
 FIRST_THINK, MOST_THINK = 0.125, 60.0  # seconds
 QUICKEST_COUNT = 0.5  # seconds. No advice rests on counting faster.
 CARD_LINES, CARD_LETTERS = 20, 54  # the room for cases on the printed card
@@ -47,88 +48,66 @@ CAUTIONS = (2, 5, 12, 30, 100, 1000)
 INSTANT, CARD, LIBRARY, PLAIN_RULE, BEST_RULE, PRINTED, REPLY = range(7)  # their places in the last measurement
 
 
-def solve_tables(
-    runner: Runner, lineup: Lineup, games: int, library: Mapping[str, Strategy], *, self_play: bool
-) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+def solve_tables(runner: Runner, table: Lineup, games: int, library: Mapping[str, Strategy], adapts: bool) -> Measured:
     """For the first player, against the others as they are or once all have adapted. No search saw these games."""
-    trials, table, facts = Trials(runner, 0, games), lineup, dict[str, Any]()
-    with runner.part(0.55 if self_play else 0.45):
-        if self_play:
-            adapted = adapt(trials, lineup)
+    trials, facts = Trials(runner, 0, games), dict[str, Any]()
+    with runner.part(0.65 if adapts else 0.35):
+        if adapts:
+            adapted = adapt(trials, table)
             table, card, reply = adapted.lineup, adapted.cards[0], adapted.replies[0]
             facts = {"settled": adapted.settled, "replies": adapted.rounds}
         else:
-            reply = best_reply(trials, lineup)
+            reply = best_reply(trials, table)
             card = reply.card
-    with runner.part(0.25):
+    with runner.part(0.15 if adapts else 0.3):
         cases = _card_table(trials, table, card)
-    with runner.part(0.02, 4):
-        winner, *_ = trials.within("library", 8).race(table, list(library.values()), "heats", "Measuring")
-        ready_made = list(library)[winner]
-    with runner.part(0.03, 4):
-        shorter = list(
-            dict.fromkeys(replace(printed_card(cases, each), hand_limit=card.hand_limit) for each in CAUTIONS)
-        )
-        winner, *_ = trials.within("printing", 8).race(table, [each.strategy for each in shorter], "heats", "Measuring")
-        printed = shorter[winner]
+    with runner.part(0.03, 8):
+        ready_made = list(library)[_winner(trials, table, list(library.values()), "library")]
+        shorter = list(dict.fromkeys(Card(printed_card(cases, each).tree, card.hand_limit) for each in CAUTIONS))
+        printed = shorter[_winner(trials, table, [each.strategy for each in shorter], "printing")]
 
-    with runner.part(0.15, 1 + self_play):
-        measured = [instant, card.strategy, library[ready_made], reply.plain.strategy, reply.best.strategy]
-        measured += [printed.strategy, reply.card.strategy]
-        tally = trials.try_out(table, measured, "gain", "Measuring")
+    with runner.part(0.15 if adapts else 0.3, 1 + adapts):
+        ways = [instant, card.strategy, library[ready_made], reply.plain.strategy, reply.best.strategy]
+        ways += [printed.strategy, reply.card.strategy] if adapts else [printed.strategy]
+        tally = trials.try_out(table, ways, "gain", "Measuring")
         gains = [
             _gain("over_instant", tally, CARD, INSTANT, "instant"),
             _gain("over_library", tally, CARD, LIBRARY, ready_made),
         ]
-        if self_play:
-            callers = lineup.playing(instant, *range(len(lineup.players)))
+        if adapts:
+            callers = table.playing(instant, *range(len(table.players)))
             among = trials.try_out(callers, [instant, card.strategy], "among instant", "Measuring")
             gains += [_gain("best_reply", tally, REPLY, CARD, "card"), _gain("among_instant", among, 1, 0, "instant")]
-    kept = _rules_that_gain(reply, tally)
-    rules = _rule_table(trials, table, kept, tally)
+    places = _rules_that_gain(tally)
+    kept = [{PLAIN_RULE: reply.plain, BEST_RULE: reply.best}.get(place, CALL_AT_ONCE) for place in places]
+    rules = _rule_table(trials, table, kept, paired_difference(tally, places, INSTANT))
 
-    advised = kept[advised_rule(rules, table.players[0].tempo.think)][1]
+    advised = places[advised_rule(rules, table.players[0].tempo.think)]
     figures = paired_difference(tally, LIBRARY, advised).columns("library_over_rule")
     figures |= paired_difference(tally, PRINTED, INSTANT).columns("printed_gain")
     facts |= {name: float(value[0]) for name, value in figures.items()}
-    facts |= {"sentences": {rule.call_when: rule.sentence for rule, _ in kept}, "hand_limit": card.hand_limit}
-    facts["printed"] = [case.when for case in printed.cases if case.holds]
-    facts |= stalled_fact(table.playing(card.strategy, 0))
+    facts |= {"sentences": {rule.call_when: rule.sentence for rule in kept}, "hand_limit": card.hand_limit}
+    facts |= {"printed": [case.when for case in printed.holds]} | stalled_fact(table.playing(card.strategy, 0))
     return {"card": cases, "gains": pd.concat(gains, ignore_index=True), "rule": rules}, facts
 
 
-def advised_rule(rules: pd.DataFrame, think: float) -> int:
-    """The row of `rule` for a person to follow: one that counts must be the better even if counting is not instant."""
-    plain, best = rules.to_dict("records")
-    left = 1.0
-    if think < QUICKEST_COUNT and not math.isnan(best["break_even_think"]):
-        left = 1 - (QUICKEST_COUNT - think) / max(best["break_even_think"] - think, 1e-9)
-    return int(best["gain"] * left > plain["gain"])
+def _winner(trials: Trials, table: Lineup, strategies: Sequence[Strategy], stage: str) -> int:
+    return next(iter(trials.within(stage, 8).race(table, strategies, "heats", "Measuring")))
 
 
-def printed_card(card: pd.DataFrame, caution: float = CAUTIONS[-1]) -> Card:
-    """As much of the card's gain as fits on a postcard. The price of a line rises until it does."""
-    worth, holds = (card["gain"] * card["per_game"]).fillna(0), card["choice"] == "hold"
-    worth = worth.clip(0).where(holds, caution * worth.clip(None, 0))
-    worths = dict(zip(map(Case.read, card["when"], card["choice"]), worth, strict=True))
-    price = LEAST_LINE * worth[holds].sum()
-    while True:
-        printed = Card(abridged(worths, lambda case: price * len(card_lines(case))))  # noqa: B023, as it is used at once
-        if sum(len(card_lines(case.conditions)) for case in printed.cases if case.holds) <= CARD_LINES:
-            return printed
-        price *= 1.25
+def _gain(measure: str, tally: Tally, first: int, second: int, over: str) -> pd.DataFrame:
+    win_rate = paired_win_rates(tally).at(first).columns("win_rate")
+    gain = paired_difference(tally, first, second).columns("gain")
+    return pd.DataFrame({"measure": measure, "over": over, "games": int(tally["games"])} | win_rate | gain)
 
 
-def card_lines(conditions: Iterable[Condition]) -> list[str]:
-    """A case, under the heading of its stage of the game. A line breaks only between two conditions."""
-    conditions = [each for each in conditions if each.term != ENDS_GAME.term]
-    phrases = (each.replace(" ", "\xa0") for each in in_words(conditions, brief=True) or ["always"])
-    return wrap(" and\xa0".join(phrases), CARD_LETTERS, break_on_hyphens=False, break_long_words=False)
+# The card's cases, and those that are printed.
 
 
 def _card_table(trials: Trials, table: Lineup, card: Card) -> pd.DataFrame:
     task = WeighCases(trials.fresh(table.playing(card.strategy, trials.player), "cases"), trials.player, card)
-    (tally,) = trials.runner.play([trials.job(task, "cases")], "Measuring")
+    games = max(trials.games // CASES_PART, min(trials.games, FEWEST_FOR_CASES))
+    (tally,) = trials.runner.play([Job(trials.key_of("cases"), task, games)], "Measuring")
     *_, decisions, squares = sums = tally["sums"]
     gains, holds = mean_by_game(*sums, unit=WHOLE_WIN, limits=(-1, 1)), [case.holds for case in card.cases]
     return pd.DataFrame(
@@ -139,29 +118,45 @@ def _card_table(trials: Trials, table: Lineup, card: Card) -> pd.DataFrame:
             # Also true where these games lean against the search's choice, or never met the case.
             "too_close": ~np.where(holds, gains.surely_above(), gains.surely_below()),
             "decisions": decisions,
-            **mean(decisions, squares, tally["games"], limits=(0, np.inf)).columns("per_game"),
+            **mean(decisions, squares, games, limits=(0, np.inf)).columns("per_game"),
         }
     )
 
 
-def _gain(measure: str, tally: Tally, first: int, second: int, over: str) -> pd.DataFrame:
-    win_rate = paired_win_rates(tally).at(first).columns("win_rate")
-    gain = paired_difference(tally, first, second).columns("gain")
-    return pd.DataFrame({"measure": measure, "over": over, "games": int(tally["games"])} | win_rate | gain)
+def printed_card(card: pd.DataFrame, caution: float = CAUTIONS[-1]) -> Card:
+    """As much of the card's gain as fits on a postcard. The price of a line rises until it does."""
+    worth, holds = (card["gain"] * card["per_game"]).fillna(0), card["choice"] == "hold"
+    worth = worth.clip(0).where(holds, caution * worth.clip(None, 0))
+    worths = dict(zip(map(Case.read, card["when"], card["choice"]), worth, strict=True))
+    price = LEAST_LINE * worth[holds].sum()
+    while True:
+        printed = Card(abridged(worths, lambda case: price * len(card_lines(case))))  # noqa: B023, as it is used at once
+        if sum(len(card_lines(case.conditions)) for case in printed.holds) <= CARD_LINES:
+            return printed
+        price *= 1.25
 
 
-def _rules_that_gain(reply: Reply, tally: Tally) -> list[tuple[Rule, int]]:
-    """Each rule with its place in the tally. One that does not surely gain gives way to the next plainer."""
-    kept = [(CALL_AT_ONCE, INSTANT)]
-    for rule, place in ((reply.plain, PLAIN_RULE), (reply.best, BEST_RULE)):
-        gains = paired_difference(tally, place, [INSTANT, kept[-1][1]])
-        kept.append((rule, place) if gains.at(0).surely_above() and gains.value[1] > 0 else kept[-1])
-    return kept[1:]
+@lru_cache(maxsize=1024)
+def card_lines(case: Conditions) -> Sequence[str]:
+    """A case, under the heading of its stage of the game. A line breaks only between two conditions."""
+    words = in_words((each for each in case if each.term != ENDS_GAME.term), brief=True)
+    phrases = (each.replace(" ", "\xa0") for each in words or ["always"])
+    return wrap(" and\xa0".join(phrases), CARD_LETTERS, break_on_hyphens=False, break_long_words=False)
 
 
-def _rule_table(trials: Trials, table: Lineup, kept: Sequence[tuple[Rule, int]], tally: Tally) -> pd.DataFrame:
-    rules, places = zip(*kept, strict=True)
-    gains = paired_difference(tally, places, INSTANT)
+# The two short rules.
+
+
+def _rules_that_gain(tally: Tally) -> list[int]:
+    """Their places in the tally. One that does not surely gain gives way to the next plainer."""
+    places = [INSTANT]
+    for place in PLAIN_RULE, BEST_RULE:
+        gains = paired_difference(tally, place, [INSTANT, places[-1]])
+        places.append(place if gains.at(0).surely_above() and gains.value[1] > 0 else places[-1])
+    return places[1:]
+
+
+def _rule_table(trials: Trials, table: Lineup, rules: Sequence[Card], gains: Estimate) -> pd.DataFrame:
     break_even = [
         round(_break_even_think(trials, table, rule, gain), 3) if rule.counts else math.nan
         for rule, gain in zip(rules, gains.value, strict=True)
@@ -170,7 +165,7 @@ def _rule_table(trials: Trials, table: Lineup, kept: Sequence[tuple[Rule, int]],
     return pd.DataFrame(columns | {"break_even_think": break_even})
 
 
-def _break_even_think(trials: Trials, lineup: Lineup, rule: Rule, gain: float) -> float:
+def _break_even_think(trials: Trials, lineup: Lineup, rule: Card, gain: float) -> float:
     """The `think` at which a rule that counts, and gains `gain` as the player is, does no better than `instant`.
 
     The time is doubled until the rule loses. Between the last two times, the gain is taken to fall in a straight line.
@@ -185,6 +180,18 @@ def _break_even_think(trials: Trials, lineup: Lineup, rule: Rule, gain: float) -
             return think + (longer - think) * gain / (gain - left)
         think, gain = longer, left
     return MOST_THINK
+
+
+def advised_rule(rules: pd.DataFrame, think: float) -> int:
+    """The row of `rule` for a person to follow: one that counts must be the better even if counting is not instant."""
+    plain, best = rules.to_dict("records")
+    left = 1.0
+    if think < QUICKEST_COUNT and not math.isnan(best["break_even_think"]):
+        left = 1 - (QUICKEST_COUNT - think) / max(best["break_even_think"] - think, 1e-9)
+    return int(best["gain"] * left > plain["gain"])
+
+
+# The request.
 
 
 class SolveResults(Results):
@@ -258,7 +265,7 @@ class SolveRequest(FitsFirst):
 
     def play(self, session: Session) -> Measured:
         lineup, library = self.playable.lineup(), {name: load_strategy(name) for name in self.library}
-        return solve_tables(session.runner, lineup, self.experiment.games, library, self_play=self.self_play)
+        return solve_tables(session.runner, lineup, self.experiment.games, library, self.self_play)
 
 
 def _real_table(options: SolveOptions) -> Experiment:

@@ -1,7 +1,11 @@
+import io
 import json
 import math
+import os
 import re
+from contextlib import redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -9,26 +13,27 @@ import pytest
 from matplotlib.figure import Figure
 
 import gorilla_sim as gs
-from gorilla_sim.commands.base.publishing import report_of
-from gorilla_sim.commands.handicap.plots import handicap
-from gorilla_sim.present.document import unmarked
 
 FAMILY = ["Mum=instant", "Ann=instant@expert", "Ben=instant@child"]
 PAIR = ["-p", "Mum=instant", "-p", "Ben=instant@child"]
 
 
+def asked(*sheet, **options):
+    """The results, with the lines of their printed `answer` and those about the `other_way`."""
+    with redirect_stdout(io.StringIO()) as printed, mock.patch.dict(os.environ, COLUMNS="500"):
+        results = gs.handicap(*sheet, details=True, **options)
+    results.answer, (_, *results.other_way) = map(str.splitlines, printed.getvalue().split("\n\n")[:2])
+    return results
+
+
+def known(*specs, **keys):
+    """Players whose speeds are in no doubt, so that no time goes on the handicaps' ranges."""
+    return [gs.Player(spec, doubt=0, **keys) for spec in specs]
+
+
 @pytest.fixture(scope="module")
 def family():
-    return gs.handicap(players=FAMILY, games=100_000)
-
-
-def answer_of(results):
-    report = report_of(results)
-    return list(map(unmarked, (*report.answer, *report.basis)))
-
-
-def other_way(results):
-    return report_of(results).sections[0].paragraphs
+    return asked(players=known(*FAMILY), games=100_000)
 
 
 def played_with(results, kind, **options):
@@ -58,12 +63,12 @@ def test_the_slow_get_points_and_the_quick_wait(family):
 
 def test_it_is_said_as_at_the_table(family):
     mum, _, ben = family.handicap["head_start"][:3]
-    points, verdict, *_ = answer_of(family)
+    points, verdict, *_ = family.answer
     assert points == f"Ben starts with {ben} points, Mum with {mum}, Ann with none."
     assert verdict.startswith("At the assumed speeds that makes it fair") and verdict.endswith(
         "Without it, Ben wins 2%."
     )
-    assert other_way(family)[0].startswith("Ann counts to 7 before each round, Mum to 4, Ben starts at once.")
+    assert family.other_way[0].startswith("Ann counts to 7 before each round, Mum to 4, Ben starts at once.")
 
 
 def test_it_claims_for_the_counts_only_what_they_give(family):
@@ -71,37 +76,38 @@ def test_it_claims_for_the_counts_only_what_they_give(family):
     assert counts["start_delay"].tolist() == [4, 7, 0]
     keys = {f"players.{row.player}.start_delay": row.start_delay for row in counts.itertuples()}
     rates = gs.run(players=FAMILY, set=keys, games=100_000, risk_games=0, keep="summary").summary["win_rate"]
-    low, high = map(int, re.search(r"each wins (\d+) to (\d+)%", other_way(family)[1]).groups())
+    low, high = map(int, re.search(r"each wins (\d+) to (\d+)%", family.other_way[1]).groups())
     assert low < 100 * rates.min() < low + 1.5 and high - 1.5 < 100 * rates.max() < high
 
 
 def test_win_rates_take_in_the_doubt_as_those_of_a_run_do():
     players = ["Mum=instant", "Ben=instant@age8"]
-    results = gs.handicap(players=players, games=2000)
+    results = asked(players=players, games=2000)
     rows = results.handicap.query("kind == 'head_start'")
     run = gs.run(players=players, set={"players.Ben.head_start": rows["head_start"][1]}, games=1, risk_games=0).doubt
     assert rows.filter(like="win_rate").to_numpy() == pytest.approx(run.filter(like="win_rate").to_numpy(), abs=0.04)
     assert (results.comparison["win_rate_high"] - results.comparison["win_rate_low"]).min() > 0.1
-    assert "yes" not in results.fairness["fair"].tolist() and "fair" not in " ".join(answer_of(results))
+    assert "yes" not in results.fairness["fair"].tolist() and "fair" not in " ".join(results.answer)
 
 
 def test_it_is_called_fair_where_the_doubt_is_slight():
-    assert answer_of(gs.handicap(players=pair(0.005), games=8000))[1].startswith("That makes it fair: each wins 4")
+    assert asked(players=pair(0.005), games=8000).answer[1].startswith("That makes it fair: each wins 4")
 
 
 def test_the_sheet_for_the_fridge_has_the_books_columns():
     book = "Day,Mum,Gran,Ben,Head start for Ben,Gran delay,Notes\n1,44,,17,,,\n2,30,25,9,,2,\n3,45,,25,8,,rain\n"
     Path("book.csv").write_text(book)
-    results = gs.handicap("book.csv", games=500)
-    form, points = report_of(results).to_print.frame, results.handicap["head_start"][1]
-    assert list(form) == ["Day", "Mum", "Ben", "Head start for Ben", "Notes"] and len(form) > 10
-    assert form.drop_duplicates().to_numpy().tolist() == [["", "", "", str(points), ""]]
+    results = gs.handicap("book.csv", games=500, out="out")
+    form = re.search(r'<section class="form">.*?</section>', Path("out/report.html").read_text("utf-8"), re.DOTALL)[0]
+    rows = [re.findall(r"<bdi>(.*?)</bdi>", row) for row in form.split("<tr>")[2:]]
+    assert re.findall(r'data-column="(.*?)"', form) == ["Day", "Mum", "Ben", "Head start for Ben", "Notes"]
+    assert len(rows) > 10 and rows == [["", "", "", str(results.handicap["head_start"][1]), ""]] * len(rows)
     assert results.form["player"].unique().tolist() == ["Mum", "Ben"] and len(results.speeds) == 3
 
 
 def test_the_counts_are_searched_for_and_not_rounded():
     # Rounded, the fair delays of about 0.4 and 0.6 s would leave these two a whole second apart.
-    players = ["Slow=instant", gs.Player("instant", name="A", speed=1.07), gs.Player("instant", name="B", speed=1.1)]
+    players = [*known("Slow=instant"), *known("A=instant", speed=1.07), *known("B=instant", speed=1.1)]
     results = gs.handicap(players=players, games=4000)
     assert results.handicap.query("kind == 'start_delay'")["start_delay"].round().tolist() == [0, 0, 1]
     _, first, second = results.comparison.query("kind == 'counted'")["start_delay"]
@@ -109,7 +115,7 @@ def test_the_counts_are_searched_for_and_not_rounded():
 
 
 def test_a_search_that_was_too_short_says_just_that():
-    answer = answer_of(gs.handicap(players=["A=instant", "B=instant@child"], games=100, seed=15))
+    answer = asked(players=known("A=instant", "B=instant@child"), games=100, seed=15).answer
     assert answer[1].startswith("That is a rough guess") and "enough" not in " ".join(answer)
 
 
@@ -177,41 +183,39 @@ def test_equal_players_get_equal_handicaps():
 
 
 def test_a_nearly_fair_table_is_not_told_to_count_for_the_sake_of_luck():
-    results = gs.handicap(players=["Mum=closer", "Ann@child"], set={"rules.bonus": "-100 * called"}, games=4000)
+    results = asked(players=known("Mum=closer", "Ann=instant@child"), set={"rules.bonus": "-100 * called"}, games=4000)
     assert results.comparison["start_delay"].any() and results.fairness["gap_high"][0] < 0.03
-    assert answer_of(results)[0] == "This table needs no handicap." and other_way(results)[0].startswith(
-        "No start delay"
-    )
+    assert results.answer[0] == "This table needs no handicap." and results.other_way[0].startswith("No start delay")
 
 
 def test_a_fair_table_needs_none_and_sets_aside_what_it_had():
-    results = gs.handicap(players=[gs.Player("instant", head_start=9), "instant"], games=40_000)
+    results = asked(players=[*known("instant", head_start=9), *known("instant")], games=40_000)
     assert not results.handicap[["head_start", "start_delay"]].any(axis=None)
-    assert report_of(results).answer[0].startswith("This table needs no handicap")
-    assert "set aside" in " ".join(answer_of(results))
+    assert results.answer[0].startswith("This table needs no handicap")
+    assert "set aside" in " ".join(results.answer)
 
 
 def test_too_few_games_do_not_show_that_a_table_is_fair():
-    answer = " ".join(answer_of(gs.handicap(players=["instant", "instant"], games=200, seed=2)))
+    answer = " ".join(asked(players=known("instant", "instant"), games=200, seed=2).answer)
     assert "needs no handicap" not in answer and "too early to tell" in answer
 
 
 def test_it_says_when_no_delay_is_enough():
-    results = gs.handicap(players=[gs.Player("instant", speed=3), gs.Player("instant", speed=0.02)], games=500)
+    results = asked(players=[*known("instant", speed=3), *known("instant", speed=0.02)], games=500)
     assert results.fairness.set_index("kind").loc["start_delay", "fair"] == "no"
-    assert other_way(results)[0].startswith("No start delay is enough")
+    assert results.other_way[0].startswith("No start delay is enough")
 
 
 def test_it_says_when_no_head_start_is_enough():
-    results = gs.handicap(players=["instant@expert", "instant@child"], set={"rules.gorilla_points": 100}, games=1000)
+    results = asked(players=known("instant@expert", "instant@child"), set={"rules.gorilla_points": 100}, games=1000)
     assert results.handicap["head_start"].max() == 100
-    assert "counts to" in answer_of(results)[0] and "even 100 points are not enough" in other_way(results)[1]
+    assert "counts to" in results.answer[0] and "even 100 points are not enough" in results.other_way[1]
 
 
 def test_too_few_games_promise_nothing():
-    results = gs.handicap(players=FAMILY, games=300)
+    results = asked(players=known(*FAMILY), games=300)
     assert "yes" not in results.fairness["fair"].tolist()
-    assert "A full search takes --games 500 or more." in answer_of(results)
+    assert "A full search takes --games 500 or more." in results.answer
 
 
 def test_the_command_writes_its_table_and_resumes_without_playing(cli):
@@ -245,7 +249,7 @@ def test_bad_input_is_refused(cli, flags, words):
 
 def test_the_picture_has_a_bar_for_each_win_rate(family):
     ax = Figure().add_subplot()
-    assert handicap(family, ax) is ax
+    assert gs.plot.handicap(family, ax) is ax
     widths = [bar.get_width() for bar in ax.patches]
     assert widths[3:6] + widths[9:] == family.handicap["win_rate"].tolist()
     assert widths[:3] + widths[6:9] == family.comparison["win_rate"].tolist()
@@ -254,5 +258,5 @@ def test_the_picture_has_a_bar_for_each_win_rate(family):
 @pytest.mark.thorough
 def test_the_search_gets_off_a_plateau_that_is_nearly_fair():
     # Against `never`, every delay from 30 to 37 s leaves a win rate of about 48.5%. The fair one is shorter.
-    results = gs.handicap(players=["instant", "never"], games=10_000)
+    results = gs.handicap(players=known("instant", "never"), games=10_000)
     assert 25 < results.handicap["start_delay"].max() < 29.5
