@@ -1,4 +1,4 @@
-"""What each player could change, and what it is worth: every change on the same games, which no search saw."""
+"""What each player could change, and what it is worth: all changes share their games, which no search saw."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -31,7 +31,7 @@ HOLD = 3  # seconds: what someone who is taken to call at once may really do
 TRIFLE = 0.0025  # one more win in 400 games
 DRAWS, FEWEST_EACH = 64, 250  # sets of speeds, where they are in doubt, and the games for each
 MORE_LUCK = 1.35  # so few draws often scatter this much more than their luck, which must not pass for doubt
-MOST_LEGS, SHORTEST_LEG = 8, 100_000  # legs, and the games of one
+MOST_LEGS, SHORTEST_LEG = 8, 100_000  # the legs in which the games are played, and the games of one
 CALL_AT_ONCE, RULE, RIGHT = "call_at_once", "rule", "right:"
 
 
@@ -191,8 +191,8 @@ class Pairs(NamedTuple):
 
 def _try(runner: Runner, key: str, lineup: Lineup, changes: Sequence[Sequence[Lineup]], games: int) -> list[Pairs]:
     """By player. The games are played in legs, and a change that alters few of them needs only the first legs."""
-    legs = int(np.clip(games // SHORTEST_LEG, 1, MOST_LEGS))
-    each = max(games // legs // DRAWS, FEWEST_EACH) if any(player.doubt for player in lineup.players) else None
+    each = max(games // DRAWS, FEWEST_EACH) if any(player.doubt for player in lineup.players) else None
+    legs = 1 if each else int(np.clip(games // SHORTEST_LEG, 1, MOST_LEGS))  # fewer games would drown the doubt in luck
     playing, pairs = np.ones((len(changes), 1 + len(changes[0])), bool), list[Pairs]()
     for leg in range(legs):
         table = replace(lineup, seed=fresh_seed(lineup.seed, f"advise leg {leg}")) if leg else lineup
