@@ -8,10 +8,10 @@ from __future__ import annotations
 import math
 import unicodedata
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from contextvars import ContextVar, copy_context
-from functools import cache, partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
 from io import BytesIO
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -22,7 +22,6 @@ from numpy.typing import ArrayLike, NDArray
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.present.document import GRID, INK, MUTED, PAPER, Picture, colour, marker, unmarked
-from gorilla_sim.runner.aside import shared_out
 from gorilla_sim.stats import Estimate, Floats
 from gorilla_sim.store.results import Results
 
@@ -136,16 +135,16 @@ DPI = 200
 TEXT = 11  # points
 _OURS = "gorilla-sim"  # marks a figure that is not the user's
 
-for_file: ContextVar[bool] = ContextVar("for_file", default=False)
+_is_for_file = ContextVar("is_for_file", default=False)
 
 
 def figure(height: float = 4.0, width: float = WIDTH) -> Figure:
-    """A new figure: pyplot's, so that a notebook or `plt.show()` shows it, unless it is `for_file`."""
+    """A new figure: pyplot's, so that a notebook or `plt.show()` shows it, unless it is `for_files`."""
     from matplotlib.figure import Figure
     from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     layout = ConstrainedLayoutEngine(w_pad=0.09, h_pad=0.07)
-    if for_file.get():
+    if _is_for_file.get():
         return Figure((width, height), dpi=DPI, facecolor=PAPER, layout=layout, gid=_OURS)
     from matplotlib import pyplot
 
@@ -157,8 +156,9 @@ def axes(ax: Axes | None = None, height: float = 4.0, width: float = WIDTH, grid
     ax = figure(height, width).add_subplot() if ax is None else ax
     ax.spines[["top", "right", "left"]].set_visible(False)
     ax.spines["bottom"].set_color(MUTED)
+    ax.spines[:].set_in_layout(False)  # they take no room, and are slow to measure
     ax.set_axisbelow(True)
-    ax.tick_params(length=0, pad=5, labelsize=TEXT, labelcolor=INK)
+    ax.tick_params(left=False, bottom=False, length=0, pad=5, labelsize=TEXT, labelcolor=INK)
     for name, axis in (("x", ax.xaxis), ("y", ax.yaxis)):
         axis.label.set(color=MUTED, fontsize=TEXT)
         if name in grid:
@@ -363,46 +363,33 @@ def drawn_on(axes: list[Axes]) -> Drawn:
 
 # Pictures as PNG files. They are drawn without pyplot, and whatever the user's matplotlib settings.
 
-_SETTINGS: list[Any] = ["default", {"text.hinting": "no_hinting"}]  # at this resolution, hinting only takes time
 
-
-def pngs(pictures: Sequence[Picture], cores: int = 1) -> tuple[dict[Picture, bytes], set[str]]:
-    """Each picture's file, and the letters in them that no font has."""
+@contextmanager
+def for_files() -> Iterator[None]:
+    """The block in which to call `png`."""
     from matplotlib import style
 
-    with style.context(_SETTINGS), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        drawn = shared_out([partial(_png, picture) for picture in pictures], cores)
-    files = {picture: file for picture, (file, _) in zip(pictures, drawn, strict=True)}
-    return files, {letter for _, undrawn in drawn for letter in undrawn}
+    token = _is_for_file.set(True)
+    try:
+        # At this resolution, hinting only takes time.
+        with style.context(["default", {"text.hinting": "no_hinting"}]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+            yield
+    finally:
+        _is_for_file.reset(token)
 
 
-def _png(picture: Picture) -> tuple[bytes, set[str]]:
-    figure = figure_for(picture)
-    undrawn = find_fonts(figure)
-    return _compressed(_pixels(figure)), undrawn
-
-
-def figure_for(picture: Picture) -> Figure:
-    context = copy_context()
-    context.run(for_file.set, True)
-    made = context.run(picture.draw)
-    return figure_of(made.flat[0] if isinstance(made, np.ndarray) else made)
-
-
-def _pixels(figure: Figure) -> NDArray[np.uint8]:
+def png(picture: Picture) -> tuple[bytes, set[str]]:
+    """The picture's file, and the letters in it that no font has."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
-
-    for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis) if not axis.get_label_text()):
-        axis.set_label_coords(0, 0)  # or matplotlib measures every tick, three times over, to place no words
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()  # type: ignore[no-untyped-call]
-    return np.asarray(canvas.buffer_rgba())  # type: ignore[no-untyped-call]
-
-
-def _compressed(pixels: NDArray[np.uint8]) -> bytes:
     from PIL import Image
 
-    file = BytesIO()
-    Image.fromarray(pixels).convert("RGB").save(file, "png", dpi=(DPI, DPI), compress_level=3)
-    return file.getvalue()
+    whole = figure_of(np.ravel(picture.draw())[0])
+    undrawn, canvas, file = find_fonts(whole), FigureCanvasAgg(whole), BytesIO()
+    for axis in (axis for ax in whole.axes for axis in (ax.xaxis, ax.yaxis) if not axis.get_label_text()):
+        axis.set_label_coords(0, 0)  # or matplotlib measures every tick, three times over, to place no words
+    canvas.draw()  # type: ignore[no-untyped-call]
+    pixels = np.asarray(canvas.buffer_rgba())  # type: ignore[no-untyped-call]
+    image = Image.frombytes("RGB", (pixels.shape[1], pixels.shape[0]), pixels, "raw", "RGBX")
+    image.save(file, "png", dpi=(DPI, DPI), compress_level=2)
+    return file.getvalue(), undrawn

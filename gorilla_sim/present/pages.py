@@ -3,11 +3,10 @@
 import re
 import struct
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -23,9 +22,19 @@ LONGEST_WHOLE = 28  # letters of code that fit a phone's line, and so are never 
 SHRINK = 0.53  # from a picture's pixels to the page's, at which its letters are about as large as the text
 
 
-def report_page(results: Results, report: Report, images: Mapping[Picture, bytes]) -> str:
+def report_page(results: Results, report: Report, pictures: Sequence[Picture] = ()) -> str:
+    """It has a place for each of the `pictures`, which may be drawn meanwhile. `with_images` fills those in."""
     sections = every_section(results, report)
-    return _render("report.html", report=report, images=images, sections=sections, complete=results.complete)
+    return _render("report.html", report=report, pictures=pictures, sections=sections, complete=results.complete)
+
+
+def with_images(page: str, pngs: Sequence[bytes]) -> str:
+    def filled(place: re.Match[str]) -> str:
+        file = pngs[int(place[1])]
+        width, height = (round(SHRINK * pixels) for pixels in struct.unpack_from(">II", file, 16))
+        return f'<img width="{width}" height="{height}" src="data:image/png;base64,{b64encode(file).decode()}"'
+
+    return re.sub(r'<img data-picture="(\d+)"', filled, page)
 
 
 def marked_unfinished(page: str, report: Report) -> str | None:
@@ -91,7 +100,7 @@ def _templates() -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     templates.globals["colours"] = COLOURS
-    for each in command_line, unmarked, laid_out, _marked, _players_in, _png, _anchor:
+    for each in command_line, unmarked, laid_out, _marked, _players_in, _anchor:
         templates.filters[each.__name__.lstrip("_")] = each
     templates.tests["kind"] = lambda part, name: type(part).__name__ == name
     templates.tests["table_of"] = lambda part, least: isinstance(part, Table) and len(part.frame) >= least
@@ -114,12 +123,6 @@ def _players_in(column: Column, table: Table, players: tuple[str, ...]) -> dict[
     is_name = column.style == "text" and column.name not in ("strategy", "label")
     dotted = is_name and set(table.frame[column.name].dropna()) <= {*players, ""}
     return {name: place % len(COLOURS) for place, name in enumerate(players) if dotted}
-
-
-def _png(file: bytes) -> dict[str, Any]:
-    """An image's attributes."""
-    width, height = (round(SHRINK * pixels) for pixels in struct.unpack_from(">II", file, 16))
-    return {"width": width, "height": height, "src": f"data:image/png;base64,{b64encode(file).decode()}"}
 
 
 def _anchor(title: str) -> str:

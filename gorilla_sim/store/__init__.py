@@ -31,7 +31,6 @@ from gorilla_sim.store.tables import (
     is_editable,
     part_name,
     sealed,
-    to_csv,
     to_parquet,
 )
 from gorilla_sim.store.upgrade import is_sealed, outdated_raw_tables, outdated_sums
@@ -185,7 +184,6 @@ class FolderStore(Store):
 
     def finish(self, info: Info, tables: Mapping[str, pd.DataFrame], files: Mapping[str, bytes]) -> None:
         """Writes the results, and last of all the `run.json` that says they are complete."""
-        exports = {f"{name}.csv": to_csv(frame) for name, frame in tables.items()} | dict(files)
         stored = {f"{EXAMPLE_GAMES}.json": to_json(info[EXAMPLE_GAMES], indent=None)} if EXAMPLE_GAMES in info else {}
         if info["kind"] not in FROM_CHECKPOINTS:
             info["tables"] = list(tables)
@@ -194,10 +192,10 @@ class FolderStore(Store):
         self.save()
         if in_the_way := [name for name, content in stored.items() if not self._may_write(name, content)]:
             raise RunError(f"{self.path / in_the_way[0]} is not the run's own file, so it is kept. Move it.")
-        if REPORT in self.info["files"] and REPORT not in exports:  # so it is the page of fewer games
+        if REPORT in self.info["files"] and REPORT not in files:  # so it is the page of fewer games
             self._writer.remove_files(self.folder, [REPORT])
             self.info["files"].remove(REPORT)
-        self._writer.add_files(self.info, dict(self._beside_others(exports)) | stored)
+        self._writer.add_files(self.info, dict(self._beside_others(files)) | stored)
         checksums = self._checksums | {name: checksum(content) for name, content in stored.items()}
         info.update(checksums=dict(sorted(checksums.items())), files=self.info["files"], editable=self.info["editable"])
         self._writer.write_info({key: value for key, value in info.items() if key != EXAMPLE_GAMES})

@@ -15,12 +15,14 @@ import pandas as pd
 from gorilla_sim.commands import KINDS
 from gorilla_sim.commands.base import SharedOptions
 from gorilla_sim.commands.base.publishing import (
-    PUBLISHING_NEEDS,
+    PICTURES_NEED,
+    TABLES_NEED,
     publish,
     publish_again,
     publish_unfinished,
     repeat_words,
     report_of,
+    text_files,
 )
 from gorilla_sim.commands.base.request import Request, as_path
 from gorilla_sim.commands.base.stored import open_run, stored_request
@@ -117,9 +119,8 @@ def _write(
         report = report_of(results)
         if printed:
             show(results, report, options.details)
-        files = {name: text.encode() for name, text in report.files.items()}
-        if options.plots:
-            files |= publish(results, report, options.threads, progress.say)
+        texts = partial(text_files, results, report)
+        files = publish(results, report, options.threads, progress.say, texts) if options.plots else texts()
         store.finish(results.info, results.tables, files)
     return results
 
@@ -136,7 +137,7 @@ def _measure(request: Request, options: SharedOptions, store: Store, info: Later
         return runs[name]
 
     with nullcontext(outer) if outer else new_pool(options.threads, options.cluster, progress) as pool:
-        runner = Runner(pool, store, progress, PUBLISHING_NEEDS if path and options.plots else ())
+        runner = Runner(pool, store, progress, TABLES_NEED + PICTURES_NEED if path and options.plots else TABLES_NEED)
         tables, facts = request.play(Session(runner, store, path, play_part))
     store.save()
     ending = {"status": "complete", "stopped": "done", "games": store.checkpoints.total()}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from dataclasses import is_dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +14,21 @@ from gorilla_sim.experiment.experiment import StoredPlayer
 from gorilla_sim.experiment.keys import set_text, vary_text
 from gorilla_sim.experiment.player import OWN_KEYS
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
+from gorilla_sim.present import drawing
 from gorilla_sim.present.document import Report, stalling
 from gorilla_sim.present.numbers import counted
 from gorilla_sim.runner import usable_cores
+from gorilla_sim.runner.aside import shared_out
 from gorilla_sim.store import FolderStore, add_files
 from gorilla_sim.store.folder import REPORT, Folder, reading
 from gorilla_sim.store.info import shareable
 from gorilla_sim.store.results import Results
+from gorilla_sim.store.tables import to_csv
 from gorilla_sim.strategy.loading import is_file_spec
 
-# Together they take half a second to import.
-PUBLISHING_NEEDS = "matplotlib", "matplotlib.axes", "matplotlib.figure", "gorilla_sim.present.pages"
+# Together they take over half a second to import, which is best done while the games are played.
+TABLES_NEED = ("scipy.special",)
+PICTURES_NEED = "matplotlib", "matplotlib.axes", "matplotlib.figure", "matplotlib.backends.backend_agg", "jinja2"
 
 
 def report_of(results: Results) -> Report:
@@ -43,22 +48,36 @@ def report_of(results: Results) -> Report:
     return replace(report, notices=notices, command=tuple(repeat), resume_command=tuple(resume))
 
 
-def publish(
-    results: Results, report: Report, cores: int | None = None, say: Callable[[str], None] = lambda _: None
-) -> dict[str, bytes]:
-    """The page and its pictures, by name."""
-    from gorilla_sim.present.drawing import pngs
-    from gorilla_sim.present.pages import report_page
+def text_files(results: Results, report: Report) -> dict[str, bytes]:
+    """Each table for spreadsheets, and the report's own files, by name."""
+    tables = {f"{name}.csv": to_csv(frame) for name, frame in results.tables.items()}
+    return tables | {name: text.encode() for name, text in report.files.items()}
 
-    images, undrawn = pngs(list(report.pictures()), cores or usable_cores())
+
+def publish(
+    results: Results,
+    report: Report,
+    cores: int | None = None,
+    say: Callable[[str], None] = lambda _: None,
+    other_files: Callable[[], dict[str, bytes]] = dict,
+) -> dict[str, bytes]:
+    """The page, its pictures and any other files, by name. They are made side by side where that can be done."""
+    from gorilla_sim.present.pages import report_page, with_images
+
+    pictures = list(report.pictures())
+    jobs: list[Callable[[], Any]] = [partial(drawing.png, picture) for picture in pictures]
+    jobs += [partial(report_page, results, report, pictures), other_files]
+    with drawing.for_files():
+        *drawn, page, files = shared_out(jobs, cores or usable_cores())
+    images, undrawn = [image for image, _ in drawn], {letter for _, letters in drawn for letter in letters}
     if undrawn:
         letters = " ".join(sorted(undrawn)[:8]) + (" and more" if len(undrawn) > 8 else "")
         say(
             f"The pictures show a box for {letters}, which no installed font has. "
             "Install one that does, such as Noto Sans, and then use `gorilla-sim report`."
         )
-    files = {picture.file: image for picture, image in images.items() if picture.file}
-    return files | {REPORT: report_page(results, report, images).encode()}
+    saved = {picture.file: image for picture, image in zip(pictures, images, strict=True) if picture.file}
+    return {**files, **saved, REPORT: with_images(page, images).encode()}
 
 
 def publish_again(results: Results) -> None:
@@ -87,7 +106,7 @@ def publish_unfinished(store: FolderStore, done: float | None) -> None:
         share = "under 1%" if done < 0.01 else f"roughly {min(done, 0.99):.0%}"
         report = replace(report, progress=f"It has played {played}, which is {share} of its work.")
     earlier = store.earlier_page()
-    store.add_page((earlier and marked_unfinished(earlier, report)) or report_page(results, report, {}))
+    store.add_page((earlier and marked_unfinished(earlier, report)) or report_page(results, report))
 
 
 # A request as the words of the command that makes its results again.
