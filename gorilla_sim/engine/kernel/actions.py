@@ -264,7 +264,8 @@ def doing(pose: Lanes, action: int) -> Mask:
 
 @inline
 def swapped(mask: Mask, first: Lanes, second: Lanes) -> tuple[Lanes, Lanes]:
-    return where(mask, second, first), where(mask, first, second)
+    change = where(mask, first ^ second, 0)
+    return first ^ change, second ^ change
 
 
 # Asks the strategies. Each question is called once in a step, for all the lanes in which it is asked.
