@@ -10,10 +10,9 @@ from benchmarks import programs
 from benchmarks.programs import LINEUP, PLAIN, lineup
 from benchmarks.sides import Timer
 from benchmarks.turns import NO_SLOWER, Bench, Disagreement, Figure, seconds
-from gorilla_sim.engine import reference
-from gorilla_sim.engine.machine import native
+from gorilla_sim.engine import machine, reference
 
-VECTORS = "AVX-512" if native.AVX512 else "AVX2" if "+avx2" in native.FEATURES else "other vectors"
+VECTORS = "AVX-512" if machine.AVX512 else "AVX2" if "+avx2" in machine.FEATURES else "other vectors"
 
 # Targets, by table size.
 SIZES = 2, 4, 5, 8
@@ -27,8 +26,8 @@ def one_thread(bench: Bench) -> Iterator[Figure]:
 
 def avx2(bench: Bench) -> Iterator[Figure]:
     """On a CPU with AVX-512, all three sides again without it."""
-    if native.AVX512:
-        features = native.FEATURES.replace("+avx512", "-avx512").replace("+evex512", "-evex512")
+    if machine.AVX512:
+        features = machine.FEATURES.replace("+avx512", "-avx512").replace("+evex512", "-evex512")
         program = programs.build(bench.scratch, "-mno-avx512f")
         yield from _at_each_size(bench, "AVX2", program, NUMBA_CPU_FEATURES=features)
 

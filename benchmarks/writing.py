@@ -15,7 +15,7 @@ from typing import Any
 
 from benchmarks.engine import VECTORS
 from benchmarks.turns import Figure
-from gorilla_sim.engine.machine import native
+from gorilla_sim.engine.machine import CPU
 from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.present.document import INK, colour
 
@@ -29,7 +29,7 @@ def machine(beside: str) -> Machine:
     compiler = subprocess.check_output([os.environ.get("CC", "cc"), "--version"], text=True).splitlines()[0]
     libraries = {name: version(name) for name in ("gorilla-sim", "numba", "llvmlite", "numpy", "pandas", "pyarrow")}
     return {
-        "cpu": f"{platform.machine()} {native.CPU} with {VECTORS}, {os.cpu_count()} cores, {platform.system()}",
+        "cpu": f"{platform.machine()} {CPU} with {VECTORS}, {os.cpu_count()} cores, {platform.system()}",
         "versions": {"Python": platform.python_version(), **libraries, "engine": ENGINE_VERSION, "C:": compiler},
         "beside": beside,
     }

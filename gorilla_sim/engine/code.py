@@ -14,9 +14,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from gorilla_sim.engine import records
-from gorilla_sim.engine.machine import native
-from gorilla_sim.engine.machine.native import GAMES, Draft, Native, refer
+from gorilla_sim.engine import machine, records
+from gorilla_sim.engine.machine import GAMES, Draft, Native, refer
 from gorilla_sim.strategy.question import IN_PYTHON, Bonus, Question
 from gorilla_sim.strategy.rewriting import Obstacle
 
@@ -34,7 +33,7 @@ def kernel(players: int, announce: Announce | None = None) -> Native:
 
 
 def view_recorder(announce: Announce | None = None) -> Native:
-    return _load("view recorder", announce, lambda source: source.compile_view_recorder())
+    return _load("view recorder", announce, lambda source: source.compile_view_recorder(in_order=False))
 
 
 def fork(name: str, function: str) -> Native:
@@ -42,7 +41,7 @@ def fork(name: str, function: str) -> Native:
 
 
 def view_lister(announce: Announce | None = None) -> Native:
-    return _load("view lister", announce, lambda source: source.compile_view_lister())
+    return _load("view lister", announce, lambda source: source.compile_view_recorder(in_order=True))
 
 
 def question(asked: Question, announce: Announce | None = None) -> Native | Obstacle:
@@ -72,7 +71,7 @@ def _load(name: str, announce: Announce | None, compile_with: Callable[[Any], Dr
 
     if (found := _loaded.get((name, players))) is None:
         with _lock:
-            found = _loaded.get((name, players)) or native.load(name, build, announce or (lambda: None), players)
+            found = _loaded.get((name, players)) or machine.load(name, build, announce or (lambda: None), players)
             _loaded[name, players] = found
     return _keep(found)
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gorilla_sim.engine import code, layout, records
-from gorilla_sim.engine.machine.native import refer
+from gorilla_sim.engine.machine import refer
 from gorilla_sim.engine.play import Outputs, Workspace, prepare, questions_of
 from gorilla_sim.engine.records import Keep, Played, Records
 from gorilla_sim.errors import InputError

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from gorilla_sim.engine import records
-from gorilla_sim.engine.machine.native import CACHE_LINE, FIXED, GAMES, PIECE, span
+from gorilla_sim.engine.machine import CACHE_LINE, FIXED, GAMES, PIECE, span
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.terms import ARROWS, MAX_COPIES, MAX_GORILLAS, MAX_PLAYERS, MAX_SPACING, homes
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gorilla_sim.engine import code, layout, luck, records
 from gorilla_sim.engine.layout import ALL_FREE, floor_plan
-from gorilla_sim.engine.machine.native import GAMES, PIECE, Native, aligned, refer
+from gorilla_sim.engine.machine import GAMES, PIECE, Native, aligned, refer
 from gorilla_sim.engine.records import Keep, Played, Records, Tally
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN

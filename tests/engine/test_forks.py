@@ -5,9 +5,8 @@ import pytest
 
 import gorilla_sim as gs
 from gorilla_sim.commands.run.curves import ForceHolds
-from gorilla_sim.engine import code
+from gorilla_sim.engine import code, machine
 from gorilla_sim.engine.forks import StoppedGames, branch_holds, play_candidates
-from gorilla_sim.engine.machine import native
 from gorilla_sim.engine.play import play, prepare
 from gorilla_sim.engine.records import Keep
 from gorilla_sim.errors import StrategyError
@@ -110,5 +109,5 @@ def test_preparing_the_curves_leaves_them_nothing_to_compile(monkeypatch):
     task = ForceHolds.of(gs.Experiment(players=["instant", "coin", "cautious:1", "hold_cards"]))
     prepare(task.lineups)
     task.prepare()
-    monkeypatch.delattr(native, "load")
+    monkeypatch.delattr(machine, "load")
     assert task(range(20)).tally["holds"].any()

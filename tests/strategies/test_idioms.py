@@ -14,7 +14,7 @@ import pytest
 import gorilla_sim as gs
 from gorilla_sim.commands.strategies.compute import first_difference
 from gorilla_sim.engine import code
-from gorilla_sim.engine.machine.native import Native
+from gorilla_sim.engine.machine import Native
 from gorilla_sim.strategy import compiler
 from gorilla_sim.strategy.loading import load_strategy
 

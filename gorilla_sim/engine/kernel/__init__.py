@@ -10,9 +10,9 @@ from numba import types
 
 from gorilla_sim.engine import layout
 from gorilla_sim.engine.kernel import forks, loop, views
+from gorilla_sim.engine.machine import Draft, span
 from gorilla_sim.engine.machine.compiler import Guest, Lazy, call, call_with, draft, inline
-from gorilla_sim.engine.machine.native import Draft, span
-from gorilla_sim.engine.machine.vectors import LaneSet, Reference, Struct, define, each, where
+from gorilla_sim.engine.machine.vectors import LaneSet, Reference, Struct, each, lowering, only, where
 from gorilla_sim.model.terms import COUNTED_FIELDS, RoundEnd, View
 from gorilla_sim.strategy import compiler
 from gorilla_sim.strategy.parameters import Value
@@ -25,7 +25,7 @@ SETUP, STATE, BATCH = Reference(layout.SETUP), Reference(layout.STATE), Referenc
 def _counting(read: Callable[[Struct, Struct, int], Any]) -> Callable[[Struct, Struct, int], Any]:
     @inline
     def count(setup: Struct, state: Struct, lane: int) -> Any:
-        state.counted |= 1 << lane
+        state.counted |= only(lane)
         return read(setup, state, lane)
 
     return count
@@ -42,18 +42,13 @@ ROUND_END = Lazy(RoundEnd, lambda name: getattr(views, f"end_{name}"), SETUP, ST
 round_end_of = ROUND_END.maker()  # in a setup, state and lane, for a player
 
 
-def _record(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+@lowering(types.none, Reference, Lazy)
+def record(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """`(row, view)`: writes every field of the view to the row. That is no counting."""
     for name, kind in VIEW.fields.items():
         write = context.get_setattr(name, types.none(signature.args[0], kind))
         write(builder, (arguments[0], call_with(context, builder, getattr(views, name), VIEW, arguments[1])))
     return context.get_dummy_value()
-
-
-def record(row: Struct, view: Any) -> None:
-    """Write every field of the view to the row. That is no counting."""
-
-
-define(record, lambda *_: types.none, _record, Reference, Lazy)
 
 
 @compiler.compiling()
@@ -83,7 +78,7 @@ def compile_question(program: Program, like: Sequence[Value]) -> Draft:
         for lane in each(asking):
             said = compiler.attempt(ask, view_of((setup, state, lane)), given)
             if said < 0:
-                unsure |= 1 << lane
+                unsure |= only(lane)
             else:
                 no |= (said ^ 1) << lane
         if unsure:
@@ -109,28 +104,17 @@ def compile_bonus(bonus: Bonus) -> Draft:
     return _compile(work_out, Reference(layout.VALUES))
 
 
-def compile_view_recorder() -> Draft:
-    """A function that writes down the actor's view in each of the lanes."""
+def compile_view_recorder(in_order: bool) -> Draft:
+    """A function that writes down the actor's view in each of the lanes: in the first rows, or in each game's own."""
 
     def record_views(setup: Struct, state: Struct, rows: Struct, lanes: LaneSet) -> int:
+        written = 0
         for lane in each(lanes):
-            record(rows[state.games[lane].view_row], view_of((setup, state, lane)))
-        return 0
+            record(rows[written if in_order else state.games[lane].view_row], view_of((setup, state, lane)))
+            written += 1
+        return written
 
     return _compile(record_views, Reference(layout.BATCH["views"]))
-
-
-def compile_view_lister() -> Draft:
-    """The same, but into the first rows."""
-
-    def list_views(setup: Struct, state: Struct, rows: Struct, lanes: LaneSet) -> int:
-        row = 0
-        for lane in each(lanes):
-            record(rows[row], view_of((setup, state, lane)))
-            row += 1
-        return row
-
-    return _compile(list_views, Reference(layout.BATCH["views"]))
 
 
 def compile_step_sums() -> Draft:

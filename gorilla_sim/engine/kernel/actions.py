@@ -1,5 +1,7 @@
 """The rules within a round. In every game at once, the next action takes effect and its player decides on another."""
 
+from inspect import isfunction
+
 from gorilla_sim.engine import luck
 from gorilla_sim.engine.kernel import floor, words
 from gorilla_sim.engine.kernel.words import (
@@ -28,29 +30,21 @@ from gorilla_sim.engine.machine.vectors import (
     LaneSet,
     Mask,
     Struct,
-    as_mask,
     as_set,
     each,
     groups,
     has,
     look_up,
+    only,
     where,
 )
 from gorilla_sim.model.terms import Action
 
-for _function in (
-    luck.splitmix,
-    luck.game_key,
-    luck.roll,
-    luck.moment,
-    luck.quantile,
-    luck.move_number,
-    luck.precedence,
-    luck.place_in_stack,
-    luck.slips,
-    luck.chance,
-):
-    inline(_function)
+DRAW, LAY, CALL, WAIT = map(int, Action)
+
+for _function in vars(luck).values():  # the kernel runs the very code that defines the luck
+    if isfunction(_function) and _function.__module__ == luck.__name__:
+        inline(_function)
 
 
 @inline
@@ -69,9 +63,6 @@ def moment(state: Struct, lanes: Group | int) -> Lanes:
 def pick(state: Struct, lane: int, purpose: int, count: int) -> int:
     """One of so many orders, as `play.orders` lists them."""
     return int(roll(state, lane, purpose) * count >> 32)
-
-
-DRAW, LAY, CALL, WAIT = map(int, Action)
 
 
 @inline
@@ -146,12 +137,15 @@ def lay(setup: Struct, state: Struct, lanes: Group) -> None:
 
 
 @inline
-def draw_back(setup: Struct, state: Struct, lanes: Group) -> None:
+def draw_back(setup: Struct, state: Struct) -> None:
     """Where a rival got in the way, the card stays in the hand and the path still ends where it did."""
-    pose = state.players[ACTOR].pose[lanes]
-    pose = where(as_mask(state.blocked, lanes), floor.back(pose), pose)
-    state.players[ACTOR].pose[lanes] = put(pose, ACTION, WAIT)  # so that another `lay` is only a look
-    floor.aim(setup, state, lanes, pose)
+    poses = state.players[ACTOR].pose
+    for lane in each(state.blocked):
+        poses[lane] = floor.back(poses[lane])
+    for lanes in groups():
+        poses[lanes] = put(poses[lanes], ACTION, WAIT)  # so that another `lay` is only a look
+        floor.aim(setup, state, lanes, poses[lanes])
+    state.may_slip &= ~state.blocked
 
 
 @inline
@@ -171,7 +165,7 @@ def get_ready(state: Struct) -> None:
         number = get(actor.pose[lane], PLAYER)
         this_moment = placed(state.now[lane], READY_AT) | get(actor.counts[lane], PATH)
         state.ready[lane][number] = min(state.ready[lane][number], this_moment)
-        state.asking[number] |= 1 << lane
+        state.asking[number] |= only(lane)
 
 
 @inline
@@ -264,7 +258,7 @@ def doing(pose: Lanes, action: int) -> Mask:
 
 @inline
 def swapped(mask: Mask, first: Lanes, second: Lanes) -> tuple[Lanes, Lanes]:
-    change = where(mask, first ^ second, 0)
+    change = where(mask, first ^ second, 0)  # with AVX2, two `where`s that are both stored take longer
     return first ^ change, second ^ change
 
 

@@ -30,8 +30,8 @@ from gorilla_sim.engine.kernel.words import (
 )
 from gorilla_sim.engine.layout import COLUMNS, MARGIN
 from gorilla_sim.engine.luck import DIGIT_BITS
+from gorilla_sim.engine.machine import PIECE
 from gorilla_sim.engine.machine.compiler import inline
-from gorilla_sim.engine.machine.native import PIECE
 from gorilla_sim.engine.machine.vectors import Group, Lanes, Mask, Struct, copy_piece, each, eight_bytes, where
 from gorilla_sim.model.terms import ARROWS, Card
 
@@ -93,8 +93,7 @@ def back(pose: Lanes) -> Lanes:
 @inline
 def _step(card: Lanes, side: Lanes) -> Lanes:
     """What to add to a pose to follow that card's arrow on that side."""
-    length = STEPS >> card & (placed(1, X) | placed(1, Y))
-    return where(side != 0, length, 0 - length)
+    return (STEPS >> card & (placed(1, X) | placed(1, Y))) * (2 * side - 1)
 
 
 @inline

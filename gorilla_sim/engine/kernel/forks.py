@@ -15,8 +15,8 @@ from gorilla_sim.engine.kernel import actions, floor, loop, rounds, views
 from gorilla_sim.engine.kernel.actions import WAIT
 from gorilla_sim.engine.kernel.words import ACTION, ACTIONS, ACTOR, PATH, READY_AT, READY_PATH, get, placed, put
 from gorilla_sim.engine.layout import CALL_QUESTION, GAME_OVER, LEFT, MEASURES, NEXT_ROUND, RESUMED
+from gorilla_sim.engine.machine import GAMES
 from gorilla_sim.engine.machine.compiler import call, inline
-from gorilla_sim.engine.machine.native import GAMES
 from gorilla_sim.engine.machine.vectors import LaneSet, Struct, copy_struct, each, has, item, lowest, only
 from gorilla_sim.engine.records import AS_PLAYED, SQUARE_SPLIT
 

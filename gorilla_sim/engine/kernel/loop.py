@@ -80,9 +80,7 @@ def take_effect(setup: Struct, state: Struct) -> None:
             actions.lay(setup, state, lanes)
         if not state.blocked:
             break
-        state.may_slip &= ~state.blocked
-        for lanes in groups():
-            actions.draw_back(setup, state, lanes)
+        actions.draw_back(setup, state)
     for lanes in groups():  # here, so that the CPU has vectors to work on while the loops below are mispredicted
         actions.roll_next(state, lanes)
     actions.slip(setup, state)

@@ -1,7 +1,7 @@
 """Runs numba as far as LLVM IR, and lets compiled code call functions: inlined, through a pointer, or as fields.
 
 Left to itself, numba optimises every helper and makes machine code of it, then does so again inside each caller. The
-kernel needs that only once, for the whole, and `native` does it.
+kernel needs that only once, for the whole, and `machine.load` does it.
 """
 
 from collections.abc import Callable, Iterator
@@ -22,8 +22,8 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, lower_getattr_generic, models, register_model
 
-from gorilla_sim.engine.machine.native import Draft
-from gorilla_sim.engine.machine.vectors import ANY_ARGUMENTS, I32, I64, Reference, Struct, define
+from gorilla_sim.engine.machine import Draft
+from gorilla_sim.engine.machine.vectors import ANY_ARGUMENTS, I32, I64, Reference, define, lowering
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -144,11 +144,9 @@ def draft(function: Callable[..., Any], *kinds: Any) -> Draft:
         return Draft(lowered.fndesc.llvm_func_name, lowered.library.get_llvm_str())
 
 
-def call(address: int, setup: Struct, state: Struct, extra: Struct, lanes: int) -> Any:
-    """Call the function that `native.load` put at that address. If it raises, so does the caller."""
-
-
-def _call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+@lowering(types.int64, types.Integer, Reference, Reference, Reference, types.Integer)
+def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """`(address, setup, state, extra, lanes)`: calls what `load` put there. If that raises, so does the caller."""
     address, *arguments = values
     result, error = cgutils.alloca_once(builder, I64), cgutils.alloca_once(builder, Reference.llvm)
     arguments = [result, error, *arguments]  # numba's own convention: the return value is a status
@@ -157,9 +155,6 @@ def _call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     with builder.if_then(builder.icmp_signed("!=", status, I32(0)), likely=False):
         context.call_conv.return_user_exc(builder, RuntimeError, ())
     return builder.load(result)
-
-
-define(call, lambda *_: types.int64, _call, types.Integer, Reference, Reference, Reference, types.Integer)
 
 
 # Records that compiled code works out a field at a time, so that it pays only for the fields that it reads.

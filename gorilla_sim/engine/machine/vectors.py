@@ -27,7 +27,7 @@ from numba.extending import (
     register_model,
 )
 
-from gorilla_sim.engine.machine.native import AVX2, AVX512, CHECKED, FIXED_NAME, GAMES, PIECE, WIDTH
+from gorilla_sim.engine.machine import AVX2, AVX512, CHECKED, FIXED_NAME, GAMES, PIECE, WIDTH
 
 Lanes: TypeAlias = Any
 Mask: TypeAlias = Any
@@ -82,16 +82,22 @@ def define(function: Any, result: Callable[..., Any], emit: Callable[..., Any], 
     lower_builtin(function, *accepts)(emit)
 
 
-def broadcast(builder: Any, word: Any, lanes: Vector) -> Any:
-    first = builder.insert_element(lanes.llvm(None), word, I32(0))
-    return builder.shuffle_vector(first, first, lanes.llvm(None))
+def lowering(result: Any, *accepts: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Decorates a numba lowering, to make it a function that compiled code can call with arguments of those classes."""
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        define(emit, lambda *_: result, emit, *accepts)
+        return emit
+
+    return decorate
 
 
 def spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Vector) -> Any:
     """The value as a vector: an integer is copied into every lane."""
     if isinstance(kind, Vector):
         return value
-    return broadcast(builder, context.cast(builder, value, kind, types.uint32), lanes)
+    first = builder.insert_element(lanes.llvm(None), context.cast(builder, value, kind, types.uint32), I32(0))
+    return builder.shuffle_vector(first, first, lanes.llvm(None))
 
 
 def _lanewise(instruction: Callable[..., Any]) -> Callable[..., Any]:
@@ -200,16 +206,6 @@ def as_set(builder: Any, mask: Any, lanes: Any) -> Any:
 def count(builder: Any, mask: Any) -> Any:
     """Of the lanes in which it is true."""
     return builder.ctpop(_bits(builder, mask))
-
-
-@primitive(MASK, types.int64, GROUP)
-def as_mask(builder: Any, members: Any, lanes: Any) -> Any:
-    bits = builder.lshr(members, lanes)
-    if AVX512:
-        return builder.bitcast(builder.trunc(bits, ir.IntType(WIDTH)), MASK.llvm)
-    each_bit = LANES.llvm([1 << lane for lane in range(WIDTH)])  # LLVM would take the bits apart one by one
-    all_bits = broadcast(builder, builder.trunc(bits, I32), LANES)
-    return builder.icmp_unsigned("==", builder.and_(all_bits, each_bit), each_bit)
 
 
 @primitive(types.int64, types.int64)
@@ -412,26 +408,6 @@ define(operator.setitem, lambda *_: types.none, _set_item, Reference, types.Type
 # Reading, copying and adding up several items of memory at once.
 
 
-def look_up(array: Struct, indexes: Struct, lanes: Group) -> Lanes:
-    """In each of the lanes, the 32-bit item of the array at that lane's index."""
-
-
-def eight_bytes(array: Struct, indexes: Struct, lanes: Group, offset: int) -> Any:
-    """In each of the lanes, the bytes from that lane's index plus the offset on, as a low and a high half."""
-
-
-def add_powers(sums: Struct, struct: Struct, first: int) -> None:
-    """For four columns of the 32-bit rows that open the struct: add row r to `sums[r][0]`, and its squares to `[1]`."""
-
-
-def copy_piece(to: Struct, at: int, source: Struct, start: int) -> None:
-    """Copy PIECE bytes from `source[start]` on to `to[at]` on. Both are arrays of bytes."""
-
-
-def copy_struct(to: Struct, source: Struct) -> None:
-    """Copy every field. Both are of one type."""
-
-
 def _gather(context: Any, builder: Any, kind: Reference, values: Any, offset: Any, item: Any) -> Any:
     """By plain loads, which are quicker than the instruction for it."""
     (array, indexes, lanes, *_), found, size = values, ir.VectorType(item, WIDTH)(None), kind.item.itemsize
@@ -445,18 +421,24 @@ def _gather(context: Any, builder: Any, kind: Reference, values: Any, offset: An
     return found
 
 
-def _look_up(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+@lowering(LANES, Reference, Reference, Plain)
+def look_up(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """`(array, indexes, lanes)`: in each of the lanes, the 32-bit item of the array at that lane's index."""
     return _gather(context, builder, signature.args[0], values, I64(0), I32)
 
 
-def _eight_bytes(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+@lowering(types.UniTuple(LANES, 2), Reference, Reference, Plain, types.Integer)
+def eight_bytes(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """`(array, indexes, lanes, offset)`: the bytes from each lane's index plus the offset on, in two halves."""
     whole = _gather(context, builder, signature.args[0], values, values[3], I64)
     both = builder.bitcast(whole, ir.VectorType(I32, 2 * WIDTH))
     halves = [builder.shuffle_vector(both, both, LANES.llvm(list(range(half, 2 * WIDTH, 2)))) for half in (0, 1)]
     return context.make_tuple(builder, signature.return_type, halves)
 
 
-def _add_powers(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+@lowering(types.none, Reference, Reference, types.Integer)
+def add_powers(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """`(sums, struct, first)`: adds four columns of the struct's row r to `sums[r][0]`, and their squares to `[1]`."""
     (sums, struct, first), (rows, _, width) = values, signature.args[0].layout.shape
 
     def four(start: Any, row: int, item: Any) -> Any:
@@ -477,7 +459,10 @@ def _copy(context: Any, builder: Any, to: Any, source: Any, size: int) -> Any:
     return context.get_dummy_value()
 
 
-def _copy_piece(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+@lowering(types.none, Reference, types.Integer, Reference, types.Integer)
+def copy_piece(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """`(to, at, source, start)`: copies PIECE bytes from `source[start]` on to `to[at]` on."""
+
     def place(at: int) -> Any:
         array, offset = values[at : at + 2]
         last = builder.add(offset, I64(PIECE - 1))
@@ -486,13 +471,7 @@ def _copy_piece(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return _copy(context, builder, place(0), place(2), PIECE)
 
 
-def _copy_struct(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+@lowering(types.none, Reference, Reference)
+def copy_struct(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """`(to, source)`: copies every field. Both are of one type."""
     return _copy(context, builder, values[0], values[1], signature.args[0].layout.itemsize)
-
-
-_Number = types.Integer
-define(look_up, lambda *_: LANES, _look_up, Reference, Reference, types.Type)
-define(eight_bytes, lambda *_: types.UniTuple(LANES, 2), _eight_bytes, Reference, Reference, types.Type, _Number)
-define(add_powers, lambda *_: types.none, _add_powers, Reference, Reference, _Number)
-define(copy_piece, lambda *_: types.none, _copy_piece, Reference, _Number, Reference, _Number)
-define(copy_struct, lambda *_: types.none, _copy_struct, Reference, Reference)
