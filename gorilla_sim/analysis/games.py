@@ -99,7 +99,7 @@ def category(codes: NDArray[Any], names: Sequence[str]) -> pa.DictionaryArray:
 # The work of a plain run: play the games, tally them, and keep the raw tables that were asked for.
 
 _RECORDS = {"summary": Keep.TOTALS, "games": Keep.TOTALS | Keep.GAMES, "all": Keep.TOTALS | Keep.GAMES | Keep.VIEWS}
-_MOST_ROWS = 2**18  # of one raw table in one batch
+_MOST_ROWS = 2**18  # of raw tables in one batch
 
 
 @dataclass(frozen=True)
@@ -122,8 +122,8 @@ class PlayGames(Task):
     def max_batch(self) -> int:
         if self.keep == "summary":
             return 2**22
-        most_rounds = self.lineup.rules.deck.gorilla if self.keep == "all" else 1
-        return _MOST_ROWS // (len(self.lineup.players) * most_rounds)
+        rows = 2 * self.lineup.rules.deck.gorilla if self.keep == "all" else 1  # each round may have a hold too
+        return _MOST_ROWS // (len(self.lineup.players) * rows)
 
     def __call__(self, games: range) -> Batch:
         played = play(self.lineup, games, _RECORDS[self.keep])

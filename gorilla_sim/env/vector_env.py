@@ -29,14 +29,6 @@ Mask = NDArray[np.bool_]
 Info = dict[str, Any]
 
 
-def observe(games: StoppedGames) -> NDArray[np.float64]:
-    observations = np.empty((len(games.views), len(FIELDS)))
-    for column, name in enumerate(FIELDS[:-1]):
-        observations[:, column] = games.views[name]
-    observations[:, -1] = games.questions
-    return observations
-
-
 def space_of(experiment: StoredExperiment) -> Box:
     """Bounds that every observation keeps under these rules. None is tight enough to have no width."""
     rules, (least, most) = experiment.rules, score_limits(experiment)
@@ -58,10 +50,14 @@ def space_of(experiment: StoredExperiment) -> Box:
 
 
 class _Games(StoppedGames):
-    """The kernel's memory is full of addresses, so a copy plays each game again, with the answers given so far."""
+    """`seen` has each slot's observation.
+
+    The kernel's memory is full of addresses, so a copy plays each game again, with the answers given so far.
+    """
 
     def __init__(self, lineup: Lineup, player: int, numbers: NDArray[np.int64], questions: Collection[int]) -> None:
         super().__init__(lineup, player, numbers, questions)
+        self.seen = self._observe()
         self._table = lineup, player, questions
         self._answers = np.zeros((1, len(numbers)), bool)  # by the question's place in its game, and by slot
         self._answered, self._every_slot = np.zeros(len(numbers), np.intp), np.arange(len(numbers))
@@ -71,8 +67,16 @@ class _Games(StoppedGames):
             self._answers = np.concatenate([self._answers, self._answers])
         self._answers[self._answered, self._every_slot] = answers
         ended = super().go_on(answers, resting)
+        self.seen = self._observe()
         self._answered = np.where(ended["ended"], 0, self._answered + np.logical_not(resting))
         return ended
+
+    def _observe(self) -> Floats:
+        observations = np.empty((len(self.views), len(FIELDS)))
+        for column, name in enumerate(FIELDS[:-1]):
+            observations[:, column] = self.views[name]
+        observations[:, -1] = self.questions
+        return observations
 
     def __reduce__(self) -> tuple[Any, ...]:
         answers = self._answers[: self._answered.max()]
@@ -124,18 +128,18 @@ class GorillaEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         self._games = _Games(replace(self._lineup, seed=seed), self._player, np.arange(self.num_envs), self._questions)
         self._resting[:] = False
         self._seed = seed
-        return observe(self._games), self._where(self._games.numbers.copy())
+        return self._games.seen.copy(), self._where(self._games.numbers.copy())
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Mask, Mask, Info]:
         """Answers every game's question, and plays each to its next."""
         if (games := self._games) is None:
             raise ResetNeeded("Call reset() first.")
-        answers, before, numbers = self._checked(actions), observe(games), games.numbers.copy()
+        answers, before, numbers = self._checked(actions), games.seen, games.numbers.copy()
         self._games = None  # if a rival's strategy fails, the games are left in mid-step
         ended = games.go_on(answers, self._resting)
         self._games, over = games, ended["ended"].copy()
 
-        observations = observe(games)
+        observations = games.seen.copy()
         final = _masked(over, game=np.where(over, ended["game"], -1), score=ended["score"].astype(np.int64))
         info = _masked(over, final_info=final)
         if self.autoreset_mode is AutoresetMode.SAME_STEP:

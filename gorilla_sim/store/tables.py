@@ -181,9 +181,7 @@ class Checkpoints:
             for name, sparse in entry.arrays.items()
         ]
         table = pa.table([[row[column] for row in rows] for column in range(len(SCHEMA))], schema=SCHEMA)
-        sink = pa.BufferOutputStream()
-        pq.write_table(table, sink, compression="zstd", use_dictionary=False, write_page_checksum=True)
-        return bytes(sink.getvalue())
+        return _as_parquet(table, use_dictionary=False, write_page_checksum=True)
 
     @classmethod
     def from_parquet(cls, content: bytes) -> "Checkpoints":
@@ -209,16 +207,18 @@ def encode(table: pa.Table) -> bytes:
     """Whole numbers are split into their bytes, which is twice as quick as listing their values, and as small."""
     split = [field.name for field in table.schema if pa.types.is_integer(field.type) or field.name == "chance"]
     listed = [field.name for field in table.schema if pa.types.is_dictionary(field.type) or field.name in _FEW_VALUES]
-    pq.write_table(
+    return _as_parquet(
         table.replace_schema_metadata(_pandas_types(table.schema)),
-        file := pa.BufferOutputStream(),
-        compression="zstd",
         compression_level=1,
         use_dictionary=listed,
         column_encoding=dict.fromkeys(split, "BYTE_STREAM_SPLIT"),
         write_statistics=["game"],  # by which a query skips whole files
         write_batch_size=2**16,
     )
+
+
+def _as_parquet(table: pa.Table, **options: object) -> bytes:
+    pq.write_table(table, file := pa.BufferOutputStream(), compression="zstd", **options)
     return bytes(file.getvalue())
 
 

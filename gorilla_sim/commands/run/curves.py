@@ -81,7 +81,8 @@ class ForceHolds(Task):
 
     @property
     def max_batch(self) -> int:
-        return 2**17 // (len(self.lineup.players) * self.lineup.rules.deck.gorilla)
+        holds = 2**15 if self.needs_views else 2**17  # with its views, each of their decisions takes far more room
+        return holds // (len(self.lineup.players) * self.lineup.rules.deck.gorilla)
 
     def prepare(self) -> None:
         """Loads or compiles all that it needs beyond plain games."""
