@@ -2,7 +2,7 @@
 
 from gorilla_sim.commands.advise.report import advice
 from gorilla_sim.commands.compare.plots import matrix, ranking, replies, speeds
-from gorilla_sim.commands.fit.plots import fitted_scores, fitted_speeds, form
+from gorilla_sim.commands.fit.report import fitted_scores, fitted_speeds, form
 from gorilla_sim.commands.handicap.report import handicap
 from gorilla_sim.commands.run.batch_plots import changes
 from gorilla_sim.commands.run.holding import fates, risk, situations, win_gain

@@ -10,7 +10,7 @@ from functools import cache, partial
 from importlib import import_module
 from queue import Empty, SimpleQueue
 from time import monotonic, perf_counter
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -47,9 +47,11 @@ class Task(Protocol):
     A subclass gives its `lineups` and `__call__`, and the rest where it differs.
     """
 
-    @property
-    def lineups(self) -> Sequence[Lineup]:
-        """Compiled before any game is played."""
+    if TYPE_CHECKING:  # or a subclass could not have it as a field
+
+        @property
+        def lineups(self) -> Sequence[Lineup]:
+            """Compiled before any game is played."""
 
     @property
     def stand_ins(self) -> Sequence[Strategy]:

@@ -44,8 +44,8 @@ class ServeOptions(Options):
 
 def main(options: ServeOptions) -> None:
     from gorilla_sim.commands.base.request import as_path
-    from gorilla_sim.serve.book import Book
+    from gorilla_sim.serve.book import Book, Reading
     from gorilla_sim.serve.server import serve
 
-    book = Book(as_path(options.scores, "SCORES"), options.columns, options.any_totals)
+    book = Book(as_path(options.scores, "SCORES"), Reading(options.columns, options.any_totals))
     serve(book, options.host, options.port, options.open)

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Annotated, Any, ClassVar, cast, get_args
 
@@ -13,18 +13,19 @@ from pydantic import BaseModel, ConfigDict, Field
 import gorilla_sim as gs
 from gorilla_sim.analysis.summary import deck_points
 from gorilla_sim.commands.base.publishing import report_of
+from gorilla_sim.commands.base.request import under
 from gorilla_sim.commands.fit.checks import OddTotals, impossible
 from gorilla_sim.commands.fit.compute import FitRequest, experiment_text
 from gorilla_sim.commands.fit.report import what_was_read
 from gorilla_sim.commands.handicap.report import advised_head_starts
 from gorilla_sim.commands.run.batch_report import MEASURES, judged
 from gorilla_sim.commands.run.compute import example_games
-from gorilla_sim.commands.run.report import holding_advice, playbacks
+from gorilla_sim.commands.run.holding import holding_advice
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import Risk
 from gorilla_sim.experiment.player import MAX_HEAD_START
 from gorilla_sim.inputs.caller import command_line
-from gorilla_sim.inputs.checking import Mistakes, check_name, check_range, pick
+from gorilla_sim.inputs.checking import Mistake, Mistakes, check_name, check_range, pick
 from gorilla_sim.inputs.typed import fold_key, parse_count, quoted
 from gorilla_sim.model.expressions import BONUS
 from gorilla_sim.model.rules import Deck, FaultyGorilla, Floor, Rules
@@ -33,24 +34,18 @@ from gorilla_sim.model.terms import MAX_COPIES, MAX_GORILLAS, MAX_PEOPLE, MAX_PL
 from gorilla_sim.present.document import Playback, from_backticks, listed, named, situation
 from gorilla_sim.present.numbers import Figures, counted, number, rounded, span
 from gorilla_sim.present.pages import playback_html
+from gorilla_sim.present.playback import playbacks
 from gorilla_sim.runner import Progress
 from gorilla_sim.serve.book import YEARS, Age, Book, Contents, check_can_head_a_column
-from gorilla_sim.sheets.scores import Game
-from gorilla_sim.stats import Estimate, Verdict
+from gorilla_sim.sheets import Game
+from gorilla_sim.stats import Estimate
 from gorilla_sim.strategy.loading import catalogue
 
 Json = dict[str, Any]
 
 MAX_GAMES = 1_000_000
+KEPT = 32  # answers and fits
 CURVE_STEP = 0.5  # seconds between the points that are shown
-RECIPES = {
-    "path if called and not faulty else 0": "The caller scores their path twice",
-    "-3 * scooped": "Being scooped costs 3",
-    "5 * (path > longest_rival_path)": "The longest path gets a prize",
-    "-passed": "A hand counts against its holder",
-    "left_passed - received": "Hands pass to the right",
-    "max(0, -lead) / 2": "Whoever trails catches up",
-}
 # The ends of each slider, or the words to pick from. The rules check what is chosen, and a number may be typed too.
 OPTIONS: dict[str, Json] = {
     "min_path": {"low": 0, "high": 12},
@@ -82,7 +77,6 @@ def choices() -> Json:
     usual = {option.key: option for option in Rules().options()}
     return {
         "limits": {"people": MAX_PEOPLE, "players": MAX_PLAYERS, "ages": YEARS},
-        "recipes": [{"bonus": bonus, "words": words} for bonus, words in RECIPES.items()],
         "bonus_names": list(BONUS.types),
         "options": [
             {"key": key, "title": usual[key].words, "usual": usual[key].value} | own for key, own in OPTIONS.items()
@@ -114,19 +108,9 @@ def shown_book(book: Book) -> Json:
 
 
 def _shown_game(number: int, game: Game) -> Json:
-    entries = [
-        {"name": name, "score": score, "head_start": game.head_starts.get(name, 0)}
-        for name, score in game.scores.items()
-    ]
+    starts = game.head_starts
+    entries = [{"name": name, "score": score, "head_start": starts.get(name, 0)} for name, score in game.scores.items()]
     return {"number": number, "date": game.label if re.search(r"\d\D+\d", game.label) else "", "entries": entries}
-
-
-class Change(Sent):
-    id: Annotated[str, Field(min_length=1, max_length=100)]  # the same for a second tap
-    version: str  # of the book that the page showed
-
-    def make(self, book: Book, now: Contents) -> None:
-        raise NotImplementedError
 
 
 class Entry(Sent):
@@ -137,73 +121,49 @@ class Entry(Sent):
     head_start: str = ""
 
 
-class AddGame(Change):
-    entries: Annotated[list[Entry], Field(max_length=MAX_PLAYERS)]
+class Change(Sent):
+    """One of the ACTIONS on the book, with the keys that it needs."""
 
-    def make(self, book: Book, now: Contents) -> None:
-        book.add(now, self.game(now))
+    id: Annotated[str, Field(min_length=1, max_length=100)]  # the same for a second tap
+    version: str  # of the book that the page showed
+    number: int = 0  # of a game, from 1
+    entries: Annotated[list[Entry], Field(max_length=MAX_PLAYERS)] = []
+    people: Annotated[list[Person], Field(max_length=MAX_PEOPLE)] = []
 
-    def game(self, now: Contents) -> Game:
-        mistakes, scores, head_starts = Mistakes(), dict[str, float](), dict[str, int]()
+    def old_game(self, now: Contents) -> Game:
+        if not 1 <= self.number <= len(now.games):
+            raise InputError(f"There is no game {self.number}. The book has {len(now.games)}.")
+        return now.games[self.number - 1]
+
+    def new_game(self, now: Contents) -> Game:
+        mistakes, game = Mistakes(), Game("this game", {})
         for at, entry in enumerate(self.entries):
             with mistakes.under("entries", str(at)):
-                if entry.name not in now.ages or entry.name in scores:
+                if entry.name not in now.ages or entry.name in game.scores:
                     raise InputError(f"{quoted(entry.name)} is not in the book, or is in this game twice.")
                 if not entry.score.strip():
                     raise InputError(f"type a score, or untick {entry.name}.")
-                scores[entry.name] = parse_count(entry.score)
-                head_starts[entry.name] = _head_start(entry.head_start)
-                if scores[entry.name] > head_starts[entry.name] + (most := deck_points(Rules())):
+                score = game.scores[entry.name] = parse_count(entry.score)
+                with under("the head start"):
+                    start = check_range(entry.head_start.strip() or 0, 0, MAX_HEAD_START, parse_count)
+                game.head_starts[entry.name] = start
+                if score > start + (most := deck_points(Rules())):
                     raise InputError(f"nobody can score that: all the cards together are worth {most}.")
-        mistakes.raise_any()
-        game = Game("this game", scores, head_starts=head_starts)
-        if found := impossible(game, Rules()):
+        if not mistakes and (found := impossible(game, Rules())):
             player, why = found
-            with mistakes.under(*(("entries", str(list(scores).index(player))) if player else ())):
-                raise InputError(f"{why.rstrip('.')}.")
+            mistakes.append(Mistake(("entries", str([*game.scores].index(player))) if player else (), f"{why}."))
         mistakes.raise_any()
         return game
 
 
-def _head_start(typed: str) -> int:
-    try:
-        return check_range(typed.strip() or 0, 0, MAX_HEAD_START, parse_count)
-    except InputError as error:
-        raise InputError(f"the head start: {error}") from None
-
-
-class CorrectGame(AddGame):
-    number: int
-
-    def make(self, book: Book, now: Contents) -> None:
-        book.correct(now, self.number - 1, self.game(now))
-
-
-class RemoveGame(Change):
-    number: int
-
-    def make(self, book: Book, now: Contents) -> None:
-        book.remove(now, self.number - 1)
-
-
-class Undo(Change):
-    def make(self, book: Book, now: Contents) -> None:
-        book.undo(now)
-
-
-class StartBook(Change):
-    def make(self, book: Book, now: Contents) -> None:
-        book.start_anew(now)
-
-
-class NotePeople(Change):
-    people: Annotated[list[Person], Field(max_length=MAX_PEOPLE)]
-
-    def make(self, book: Book, now: Contents) -> None:
-        ages = _ages(self.people, now)
-        if len(ages) < MIN_PLAYERS:
-            raise InputError("It takes two to play.")
-        book.note_people(now, ages)
+ACTIONS: dict[str, Callable[[Change, Book, Contents], None]] = {
+    "people": lambda sent, book, now: book.note_people(now, _ages(sent.people, now)),
+    "add": lambda sent, book, now: book.write(now, None, sent.new_game(now)),
+    "correct": lambda sent, book, now: book.write(now, sent.old_game(now), sent.new_game(now)),
+    "remove": lambda sent, book, now: book.write(now, sent.old_game(now), None),
+    "undo": lambda _, book, now: book.undo(now),
+    "start": lambda _, book, now: book.start_anew(now),
+}
 
 
 def _ages(people: Sequence[Person], now: Contents) -> dict[str, Age]:
@@ -217,17 +177,9 @@ def _ages(people: Sequence[Person], now: Contents) -> dict[str, Age]:
                 check_can_head_a_column(name)
             ages[name] = person.age
     mistakes.raise_any()
+    if len(ages) < MIN_PLAYERS:
+        raise InputError("It takes two to play.")
     return ages
-
-
-CHANGES: dict[str, type[Change]] = {
-    "people": NotePeople,
-    "add": AddGame,
-    "correct": CorrectGame,
-    "remove": RemoveGame,
-    "undo": Undo,
-    "start": StartBook,
-}
 
 
 # Questions
@@ -239,12 +191,27 @@ class Question(Sent):
 
     games: Annotated[int, Field(ge=1, le=MAX_GAMES)] | None = None  # of the sharp answer
 
-    def stages(self) -> list[int]:
-        sharp = self.games or self.usual_stages[-1]
-        return [*(games for games in self.usual_stages[:-1] if games < sharp), sharp]
+    @property
+    def sharp_games(self) -> int:
+        return self.games or self.usual_stages[-1]
+
+    def answers(self, now: Contents, new_progress: Callable[[], Progress]) -> Iterator[Json]:
+        """From ever more games. A question that was asked lately gets its sharp answer at once."""
+        if not (sharp := _kept(type(self), self.model_dump_json(), now.version if self.reads_book else "")):
+            for games in self.usual_stages[:-1]:
+                if games < self.sharp_games:
+                    yield {"answer": self.answer(now, games, new_progress()), "rough": True}
+            sharp.append(self.answer(now, self.sharp_games, new_progress()))
+        yield {"answer": sharp[0], "rough": False}
 
     def answer(self, now: Contents, games: int, progress: Progress) -> Json:
         raise NotImplementedError
+
+
+@lru_cache(maxsize=KEPT)
+def _kept(*_: object) -> list[Any]:
+    """A place for what is worked out from these, empty until it has been."""
+    return []
 
 
 class AboutTheTable(Question):
@@ -260,8 +227,7 @@ class AboutTheTable(Question):
         seated = _ages(self.people, now)
         if not (now.sheet and now.games):
             return {"players": [_player(name, age) for name, age in seated.items()]}, None
-        fits = _fits(now.version, *seated.items())
-        if not fits:
+        if not (fits := _kept(now.version, *seated.items())):  # both screens and all their stages share it
             everyone = {name: now.ages[name] for name in now.sheet.names} | seated
             players = [_player(name, age) for name, age in everyone.items()]
             with progress.part(0.4):
@@ -274,12 +240,6 @@ class AboutTheTable(Question):
                 "its head start in it and noted beside it. Other rules, or holding the gorilla, change them too."
             )
         return tomllib.loads(experiment_text(fits[0].info["fitted"])), fits[0]
-
-
-@lru_cache(maxsize=8)
-def _fits(*_: object) -> list[gs.Results]:
-    """A place for a table's fit, which both its screens and all their stages share."""
-    return []
 
 
 def _player(name: str, age: Age) -> Json:
@@ -344,7 +304,7 @@ class Hold(AboutTheTable):
             "table": f"At a table of {listed(map(named, names))}, where the others call at once. "
             + (f"Head starts: {listed(given)}." if given else "Nobody has a head start."),
             "situations": _situations(results),
-            "examples": _examples(keys, holder) if games == self.stages()[-1] else [],
+            "examples": _examples(keys, holder) if games == self.sharp_games else [],
             "basis": f"From {counted(games, 'game')}",
             "source": _source("run", {"hold.toml": keys}),
         }
@@ -464,7 +424,7 @@ def _tables(changes: pd.DataFrame, names: list[str]) -> Iterator[Json]:
                 "before": _figure([row["value"] - row["change"]] * 3, of_value, places),
                 "after": _figure(Estimate.of(row, "value"), of_value, places),
                 "change": _figure(Estimate.of(row, "change"), of_change, 1),
-                "sure": bool(row["verdict"] != Verdict.UNSURE),
+                "sure": bool(row["verdict"]),
             }
         )
     wins, holding = MEASURES["win_rate"].heading, MEASURES["holding_gain"].heading

@@ -6,9 +6,8 @@ import os
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
@@ -33,6 +32,7 @@ LONGEST_WORDS = 250  # of a cell, that patterns look at; a name is shorter
 WORKBOOKS, UNREADABLE = (".xlsx", ".xlsm"), (".xls", ".ods", ".numbers")
 SUFFIXES = (".csv", ".tsv", *WORKBOOKS, *UNREADABLE)
 DELIMITERS = "\t;,"  # the comma is last, since it is also a decimal mark and a part of sentences
+_COPY = "Copy just the figures into a new file."
 
 Spreadsheet = str | os.PathLike[str] | pd.DataFrame
 Texts = dict[tuple[int, int], str]  # the cells that hold anything, by row and column from 0
@@ -54,13 +54,15 @@ class Cell(NamedTuple):
     def place(self) -> str:
         return f"{self.row}, {self.column}"
 
+    def __str__(self) -> str:
+        return f"{self.place} has {quoted(self.text)}"
+
 
 Line = tuple[Cell, ...]  # a row or a column
 Rows = list[Line]  # a rectangle with no empty row or column
 
 
-@dataclass(frozen=True)
-class Cells:
+class Cells(NamedTuple):
     name: str  # of the file, for messages
     tabs: dict[str, Rows]  # by title; only a workbook has several
     remarks: tuple[str, ...] = ()  # what the user should know of how it was read
@@ -70,7 +72,8 @@ class Cells:
 
 def read_cells(source: Spreadsheet) -> Cells:
     if isinstance(source, pd.DataFrame):
-        return Cells("the DataFrame", {"": _frame_rows(source)})
+        with at_place("The DataFrame", ""):
+            return Cells("the DataFrame", {"": _frame_rows(source)})
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected a DataFrame, or the path of a CSV or xlsx file, not {quoted(source)}.")
     check_files_allowed(name := os.fspath(source))
@@ -83,11 +86,28 @@ def read_cells(source: Spreadsheet) -> Cells:
 
 
 def cells_in(name: str, content: bytes) -> Cells:
-    if name.lower().endswith(UNREADABLE):
-        raise InputError(f"{name} cannot be read in this format. Save it as CSV or xlsx.")
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{name} is over {MAX_BYTES // 10**6} MB. Copy just the figures into a new file.")
-    return _workbook(name, content) if name.lower().endswith(WORKBOOKS) else _csv(name, content)
+    with at_place(name, ""):
+        if name.lower().endswith(UNREADABLE):
+            raise InputError("cannot be read in this format. Save it as CSV or xlsx.")
+        if len(content) > MAX_BYTES:
+            raise InputError(f"is over {MAX_BYTES // 10**6} MB. {_COPY}")
+        if not name.lower().endswith(WORKBOOKS):
+            return _csv(name, content)
+        try:
+            return _workbook(name, content)
+        except InputError:
+            raise
+        except (BadZipFile, BadCompression, ParseError, LookupError, OSError, TypeError, ValueError) as error:
+            raise InputError(f"is not an xlsx workbook that can be read: {error}. Save it again.") from None
+
+
+@contextmanager
+def at_place(place: str, joint: str = ":") -> Iterator[None]:
+    """Puts the place in front of any message from the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}{joint} {error}") from None
 
 
 def transposed(rows: Rows) -> Rows:
@@ -101,7 +121,7 @@ def filled(rows: Iterable[Line]) -> Rows:
 def _csv(name: str, content: bytes) -> Cells:
     decoded = decode(content, SHEET_ENCODINGS)
     if decoded is None or "\0" in decoded.text:
-        raise InputError(f"{name} is not text. Save it as CSV in UTF-8, or give a workbook a name that ends in .xlsx.")
+        raise InputError("is not text. Save it as CSV in UTF-8, or give a workbook a name that ends in .xlsx.")
 
     def split(delimiter: str) -> Iterable[list[str]]:
         return csv.reader(io.StringIO(decoded.text, newline=""), delimiter=delimiter, skipinitialspace=True)
@@ -109,44 +129,34 @@ def _csv(name: str, content: bytes) -> Cells:
     try:
         delimiter = max(DELIMITERS, key=lambda each: sum(len(row) > 1 for row in split(each)))
     except csv.Error as error:
-        raise InputError(f"{name} is not CSV: {error}. Look for a quotation mark that is never closed.") from None
+        raise InputError(f"is not CSV: {error}. Look for a quotation mark that is never closed.") from None
     remark = f"{Path(name).name} is not in Unicode, so it was read as Windows-1252. Check the spelling of the names."
     remarks = (remark,) if decoded.encoding == EXCELS_ENCODING else ()
     encoding = "utf-8" if decoded.encoding == "ascii" else decoded.encoding  # in which any name can be added
-    return Cells(name, {"": _lettered(_texts(name, split(delimiter)))}, remarks, encoding, delimiter)
+    return Cells(name, {"": _lettered(_texts(split(delimiter)))}, remarks, encoding, delimiter)
 
 
 def _workbook(name: str, content: bytes) -> Cells:
-    seen: dict[str, Texts] = {}
-    remarks = []
-    try:
-        with ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise InputError(
-                    f"{name} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB. Copy just the figures into a new file."
-                )
-        with (
-            warnings.catch_warnings(action="ignore"),  # of styles and extensions, which are not read
-            closing(load_workbook(io.BytesIO(content), read_only=True)) as book,
-        ):
-            for tab in book.worksheets:
-                if tab.sheet_state != "visible":
-                    remarks.append(f"The tab {quoted(tab.title)} is hidden, so it was not read.")
-                    continue
-                texts, has_hidden = _TabParser(tab).as_seen(name)
-                seen |= {tab.title: texts} if texts else {}
-                remarks += [f"The hidden rows or columns of {quoted(tab.title)} were not read."] if has_hidden else []
-                _check_size(name, sum(map(_size, seen.values())))
-    except InputError:
-        raise
-    except (BadZipFile, BadCompression, ParseError, LookupError, OSError, TypeError, ValueError) as error:
-        raise InputError(f"{name} is not an xlsx workbook that can be read: {error}. Save it again.") from None
+    with ZipFile(io.BytesIO(content)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(f"unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB. {_COPY}")
+    seen, remarks = dict[str, Texts](), []
+    # The warnings are of styles and extensions, which are not read.
+    with warnings.catch_warnings(action="ignore"), closing(load_workbook(io.BytesIO(content), read_only=True)) as book:
+        for tab in book.worksheets:
+            if tab.sheet_state != "visible":
+                remarks.append(f"The tab {quoted(tab.title)} is hidden, so it was not read.")
+                continue
+            texts, has_hidden = _TabParser(tab).as_seen()
+            seen |= {tab.title: texts} if texts else {}
+            remarks += [f"The hidden rows or columns of {quoted(tab.title)} were not read."] if has_hidden else []
+            _check_size(sum(map(_size, seen.values())))
     tabs = {title: _lettered(seen[title], f"tab {quoted(title)}, " if len(seen) > 1 else "") for title in seen}
     return Cells(name, tabs or {"": []}, tuple(remarks))
 
 
 class _TabParser(WorkSheetParser):
-    """openpyxl's worksheets either cannot tell what is hidden or merged, or make an object of every empty cell."""
+    """openpyxl's public worksheets cannot tell what is hidden or merged, or else make an object of each empty cell."""
 
     def __init__(self, tab: Any) -> None:
         book, source = tab.parent, tab._get_source()
@@ -159,47 +169,42 @@ class _TabParser(WorkSheetParser):
             cell["value"] = f"={formula.text or ''}"
         return cell
 
-    def as_seen(self, name: str) -> tuple[Texts, bool]:
+    def as_seen(self) -> tuple[Texts, bool]:
         """What shows, with a merged cell's text in all that it covers, and whether anything does not."""
         cells = (cell for _, row in self.parse() for cell in row)
         texts = {(cell["row"] - 1, cell["column"] - 1): text for cell in cells if (text := _text(cell["value"]))}
-        _check_size(name, covered := _size(texts))
+        _check_size(covered := _size(texts))
         for merged in self.merged_cells.mergeCell if self.merged_cells else ():
             left, top, right, bottom = merged.bounds
             if text := texts.get((top - 1, left - 1), ""):
-                _check_size(name, covered := covered + (bottom - top + 1) * (right - left + 1) - 1)
+                _check_size(covered := covered + (bottom - top + 1) * (right - left + 1) - 1)
                 texts |= dict.fromkeys(product(range(top - 1, bottom), range(left - 1, right)), text)
-        rows = {int(row) - 1 for row, shape in self.row_dimensions.items() if _is_hidden(shape)}
-        spans = [
-            (int(shape["min"]), int(shape["max"])) for shape in self.column_dimensions.values() if _is_hidden(shape)
-        ]
-        columns = {at for at in {at for _, at in texts} if any(first <= at + 1 <= last for first, last in spans)}
+        rows = {int(row) - 1 for row, shape in self.row_dimensions.items() if shape.get("hidden") in ("1", "true")}
+        spans = [shape for shape in self.column_dimensions.values() if shape.get("hidden") in ("1", "true")]
+        used = {column for _, column in texts}
+        columns = {at for span in spans for at in used if int(span["min"]) <= at + 1 <= int(span["max"])}
         shown = {at: text for at, text in texts.items() if at[0] not in rows and at[1] not in columns}
         return shown, len(shown) < len(texts)
 
 
-def _is_hidden(shape: dict[str, str]) -> bool:
-    return shape.get("hidden") in ("1", "true")
-
-
 def _frame_rows(frame: pd.DataFrame) -> Rows:
-    _check_size("the DataFrame", frame.size)
+    _check_size(frame.size)
     labelled = frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index)
     headings = [*frame.index.names, *frame.columns] if labelled else list(frame.columns)
     values = frame.reset_index(allow_duplicates=True) if labelled else frame
     return _rectangle(
-        _texts("the DataFrame", [headings, *values.itertuples(index=False)]),
+        _texts([headings, *values.itertuples(index=False)]),
         lambda at: f"row {frame.index[at - 1]}" if at else "the header",
         lambda at: "the index" if headings[at] is None else f"column {quoted(headings[at])}",
     )
 
 
-def _texts(name: str, rows: Iterable[Sequence[object]]) -> Texts:
+def _texts(rows: Iterable[Sequence[object]]) -> Texts:
     texts: Texts = {}
     for at, row in enumerate(rows):
         texts |= {(at, column): text for column, value in enumerate(row) if (text := _text(value))}
-        _check_size(name, len(texts))
-    _check_size(name, _size(texts))
+        _check_size(len(texts))
+    _check_size(_size(texts))
     return texts
 
 
@@ -212,9 +217,9 @@ def _size(texts: Texts) -> int:
     return len({row for row, _ in texts}) * len({column for _, column in texts})
 
 
-def _check_size(name: str, cells: int) -> None:
+def _check_size(cells: int) -> None:
     if cells > MAX_CELLS:
-        raise InputError(f"There are over {MAX_CELLS:,} cells in {name}. Copy just the figures into a new sheet.")
+        raise InputError(f"has over {MAX_CELLS:,} cells. {_COPY}")
 
 
 def _lettered(texts: Texts, tab: str = "") -> Rows:

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from statistics import median
@@ -15,7 +15,7 @@ from gorilla_sim.inputs.typed import fold_key, printable, quoted
 from gorilla_sim.model.terms import MIN_PLAYERS
 from gorilla_sim.sheets import sense
 from gorilla_sim.sheets.cells import Cell, Line, Rows, filled, transposed
-from gorilla_sim.sheets.sense import called, handicap_in, name_in, repeats, says, spelt_once, titles
+from gorilla_sim.sheets.sense import LABELS, called, handicap_in, name_in, repeats, says, spelt_once, titles
 
 LAYOUTS = (
     "Give each player a column with their name on top, or a row with their name in front, "
@@ -30,7 +30,6 @@ MOST_SUMMARIES = 5  # lines at the end that are tried as totals, averages and th
 Kind = Literal["columns", "rows", "long"]
 Role = tuple[str, str]  # a player or "", and "score", "head_start", "delay", "player", "game", "round" or "date"
 
-_LABELS = {"game": sense.GAME, "round": sense.ROUND, "date": sense.DATE}
 _DATE_OR_TIME = re.compile(r"\d+([-/.:]\d+){2}.*|\d+([-/.:]\d+)[. ]*(\d+:[\d:]+)?")
 _SCORE_OF = re.compile(r"(scores?|points?|pts\.?)[ _.]?\d*")
 _MEANT_AS_A_SCORE = re.compile(r"=.*|[\W\d]*\d[\W\d]*(\(.*\))?")  # such as 7+8, 24* or 12 (won)
@@ -98,27 +97,24 @@ def read_table(rows: Rows, chosen: Sequence[str]) -> Table:
 
 def is_standings(table: Table, games: Sequence[sense.Scores]) -> bool:
     """Whether it has no game of its own, but only figures about these."""
-    folded = [{fold_key(name): score for name, score in game.items()} for game in (*games, *table.games)]
-    games, usual = folded[: len(games)], sense.usual_total(games)
-    own = folded[len(games) :]
-    return bool(games) and all(
-        not sense.could_be_a_game(each, usual) or sense.is_a_summary(each, games) for each in own
-    )
+    own, others = ([{fold_key(name): game[name] for name in game} for game in each] for each in (table.games, games))
+    usual = sense.usual_total(games)
+    return bool(games) and all(not sense.could_be_a_game(one, usual) or sense.is_a_summary(one, others) for one in own)
 
 
 def _by_score(rows: Rows, top: int, columns: Mapping[str, int], chosen: Sequence[str]) -> Table:
     """Rows of game, player and score."""
     header, body = rows[top], rows[top + 1 :]
-    labels = {role: [at for at, cell in enumerate(header) if says(cell, word)][:2] for role, word in _LABELS.items()}
+    labels = {role: [at for at, cell in enumerate(header) if says(cell, word)][:2] for role, word in LABELS.items()}
     roles = {("", role): at for role, at in columns.items()}
     roles |= {("", found[1]): at for at, cell in enumerate(header) if (found := _handicap(cell)) and not found[0]}
     keys = [at for ats in labels.values() for at in ats]
     unused = [at for at in range(len(header)) if at not in (*roles.values(), *keys)]
     if owned := next((header[at] for at in unused if _handicap(header[at])), None):
-        raise InputError(f"{owned.place} has {quoted(owned.text)}. Here each row is one player's: leave the name out.")
+        raise InputError(f"{owned}. Here each row is one player's: leave the name out.")
     left_out = [*titles(rows[:top]), *(called([row[at] for row in rows[top:]], header[at]) for at in unused)]
     names: dict[str, str] = {}
-    entries, standing, marks, last = [], _Standing(), dict[int, Cell](), None
+    entries, standing, marks, stating = [], _Standing(), dict[int, Cell](), None
     for row in body:
         player, score = row[columns["player"]], row[columns["score"]]
         if total := next((row[at] for at in (*keys, columns["player"]) if says(row[at], sense.TOTAL)), None):
@@ -130,12 +126,11 @@ def _by_score(rows: Rows, top: int, columns: Mapping[str, int], chosen: Sequence
         else:
             name = spelt_once(player, names)
             # A game's number or date is often written only beside its first player.
-            marks = marks | {at: row[at] for at in keys if row[at].text}
-            if last := next((row[at] for at in keys if row[at].text and _handicap(row[at])), None) or (
-                None if any(row[at].text for at in keys) else last
-            ):
-                standing.state(last, {name: score})
-                marks = {at: cell for at, cell in marks.items() if cell is not last}
+            if written := {at: row[at] for at in keys if row[at].text}:
+                stating = next(filter(_handicap, written.values()), None)
+                marks = {at: cell for at, cell in (marks | written).items() if cell is not stating}
+            if stating:
+                standing.state(stating, {name: score})
             elif not score.is_blank:
                 own = {(name, role): row[roles["", role]] for role in HANDICAPS if ("", role) in roles}
                 entries.append((marks, Entry(f"{player.row} and on", {name: score}, standing.beside(own, [name]))))
@@ -154,12 +149,12 @@ def _gathered(
 ) -> tuple[list[Entry], dict[str, int]]:
     """Single scores as games, by the fewest labels that give nobody two scores in one; and those labels' columns."""
     clash = ""
-    for exactness, *columns in product((0, 1, 2), *(labels[role] or [-1] for role in _LABELS)):
-        used = {role: at for role, at in zip(_LABELS, columns, strict=True) if at >= 0}
+    for exactness, *columns in product((0, 1, 2), *(labels[role] or [-1] for role in LABELS)):
+        used = {role: at for role, at in zip(LABELS, columns, strict=True) if at >= 0}
         games: dict[tuple[str, ...], Entry] = {}
         for marks, entry in entries:
             own = {role: marks[at] for role, at in used.items() if at in marks}
-            text = {role: own[role].words if role in own else "" for role in _LABELS}
+            text = {role: own[role].words if role in own else "" for role in LABELS}
             day = re.sub(r"[ t]*\d+:\d.*", "", text["date"])  # each row may have a time of its own
             key = (text["game"], text["round"], ("" if "game" in used else day, day, text["date"])[exactness])
             whole = games.setdefault(key, Entry(entry.place, labels=own))
@@ -186,12 +181,12 @@ def _by_place(rows: Rows, chosen: Sequence[str]) -> Table | None:
     texts = {
         at: said
         for at, column in enumerate(columns)
-        if column[0].text and not says(column[0], sense.GAME, sense.ROUND, sense.DATE) and not _is_of_figures(column)
+        if column[0].text and not says(column[0], *LABELS.values()) and not _is_of_figures(column)
         if (said := {cell.words for cell in column[1:] if not cell.is_blank}) and not said & headings
     }
     pairs: dict[int, int] = {}
     for at, column in enumerate(columns):
-        if _is_of_figures(column) and not says(column[0], sense.GAME, sense.ROUND, sense.DATE):
+        if _is_of_figures(column) and not says(column[0], *LABELS.values()):
             named = [other for other in texts if column[0].words.startswith(f"{columns[other][0].words} ")]
             is_shared = any(texts.get(at - 1, set()) & texts[other] for other in texts if other != at - 1)
             if named or (at - 1 in texts and (is_shared or _SCORE_OF.fullmatch(column[0].words))):
@@ -231,7 +226,7 @@ def _by_player(rows: Rows, chosen: Sequence[str]) -> Table:
     if not (best := max(merits.values())):
         raise NoScores(f"there are no scores under the names of {MIN_PLAYERS} players or more. {LAYOUTS}")
     kinds, corner = [kind for kind in readings if merits[kind] == best], columns[0][0]
-    if len(kinds) > 1 and says(corner, sense.PLAYER, sense.GAME, sense.ROUND, sense.DATE, sense.REMARK):
+    if len(kinds) > 1 and says(corner, sense.PLAYER, *LABELS.values(), sense.REMARK):
         kinds = ["rows" if says(corner, sense.PLAYER) else "columns"]
     if len(kinds) > 1:
         players = {kind: _candidates(lines, chosen) for kind, lines in readings.items()}
@@ -245,7 +240,7 @@ def _by_player(rows: Rows, chosen: Sequence[str]) -> Table:
                 f"is a player. Or name the players with {option('columns')}."
             )
     if above := next((cell for row in rows[:top] for cell in row if _numbers(row) and handicap_in(cell.words)), None):
-        raise InputError(f"{above.place} has {quoted(above.text)}. Put handicaps below the players' names.")
+        raise InputError(f"{above}. Put handicaps below the players' names.")
     table = _read_lines(kinds[0], readings[kinds[0]], chosen)
     table.left_out[:0] = titles(rows[:top])
     return table
@@ -296,30 +291,16 @@ def _how_like_names(lines: Rows, chosen: Sequence[str]) -> int:
 
 
 def _read_lines(kind: Kind, lines: Rows, chosen: Sequence[str]) -> Table:
-    header = tuple(line[0] for line in lines)
-    found = {line[0] for line in _candidates(lines, chosen)}
-    seats = _seats({at: cell for at, cell in enumerate(header) if cell in found})
-    labels = {role: at for role, at in _labels(header).items() if header[at] not in found}
-    is_unexplained = header[0] not in found and (says(header[0], sense.PLAYER) or _may_be_a_name(header[0]))
-    if is_unexplained and not labels.keys() & {"game", "round"} and _marks_games(lines[0][1:]):
-        labels["game"] = 0
-    # A player who has no scores yet may still be named by a handicap, and a page may add their first.
-    waiting = {
-        cell.text: at
-        for at, cell in enumerate(header)
-        if cell.text and cell not in found and _may_be_a_name(cell) and all(each.is_blank for each in lines[at][1:])
-    }
-    roles = {(name, "score"): at for name, at in (waiting | seats).items()}
-    roles |= _handicap_lines(header, waiting | seats, bool(chosen))
-    table = Table(kind, header, roles | {("", role): at for role, at in labels.items()}, list(seats), [], [])
+    header, found = tuple(line[0] for line in lines), {line[0] for line in _candidates(lines, chosen)}
+    # A line with no heading goes by its place, until it proves a player's.
+    seats = {at: normalize("NFC", _player_in(cell)) or cell.place for at, cell in enumerate(header) if cell in found}
+    table = Table(kind, header, _roles(lines, seats, bool(chosen)), list(seats.values()), [], [])
     _read_games(table, transposed(lines)[1:])
     aside = {} if chosen else _set_aside(table, lines)
-    for name in table.names:
-        if not header[seats[name]].text:
-            raise InputError(
-                f"{header[seats[name]].place} is empty, but scores follow it. Write the player's name there, or Total."
-            )
-        name_in(header[seats[name]])
+    for cell in (header[at] for at in seats if at not in aside):
+        if not cell.text:
+            raise InputError(f"{cell.place} is empty, but scores follow it. Write the player's name there, or Total.")
+        name_in(cell)
     table.names = [name for name in table.names if any(name in entry.scores for entry in table.entries)]
     read = {at for (name, role), at in table.roles.items() if name in table.names or role in HANDICAPS}
     table.left_out[:0] = [
@@ -330,36 +311,34 @@ def _read_lines(kind: Kind, lines: Rows, chosen: Sequence[str]) -> Table:
     return table
 
 
-def _seats(headings: Mapping[int, Cell]) -> dict[str, int]:
-    """Each name with the place of its line. A line with no heading goes by its place, until it proves a player's."""
-    seen: dict[str, Cell] = {}
-    for cell in headings.values():
-        if cell.text and (earlier := seen.setdefault(fold_key(_player_in(cell)), cell)) is not cell:
-            raise InputError(
-                f"{quoted(cell.text)} is in {earlier.place} and in {cell.place}. "
-                "Put all of a player's scores in one line, or tell two players apart by their names."
-            )
-    return {normalize("NFC", _player_in(cell)) or cell.place: at for at, cell in headings.items()}
+def _roles(lines: Rows, seats: Mapping[int, str], may_be_others: bool) -> dict[Role, int]:
+    """Which line is what, given the players' `seats`. If there `may_be_others`, their handicaps are passed over."""
+    header, seen = [line[0] for line in lines], dict[Role, Cell]()
 
+    def once(cell: Cell, name: str, role: str) -> Role:
+        if (earlier := seen.setdefault((fold_key(name), role), cell)) is not cell:
+            advice = "Put all of a player's scores in one line, or tell two players apart by their names."
+            twice = f"{quoted(cell.text)} is in {earlier.place} and in {cell.place}."
+            raise InputError(f"{twice} {advice if role == 'score' else 'Keep one.'}")
+        return name, role
 
-def _handicap_lines(header: Line, players: Iterable[str], may_be_others: bool) -> dict[Role, int]:
-    spelt, roles = {fold_key(name): name for name in players}, dict[Role, int]()
+    # A player who has no scores yet may still be named by a handicap, and a page may add their first.
+    empty = [at for at, line in enumerate(lines) if line[0].text and all(cell.is_blank for cell in line[1:])]
+    roles = {(header[at].text, "score"): at for at in empty if at not in seats and _may_be_a_name(header[at])}
+    roles |= {once(header[at], name, "score"): at for at, name in seats.items()}
+    spelt = {fold_key(name): name for name, _ in roles}
     for at, cell in enumerate(header):
         if found := _handicap(cell):
-            whose, role = spelt.get(fold_key(found[0])), found[1]
-            if whose is None and may_be_others and found[0]:
-                continue
-            if whose is None:
-                example = f"{next(iter(players), 'Ben')} {role.replace('_', ' ')}"
-                raise InputError(
-                    f"{cell.place} has {quoted(cell.text)}, which names none of the players. "
-                    f"Say whose it is, as in {quoted(example)}."
-                )
-            if roles.setdefault((whose, role), at) != at:
-                raise InputError(
-                    f"{quoted(cell.text)} is in {header[roles[whose, role]].place} and in {cell.place}. Keep one."
-                )
-    return roles
+            if whose := spelt.get(fold_key(found[0])):
+                roles[once(cell, whose, found[1])] = at
+            elif not (may_be_others and found[0]):
+                example = quoted(f"{next(iter(spelt.values()), 'Ben')} {found[1].replace('_', ' ')}")
+                raise InputError(f"{cell}, which names none of the players. Say whose it is, as in {example}.")
+    labels = {role: at for role, at in _labels(header).items() if at not in seats}
+    is_unexplained = 0 not in seats and (says(header[0], sense.PLAYER) or _may_be_a_name(header[0]))
+    if is_unexplained and not labels.keys() & {"game", "round"} and _marks_games(lines[0][1:]):
+        labels["game"] = 0
+    return roles | {("", role): at for role, at in labels.items()}
 
 
 def _read_games(table: Table, crossing: Rows) -> None:
@@ -387,7 +366,7 @@ def _read_games(table: Table, crossing: Rows) -> None:
             lines.append((line, Entry(called(line), given, standing.beside(own, given), marked)))
     standing.check_used()
     table.entries = list(_games_among(lines, rest[0] if rest[:1] == [0] else next(iter(labels.values()), None), table))
-    if crossing and not table.entries and scored:
+    if scored and not table.entries:
         raise NoScores(f"there are totals, but no scores of single games. {LAYOUTS}")
 
 
@@ -424,7 +403,7 @@ def _games_among(lines: Sequence[tuple[Line, Entry]], label: int | None, table: 
                 continue
             if is_outside or not sense.could_be_a_game(own, usual):
                 raise InputError(
-                    f"{marks[at].place} has {quoted(marks[at].text)}, where the games have a number or a date. "
+                    f"{marks[at]}, where the games have a number or a date. "
                     "If it is a game too, give it one. If not, write Head start, Delay or Total there, or delete it."
                 )
         elif at >= len(lines) - MOST_SUMMARIES and at not in plain:
@@ -488,9 +467,7 @@ class _Standing:
     def state(self, mark: Cell, cells: Mapping[str, Cell]) -> None:
         whose, role = _handicap(mark) or ("", "")
         if whose:
-            raise InputError(
-                f"{mark.place} has {quoted(mark.text)}. Write just Head start or Delay, and a figure for each player."
-            )
+            raise InputError(f"{mark}. Write just Head start or Delay, and a figure for each player.")
         self._cells |= {(name, role): cell for name, cell in cells.items()}
         self._unused = self._unused or mark
 
@@ -503,20 +480,20 @@ class _Standing:
     def check_used(self) -> None:
         if self._unused:
             raise InputError(
-                f"{self._unused.place} has {quoted(self._unused.text)}, but no game follows it, so it could be meant "
-                "for the games before or for those to come. Put it before the first game that was played with it."
+                f"{self._unused}, but no game follows it, so it could be meant for the games before or for those to "
+                "come. Put it before the first game that was played with it."
             )
 
 
 def _handicap(cell: Cell) -> tuple[str, str] | None:
     if (found := handicap_in(cell.words)) and not found[1]:
-        raise InputError(f"{cell.place} has {quoted(cell.text)}. Write Head start for points, or Delay for seconds.")
+        raise InputError(f"{cell}. Write Head start for points, or Delay for seconds.")
     return found
 
 
-def _labels(header: Line) -> dict[str, int]:
+def _labels(header: Sequence[Cell]) -> dict[str, int]:
     """The first line for each of game, round and date."""
-    return {role: at for at, cell in reversed([*enumerate(header)]) for role in _LABELS if says(cell, _LABELS[role])}
+    return {role: at for at, cell in reversed([*enumerate(header)]) for role in LABELS if says(cell, LABELS[role])}
 
 
 def _marks_games(cells: Sequence[Cell]) -> bool:

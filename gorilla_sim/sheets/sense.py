@@ -7,17 +7,16 @@ or that are worked out from the others, do neither.
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
-from statistics import fmean, median
+from statistics import fmean, median, pvariance
 
-from scipy.special import pdtrc
+from scipy.special import chdtr, pdtrc
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.checking import check_name
 from gorilla_sim.inputs.typed import fold_key, quoted
-from gorilla_sim.sheets.cells import Cell, Rows
+from gorilla_sim.sheets.cells import Cell, Rows, at_place
 
 # Words.
 
@@ -32,11 +31,16 @@ TOTAL = re.compile(
     r"|(total )?(wins|games won|games played)"
 )
 WINNER = re.compile(r"winners?|won( by)?")
+_COUNTED = (  # what a game has besides its scores
+    r"((game|total|longest|(no\.?|number|#) of) )?(length|seconds|gorillas|cards|paths|scoops|calls|turns|slips)"
+    r"( (caught|found|left|laid|played)| ?\(.*\))?|(no\.?|number|#) of .*"
+)
 REMARK = re.compile(
-    rf"{WINNER.pattern}|notes?|comments?|remarks?|place|where|rank|position|dealer|age|margin"
+    rf"{WINNER.pattern}|{_COUNTED}|notes?|comments?|remarks?|place|where|rank|position|dealer|age|margin"
     r"|duration( ?\(.*\))?|(.*[ _(])?(minutes|mins)\b.*|.*\(min\)|unnamed: \d+"
 )
-NO_NAME = (PLAYER, GAME, ROUND, DATE, SCORE, TOTAL, REMARK)
+LABELS = {"game": GAME, "round": ROUND, "date": DATE}
+NO_NAME = (PLAYER, *LABELS.values(), SCORE, TOTAL, REMARK)
 WEEKDAY = re.compile(r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\D*")
 GAME_LABEL = re.compile(  # such as "3", "Game 3" or a date
     rf"((game|round|match|week|g|r|#|no\.?)[ _]?#?|{WEEKDAY.pattern})?\d.*|[a-z]+\.? \d\d?(st|nd|rd|th)?,? \d{{4}}"
@@ -45,6 +49,10 @@ _HANDICAP = re.compile(
     r"(?P<before>.*?)(?:['\u2019]s)?[\s_:(-]*(?<![^\W_])"
     r"(?:(?P<head_start>head[ _-]?starts?)|(?P<delay>(?:start[ _-]?)?delays?)|handicaps?)(?![^\W_])"
     r"(?:[ _]?(?:in )?[(\[]?(?:s|secs?|seconds|pts|points)[)\]]?(?![^\W_]))?[\s_:()-]*(?:for |of )?(?P<after>.*?)\)?"
+)
+_NAME_WITH_HANDICAP = re.compile(  # such as "Ann +6", "Ann (4 s)" or "Ann (head start 6)"
+    r"(?=.*[^\W\d_]).*((\+ ?|[ (\[][-\u2212]|\b(head.?start|delay|handicap)\W*(of )?)\d"
+    r"|[(\[]\d+ ?(s|secs?|seconds|pts?|points?|head.?start)\b).*"
 )
 
 
@@ -78,16 +86,9 @@ def repeats(cells: Sequence[Cell], headings: Sequence[Cell]) -> bool:
     return all(cell.words == heading.words for cell, heading in zip(cells, headings, strict=True))
 
 
-@contextmanager
-def at_place(place: str, joint: str = ":") -> Iterator[None]:
-    """Puts the place in front of any message from the block."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}{joint} {error}") from None
-
-
 def name_in(cell: Cell) -> str:
+    if says(cell, _NAME_WITH_HANDICAP):
+        raise InputError(f'{cell}. Write just the name, and its handicap in a column such as "Ben head start".')
     with at_place(cell.place):
         return check_name(cell.text)
 
@@ -118,6 +119,7 @@ Scores = Mapping[str, float]  # of one game, by name
 DECK = 85  # points, under the printed rules
 SMALLEST_GAME = 35  # 99 games in 100 add up to more, at any table
 LARGEST_SCORE = 185  # the deck, and the largest head start
+LEAST_VARIANCE = 6  # of the scores of a very slow player at a full table
 SURE, DOUBTFUL = 1e-5, 1e-4  # chances that a player's scores fall into a pattern by accident
 
 _OF_A_GAME: dict[str, Callable[[list[float]], float]] = {  # each is given the scores in rising order
@@ -129,11 +131,9 @@ _OF_A_GAME: dict[str, Callable[[list[float]], float]] = {  # each is given the s
 }
 
 
-def usual_total(games: Iterable[Scores], names: Iterable[str] | None = None) -> float:
+def usual_total(games: Iterable[Scores], names: Container[str] | None = None) -> float:
     """What a game adds up to as a rule, over these players or everyone."""
-    wanted = None if names is None else set(names)
-    totals = [sum(score for name, score in game.items() if wanted is None or name in wanted) for game in games]
-    return median(totals) if totals else 0
+    return median([sum(game[name] for name in game if names is None or name in names) for game in games] or [0])
 
 
 def could_be_a_game(scores: Scores, usual: float) -> bool:
@@ -168,22 +168,35 @@ def no_players(names: Sequence[str], games: Sequence[Scores]) -> tuple[dict[str,
         chance, what = worked_out[last]
         is_either = any(not _worked_out(other, players, games) for other in fitting)  # as A - B = C gives A - C = B
         patterns[last] = (max(chance, SURE) if is_either else chance, what)
+    for name in players:
+        is_steady = _is_too_steady([game[name] for game in games if name in game])
+        if is_steady and usual_total(games, {*players} - {name}) >= SMALLEST_GAME:
+            patterns[name] = SURE, "something that hardly changes"
     sure = {name: what for name, (chance, what) in patterns.items() if chance < SURE}
     return sure, {name: what for name, (_, what) in patterns.items() if name not in sure}
 
 
-def is_too_often_zero(scores: Sequence[float]) -> bool:
+def is_too_often_zero(zeros: int, others: Sequence[float]) -> bool:
     """Whether someone who otherwise scores like this would get so many zeros in under one sheet in fifty."""
-    others = [score for score in scores if score]
-    if len(others) == len(scores) or min(scores) < 0:
+    if min(others, default=0) < 0:
         return False
     # The share of zeros falls by a third for each point of a player's mean score, from a tenth.
-    expected = len(scores) * 0.1 * math.exp(-fmean(others) / 3) if others else 0
-    return bool(pdtrc(len(scores) - len(others) - 1, expected) < 0.02)
+    expected = (zeros + len(others)) * 0.1 * math.exp(-fmean(others) / 3) if others else 0
+    return bool(pdtrc(zeros - 1, expected) < 0.02)
 
 
 def _are_enough(players: Sequence[str], games: Sequence[Scores]) -> bool:
     return len(players) > 1 and usual_total(games, players) >= min(SMALLEST_GAME, usual_total(games) / 2)
+
+
+def _is_too_steady(figures: Sequence[float]) -> bool:
+    """Whether they are too small to show in the games' totals, and swing far less than even a toddler's scores."""
+    if len(figures) < 2 or fmean(figures) > 10:
+        return False
+    variance = pvariance(figures) + 1 / 12  # which rounding to whole numbers hides
+    return variance < LEAST_VARIANCE / 3 and bool(
+        chdtr(len(figures) - 1, len(figures) * variance / LEAST_VARIANCE) < DOUBTFUL
+    )
 
 
 def _chance_of_a_hit(figures: Sequence[float]) -> float:

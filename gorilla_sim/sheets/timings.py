@@ -9,8 +9,8 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import LONGEST_ACTION, SHORTEST_ACTION
 from gorilla_sim.inputs.checking import pick
 from gorilla_sim.inputs.typed import parse_seconds, quoted
-from gorilla_sim.sheets.cells import Cell, Line, Rows, Spreadsheet, filled, read_cells
-from gorilla_sim.sheets.sense import PLAYER, TOTAL, at_place, called, find_header, repeats, says, spelt_once, titles
+from gorilla_sim.sheets.cells import Cell, Line, Rows, Spreadsheet, at_place, filled, read_cells
+from gorilla_sim.sheets.sense import PLAYER, TOTAL, called, find_header, repeats, says, spelt_once, titles
 
 ACTIONS = ("draw", "lay", "call")
 HEADINGS = {

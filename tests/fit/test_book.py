@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 import gorilla_sim as gs
 from tests.fit.simulated import EXAMPLE, errors, joined, quick_fit, sheet_of
+from tests.runs import seams
 
 UNEVEN, HEAD_STARTS = EXAMPLE | {"Ben": 0.65}, {"Dad": 2, "Ann": 6, "Ben": 11}
 # Eight games of those players with those head starts, which nobody noted.
@@ -201,26 +202,19 @@ def test_run_takes_a_sheet(cli):
     assert gs.load("out").doubt.equals(gs.run("out/experiment.toml", games=600, risk_games=0).doubt)
 
 
-def test_a_fit_that_was_stopped_writes_the_same_experiment(ctrl_c_in_pass):
+def test_a_fit_that_was_stopped_writes_the_same_experiment():
+    def ctrl_c(job, _):
+        if "pass 3" in job:
+            raise KeyboardInterrupt
+
     sheet = sheet_of(EXAMPLE, 4)
     stated = {"set": {"rules.min_path": 1, "tempos.gran.like": "child", "players.Mum.tempo": "gran"}, "plots": False}
     quick_fit(sheet, out="whole", **stated)
-    with pytest.raises(KeyboardInterrupt):
-        quick_fit(sheet, out="stopped", progress=ctrl_c_in_pass, **stated)
+    with pytest.MonkeyPatch.context() as patching, pytest.raises(KeyboardInterrupt):
+        seams.before_counting(patching.setattr, ctrl_c)
+        quick_fit(sheet, out="stopped", **stated)
     assert gs.fit(out="stopped", resume=True, plots=False).complete
     assert Path("stopped/experiment.toml").read_bytes() == Path("whole/experiment.toml").read_bytes()
-
-
-@pytest.fixture
-def ctrl_c_in_pass():
-    from gorilla_sim.runner import Progress
-
-    class Stops(Progress):
-        def moved(self):
-            if self.done > 0.3:
-                raise KeyboardInterrupt
-
-    return Stops()
 
 
 def test_solve_takes_a_sheet_and_the_player_to_solve_for(cli):

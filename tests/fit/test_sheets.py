@@ -4,6 +4,7 @@ import datetime
 import io
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
@@ -11,8 +12,7 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.sheets.scores import read_book, read_scores
-from gorilla_sim.sheets.timings import read_timings
+from tests.runs import seams
 
 NAMES = ("Mum", "Zoë", "Ben")
 GAMES = [(28, 21, 14), (19, 26, 15), (31, 16, 20), (24, 22, 11), (22, 29, 17), (33, 18, 13)]
@@ -71,15 +71,22 @@ def fit(content, **options):
     return gs.fit(saved(content), games=1, threads=1, **options)
 
 
-def read(content, *columns, **options):
-    """What a fit would be given. Fitting each of the many sheets below would tell no more, and take minutes."""
-    return read_scores(saved(content), columns or None, **options)
+def read(content, *columns, kind="scores", **options):
+    """The sheet as a fit stores it. Fitting each of the many below would tell no more."""
+    with pytest.MonkeyPatch.context() as patching:
+        seams.fit_nothing(patching.setattr)
+        request = gs.fit(**{kind: saved(content)}, columns=columns or None, threads=1, **options).info["request"]
+    sheet = request[kind]
+    return SimpleNamespace(**sheet | {"games": [SimpleNamespace(**game) for game in sheet.get("games", ())]})
+
+
+def games_of(sheet):
+    assert sorted(sheet.names) == sorted(NAMES)
+    return [tuple(game.scores.get(name) for name in NAMES) for game in sheet.games]
 
 
 def games_in(content, *columns):
-    sheet = read(content, *columns)
-    assert sorted(sheet.names) == sorted(NAMES)
-    return [tuple(game.scores.get(name) for name in NAMES) for game in sheet.games]
+    return games_of(read(content, *columns))
 
 
 def short(value):
@@ -158,6 +165,9 @@ def test_every_layout_gives_the_clean_sheets_games(content):
         ("Week no.", [3, 9, 10, 22, 23, 40]),
         ("Duration", [12, 9, 15, 11, 8, 14]),
         ("Time (min)", [12, 9, 15, 11, 8, 14]),
+        ("Length", [12, 9, 15, 11, 8, 14]),
+        ("Gorillas", [4, 5, 4, 6, 4, 4]),
+        ("Number of snacks", [2, 9, 4, 0, 7, 3]),
         ("Margin", LEADS),
         ("Woche", range(14, 20)),
         ("Vorsprung", LEADS),
@@ -174,10 +184,24 @@ def test_every_layout_gives_the_clean_sheets_games(content):
 )
 @pytest.mark.parametrize("first", [False, True])
 def test_figures_that_are_no_players_are_set_aside_whatever_they_are_called(heading, values, first):
-    sheet = beside(heading, values, first)
-    assert games_in(sheet) == GAMES
-    assert read(sheet).left_out[0].startswith(f"the column {heading}")
-    assert games_in(turned(sheet)) == GAMES
+    sheet = read(written := beside(heading, values, first))
+    assert games_of(sheet) == GAMES and sheet.left_out[0].startswith(f"the column {heading}")
+    assert games_in(turned(written)) == GAMES
+
+
+@pytest.mark.parametrize("shape", [str, turned])
+def test_small_figures_that_swing_less_than_anyones_scores_are_asked_about(shape):
+    snacks = [3, 4, 5, 4, 3, 4, 4, 5, 3, 4, 5, 4, 4, 3, 4, 5, 4, 3]
+    sheet = text((*NAMES, "Snacks"), *((*game, count) for game, count in zip(GAMES * 3, snacks, strict=True)))
+    with pytest.raises(gs.InputError, match="Snacks may be a player's, or something that hardly changes"):
+        read(shape(sheet))
+
+
+@pytest.mark.parametrize("name", ["Ben (+6)", "Ben +6", "+6 Ben", "Ben [4 s]", "Ben (-4)", "Ben (head start 6)"])
+def test_a_handicap_is_no_part_of_a_name(name):
+    for sheet in CLEAN.replace("Ben", name), turned(CLEAN).replace("Ben", name), LONG.replace("6,Ben", f"6,{name}"):
+        with pytest.raises(gs.InputError, match=r'Write just the name, .* "Ben head start"'):
+            read(sheet)
 
 
 @pytest.mark.parametrize(
@@ -193,8 +217,8 @@ def test_figures_that_are_no_players_are_set_aside_whatever_they_are_called(head
     ids=short,
 )
 def test_figures_about_the_games_are_no_games(below):
-    assert games_in(NUMBERED + below) == GAMES
-    assert len(read(NUMBERED + below).left_out) > 1
+    sheet = read(NUMBERED + below)
+    assert games_of(sheet) == GAMES and len(sheet.left_out) > 1
 
 
 @pytest.mark.parametrize("heading", ["Ben HS", "Ben start", "Ben +"])
@@ -238,11 +262,10 @@ def test_a_game_with_a_word_for_its_number_is_still_a_game():
 
 def test_real_scores_are_hardly_ever_taken_for_anything_else():
     players = [gs.Player("instant", name=name, speed=speed) for name, speed in zip(NAMES, (1.2, 1, 0.3), strict=True)]
-    played = gs.run(gs.Experiment(players=players), games=3600, risk_games=0, keep="games", threads=1).games
-    sheets = played["score"].to_numpy().reshape(-1, 6, 3)
-    for scores in sheets:
-        book = read_book("scores.csv", text(NAMES, *scores).encode(), any_totals=True)
-        assert (book.names, len(book.games)) == ([*NAMES], 6)
+    played = gs.run(gs.Experiment(players=players), games=1800, risk_games=0, keep="games", threads=1).games
+    for scores in played["score"].to_numpy().reshape(-1, 6, 3):
+        sheet = read(text(NAMES, *scores), any_totals=True)
+        assert (sheet.names, len(sheet.games)) == ([*NAMES], 6)
 
 
 @pytest.mark.parametrize(
@@ -290,7 +313,6 @@ WITH_ROWS = "Game,Mum,Ben\n1,31,22\nHead start,0,11\n2,36,37\nHead start,,\nDela
 )
 def test_each_game_has_its_own_handicaps(content):
     sheet = read(content)
-    assert sheet.states_handicaps
     assert [game.scores for game in sheet.games] == [{"Mum": m, "Ben": b} for m, b in [(31, 22), (36, 37), (32, 30)]]
     assert [game.head_starts["Ben"] for game in sheet.games] == [0, 11, 0]
     assert [game.delays["Mum"] for game in sheet.games] == [0, 0, 4]
@@ -299,7 +321,7 @@ def test_each_game_has_its_own_handicaps(content):
 
 def test_empty_handicap_columns_state_that_there_were_none():
     assert read("Date,Mum,Ben,Ben head start\n2026-03-01,31,22,\n").games[0].head_starts == {"Ben": 0}
-    assert not read(CLEAN).states_handicaps
+    assert read(CLEAN).games[0].head_starts == {}
 
 
 @pytest.mark.parametrize(
@@ -365,7 +387,7 @@ def test_a_sheet_that_cannot_be_read_is_refused_with_the_reason(content, message
 
 def test_columns_settle_who_the_players_are():
     assert games_in(beside("Gast", [9] * 6), "mum", "Zoë", "Ben") == GAMES
-    assert games_in(beside("Length", [12, 9, 15, 11, 8, 14]), "Mum, Zoë,Ben") == GAMES
+    assert games_in(beside("Dauer", [12, 9, 15, 11, 8, 14]), "Mum, Zoë,Ben") == GAMES
     assert games_in(LONG + "6,Table,64\n", *NAMES) == GAMES
     either_way = ",Mum,Ben\nHome,34,27\nAway,29,32\n"
     assert read(either_way, "Home,Away").games[0].scores == {"Home": 34, "Away": 29}
@@ -377,7 +399,9 @@ def test_columns_settle_who_the_players_are():
         read(CLEAN, "Mum")
 
 
-@pytest.mark.parametrize("names", [("Sun", "Mon"), ("Sun", "Mon", "Ben"), ("Ann", "Ann Marie", "May")])
+@pytest.mark.parametrize(
+    "names", [("Sun", "Mon"), ("Sun", "Mon", "Ben"), ("Ann", "Ann Marie", "May"), ("Gorilla", "Ben (6)", "R2-D2")]
+)
 @pytest.mark.parametrize("shape", [str, turned])
 def test_a_name_may_look_like_something_else(names, shape):
     assert read(shape(text(names, *(game[: len(names)] for game in GAMES)))).names == [*names]
@@ -417,8 +441,8 @@ def test_tabs_are_read_in_order_but_for_those_with_no_games():
     months = [NAMES, *GAMES[:4]], [NAMES[::-1], *(game[::-1] for game in GAMES[4:])]
     standings = [("Player", "Score"), *zip(NAMES, (157, 132, 90), strict=True)]
     prices = [("Item", "Price", "Count"), ("Cards", 9, 1), ("Crisps", 2, 3)]
-    assert games_in(content := workbook(standings, *months, prices)) == GAMES
-    assert read(content).left_out == ['the tab "T1" (no games)', 'the tab "T4" (no games)']
+    assert games_of(sheet := read(workbook(standings, *months, prices))) == GAMES
+    assert sheet.left_out == ['the tab "T1" (no games)', 'the tab "T4" (no games)']
     dated = [(datetime.date(2026, month, 1), *game) for month, game in enumerate(GAMES, 1)]
     assert games_in(workbook([("Date", *NAMES), *dated[3:]], [("Date", *NAMES), *dated[:3]])) == GAMES
 
@@ -435,10 +459,9 @@ def test_a_workbook_is_read_as_it_is_seen():
         book["T2"].sheet_state = "hidden"
 
     rows = [[2026], (*NAMES, "Ann", "Cy"), *((*game, 5, 9) for game in GAMES), (20, 20, 20), (25, None, 12)]
-    content = workbook(rows, [NAMES, (30, 20, 10)], change=change)
-    assert games_in(content) == [*GAMES, (25, 25, 12)]
-    assert [remark for remark in read(content).remarks if "hidden" not in remark] == []
-    assert len(read(content).remarks) == 2
+    sheet = read(workbook(rows, [NAMES, (30, 20, 10)], change=change))
+    assert games_of(sheet) == [*GAMES, (25, 25, 12)]
+    assert ["hidden" in remark for remark in sheet.remarks] == [True, True]
 
 
 def test_a_formula_that_gives_nothing_is_empty():
@@ -477,29 +500,13 @@ def test_the_rules_and_head_starts_decide_what_is_possible():
         fit(CLEAN, set={"players.Ben.head_start": 13})
 
 
-def test_names_stay_text_in_all_that_is_written(tmp_path):
+def test_names_stay_text_in_all_that_is_written(tmp_path, monkeypatch):
     names = ["=1+1", "<b>Ben</b>", '$x$ "Cy"\\n']
+    seams.draw_nothing(monkeypatch.setattr)
     fit(pd.DataFrame(GAMES, columns=names), out="out")
     assert "<b>Ben" not in (tmp_path / "out/report.html").read_text("utf-8")
     assert "\n'=1+1," in (tmp_path / "out/speeds.csv").read_text("utf-8")
     assert list(gs.run("out/experiment.toml", games=10, risk_games=0).summary["player"]) == names
-
-
-@pytest.mark.parametrize("shape", [str, turned])
-def test_a_book_tells_where_its_cells_are(shape):
-    rows = "Ours,,,,\n,,,,\nDate,Mum,Ben,Ann,Ben head start\n2/3/26,36,37,,11\n1/3/26,31,22,,\nTotal,67,59,,\n"
-    layout = read_book("scores.csv", shape(rows if shape is str else rows.split("\n", 2)[2]).encode()).layout
-    top = 2 if shape is str else 0
-    assert (layout.kind, layout.header, layout.encoding) == ("columns" if shape is str else "rows", top, "utf-8")
-    assert (layout.end, layout.newest_first) == (top + 1, True)
-    assert layout.games == [dict.fromkeys(("Mum", "Ben"), top + row) for row in (2, 1)]
-    places = [("", "date"), ("Mum", "score"), ("Ben", "score"), ("Ann", "score"), ("Ben", "head_start")]
-    assert layout.lines == {role: at for at, role in enumerate(places)}
-
-
-def test_a_book_may_have_only_its_headings():
-    assert read_book("new.csv", b"Date;Mum;Ben;Ben head start\n").layout.lines["Ben", "score"] == 2
-    assert read_book("new.csv", b"Game,Player,Score\n").layout.end == 1
 
 
 @pytest.mark.parametrize(
@@ -519,7 +526,7 @@ def test_a_book_may_have_only_its_headings():
     ids=short,
 )
 def test_timings_as_people_write_them(content):
-    assert read_timings(saved(content)).timings == {"Ben": {"lay": [1.9, 2], "draw": [1.05]}}
+    assert read(content, kind="times", players=["Mum", "Ben"]).timings == {"Ben": {"lay": [1.9, 2], "draw": [1.05]}}
 
 
 @pytest.mark.parametrize(

@@ -140,3 +140,43 @@ def served_names(host):
     from gorilla_sim.serve.server import _names_for
 
     return _names_for(host, host)
+
+
+def before_playing_tables(patch, hook):
+    """`hook(games)` is called for each batch with the number of its games, over all its line-ups."""
+    perform = runner.perform
+    patch(runner, "perform", lambda task, games: hook(len(games) * len(task.lineups)) or perform(task, games))
+
+
+def make_up_games(patch, sums):
+    """For paired games, `sums(tables, seed, games)` gives the first player's wins at each table, and their products."""
+
+    def tally(job):
+        lineups = job.task.lineups
+        wins, products = sums([lineup.players for lineup in lineups], lineups[0].seed, job.games)
+        return {"games": job.games, "wins": 840 * wins, "products": 840**2 * products}
+
+    patch(runner.Runner, "play", lambda _, jobs, label: list(map(tally, jobs)))
+
+
+def once_read(patch, hook):
+    """`hook(experiment)` must raise. It is called as soon as a command has read its experiment."""
+    patch("gorilla_sim.commands.base.request.TableRequest.about", lambda experiment, **_: hook(experiment))
+
+
+def as_for_a_page():
+    """A context in which input is read as `serve` reads it."""
+    from gorilla_sim.inputs.files import no_files
+
+    return no_files()
+
+
+def be_impatient_with_strategies(patch):
+    """With an answer or a file that goes on, with checks that they repeat, and with a table that Python answers."""
+    from gorilla_sim.strategy import loading, question, rewriting
+
+    patch(question, "ANSWER_SECONDS", 1)
+    patch(rewriting, "MAX_TURNS", 20_000)
+    patch(loading, "LOADING_SECONDS", 0.1)
+    patch(question, "CHECKING_SHARE", 1)
+    patch("gorilla_sim.commands.strategies.compute.COMPILING_SECONDS", 0)

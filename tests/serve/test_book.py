@@ -79,6 +79,29 @@ def test_a_game_is_added_in_the_sheets_own_form(served, before, after, encoding)
     assert served.file.read_bytes() == before.encode(encoding)
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            "Ours\n\nDate,Mum,Ben,Ann,Ben head start\n2026-03-02,36,37,,11\n2026-03-01,31,22,,\nTotal,67,59,,\n",
+            f"Ours\n\nDate,Mum,Ben,Ann,Ben head start\n{TODAY},,35,30,9\n2026-03-02,36,37,,11\n2026-03-01,31,22,,\n"
+            "Total,67,59,,\n",
+        ),
+        (
+            "Ours\nGame,2,1,Total\nMum,36,31,67\nBen,37,22,59\nAnn,,,\nBen head start,11,,\n",
+            "Ours\nGame,3,2,1,Total\nMum,,36,31,67\nBen,35,37,22,59\nAnn,30,,,\nBen head start,9,11,,\n",
+        ),
+        ("Game,Player,Score\n", "Game,Player,Score,Head start\n1,Ben,35,9\n1,Ann,30\n"),
+    ],
+    ids=["the newest on top", "the newest in front", "only headings"],
+)
+def test_a_game_goes_where_the_sheet_has_its_newest(served, before, after):
+    served.file.write_text(before)
+    served.seat(Ben=6, Ann=None)
+    assert served.save(Ben=(35, 9), Ann=30).status_code == 200
+    assert served.file.read_text() == after
+
+
 def test_a_newcomer_gets_a_column_and_a_correction_touches_one_cell(served):
     served.file.write_text(SHEET)
     served.seat(Mum=None, Ben=6, Gran=None)
@@ -120,7 +143,7 @@ def test_an_impossible_game_is_refused_at_its_field(served, typed, key, words):
     assert served.file.read_text() == SHEET
 
 
-@pytest.mark.parametrize("name", ["=1+1", "Total", "mum", "A\x07"])
+@pytest.mark.parametrize("name", ["=1+1", "Total", "Ann (+6)", "mum", "A\x07"])
 def test_a_name_that_a_sheet_would_misread_is_refused(served, name):
     assert list(mistakes(served.seat(Mum=None, **{name: 7}))) == ["people.1"]
     assert not list(served.folder.iterdir())

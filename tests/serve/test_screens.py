@@ -1,5 +1,7 @@
 """Each screen's job, in a browser the size of a phone."""
 
+import html
+import re
 import shlex
 from pathlib import Path
 
@@ -207,5 +209,5 @@ def test_the_verdict_can_be_stopped_and_asked_again(page, served):
 
 def test_the_recipes_are_those_of_the_docs(served):
     page = (Path(__file__).parents[2] / "docs" / "house-rules.md").read_text("utf-8")
-    for recipe in served.client.get("/api/choices").json()["recipes"]:
-        assert f"| {recipe['words']} | `{recipe['bonus']}` |" in page
+    options = re.findall(r'<option value="(.+)">(.+)</option>', html.unescape(served.client.get("/").text))
+    assert len(options) == 6 and all(f"| {words} | `{bonus}` |" in page for bonus, words in options)

@@ -12,15 +12,14 @@ import httpx
 import psutil
 import pytest
 
-from gorilla_sim.serve.book import Book
-from gorilla_sim.serve.routes import MAX_QUESTIONS, application
-from gorilla_sim.serve.server import names_for
+from tests.program import START
+from tests.runs import seams
 
 PLAYERS = [{"name": name, "tempo": "adult", "strategy": "instant"} for name in ("Mum", "Ben")]
 
 
 def test_every_route_is_behind_the_one_check(served):
-    routes = [(route.path, min(route.methods)) for route in application(Book(served.file)).routes]
+    routes = seams.served_routes()
     assert len(routes) > 20
     cookie = "; ".join(f"{name}={value}" for name, value in served.client.cookies.items())
     right = {"Cookie": cookie, "Origin": served.origin}
@@ -76,7 +75,7 @@ def test_hanging_up_stops_the_work_and_frees_its_place(served):
     slow = {"rules": {}, "players": PLAYERS, "games": 1_000_000}
     with ExitStack() as asking:
         ask = lambda: asking.enter_context(served.client.stream("POST", "/api/ask/verdict", json=slow)).status_code  # noqa: E731
-        assert [ask() for _ in range(MAX_QUESTIONS + 1)] == [200] * MAX_QUESTIONS + [429]
+        assert [ask() for _ in range(7)] == [200] * 6 + [429]
     server = psutil.Process(served.process.pid)
     assert any(server.cpu_percent(0.2) < 5 for _ in range(100))
     assert "answer" in served.ask("rule", **slow | {"games": 100})[-1]
@@ -99,8 +98,8 @@ def test_phones_are_given_the_home_networks_address(monkeypatch):
     found = {name: [SimpleNamespace(family=socket.AF_INET, address=address)] for name, address in own.items()}
     monkeypatch.setattr(psutil, "net_if_addrs", lambda: found)
     monkeypatch.setattr(psutil, "net_if_stats", lambda: {name: SimpleNamespace(isup=name != "eth0") for name in own})
-    assert names_for("0.0.0.0", "0.0.0.0") == ["192.168.1.23", "172.17.0.1", "127.0.0.1"]
-    assert names_for("::1", "::1") == ["[::1]"]
+    assert seams.served_names("0.0.0.0") == ["192.168.1.23", "172.17.0.1", "127.0.0.1"]
+    assert seams.served_names("::1") == ["[::1]"]
 
 
 def test_a_start_that_cannot_work_gets_one_message(cli, tmp_path):
@@ -118,6 +117,6 @@ def test_a_start_that_cannot_work_gets_one_message(cli, tmp_path):
 
 
 def test_help_imports_no_server():
-    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); from gorilla_sim.cli import main; main()"
+    code = f"import sys, atexit; atexit.register(lambda: print(*sys.modules)); {START}"
     printed = subprocess.check_output([sys.executable, "-c", code, "serve", "--help"], text=True)
     assert "--no-open" in printed and not {"starlette", "uvicorn", "pandas"} & set(printed.split())

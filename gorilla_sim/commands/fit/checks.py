@@ -18,11 +18,10 @@ from gorilla_sim.experiment.player import MAX_HEAD_START, Lineup
 from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.terms import MIN_PLAYERS
-from gorilla_sim.runner import Batch, Job, Runner
+from gorilla_sim.runner import Batch, Job, Runner, Task
+from gorilla_sim.sheets import Game, ScoreSheet
 from gorilla_sim.sheets.layouts import naming
-from gorilla_sim.sheets.scores import Game, ScoreSheet
 from gorilla_sim.stats import MISS, Floats, fresh_seed, share
-from gorilla_sim.strategy.contract import Strategy
 
 MOST_SHOWN = 5  # impossible games in one message
 BUNDLES, BUNDLE = 8, 500  # of sheets, simulated with the real one's games, players and handicaps
@@ -139,7 +138,7 @@ def _measures(stretches: Sequence[Stretch], scores: Sequence[Floats], people: in
 
 
 @dataclass(frozen=True)
-class WriteSheets:
+class WriteSheets(Task):
     """Each of its "games" is a bundle of whole sheets, in which each stretch is played by its line-up.
 
     It tallies `totals[sheet]` and `spreads[sheet]` in thousandths, and `counts[person]` by each of `possible` scores.
@@ -149,8 +148,6 @@ class WriteSheets:
     lineups: Sequence[Lineup]
     people: int
     possible: range
-    stand_ins: ClassVar[Sequence[Strategy]] = ()
-    needs_views: ClassVar[bool] = False
     max_batch: ClassVar[int] = 1
 
     def __call__(self, games: range) -> Batch:

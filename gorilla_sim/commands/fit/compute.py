@@ -1,7 +1,6 @@
 """The whole of a fit: who is in the book, their timings, their scores, and the table that those leave for tonight."""
 
-import csv
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple, cast
@@ -49,9 +48,9 @@ from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import BUILT_IN_TEMPOS, CARD, Tempo
 from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.present.document import listed
-from gorilla_sim.sheets.scores import ScoreSheet, read_scores
+from gorilla_sim.sheets import ScoreSheet, names_in, read_scores
 from gorilla_sim.sheets.timings import ACTIONS, TimeSheet, read_timings
-from gorilla_sim.stats import MISS, Estimate, Floats
+from gorilla_sim.stats import MISS, Estimate, Floats, with_interval
 from gorilla_sim.store.info import OWN_CODE
 from gorilla_sim.store.results import Results
 
@@ -88,32 +87,25 @@ class FitRequest(TableRequest):
 
     @classmethod
     def read(cls, options: FitOptions) -> "FitRequest":
-        scores, times = options.scores, options.times
-        if scores is None and times is None:
+        sheet: Any = options.scores  # a stored fit's has been read already
+        if not options.asks_for_a_run():
             example = either("`gorilla-sim init --scores`", "gs.init(scores=True)")
             raise InputError(f"Give a score sheet, or timings with {option('times')}. {example} writes an example.")
-        if isinstance(scores, ScoreSheet | None):
-            if options.columns is not None:
-                raise InputError(f"{option('columns')} says how to read a score sheet, so give the sheet too.")
-            sheet = scores
-        else:
-            sheet = read_scores(scores, options.columns, any_totals=options.any_totals)
-        timed = times if isinstance(times, TimeSheet | None) else read_timings(times)
+        if not isinstance(sheet, ScoreSheet | None):
+            sheet = read_scores(sheet, options.columns, any_totals=options.any_totals)
+        elif options.columns is not None:
+            raise InputError(f"{option('columns')} says how to read a score sheet, so give the sheet too.")
+        timed = options.times if isinstance(options.times, TimeSheet | None) else read_timings(options.times)
         named = {"the score sheet": sheet.names} if sheet else {}
         named |= {"the sheet of timings": list(timed.timings)} if timed else {}
-        wanted = _names_in(options.playing)
+        wanted = names_in(options.playing)
         book = _read_book(named, options, wanted)
         if sheet:
             places = _places(book.stored(), sheet.names)
             refuse_impossible(sheet, book.rules, {name: book.players[at].head_start for name, at in places.items()})
-        return cls.about(
-            book,
-            scores=sheet,
-            times=timed,
-            games=count_for("games", or_else(options.games, GAMES), 1, MAX_GAMES),
-            playing=_playing(book.stored().names, sheet, wanted),
-            any_totals=options.any_totals,
-        )
+        games = count_for("games", or_else(options.games, GAMES), 1, MAX_GAMES)
+        playing = _playing(book.stored().names, sheet, wanted)
+        return cls.about(book, scores=sheet, times=timed, games=games, playing=playing, any_totals=options.any_totals)
 
     @classmethod
     def prepared(cls, options: Any, read: Callable[[Any], Request], play: Callable[[Request], Results]) -> Request:
@@ -128,14 +120,8 @@ class FitRequest(TableRequest):
             refuse_odd_totals(self.scores, results.info["odd_totals"])
 
     def as_options(self) -> FitOptions:
-        return FitOptions(
-            cast(Any, self.scores),
-            times=cast(Any, self.times),
-            experiment=self.setting(),
-            games=self.games,
-            playing=self.playing,
-            any_totals=self.any_totals,
-        )
+        as_given = {key: value for key, value in self if key != "experiment"}
+        return FitOptions(experiment=self.setting(), **as_given)
 
     @property
     def method(self) -> int:
@@ -163,14 +149,12 @@ class FitRequest(TableRequest):
             for name, at in _places(book, timings).items()
         }
         lineup = self.playable.lineup()
-        players = (
-            replace(each, tempo=timed[at].tempo, speed=1.0) if at in timed else each
-            for at, each in enumerate(lineup.players)
-        )
-        lineup = replace(lineup, players=tuple(players))
+        entrants = dict(enumerate(lineup.players))
+        entrants |= {at: replace(entrants[at], tempo=own.tempo, speed=1.0) for at, own in timed.items()}
+        lineup = replace(lineup, players=tuple(entrants.values()))
 
         places = _places(book, sheet.names if sheet else ())
-        stretches = _stretches(sheet, places, lineup) if sheet else []
+        stretches = list(_stretches(sheet, places, lineup)) if sheet else []
         doubts = [
             timed[at].doubt if at in timed else player.doubt if at in places.values() else stated[at]
             for at, player in enumerate(book.players)
@@ -246,13 +230,6 @@ def _places(book: StoredExperiment, names: Iterable[str]) -> dict[str, int]:
     return {name: places[fold_key(name)] for name in names}
 
 
-def _names_in(playing: object) -> list[str]:
-    """From a list, or from text with commas."""
-    if isinstance(playing, str):
-        playing = next(csv.reader([" ".join(playing[:10_000].split())], skipinitialspace=True), None) or [""]
-    return [str(name).strip() for name in listed_players(playing)]
-
-
 def _playing(names: Sequence[str], sheet: ScoreSheet | None, wanted: Sequence[str]) -> tuple[str, ...]:
     """By default those of the latest game, and anyone who was stated but has no scores yet."""
     if wanted:
@@ -273,45 +250,36 @@ def _playing(names: Sequence[str], sheet: ScoreSheet | None, wanted: Sequence[st
 # The games.
 
 
-def _stretches(sheet: ScoreSheet, places: Mapping[str, int], everyone: Lineup) -> list[Stretch]:
+def _stretches(sheet: ScoreSheet, places: Mapping[str, int], everyone: Lineup) -> Iterator[Stretch]:
     """A handicap of which the sheet says nothing is the player's stated one."""
     alike: dict[tuple[tuple[str, int, float], ...], list[int]] = {}
+    entrants = {name: everyone.players[places[name]] for name in sorted(places, key=places.__getitem__)}
     for number, game in enumerate(sheet.games):
-        stated = {name: everyone.players[places[name]] for name in sorted(game.scores, key=places.__getitem__)}
         table = tuple(
-            (name, game.head_starts.get(name, player.head_start), game.delays.get(name, player.start_delay))
-            for name, player in stated.items()
+            (name, game.head_starts.get(name, stated.head_start), game.delays.get(name, stated.start_delay))
+            for name, stated in entrants.items()
+            if name in game.scores
         )
         alike.setdefault(table, []).append(number)
-    stretches = []
     for table, numbers in alike.items():
-        names = [name for name, _, _ in table]
-        players = (
-            replace(everyone.players[places[name]], head_start=points, start_delay=delay)
-            for name, points, delay in table
-        )
-        lineup = replace(everyone, players=tuple(players))
+        players = {name: replace(entrants[name], head_start=points, start_delay=delay) for name, points, delay in table}
+        lineup = replace(everyone, players=tuple(players.values()))
         for games in np.array_split(numbers, -(-len(numbers) // STRETCH)):
-            scores = np.array([[sheet.games[game].scores[name] for name in names] for game in games], float)
-            stretches.append(Stretch(games.tolist(), [places[name] for name in names], lineup, scores))
-    return stretches
+            scores = np.array([[sheet.games[game].scores[name] for name in players] for game in games], float)
+            yield Stretch(games.tolist(), [places[name] for name in players], lineup, scores)
 
 
 def _by_game(
     sheet: ScoreSheet, places: Mapping[str, int], names: Sequence[str], history: History, paces: Floats
 ) -> dict[str, pd.DataFrame]:
     """`form` and `real_scores`, which have the same rows."""
-    form, scores = [], []
+    rows = []
     for number, game in enumerate(sheet.games):
         pace = history.at(number).scaled(paces)
-        for name, at in places.items():
-            if name in game.scores:
-                form.append((number + 1, names[at], *pace.at(at)))
-                scores.append((number + 1, names[at], int(game.scores[name])))
-    return {
-        "form": pd.DataFrame(form, columns=["game", "player", "pace", "pace_low", "pace_high"]),
-        "real_scores": pd.DataFrame(scores, columns=["game", "player", "score"]),
-    }
+        own = [(at, game.scores[name]) for name, at in places.items() if name in game.scores]
+        rows += [(number + 1, names[at], int(score), *pace.at(at)) for at, score in own]
+    table = pd.DataFrame(rows, columns=["game", "player", "score", *with_interval("pace")])
+    return {"form": table.drop(columns="score"), "real_scores": table.drop(columns=list(with_interval("pace")))}
 
 
 # The stopwatch.

@@ -20,9 +20,8 @@ from gorilla_sim.analysis.doubt import at_speeds
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep, Tally
 from gorilla_sim.experiment.player import Lineup
-from gorilla_sim.runner import Batch, Job, Runner
+from gorilla_sim.runner import Batch, Job, Runner, Task
 from gorilla_sim.stats import MISS, Estimate, Floats, fresh_seed
-from gorilla_sim.strategy.contract import Strategy
 
 # What a player may be like, and how common that is. The sheet tells which it is, for each player.
 DOUBTS = {0.3: 0.5, 0.7: 0.3, 1.5: 0.2}  # in ln(speed), where none is stated: a name may be a three-year-old's
@@ -50,8 +49,7 @@ class Stretch(NamedTuple):
         return [player.head_start for player in self.lineup.players]
 
 
-@dataclass(frozen=True)
-class Belief:
+class Belief(NamedTuple):
     """A normal distribution of everyone's ln(speed / stated speed)."""
 
     mean: Floats
@@ -80,8 +78,7 @@ class Belief:
         return Belief(self.mean[people], self.covariance[np.ix_(people, people)])
 
 
-@dataclass(frozen=True)
-class History:
+class History(NamedTuple):
     """The belief at every game. It is kept at a few moments, and runs straight between them."""
 
     weights: Floats  # [game, moment]; moment 0 is now
@@ -103,12 +100,10 @@ class History:
 
 
 @dataclass(frozen=True)
-class SumScores:
+class SumScores(Task):
     """Tallies `games`, `sums[lineup, player]` of the scores, and `products[player, player]` over all line-ups."""
 
     lineups: Sequence[Lineup]
-    stand_ins: ClassVar[Sequence[Strategy]] = ()
-    needs_views: ClassVar[bool] = False
     max_batch: ClassVar[int] = 2**14
 
     def __call__(self, games: range) -> Batch:

@@ -6,7 +6,7 @@ import { choose, state } from "./state.js";
 
 const TYPING = 120; // milliseconds for which an expression waits for the next key
 const DRAGGING = 30;
-const OWN = "when"; // in the list of strategies: an expression
+const OWN = "when"; // in the lists of recipes and strategies: an expression
 const FIRST_PLAYERS = [
   { name: "Mum", tempo: "adult", strategy: "instant" },
   { name: "Dad", tempo: "adult", strategy: "hold_seconds" },
@@ -15,7 +15,8 @@ const FIRST_PLAYERS = [
 
 let choices, changes, verdict, source;
 
-const bonus = () => state.chosen.bonus ?? choices.recipes[0].bonus;
+const recipes = () => $$("#recipe option").map(({ value }) => value);
+const bonus = () => state.chosen.bonus ?? recipes()[0];
 const rules = () => state.chosen.rules ?? {};
 const players = () => state.chosen.players ?? FIRST_PLAYERS;
 const question = () => ({ rules: { ...rules(), bonus: bonus() }, players: players(), games: state.chosen.games });
@@ -25,7 +26,6 @@ export function setUp(given) {
   changes = new Live($("#changes"), "/api/ask/rule", showChanges, { fields: $("#rule-form"), refused: pointToTheForm });
   verdict = new Live($("#verdict"), "/api/ask/verdict", (answer) => show($("#verdict"), answer), { refused: drawButtons });
   $("#rule-form").onsubmit = (event) => event.preventDefault();
-  $("#recipe").append(...options([...choices.recipes.map(({ bonus, words }) => [bonus, words]), ["", "No house rule"]]), el("option", { value: OWN, disabled: true }, "Your own rule"));
   $("#recipe").onchange = ({ target }) => change({ bonus: target.value });
   $("#bonus").dataset.key = "rules.bonus";
   $("#bonus").oninput = ({ target }) => change({ bonus: target.value }, "typing the bonus");
@@ -44,7 +44,7 @@ export function leave() {
 
 // While a control is dragged or typed in, it is left as it is.
 export function draw(control) {
-  $("#recipe").value = ["", ...choices.recipes.map(({ bonus }) => bonus)].includes(bonus()) ? bonus() : OWN;
+  $("#recipe").value = recipes().includes(bonus()) ? bonus() : OWN;
   if ($("#bonus").value !== bonus()) $("#bonus").value = bonus();
   drawOptions();
   $("#lineup small").textContent = players().map(({ name }) => name).join(", ");
