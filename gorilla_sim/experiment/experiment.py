@@ -33,6 +33,7 @@ from gorilla_sim.inputs.checking import (
     check_name,
     check_range,
     check_table,
+    entries_of,
     fold_table,
     one_of,
     pick,
@@ -58,9 +59,9 @@ def resolve_tempos(given: object, mistakes: Mistakes) -> dict[str, Tempo]:
     tables: dict[str, object] = {name: {} for name in TEMPOS}
     with mistakes.under("tempos"):
         tables |= _by_name(given, mistakes)
-    tempos: dict[str, Tempo] = {}
+    tempos = {name: table for name, table in tables.items() if isinstance(table, Tempo)}
 
-    def resolve(name: str, waiting: tuple[str, ...]) -> Tempo:
+    def resolve(name: str, *waiting: str) -> Tempo:
         if name not in tempos:
             tempo = TEMPOS[DEFAULT_TEMPO]
             with mistakes.under("tempos", name):
@@ -69,10 +70,7 @@ def resolve_tempos(given: object, mistakes: Mistakes) -> dict[str, Tempo]:
         return tempos[name]
 
     def fill_in(name: str, waiting: tuple[str, ...]) -> Tempo:
-        if isinstance(table := tables[name], Tempo):
-            return table
-        own = Mistakes()
-        fields = fold_table(table, own)
+        fields = fold_table(tables[name], own := Mistakes())
         tempo = BUILT_IN_TEMPOS.get(name, TEMPOS[DEFAULT_TEMPO])
         if "like" in fields or name not in BUILT_IN_TEMPOS:
             with own.under("like"):
@@ -80,13 +78,13 @@ def resolve_tempos(given: object, mistakes: Mistakes) -> dict[str, Tempo]:
                 if like in waiting:
                     circle = " is like ".join([*waiting[waiting.index(like) :], like])
                     raise InputError(f"a tempo cannot be like itself ({circle}). Name another, or leave `like` out.")
-                tempo = resolve(like, waiting) if like in tables else AGES[like]
+                tempo = resolve(like, *waiting) if like in tables else AGES[like]
         with own.under():
             tempo = Tempo(**dict(tempo) | fields) if fields else Tempo.model_construct(**dict(tempo))
         own.raise_any()
         return tempo
 
-    return {name: resolve(name, ()) for name in tables}
+    return {name: resolve(name) for name in tables}
 
 
 def _by_name(given: object, mistakes: Mistakes) -> dict[str, object]:
@@ -95,13 +93,10 @@ def _by_name(given: object, mistakes: Mistakes) -> dict[str, object]:
     if sum(fold_key(str(name)) not in BUILT_IN_TEMPOS for name in given) > MAX_TEMPOS:
         raise InputError(f"there are {len(given):,} tempos. The most is {MAX_TEMPOS}, besides the built-in ones.")
     tables: dict[str, object] = {}
-    seen = set()
     for typed, table in given.items():
         with mistakes.under("tempos", str(typed)):
-            name = check_name(typed)
-            if (folded := fold_key(name)) in seen:
+            if (folded := fold_key(name := check_name(typed))) in map(fold_key, tables):
                 raise InputError("two tempos have this name, letter case aside. Rename one.")
-            seen.add(folded)
             tables[folded if folded in BUILT_IN_TEMPOS else name] = table
     return tables
 
@@ -113,16 +108,11 @@ def check_pace(name: str, tempo: Tempo, speed: float = 1.0, player: tuple[str, .
     span = f"{SHORTEST_ACTION:g} to {LONGEST_ACTION:g} seconds"
     slowest, fastest = max(means.values()) / LONGEST_ACTION, min(means.values()) / SHORTEST_ACTION
     if wrong and speed != 1 and slowest <= fastest:
-        text = f"{speed:g} makes `{wrong[0]}` last {means[wrong[0]] / speed:.3g} s, outside {span}."
-        return [
-            Mistake((*player, "speed"), f"{text} With the tempo {name}, choose from {slowest:.3g} to {fastest:.3g}.")
-        ]
-    return [
-        Mistake(
-            ("tempos", name, key), f"{means[key]:g} is out of range. Divided by a player's speed, it must be {span}."
-        )
-        for key in wrong
-    ]
+        cause = f"{speed:g} makes `{wrong[0]}` last {means[wrong[0]] / speed:.3g} s, outside {span}."
+        advice = f"With the tempo {name}, choose from {slowest:.3g} to {fastest:.3g}."
+        return [Mistake((*player, "speed"), f"{cause} {advice}")]
+    advice = f"Divided by a player's speed, it must be {span}."
+    return [Mistake(("tempos", name, key), f"{means[key]:g} is out of range. {advice}") for key in wrong]
 
 
 # The players of one table together: how many, what they are called, and at which tempo each plays.
@@ -157,19 +147,15 @@ def player_tables(players: object, mistakes: Mistakes, most: int = MAX_PEOPLE) -
 
 def names_of(tables: Sequence[Mapping[str, Any] | None]) -> list[str]:
     """What each player is called. Those without a name are called after what was typed, and repeats are numbered."""
-    given = [_given_name(table or {}) for table in tables]
-    names = [name for name in given if name]
+    names = [_given_name(table or {}) for table in tables]
     for index, table in enumerate(tables):
-        if not given[index]:
-            given[index] = unused(typed_name(table or {}), names)
-            names.append(given[index])
-    return given
+        names[index] = names[index] or unused(_typed_name(table or {}), names)
+    return names
 
 
-def typed_name(table: Mapping[str, Any]) -> str:
+def _typed_name(table: Mapping[str, Any]) -> str:
     name, tempo = label_of(table) or "player", table.get("tempo")
-    if parameters := [(key, table[key]) for key in parameters_in(table)]:
-        arguments = (f"{key}={_as_typed(value)}" for key, value in parameters)
+    if arguments := [f"{key}={_as_typed(table[key])}" for key in parameters_in(table)]:
         name = f"{without_arguments(name)}:{','.join(arguments)}"
     return printable(f"{name}@{tempo.strip()}" if isinstance(tempo, str) else name)
 
@@ -183,7 +169,7 @@ def unused(name: str, taken: Iterable[str]) -> str:
     return next(new for new in chain([name], (f"{stem} #{n}" for n in count(2))) if fold_key(new) not in folded)
 
 
-def seat_players(players: object, most: int, tempos: dict[str, Tempo], mistakes: Mistakes) -> dict[str, Player | None]:
+def _seat_players(players: object, most: int, tempos: dict[str, Tempo], mistakes: Mistakes) -> dict[str, Player | None]:
     """The players by name; None for one with a mistake. A tempo given with a player is added to `tempos`."""
     tables = player_tables(players, mistakes, most)
     if len(tables) < MIN_PLAYERS:
@@ -192,13 +178,13 @@ def seat_players(players: object, most: int, tempos: dict[str, Tempo], mistakes:
     for number, (name, table) in enumerate(zip(names_of(tables), tables, strict=True), 1):
         key = ("players", _given_name(table or {}) or str(number))
         if fold_key(name) in map(fold_key, seated):
-            with mistakes.under("players", str(number), "name"):
-                raise InputError(f"two players are called {quoted(name)}. Names must differ in more than letter case.")
-        seated[name] = None if table is None else build_player({"name": name} | table, tempos, key, mistakes)
+            twice = f"two players are called {quoted(name)}. Names must differ in more than letter case."
+            mistakes.append(Mistake(("players", str(number), "name"), twice))
+        seated[name] = None if table is None else _build_player({"name": name} | table, tempos, key, mistakes)
     return seated
 
 
-def build_player(
+def _build_player(
     table: dict[str, Any], tempos: dict[str, Tempo], key: tuple[str, ...], mistakes: Mistakes
 ) -> Player | None:
     """The player, with a tempo that is named as it is in `tempos`."""
@@ -246,22 +232,10 @@ DEFAULT_SITUATIONS = {
 }
 
 
-def listed(value: object, most: int, noun: str) -> list[object]:
-    """The entries of a list, or of text with commas. Anything else is a list of one."""
-    if isinstance(value, str):
-        value = value.split(",", most)
-    entries = (
-        list(islice(value, most + 1)) if isinstance(value, Iterable) and not isinstance(value, Mapping) else [value]
-    )
-    if len(entries) > most:
-        raise InputError(f"too many {noun}. The most is {most}.")
-    return entries
-
-
 def _hold_times(value: object) -> tuple[float, ...]:
     if isinstance(value, str):
         value = value.strip("[] ")
-    entries = listed(value, MAX_HOLD_TIMES, "hold times")
+    entries = entries_of(value, MAX_HOLD_TIMES, "hold times")
     times = {0.0, *(check_range(entry, 0, LONGEST_ROUND, parse_seconds, " seconds") for entry in entries)}
     if len(times) > MAX_HOLD_TIMES:
         raise InputError(f"too many hold times. The most is {MAX_HOLD_TIMES}, with the 0 that is always among them.")
@@ -269,7 +243,7 @@ def _hold_times(value: object) -> tuple[float, ...]:
 
 
 def _names(value: object) -> tuple[str, ...]:
-    if not (names := tuple(map(check_name, listed(value, MAX_PEOPLE, "players")))):
+    if not (names := tuple(map(check_name, entries_of(value, MAX_PEOPLE, "players")))):
         raise InputError("the list is empty. Leave it out to mean everyone, or set risk.games to 0 for no curves.")
     return names
 
@@ -298,19 +272,18 @@ class Risk(Checked):
     situations: Annotated[dict[str, str], BeforeValidator(_situations), OMIT_DEFAULT] = DEFAULT_SITUATIONS
 
 
-def chosen_players(given: object, names: list[str]) -> Risk:
+def _risk_of(given: object, names: list[str]) -> Risk:
     """The settings, with their players spelt and ordered as they are in `names`."""
-    mistakes = Mistakes()
-    wanted = fold_table(given, Mistakes()).get("players", names)
+    mistakes, chosen = Mistakes(), set()
     with mistakes.under():
         risk = check_table(Risk, given)
-    chosen = set()
+    table = fold_table(given, Mistakes())
     with mistakes.under("players"):
-        for typed in _names(wanted) if names else ():
+        for typed in _names(table["players"]) if names and "players" in table else ():
             with mistakes.under("players"):
                 chosen.add(pick(typed, names, "player"))
     mistakes.raise_any()
-    players = tuple(name for name in names if name in chosen)
+    players = tuple(name for name in names if name in chosen or not chosen)
     return Risk.model_construct(risk.model_fields_set, **dict(risk) | {"players": players})
 
 
@@ -392,35 +365,34 @@ class Experiment(ExperimentSettings):
         super().__init__(**keys)
         # `like` is remembered, so that a change to one tempo reaches those that are like it.
         given = fold_table(keys, Mistakes()).get("tempos", {})
-        self._tempos_given = {name: dict(table) for name, table in given.items()}
+        self._tempos_given = {fold_key(str(name)): fold_table(dict(own), Mistakes()) for name, own in given.items()}
 
     @classmethod
     def _resolve(cls, given: dict[str, Any], mistakes: Mistakes) -> Iterable[str]:
         tempos = given["tempos"] = resolve_tempos(given.get("tempos", {}), mistakes)
         seated: dict[str, Player | None] = {}
         with mistakes.under("players"):
-            seated = seat_players(given.get("players"), cls.most_players, tempos, mistakes)
+            seated = _seat_players(given.get("players"), cls.most_players, tempos, mistakes)
         players = given["players"] = tuple(filter(None, seated.values()))
         for name, tempo in tempos.items():
             if all(player.tempo != name for player in players):
                 mistakes.extend(check_pace(name, tempo))
         risk = given.pop("risk", {})
         with mistakes.under("risk"):
-            given["risk"] = chosen_players(risk, list(seated))
+            given["risk"] = _risk_of(risk, list(seated))
         return ()
 
     def lineup(self) -> Lineup:
         """The table as the engine takes it."""
         return Lineup(tuple(_entrant(p, self.tempos) for p in self.players), self.rules, self.seed, self.seating)
 
-    def entrant(self, spec: AnyPlayer) -> tuple[str, Entrant]:
-        """One more player under this experiment's tempos, and what to call them: their name, or what was typed."""
+    def entrant(self, spec: AnyPlayer) -> Entrant:
+        """One more player, under this experiment's tempos."""
         mistakes, tempos = Mistakes(), dict(self.tempos)
-        table = player_table(spec, mistakes)
-        player = build_player(table, tempos, (), mistakes)
+        player = _build_player(player_table(spec, mistakes), tempos, (), mistakes)
         mistakes.raise_any()
         assert player is not None
-        return player.name or typed_name(table), _entrant(player, tempos)
+        return _entrant(player, tempos)
 
     def to_dict(self, *, defaults: bool = True) -> dict[str, Any]:
         """Plain JSON data, from which `Experiment(**data)` makes this experiment again.
@@ -439,10 +411,9 @@ class Experiment(ExperimentSettings):
         return StoredExperiment.model_construct(None, **dict(self) | {"players": tuple(players)})
 
     def _tempos_as_given(self) -> dict[str, Any]:
-        given = {fold_key(str(name)): fold_table(table, Mistakes()) for name, table in self._tempos_given.items()}
         tables = {}
         for name, tempo in self.tempos.items():
-            if (table := given.get(fold_key(name))) is not None:
+            if (table := self._tempos_given.get(fold_key(name))) is not None:
                 tables[name] = {key: getattr(tempo, key) if key != "like" else str(table[key]) for key in table}
             elif name not in BUILT_IN_TEMPOS:
                 tables[name] = dict(tempo)
@@ -463,4 +434,4 @@ class Book(Experiment):
 
 def _entrant(player: Player, tempos: Mapping[str, Tempo]) -> Entrant:
     own = {key: getattr(player, key) for key in OWN_KEYS}
-    return Entrant(as_it_is_now(player.strategy), tempos[player.tempo_name], **own)
+    return Entrant(as_it_is_now(player.strategy), tempos[str(player.tempo)], **own)

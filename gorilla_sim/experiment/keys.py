@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import combinations, islice
 from typing import Any, NamedTuple
 
 import tomli
 import tomlkit
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.experiment import Experiment, listed, names_of, player_tables, unused
+from gorilla_sim.experiment.experiment import Experiment, names_of, player_tables, unused
 from gorilla_sim.experiment.player import (
     EXPRESSIONS,
     OWN_KEYS,
@@ -20,7 +20,7 @@ from gorilla_sim.experiment.player import (
     player_table,
 )
 from gorilla_sim.inputs.caller import option
-from gorilla_sim.inputs.checking import BadKeys, Checked, Mistake, Mistakes, check_range, fold_table, pick
+from gorilla_sim.inputs.checking import BadKeys, Checked, Mistake, Mistakes, check_range, entries_of, fold_table, pick
 from gorilla_sim.inputs.typed import fold_key, parse_count, parse_fraction, parse_seconds, printable, quoted
 from gorilla_sim.model.tempo import BUILT_IN_TEMPOS, DEFAULT_TEMPO, TEMPOS, pick_tempo
 from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS
@@ -33,13 +33,13 @@ KeyPath = tuple[str, ...]
 class Change(NamedTuple):
     """A dotted key such as players.Ann.seconds, or a flag such as --games, with its value."""
 
-    keyword: str  # the argument that gave it: "set", "vary", or the flag's own
+    keyword: str  # the argument that gave it: "set", "vary" with a list of values, the flag's own, or none
     key: str
-    value: object
+    value: Any
 
     @property
     def typed(self) -> str:
-        return option(self.keyword) if self.keyword == self.key else f"{option(self.keyword)} {self.key}"
+        return option(self.keyword) if self.keyword == self.key else f"{option(self.keyword)} {self.key}".lstrip()
 
 
 def changes_of(keys: Mapping[str, object], **flags: object) -> list[Change]:
@@ -62,34 +62,30 @@ def changed(
     data: Data, changes: Sequence[Change], mistakes: Mistakes, kind: type[Experiment] = Experiment, file: str = ""
 ) -> Experiment:
     """The experiment of the data with the changes, whatever their order. Each mistake names its file or flag."""
-    seated = next((each.value for each in changes if split_key(each.key) == ("players",)), data.get("players"))
-    before, names = _names(data.get("players")), _names(seated)
+    written, changes = data.get("players"), sorted(changes, key=_turn)
+    seated = next((each.value for each in changes if split_key(each.key) == ("players",)), written)
+    names = _names(seated) if any(_is_of_a_player(split_key(each.key)) for each in changes) else []
+    check_clashes(changes, names)
     paths = [(_path(each.key, names), each) for each in changes]
-    first: dict[KeyPath, tuple[Change, object]] = {}  # what gave each single setting, and the value
-    for path, change in sorted(paths, key=lambda each: _turn(each[0])):
-        for setting, value in _settings(path, change.value):
-            other, earlier = first.setdefault(setting, (change, value))
-            if other is not change and _differ(earlier, value):
-                raise _clash(other, change)
+    for path, change in paths:
         with mistakes.under(*split_key(change.key)):
             if path[0] == "tempos" and len(path) == 3:
                 _check_tempo_exists(data, path[1], paths)
             if path == ("table_size",):
                 _resize(data, change.value)
-            elif path[0] == "players" and path[1:]:
+            elif _is_of_a_player(path):
                 _change_player(data, path, change.value, names, mistakes)
             else:
                 _put(data, path, change.value, mistakes)
-    after = dict(zip(names, _names(data.get("players")), strict=False))
     keywords = {path: change.keyword for path, change in paths}
     for path, change in paths:
         if path[0] == "players" and path[2:] and path[1] in names:
-            if path[1] not in after:
-                raise _clash(change, first["table_size",][0], ": at that size this player has no seat")
-            known_as = (after[path[1]], str(names.index(path[1]) + 1))
-            keywords |= {("players", name, path[2]): change.keyword for name in known_as}
+            seat, after = names.index(path[1]), _names(data["players"])
+            if seat >= len(after):
+                raise _clash(change, changes[-1], ": at that size this player has no seat")
+            keywords |= {("players", name, path[2]): change.keyword for name in (after[seat], str(seat + 1))}
     if ("risk", "players") not in keywords:  # those stay as they were typed, so that one who has left is refused
-        _follow_players(data, [*before, *names], after)
+        _follow_players(data, written, seated)
     with mistakes.under():
         experiment = kind(**data)
     if mistakes:
@@ -97,28 +93,20 @@ def changed(
     return experiment
 
 
-def check_vary(
-    varied: Mapping[str, Iterable[object]],
-    keys: Mapping[str, object],
-    flags: Mapping[str, object],
-    names: Sequence[str],
-) -> None:
-    """No two varied keys may reach one setting, and none may undo at every point a change that comes before them."""
-    fixed = changes_of(keys, **flags)
-    kept = [(change, *each) for change in fixed for each in _settings(_path(change.key, names), change.value)]
-    first: dict[KeyPath, Change] = {}
-    for key, values in varied.items():
-        own, change = _path(key, names), Change("vary", key, None)
-        reached = [each for value in values for each in _settings(own, value)]
-        for setting, _ in reached:
-            if (other := first.setdefault(setting, change)) is not change:
-                raise _clash(other, change)
-        for other, setting, value in kept:
-            instead = [entry for at, entry in reached if at == setting]
-            if instead and all(_differ(value, entry) for entry in instead):
-                raise _clash(other, change)
-            if not instead and _replaces(_folded(own), setting):
-                raise _clash(other, change, f", or give both to {option('vary')}")
+def check_clashes(changes: Sequence[Change], names: Sequence[str]) -> None:
+    """No change may undo another at every point, and no two varied keys may reach one setting. Those come last."""
+    reached: list[dict[KeyPath, list[object]]] = [{} for _ in changes]
+    for change, settings in zip(changes, reached, strict=True):
+        for value in change.value if change.keyword == "vary" else [change.value]:
+            for setting, entry in _settings(_path(change.key, names), value):
+                settings.setdefault(setting, []).append(entry)
+    for (first, ours), (second, theirs) in combinations(zip(changes, reached, strict=True), 2):
+        for setting, (value, *_) in ours.items():
+            if setting in theirs:
+                if first.keyword == "vary" or all(_differ(value, entry) for entry in theirs[setting]):
+                    raise _clash(first, second)
+            elif first.keyword != second.keyword == "vary" and _replaces(_folded(_path(second.key, names)), setting):
+                raise _clash(first, second, f", or give both to {option('vary')}")
 
 
 def split_key(key: str) -> KeyPath:
@@ -150,7 +138,7 @@ def _unquoted(name: str) -> str:
 def _path(key: str, names: Sequence[str]) -> KeyPath:
     """A key's parts, with its player under their own name."""
     path = split_key(key)
-    if path[0] == "players" and path[1:]:
+    if _is_of_a_player(path):
         with suppress(InputError):  # reported when the key is applied
             return "players", names[find_player(path[1], names)], *path[2:]
     return path
@@ -166,12 +154,17 @@ def _names(players: object) -> list[str]:
     return []
 
 
+def _is_of_a_player(path: KeyPath) -> bool:
+    return path[0] == "players" and len(path) > 1
+
+
 def _is_a_strategy(path: KeyPath) -> bool:
     return path[0] == "players" and path[2:] in (("strategy",), ("call_when",))
 
 
-def _turn(path: KeyPath) -> tuple[bool, int, bool]:
+def _turn(change: Change) -> tuple[bool, int, bool]:
     """A table comes before the keys in it, a strategy before its parameters, and the table's size last."""
+    path = split_key(change.key)
     return path == ("table_size",), len(path), not _is_a_strategy(path)
 
 
@@ -264,14 +257,16 @@ def _resize(data: Data, size: object) -> None:
             seated.append(tables[seat % len(tables)] | {"name": unused(names[seat % len(tables)], names)})
 
 
-def _follow_players(data: Data, known: Sequence[str], after: Mapping[str, str]) -> None:
-    """Keeps risk.players in step when players are renamed or leave. `after` has the new name of each who stays."""
-    if isinstance(data.get("risk"), Mapping):
-        risk, staying = fold_table(data["risk"], doubled := Mistakes()), {fold_key(old): after[old] for old in after}
-        with suppress(InputError):  # there is no such list, or it has a mistake that the Experiment reports
-            doubled.raise_any()
-            chosen = [fold_key(pick(name, known, "player")) for name in listed(risk.get("players"), MAX_PEOPLE, "")]
-            data["risk"] = risk | {"players": [staying[name] for name in chosen if name in staying] or None}
+def _follow_players(data: Data, written: object, seated: object) -> None:
+    """Keeps risk.players in step when those who were `written` are replaced by others, are renamed, or leave."""
+    with suppress(InputError):  # there is no such list, or it has a mistake that the Experiment reports
+        risk = fold_table(data.get("risk"), doubled := Mistakes())
+        if "players" in risk and not doubled:
+            names = _names(seated)
+            now = dict(zip(map(fold_key, names), _names(data.get("players")), strict=False))
+            typed = entries_of(risk["players"], MAX_PEOPLE, "players")
+            chosen = (fold_key(pick(name, [*_names(written), *names], "player")) for name in typed)
+            data["risk"] = risk | {"players": [now[name] for name in chosen if name in now] or None}
 
 
 def _with_origin(mistake: Mistake, keywords: Mapping[KeyPath, str], file: str) -> Mistake:
@@ -422,7 +417,7 @@ def read_vary(vary: Vary, *, pairs_are_bounds: bool = False) -> Varied:
         entries = [parse_vary(str(text)) for text in texts]
     seen = set()
     for key, _ in entries:
-        if (path := tuple(map(fold_key, split_key(key)))) in seen:
+        if (path := _folded(split_key(key))) in seen:
             raise InputError(f"{option('vary')} {printable(key)} is given twice. Give all its values at once.")
         seen.add(path)
     return dict(entries)
@@ -480,7 +475,7 @@ def unused_keys(keys: Iterable[object], played: Iterable[Experiment], has_curves
 def _tempos_played(experiment: Experiment) -> set[str]:
     """The players' tempos, and those that they take any key from."""
     tables = {fold_key(name): table for name, table in experiment.to_dict(defaults=False)["tempos"].items()}
-    played = [fold_key(player.tempo_name) for player in experiment.players]
+    played = [fold_key(str(player.tempo)) for player in experiment.players]
     for name in played:  # it grows on the way
         like = fold_key(tables.get(name, {}).get("like", name if name in BUILT_IN_TEMPOS else DEFAULT_TEMPO))
         if like not in played:

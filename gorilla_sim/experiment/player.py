@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -46,12 +46,6 @@ from gorilla_sim.strategy.parameters import spell
 FORM = "[NAME=]STRATEGY[:ARG,...][@TEMPO], such as Ann=hold_seconds:2@child"
 
 
-class Spec(NamedTuple):
-    name: str | None
-    strategy: str
-    tempo: str | None
-
-
 @dataclass(frozen=True)
 class Written:
     """A spec, and the folder that a path in it starts from."""
@@ -61,29 +55,26 @@ class Written:
     is_split: bool = False  # only STRATEGY[:ARGS] is left, so an = or @ in it is its own
 
 
-def split_spec(text: str) -> Spec:
+def split_spec(text: str) -> tuple[str | None, str, str | None]:
+    """Its name, its strategy with any arguments, and its tempo."""
     if len(text) > MAX_SPEC_LENGTH:
         raise InputError(f"a player is written in at most {MAX_SPEC_LENGTH:,} characters, and this has {len(text):,}.")
-    name = tempo = None
-    strategy = text
-    if named := re.match(r"([^=:/\\]*)=", text):
-        name, strategy = named[1].strip(), text[named.end() :]
-    before, at, after = strategy.rpartition("@")
-    if at and not names_a_file(after):
-        strategy, tempo = before, after.strip()
-    spec = Spec(name, strategy.strip(), tempo)
-    if spec.name == "":
+    named = re.match(r"([^=:/\\]*)=", text)
+    name, rest = (named[1].strip(), text[named.end() :]) if named else (None, text)
+    before, at, after = rest.rpartition("@")
+    strategy, tempo = (before.strip(), after.strip()) if at and not names_a_file(after) else (rest.strip(), None)
+    if name == "":
         raise InputError(
             f"{quoted(text)} has no name before the =. A name that holds =, :, / or \\ needs the name key."
         )
-    if spec.name and re.fullmatch(r"=.*|[-+]?[\d.]+s?(\s.*)?", spec.strategy, re.DOTALL) and not names_a_file(text):
-        meant = f"{spec.name}:{spec.strategy}" if fold_key(spec.name) in BUILT_INS else f"when:{text.strip()}"
+    if name and re.fullmatch(r"=.*|[-+]?[\d.]+s?(\s.*)?", strategy, re.DOTALL) and not names_a_file(text):
+        meant = f"{name}:{strategy}" if fold_key(name) in BUILT_INS else f"when:{text.strip()}"
         raise InputError(f"in {quoted(text)}, all before the = is read as a name. Did you mean {quoted(meant)}?")
-    if spec.tempo == "":
+    if tempo == "":
         raise InputError(f"{quoted(text)} has no tempo after the @. Write {FORM}.")
-    if spec.strategy == "":
+    if strategy == "":
         raise InputError(f"{quoted(text)} names no strategy. Write {FORM}.")
-    return spec
+    return name, strategy, tempo
 
 
 def names_a_file(text: str) -> bool:
@@ -160,10 +151,6 @@ class Player(PlayerSettings):
         keys["strategy"] = strategy
         super().__init__(**keys)
 
-    @property
-    def tempo_name(self) -> str:
-        return self.tempo if isinstance(self.tempo, str) else "custom"
-
     @classmethod
     def _resolve(cls, given: dict[str, Any], mistakes: Mistakes) -> Iterable[str]:
         strategy = None
@@ -205,21 +192,14 @@ def keys_in_spec(spec: object) -> dict[str, object]:
     """The keys that a one-line player gives besides the strategy: a name, a tempo, expressions or parameters."""
     keys: dict[str, object] = {}
     if isinstance(spec, str):
-        with suppress(InputError):
+        with suppress(InputError):  # reported when the player is made
             name, text, tempo = split_spec(spec)
             keys = {"name": name, "tempo": tempo, **(expressions := split_expressions(text) or {})}
             if not expressions and (arguments := text.removeprefix(without_arguments(text)).strip(": ")):
                 named = [argument.rpartition("=") for argument in arguments.split(",")]
-                in_order = iter(() if all(key for key, _, _ in named) else _parameter_names(Written(text)))
-                keys |= {fold_key(key) or next(in_order, ""): value.strip() for key, _, value in named}
+                in_order = iter(() if all(key for key, _, _ in named) else load_strategy(text).parameters)
+                keys |= {fold_key(key or next(in_order, "")): value.strip() for key, _, value in named}
     return {key: value for key, value in keys.items() if value is not None}
-
-
-def _parameter_names(strategy: object) -> list[str]:
-    with suppress(InputError):  # reported when the player is made
-        if loaded := _load({"strategy": strategy}, Mistakes()):
-            return list(map(fold_key, loaded.parameters))
-    return []
 
 
 def label_of(table: Mapping[str, Any]) -> str:
@@ -251,9 +231,9 @@ def _take_spec_apart(table: dict[str, Any], mistakes: Mistakes) -> None:
         written = Written(written)
     if not isinstance(written, Written) or written.is_split:
         return
-    spec = split_spec(written.text)
-    table["strategy"] = Written(spec.strategy, written.folder, is_split=True)
-    for key, part in (("name", spec.name), ("tempo", spec.tempo)):
+    name, strategy, tempo = split_spec(written.text)
+    table["strategy"] = Written(strategy, written.folder, is_split=True)
+    for key, part in (("name", name), ("tempo", tempo)):
         if part and fold_key(str(table.setdefault(key, part))) != fold_key(part):
             mistakes.add(key, f"this is {quoted(table[key])}, but the strategy says {quoted(part)}. Keep one.")
 
@@ -285,17 +265,14 @@ def _load(given: dict[str, Any], mistakes: Mistakes) -> Strategy | None:
 def _from_expressions(given: dict[str, Any], mistakes: Mistakes) -> Strategy | None:
     if "call_when" not in given:
         raise InputError('missing. Give strategy = "instant", say, or call_when = "path >= 3".')
-    found = len(mistakes)
-    for key in EXPRESSIONS:  # one by one, so that a mistake comes under its own key
-        if (value := given.pop(key, None)) is not None:
-            with mistakes.under(key):
-                if (text := _expression(value)) is None:
-                    raise InputError(f'expected an expression in quotes, such as "path >= 3", not {quoted(value)}.')
-                from_expressions(**{"call_when": "true", key: text})
-                given[key] = text
-    return (
-        from_expressions(**{key: given[key] for key in given.keys() & EXPRESSIONS}) if len(mistakes) == found else None
-    )
+    found, texts = len(mistakes), {}
+    for key in [key for key in EXPRESSIONS if key in given]:  # one by one, so that a mistake names its own key
+        with mistakes.under(key):
+            if (text := _expression(value := given.pop(key))) is None:
+                raise InputError(f'expected an expression in quotes, such as "path >= 3", not {quoted(value)}.')
+            from_expressions(**{"call_when": "true", key: text})
+            texts[key] = given[key] = text
+    return from_expressions(**texts) if len(mistakes) == found else None
 
 
 # A table as the engine takes it: checked, with every name resolved.

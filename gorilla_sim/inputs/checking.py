@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
+from itertools import islice
 from typing import Any, ClassVar, NamedTuple, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
@@ -146,6 +147,17 @@ def check_table(kind: type[Settings], value: object) -> Settings:
 
 def table_of(kind: type[Checked]) -> BeforeValidator:
     return BeforeValidator(lambda value: check_table(kind, value))
+
+
+def entries_of(value: object, most: int, noun: str) -> list[object]:
+    """The entries of a list, or of text with commas. Anything else is a list of one."""
+    if isinstance(value, str):
+        value = value.split(",", most)
+    if isinstance(value, Mapping) or not isinstance(value, Iterable):
+        return [value]
+    if len(entries := list(islice(value, most + 1))) > most:
+        raise InputError(f"too many {noun}. The most is {most}.")
+    return entries
 
 
 def check_range(value: object, low: int, high: int, parse: Callable[[object], Number], unit: str = "") -> Number:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
+from functools import lru_cache
 from numbers import Integral, Real
 
 from gorilla_sim.errors import InputError
@@ -54,10 +55,9 @@ def parse_fraction(value: object) -> float:
     return float(_parse(value, _PERCENT, "a fraction, such as 0.01 or 1%"))
 
 
+@lru_cache(maxsize=1024)  # reading an experiment folds the same few keys a hundred times
 def fold_key(text: str) -> str:
     """One spelling for "Min-Path", "min path" and "min_path"."""
-    if text.isascii() and text.isidentifier():  # as nearly all keys are, and reading an experiment folds a hundred
-        return text.lower()
     return re.sub(r"[\s\-\u2010-\u2015]+", "_", unicodedata.normalize("NFKC", text).strip().casefold())
 
 

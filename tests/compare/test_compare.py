@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import gorilla_sim as gs
-from gorilla_sim.stats import PlayPaired
+from tests.runs import seams
 
 SPECS = ["instant", "hold_seconds:2", "closer", "never", "hold_seconds:0"]
 QUICK = ["--games", 200, "--no-plots"]
@@ -24,13 +24,8 @@ def results():
 @pytest.fixture
 def played(monkeypatch):
     """The games of each batch, over all its line-ups."""
-    counts, play = [], PlayPaired.__call__
-
-    def counting(task, games):
-        counts.append(len(games) * len(task.lineups))
-        return play(task, games)
-
-    monkeypatch.setattr(PlayPaired, "__call__", counting)
+    counts = []
+    seams.before_playing_tables(monkeypatch.setattr, counts.append)
     return counts
 
 
@@ -110,16 +105,14 @@ def test_with_no_specs_it_compares_the_built_ins_and_the_library(cli):
 
 def test_resume_plays_only_what_is_missing(cli, played, monkeypatch):
     whole = gs.compare(SPECS, games=200, threads=1)
-    counting = PlayPaired.__call__
 
-    def interrupted(task, games):
+    def interrupt(games):
         if sum(played) > whole.info["games"] * 0.6:
             raise KeyboardInterrupt
-        return counting(task, games)
 
     played.clear()
     with monkeypatch.context() as patch:
-        patch.setattr(PlayPaired, "__call__", interrupted)
+        seams.before_playing(patch.setattr, interrupt)
         assert cli("compare", *SPECS, "--out", "out", *QUICK).status == 130
     played.clear()
     assert cli("compare", "--resume", "--out", "out", "--no-plots").status == 0
@@ -184,8 +177,9 @@ def test_odd_rules_still_get_an_answer(cli, keys):
     ("words", "message"),
     [
         (["instant"], "two strategies or more"),
+        (["instant,closer"], '"instant,closer": '),
         (["instant", "nevr"], "Did you mean never?"),
-        (["A=instant", "a=never"], "Two strategies are called"),
+        (["A=instant", "a=never"], 'two players are called "a"'),
         (["instant", "never@toddler"], "toddler"),
         (["instant"] * 51, "At most 50"),
         (["--table-size", "4,9"], "--table-size"),
@@ -202,7 +196,8 @@ def test_bad_input_gets_a_message_and_writes_nothing(cli, words, message):
     assert not list(Path().iterdir())
 
 
-def test_the_report_opens_with_the_answer_and_keeps_names_as_text(cli):
+def test_the_report_opens_with_the_answer_and_keeps_names_as_text(cli, monkeypatch):
+    seams.draw_nothing(monkeypatch.setattr)
     ran = cli("compare", "<script>=instant", "$x^$=never", "--games", 500, "--out", "out")
     assert "If everyone plays <script>, any switch loses." in ran.out
     page = Path("out/report.html").read_text(encoding="utf-8")
@@ -240,6 +235,8 @@ def test_counting_that_loses_anyway_gets_no_caveat(cli):
 
 def test_strategies_named_like_columns_or_missing_values_keep_their_rows():
     names = ["strategy", "win_rate", "NA", "1"]
-    found = gs.compare([f"{name}=hold_cards:{at}" for at, name in enumerate(names)], table_size=2, games=50, out="out")
+    found = gs.compare(
+        [f"{name}=hold_cards:{at}" for at, name in enumerate(names)], table_size=2, games=50, out="out", plots=False
+    )
     assert found.mix["strategy"].tolist() == names
     assert_same(gs.load("out"), found)

@@ -1,136 +1,190 @@
-"""Ties, intervals and speeds, on made-up games whose truth is known."""
+"""Ties, intervals, stable mixes and speeds, on made-up games whose truth is known."""
 
-from types import SimpleNamespace
+from itertools import combinations_with_replacement, product
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from gorilla_sim.commands.compare.compute import (
-    WinRates,
-    against_mix,
-    equal_speed,
-    mix_tables,
-    play_matrix,
-    rank,
-    replies_table,
-)
-from gorilla_sim.commands.compare.report import tied_for_best
-from gorilla_sim.commands.compare.tournament import LOG_SPEEDS, Schedule, Tournament
-from gorilla_sim.stats import Estimate
+import gorilla_sim as gs
+from tests.runs import seams
 
-LOGS = np.array(LOG_SPEEDS)
+RPS = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])
+UNEVEN = [[0, -1, 3], [1, 0, -2], [-3, 2, 0]]
 
 
-def tournament(chance, strategies, seed, games=500, budget=30_000, size=3):
-    """Strategies are numbers, and `own` wins with `chance(own, rivals)`. Half the luck is common to all line-ups."""
+@pytest.fixture
+def compare(monkeypatch):
+    """Strategies are numbers, and `own` wins with `chance(own, rivals)`. With no seed each wins just so often.
 
-    def tally(job):
-        lineups = job.task.lineups
-        rng = np.random.default_rng(lineups[0].seed)
-        luck = np.where(rng.random(job.games) < 0.5, rng.random(job.games), rng.random((strategies, job.games)))
-        wins = 840 * np.array([luck[own] < chance(own, rivals) for own, *rivals in (t.players for t in lineups)])
-        return {"games": np.array(job.games), "wins": wins.sum(axis=1), "products": wins @ wins.T}
+    At a table of the yardstick they win half their games, and the yardstick wins `lead(ln(speed))` more.
+    """
 
-    runner = SimpleNamespace(play=lambda jobs, label: [tally(job) for job in jobs])
-    names = [f"s{number}" for number in range(strategies)]
-    return Tournament(names, range(strategies), None, seed, Schedule(strategies, size, games, budget), runner)
+    def run(chance, strategies, rivals=2, *, seed=None, lead=lambda log: log / 4, games=10**6, **options):
+        def chance_at(table):
+            own, *others = (player.strategy.parameters.get("cards") for player in table)
+            if others[0] is None:
+                return 0.5 + (lead(np.log(table[0].speed)) if own is None else 0)
+            return chance(own, tuple(others))
+
+        def tally(tables, stream, games):
+            chances = np.array([chance_at(table) for table in tables])
+            if seed is None:
+                return games * chances, games * (np.outer(chances, chances) + np.diag(chances * (1 - chances)))
+            rng = np.random.default_rng(stream)  # half the luck is common to all the tables
+            luck = np.where(rng.random(games) < 0.5, rng.random(games), rng.random((len(tables), games)))
+            wins = (luck < chances[:, None]).astype(float)
+            return wins.sum(axis=1), wins @ wins.T
+
+        seams.make_up_games(monkeypatch.setattr, tally)
+        specs = [f"s{number}=hold_cards:{number}" for number in range(strategies)]
+        return gs.compare(specs, table_size=rivals + 1, games=games, seed=seed, threads=1, **options)
+
+    return run
 
 
-@pytest.mark.parametrize("budget", [30_000, 140], ids=["every field", "a sample"])
-def test_intervals_cover_the_true_difference_when_it_depends_on_the_rivals(budget):
+def against_each(matrix):
+    return lambda own, rivals: 0.5 + sum(matrix[own][rival] for rival in rivals) / 32
+
+
+def shares(results):
+    return results.mix["share"].tolist()
+
+
+@pytest.mark.parametrize(("budget", "fields"), [(30_000, 28), (140, 20)], ids=["every field", "a sample"])
+def test_intervals_hold_when_wins_depend_on_the_rivals_and_equals_are_tied_despite_their_many_pairs(
+    compare, budget, fields
+):
     def chance(own, rivals):
-        return 0.2 + 0.5 * (own == 0) * (min(rivals) == 0)
+        return 0.2 + 0.5 * (own in rivals)
 
-    truth, covered = 0.5 * (1 - (6 / 7) ** 2), 0
-    for seed in range(200):
-        rates = against_mix(tournament(chance, 7, seed, budget=budget), np.full(7, 1 / 7), 5600, "ranking")
-        lead = rates.sums(np.eye(7)[0] - np.eye(7)[1])
-        covered += lead.low <= truth <= lead.high
-    assert rates.freedom == (19 if budget == 140 else rates.games - 28)
-    assert 180 <= covered <= 198
+    runs = [compare(chance, 7, seed=seed, games=280, budget=budget) for seed in range(16)]
+    ranking, truth = pd.concat(run.ranking for run in runs), 0.2 + 0.5 * 13 / 49
+    assert runs[0].info["mixed_tables"] == [{"table_size": 3, "played": fields, "possible": 28}]
+    assert 0.9 <= ((ranking["win_rate_low"] <= truth) & (truth <= ranking["win_rate_high"])).mean() < 1
+    assert sum(run.ranking["rank"].max() > 1 for run in runs) <= 2  # each pair at 95% by itself would split about half
 
 
-def test_equal_strategies_are_all_tied_despite_the_many_comparisons():
-    split = 0
-    for seed in range(60):
-        equals = tournament(lambda own, rivals: 0.5, 10, seed, size=2)
-        split += rank(equals.names, against_mix(equals, np.full(10, 0.1), 2000, "ranking"))["ranking"]["rank"].max() > 1
-    assert split <= 5  # each pair at 95% by itself would split more than half of them
+def test_ties_do_not_chain(compare, capsys):
+    found = compare(lambda own, rivals: (0.2, 0.3, 0.25)[own], 3, 1, games=24, details=True)
+    rows = found.ranking[["rank", "strategy", "tied_with"]].values.tolist()
+    assert rows == [[1, "s1", "s2"], [1, "s2", "s1; s0"], [3, "s0", "s2"]]
+    assert "s1 and s2 are tied for best" in capsys.readouterr().out
 
 
-def test_ties_do_not_chain():
-    tables = rank(["c", "a", "b"], WinRates(np.array([0.20, 0.30, 0.25]), np.eye(3) * 0.02**2, 10**6, 10**6))
-    ranking = tables["ranking"]
-    assert ranking[["rank", "strategy", "tied_with"]].values.tolist() == [
-        [1, "a", "b"],
-        [1, "b", "a; c"],
-        [3, "c", "b"],
-    ]
-    assert tied_for_best(ranking) == ["a", "b"]
+def test_the_best_of_many_equal_replies_gains_nothing_when_measured_again(compare):
+    runs = [compare(lambda own, rivals: 1 / 3, 8, 1, seed=seed, games=500).replies for seed in range(6)]
+    assert abs(pd.concat(runs)["gain"].mean()) < 0.005  # in the games that picked them, they seem to gain about 0.03
+    assert sum(replies["beaten"].any() for replies in runs) <= 1
 
 
-def test_the_best_of_many_equal_replies_gains_nothing_when_measured_again():
-    gains, beaten = [], 0
-    for seed in range(10):
-        equals = tournament(lambda own, rivals: 1 / 3, 8, seed)
-        replies = replies_table(equals, play_matrix(equals))
-        gains += list(replies["gain"])
-        beaten += replies["beaten"].any()
-    assert abs(np.mean(gains)) < 0.005  # in the games that picked them, they seem to gain about 0.03
-    assert beaten <= 1
-
-
-def test_a_play_off_finds_an_edge_too_small_for_the_matrix():
-    strength = [0.5, 0.535, 0.1, 0.1, 0.1, 0.1]
-    close = tournament(lambda own, rivals: strength[own], 6, seed=1)
-    replies = replies_table(close, play_matrix(close))
+def test_a_play_off_finds_an_edge_too_small_for_the_matrix(compare):
+    replies = compare(lambda own, rivals: (0.5, 0.535, 0.1, 0.1, 0.1, 0.1)[own], 6, games=500).replies
     assert replies["reply"][:2].tolist() == ["s1", "s0"]
     assert replies["beaten"].tolist() == [True, False, True, True, True, True]
     assert replies["games"][:2].min() > 3 * replies["games"][2:].max()
 
 
-def cycle(own, rivals):
-    return 0.4 + 0.1 * sum((0, 1, -1)[(own - rival) % 3] for rival in rivals) if own < 3 else 0.1
+@pytest.mark.parametrize("rivals", [1, 3, 7])
+def test_rock_paper_scissors_is_played_evenly(compare, rivals):
+    assert shares(compare(against_each(RPS), 3, rivals)) == pytest.approx([1 / 3] * 3, abs=1e-5)
 
 
-def test_noisy_rock_paper_scissors_gives_thirds_and_little_regret():
-    tables = mix_tables(tournament(cycle, 5, seed=1, games=20_000), first=0)
-    assert tables["mix"]["share"].tolist() == pytest.approx([1 / 3] * 3 + [0, 0], abs=0.03)
-    shares = tables["mix"]["share"].to_numpy()[:3]
-    true_regret = 0.2 * (np.roll(shares, 1) - np.roll(shares, -1)).max()
-    assert tables["regret"]["regret_low"][0] <= true_regret <= tables["regret"]["regret_high"][0] < 0.015
+def test_rock_paper_scissors_with_uneven_stakes(compare):
+    assert shares(compare(against_each(UNEVEN), 3, 3)) == pytest.approx([2 / 6, 3 / 6, 1 / 6], abs=1e-5)
 
 
-def test_a_mix_that_the_budget_left_unstable_shows_its_regret():
-    tables = mix_tables(tournament(cycle, 5, seed=1, games=2000, budget=15), first=0)
-    assert tables["regret"]["regret_low"][0] < 0.2 < tables["regret"]["regret_high"][0]
-    assert tables["regret"]["regret_low"][0] > 0
+def test_a_dominant_strategy_takes_all_however_small_its_edge(compare):
+    assert shares(compare(lambda own, rivals: 0.5 + 1e-4 * (own == 2) - 0.1 * rivals[0], 4, 3)) == [0, 0, 1, 0]
 
 
-def speed_of(lead, reach=0.002):
-    return equal_speed(LOGS, Estimate(lead, lead - reach, lead + reach))
+def test_duplicates_share_what_one_would_have(compare):
+    rock, again, paper, scissors = shares(compare(against_each(RPS[np.ix_([0, 0, 1, 2], [0, 0, 1, 2])]), 4))
+    assert [rock + again, paper, scissors] == pytest.approx([1 / 3] * 3, abs=1e-5)
+
+
+def test_equal_payoffs_leave_no_regret_and_the_chances_of_all_fields_add_up(compare):
+    found = compare(lambda own, rivals: 0.25 + 0.5 * (rivals == (0, 1, 2)), 3, 3)
+    assert found.regret["regret"][0] == 0
+    assert found.ranking["win_rate"].tolist() == pytest.approx([0.25 + 0.5 * 6 / 27] * 3)
+
+
+@pytest.mark.parametrize("rivals", [1, 2, 4])
+def test_the_volunteers_dilemma_depends_on_the_number_of_players(compare, rivals):
+    """Volunteering costs a quarter of what everyone gains by it, so all of the rivals shirk a quarter of the time."""
+    found = compare(lambda own, others: 0.75 if own == 0 else float(0 in others), 2, rivals)
+    assert shares(found)[1] == pytest.approx(0.25 ** (1 / rivals), abs=1e-5)
+
+
+@pytest.mark.parametrize(("strategies", "rivals"), [(2, 5), (3, 3), (4, 2), (6, 1), (6, 3)])
+def test_random_games_leave_no_regret(compare, strategies, rivals):
+    rng, everyone = np.random.default_rng(strategies * rivals), range(strategies)
+    for _ in range(2):
+        table = {field: rng.random(strategies) for field in combinations_with_replacement(everyone, rivals)}
+        for host in everyone:
+            table[(host,) * rivals][host] = 0  # so that no single strategy is stable
+        mix = np.array(shares(compare(lambda own, field, table=table: table[field][own], strategies, rivals)))
+        # By going through every seating of the rivals, with none of the solver's own arithmetic.
+        earned = sum(mix[[*seats]].prod() * table[*sorted(seats),] for seats in product(everyone, repeat=rivals))
+        assert mix.min() >= 0 and mix.sum() == pytest.approx(1) and earned.max() - mix @ earned < 1e-5
+
+
+def test_the_search_finds_a_cycle_among_losers_and_measures_few_fields(compare):
+    matrix, cycle = np.zeros((12, 12)), [3, 4, 9]
+    matrix[cycle] += 2
+    matrix[:, cycle] -= 2
+    matrix[np.ix_(cycle, cycle)] = RPS
+    matrix[11, :11] = np.where(np.isin(range(11), cycle), -1, 4)  # tops the ranking, so the search starts there
+    found = compare(against_each(matrix), 12, 3, budget=420)  # which has room for every field of only four strategies
+    assert found.ranking["strategy"][0] == "s11"
+    assert found.mix["share"][cycle].tolist() == pytest.approx([1 / 3] * 3, abs=1e-5)
+
+
+def test_a_search_that_runs_out_of_room_gives_its_least_exploitable_mix_and_shows_its_regret(compare):
+    found = compare(against_each(UNEVEN), 3, 5, budget=60)
+    regret = found.regret.iloc[0]
+    assert shares(found) == [1, 0, 0] and 0 < regret["regret_low"] < 5 / 32 < regret["regret_high"]
+
+
+def test_noisy_rock_paper_scissors_gives_thirds_and_little_regret(compare):
+    def chance(own, rivals):
+        return 0.4 + 0.1 * sum(RPS[own, rival % 3] for rival in rivals) if own < 3 else 0.1
+
+    found = compare(chance, 5, seed=1, games=10_000)
+    assert shares(found) == pytest.approx([1 / 3] * 3 + [0, 0], abs=0.03)
+    true_regret = 0.2 * (RPS @ shares(found)[:3]).max()
+    assert found.regret["regret_low"][0] <= true_regret <= found.regret["regret_high"][0] < 0.015
+
+
+def speed_of(compare, lead):
+    """Each lead is measured to within about 0.001."""
+    speeds = compare(lambda own, rivals: 0.5, 2, 1, lead=lead, games=480_000).speeds
+    return speeds.loc[0, ["speed", "speed_low", "speed_high"]].tolist()
 
 
 @pytest.mark.parametrize("speed", [0.55, 0.7, 0.94, 1.0, 1.01, 1.4])
-def test_the_equal_speed_is_read_off_a_bent_curve(speed):
+def test_the_equal_speed_is_read_off_a_bent_curve(compare, speed):
     def win_rate(log):
-        return 1 / (1 + 3 * np.exp(-3.5 * log))
+        return 0.5 / (1 + 3 * np.exp(-3.5 * log))
 
-    found, low, high = speed_of(win_rate(LOGS) - win_rate(np.log(speed)))
+    found, low, high = speed_of(compare, lambda log: win_rate(log) - win_rate(np.log(speed)))
     assert found == pytest.approx(speed, rel=0.004) and low < speed < high < 1.04 * low
 
 
 @pytest.mark.parametrize(
-    ("lead", "low", "high"),
+    ("slope", "level", "low", "high"),
     [
-        ((LOGS - np.log(0.94)) / 2, 0.936, 0.944),
-        (LOGS / 2, 0.996, 1.004),
-        (LOGS / 10 + 0.2, 0, 0.333),
-        (LOGS / 10 - 0.2, 3.004, np.inf),
-        (-LOGS / 2, np.nan, np.nan),
-        (LOGS * 0, np.nan, np.nan),
-        (LOGS / 1000, 0, np.inf),
+        (1 / 4, -np.log(0.94) / 4, 0.936, 0.944),
+        (1 / 4, 0, 0.996, 1.004),
+        (1 / 10, 0.2, 0, 0.333),
+        (1 / 10, -0.2, 3.004, np.inf),
+        (-1 / 4, 0, np.nan, np.nan),
+        (0, 0, np.nan, np.nan),
+        (1 / 2000, 0, 0, np.inf),
     ],
 )
-def test_a_speed_off_the_scale_has_an_open_interval_and_one_that_measures_nothing_has_none(lead, low, high):
-    assert speed_of(lead)[1:] == pytest.approx((low, high), abs=0.001, nan_ok=True)
+def test_a_speed_off_the_scale_has_an_open_interval_and_one_that_measures_nothing_has_none(
+    compare, slope, level, low, high
+):
+    ends = speed_of(compare, lambda log: slope * log + level)[1:]
+    assert ends == pytest.approx([low, high], abs=0.001, nan_ok=True)

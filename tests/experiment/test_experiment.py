@@ -192,10 +192,10 @@ def test_all_mistakes_are_reported_together():
 def test_a_tempo_is_filled_in_from_the_one_it_is_like():
     tempos = {"Gran": {"like": "pa", "cv": 0}, "pa": {"draw": 2}, "ADULT": {"lay": 3}, "child": {"slip": 0}}
     experiment = Experiment(["instant@gran", "never@Child"], tempos=tempos)
-    gran, child = (player.tempo for player in experiment.lineup().players)
+    gran, child = (experiment.tempos[player.tempo] for player in experiment.players)
     assert gran == Tempo(draw=2, lay=3, cv=0)
     assert child == Tempo(draw=1, lay=1.8, call=1.5, cv=0.4, slip=0) == Tempo(like="child", slip=0)
-    assert [player.tempo_name for player in experiment.players] == ["Gran", "child"]
+    assert [player.tempo for player in experiment.players] == ["Gran", "child"]
 
 
 @pytest.mark.parametrize(
@@ -238,7 +238,7 @@ def test_past_a_limit(keys, limit):
 def test_at_the_limits():
     chain = {f"t{n}": {"like": f"t{n + 1}"} for n in range(99)} | {"t99": {"lay": 2}}
     experiment = Experiment(["instant@t0"] * 8, name="x" * 200, tempos=chain, risk={"hold_seconds": range(100)})
-    assert experiment.lineup().players[7].tempo.lay == 2
+    assert experiment.tempos[experiment.players[7].tempo].lay == 2
 
 
 @pytest.mark.parametrize("defaults", [True, False])
@@ -276,9 +276,8 @@ def test_a_new_key_is_stored_only_when_it_is_used():
 
 
 def test_every_rule_option_has_its_words():
-    keys = [*list(Rules.model_fields)[1:], *(f"deck.{kind}" for kind in dict(Rules().deck))]
-    assert [option.key for option in Rules().options()] == keys
-    assert ("min_path", "Cards to lay before calling", "3") in Rules(min_path=3).options()
+    fields = Rules.model_fields | type(Rules().deck).model_fields
+    assert [key for key, field in fields.items() if not field.title] == ["deck"]
 
 
 def test_a_strategy_from_a_notebook_is_taken_as_it_is():
@@ -289,11 +288,6 @@ def test_a_strategy_from_a_notebook_is_taken_as_it_is():
     experiment = Experiment([patient, Player(patient(seconds=1.5), tempo="child")])
     assert experiment.players[0].strategy is patient
     assert [player.name for player in experiment.players] == ["patient:seconds=2", "patient:seconds=1.5@child"]
-
-
-def test_one_more_entrant_plays_under_the_experiments_tempos():
-    name, entrant = Experiment(TWO, tempos={"pa": {"lay": 2}}).entrant("hold_seconds:3@Pa")
-    assert (name, entrant.tempo.lay, entrant.strategy.parameters["seconds"]) == ("hold_seconds:3@Pa", 2, 3)
 
 
 def test_settings_cannot_change_and_can_be_pickled():

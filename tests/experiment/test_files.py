@@ -46,9 +46,10 @@ def refusal(content, **flags):
 
 def test_the_clean_file():
     experiment = read(CLEAN)
-    zoe = experiment.lineup().players[0]
+    zoe = experiment.players[0]
+    tempo = experiment.tempos[zoe.tempo]
     assert (experiment.name, experiment.seating, experiment.rules.min_path) == ("family", "fixed", 2)
-    assert (zoe.tempo.lay, zoe.tempo.slip, zoe.start_delay, zoe.strategy.parameters["seconds"]) == (1.8, 0.01, 1.5, 2)
+    assert (tempo.lay, tempo.slip, zoe.start_delay, zoe.strategy.parameters["seconds"]) == (1.8, 0.01, 1.5, 2)
     assert [player.name for player in experiment.players] == ["Zoë", "小明"]
 
 
@@ -83,7 +84,7 @@ def test_however_it_is_saved(encoding, mark, line_end):
 def test_however_it_is_typed(clean, typed):
     ours, theirs = read(CLEAN), read(CLEAN.replace(clean, typed))
     assert (theirs.games, theirs.risk, theirs.rules, theirs.seating) == (ours.games, ours.risk, ours.rules, "fixed")
-    assert theirs.lineup().players[0] == ours.lineup().players[0]
+    assert (theirs.players[0], theirs.tempos) == (ours.players[0], ours.tempos)
     assert theirs.players[1].label == "when:path >= 3"
 
 
@@ -169,7 +170,7 @@ def test_paths_start_at_the_file_or_for_a_flag_at_the_current_folder():
     Path("mine.py").write_text(STRATEGY)
     Path("study/a.toml").write_text(r"players = ['my ideas@home\mine.py:3@child', 'instant']")
     first, second = read_experiment("study/a.toml", set={"players.2.strategy": "mine.py"}).players
-    assert (first.strategy.path, first.tempo_name) == (Path("study/my ideas@home/mine.py").resolve(), "child")
+    assert (first.strategy.path, first.tempo) == (Path("study/my ideas@home/mine.py").resolve(), "child")
     assert first.strategy.parameters["cards"] == 3
     assert second.strategy.path == Path("mine.py").resolve()
 

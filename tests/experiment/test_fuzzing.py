@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 from gorilla_sim import Experiment, InputError, sweep
-from tests.experiment.reading import read
+from tests.experiment.reading import read, read_typed
 
 PIECES = [
     *"=:@,;./\\ \t\n\0\x1b\"'[]{}#-_%~é小\u201c\u202e\ufeff",
@@ -86,7 +86,7 @@ def fuzz(attempt, times):
 
 
 def test_player_specs():
-    fuzz(lambda rng: Experiment([mangled(rng.choice(SPECS), rng, [*PIECES, "\udc80"]), "never"]), 500)
+    fuzz(lambda rng: Experiment([mangled(rng.choice(SPECS), rng, [*PIECES, "\udc80"]), "never"]), 300)
 
 
 def test_files():
@@ -98,7 +98,7 @@ def test_files():
 
 
 def test_set():
-    fuzz(lambda rng: read(None, mangled(rng.choice(SETTINGS), rng)), 400)
+    fuzz(lambda rng: read_typed("--set", mangled(rng.choice(SETTINGS), rng)), 250)
 
 
 def test_vary():

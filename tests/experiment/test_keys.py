@@ -5,16 +5,25 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import tomlkit
 
 from gorilla_sim import Experiment, InputError, Player, Rules, load, run, strategy, sweep, tune
-from tests.experiment.reading import read as changed
+from tests.experiment.reading import read, read_typed
+
+FAMILY = """
+players = ["Ann=hold_seconds:2@pa", "Dr. B. Jones=when:path > 2; draw:hand < 4", "coin:p=0.5"]
+tempos.pa = { like = "child", slip = 0 }
+risk.players = ["ann", "coin:p=0.5"]
+"""
 
 
 @pytest.fixture
 def family():
-    players = ["Ann=hold_seconds:2@pa", "Dr. B. Jones=when:path > 2; draw:hand < 4", "coin:p=0.5"]
-    return Experiment(players, tempos={"pa": {"like": "child", "slip": 0}}, risk={"players": ["ann", "coin:p=0.5"]})
+    Path("family.toml").write_text(FAMILY)
+    return "family.toml"
+
+
+def flags(*settings):
+    return [word for setting in settings for word in ("--set", setting)]
 
 
 def points(vary, key=None):
@@ -24,7 +33,7 @@ def points(vary, key=None):
 
 
 @pytest.mark.parametrize(
-    ("setting", "read", "value"),
+    ("setting", "reach", "value"),
     [
         ("games=2M", lambda e: e.games, 2_000_000),
         ("name=007", lambda e: e.name, "007"),
@@ -38,7 +47,7 @@ def points(vary, key=None):
         ("tempos.PA.like=expert", lambda e: (e.tempos["pa"].lay, e.tempos["pa"].slip), (0.7, 0)),
         ("players.ann.speed=1.1", lambda e: e.players[0].speed, 1.1),
         ("players.Ann.seconds=1.5s", lambda e: e.players[0].label, "hold_seconds:seconds=1.5"),
-        ("players.Ann.strategy=never", lambda e: (e.players[0].label, e.players[0].tempo_name), ("never", "pa")),
+        ("players.Ann.strategy=never", lambda e: (e.players[0].label, e.players[0].tempo), ("never", "pa")),
         ("players.Ann.call_when=lead >= 0", lambda e: e.players[0].label, "when:lead >= 0"),
         ("players.Ann.name=[red]", lambda e: e.risk.players, ("[red]", "coin:p=0.5")),
         ("players.Dr. B. Jones.head-start=3", lambda e: e.players[1].head_start, 3),
@@ -46,18 +55,23 @@ def points(vary, key=None):
         ("players.2.lay_when=hand >= 2", lambda e: e.players[1].label, "when:path > 2; lay:hand >= 2; draw:hand < 4"),
         ("players.2.draw_when=true", lambda e: e.players[1].label, "when:path > 2; draw:true"),
         ("players.coin:p=0.5.p=0.25", lambda e: e.players[2].strategy.parameters["p"], 0.25),
-        ("tempos.child.think=300ms", lambda e: [p.tempo.think for p in e.lineup().players], [0.3, 0, 0]),
-        ("rules.bonus=called * path", lambda e: e.lineup().rules.bonus, "called * path"),
+        ("tempos.child.think=300ms", lambda e: [e.tempos[p.tempo].think for p in e.players], [0.3, 0, 0]),
+        ("rules.bonus=called * path", lambda e: e.rules.bonus, "called * path"),
         ("rules.bonus=None", lambda e: e.rules.bonus, None),
-        ("players.Ann.doubt=12%", lambda e: [p.doubt for p in e.lineup().players], [0.12, None, None]),
+        ("players.Ann.doubt=12%", lambda e: [p.doubt for p in e.players], [0.12, None, None]),
         ("Risk.Situations.No. 1=path >= 5", lambda e: e.risk.situations, {"No. 1": "path >= 5"}),
         ("table_size=2", lambda e: e.risk.players, ("Ann",)),
     ],
 )
-def test_a_key_reaches_its_value(family, setting, read, value):
-    before = family.to_dict()
-    assert read(changed(family, setting)) == value
-    assert family.to_dict() == before
+def test_a_key_reaches_its_value(family, setting, reach, value):
+    assert reach(read_typed(family, "--set", setting)) == value
+
+
+def test_keys_reach_into_an_experiment_as_into_its_file_and_leave_it_as_it_was(family):
+    experiment = read(family)
+    before, keys = experiment.to_dict(), {"tempos.child.lay": 2, "players.Ann.name": "A", "rules.deck.gorilla": 2}
+    assert read(experiment, set=keys) == read(family, set=keys) != experiment
+    assert experiment.to_dict() == before
 
 
 @pytest.mark.parametrize(
@@ -81,20 +95,19 @@ def test_a_key_reaches_its_value(family, setting, read, value):
     ],
 )
 def test_a_wrong_key_gets_advice(cli, family, setting, advice):
-    Path("family.toml").write_text(tomlkit.dumps(family.to_dict(defaults=False)))
-    status, _, err = cli("run", "family.toml", "--set", setting)
+    status, _, err = cli("run", family, "--set", setting)
     assert (status, advice in err) == (2, True)
 
 
 def test_the_default_end_follows_the_deck_but_a_given_one_stays(family):
-    small = changed(family, "rules.deck.gorilla=2")
-    assert changed(small, "rules.deck.gorilla=7").rules.gorillas_to_end == 4
+    small = read(family, set={"rules.deck.gorilla": 2})
+    assert read(small, set={"rules.deck.gorilla": 7}).rules.gorillas_to_end == 4
     with pytest.raises(InputError, match="more gorillas than the deck has"):
-        changed(Experiment(family.players[1:], rules=Rules(gorillas_to_end=4)), "rules.deck.gorilla=2")
+        run(Experiment(small.players[1:], rules=Rules(gorillas_to_end=4)), set={"rules.deck.gorilla": 2})
 
 
 def test_a_larger_table_repeats_the_players_in_a_cycle():
-    experiment = changed(Experiment(["Ann=never", "instant"]), set={"table_size": 5, "players.Ann.speed": 2})
+    experiment = read(Experiment(["Ann=never", "instant"]), set={"table_size": 5, "players.Ann.speed": 2})
     assert [player.name for player in experiment.players] == ["Ann", "instant", "Ann #2", "instant #2", "Ann #3"]
     assert [player.speed for player in experiment.players] == [2, 1, 2, 1, 2]
     assert len(experiment.risk.players) == 5
@@ -106,18 +119,18 @@ def test_a_strategy_from_a_notebook_is_kept():
         return view.held_for >= seconds and view.path >= cards
 
     experiment = Experiment([Player(patient(cards=3), name="Ann"), "instant"])
-    played = changed(experiment, set={"players.Ann.seconds": 1, "table_size": 3}).lineup().players
+    played = read(experiment, set={"players.Ann.seconds": 1, "table_size": 3}).players
     assert played[0].strategy == played[2].strategy == patient(seconds=1, cards=3)
 
 
 def test_flags_alone_can_give_a_whole_line_up():
     settings = ["tempos.pa.lay=2", "players.1.start_delay=1s", "table_size=3"]
-    played = changed(None, *settings, players=["instant@pa"]).lineup().players
-    assert [(player.tempo.lay, player.start_delay) for player in played] == [(2, 1)] * 3
+    played = read_typed(*flags(*settings), "-p", "instant@pa")
+    assert [(played.tempos[player.tempo].lay, player.start_delay) for player in played.players] == [(2, 1)] * 3
 
 
 def test_a_player_without_a_name_is_called_after_the_value_that_was_set():
-    assert changed(set={"players.hold_seconds:2.seconds": "4"}).players[1].name == "hold_seconds:seconds=4"
+    assert read(set={"players.hold_seconds:2.seconds": "4"}).players[1].name == "hold_seconds:seconds=4"
 
 
 @pytest.mark.parametrize(
@@ -182,7 +195,7 @@ def test_a_stored_command_spells_its_values_so_that_they_are_read_again(cli, val
     ],
 )
 def test_keys_take_effect_in_any_order(settings, label):
-    made = {changed(None, *order, players=["A=coin", "never"]) for order in permutations(settings)}
+    made = {read_typed(*flags(*order), "-p", "A=coin", "-p", "never") for order in permutations(settings)}
     assert [experiment.players[0].label for experiment in made] == [label]
 
 
@@ -208,13 +221,14 @@ def test_keys_take_effect_in_any_order(settings, label):
 )
 def test_keys_that_cannot_all_take_effect_are_refused(cli, settings):
     for order in permutations(settings):
-        flags = [word for setting in order for word in ("--set", setting)]
-        status, _, err = cli("run", "-p", "A=instant", "-p", "B=instant", "-p", "C=instant", "--seed", 5, *flags)
+        status, _, err = cli(
+            "run", "-p", "A=instant", "-p", "B=instant", "-p", "C=instant", "--seed", 5, *flags(*order)
+        )
         assert (status, "Keep one" in err or "unknown player" in err) == (2, True)
 
 
 def test_a_value_may_be_given_twice():
-    assert changed(games=2000, set={"games": "2k", "rules.min_path": 2, "Rules.min-path": "2"}).games == 2000
+    assert read(games=2000, set={"games": "2k", "rules.min_path": 2, "Rules.min-path": "2"}).games == 2000
 
 
 @pytest.mark.parametrize("key", ["doubt", "lay_when"])
@@ -257,9 +271,9 @@ def test_an_array_is_found_from_the_file_or_the_folder_that_names_it():
     def signs(experiment):
         return [player.strategy.parameters["table"][0] for player in experiment.players]
 
-    assert signs(changed("home/e.toml")) == [1, 1]
-    assert changed("home/e.toml").players[0].name == "learnt.py:table=w.npy"
-    assert signs(changed("home/e.toml", "players.B.table=w.npy")) == [1, -1]
+    assert signs(read("home/e.toml")) == [1, 1]
+    assert read("home/e.toml").players[0].name == "learnt.py:table=w.npy"
+    assert signs(read_typed("home/e.toml", "--set", "players.B.table=w.npy")) == [1, -1]
     for tables in ("w.npy,home/w.npy", [-np.ones(8), np.ones(8)]):
         rows = sweep("home/e.toml", vary={"players.B.table": tables}, games=200).sweep.query("player == 'B'")
         assert rows["win_rate"].is_monotonic_increasing and rows["win_rate"].is_unique

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.inputs.files import no_files
+from tests.runs.seams import as_for_a_page as no_files
 
 MINE = "open('ran', 'w').close()\nfrom gorilla_sim import strategy\n@strategy\ndef mine(view):\n    return True\n"
 TWO = ["instant", "never"]

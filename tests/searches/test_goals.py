@@ -1,5 +1,6 @@
 """A sweep's search for good rules."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -7,26 +8,31 @@ import pytest
 from matplotlib.figure import Figure
 
 import gorilla_sim as gs
-from gorilla_sim.commands.base.publishing import report_of
-from gorilla_sim.present.document import unmarked
+from tests.runs import seams
 
 PLAYERS = ["Ann=instant", "Ben=instant@child"]
 FLAGS = ["-p", PLAYERS[0], "-p", PLAYERS[1]]
 HEAD_START = "players.Ben.head_start"
 
 
-def said(results):
-    return unmarked("\n".join(report_of(results).answer))
+@pytest.fixture
+def said(cli):
+    """What the command prints of a stored sweep, on one line."""
+    return lambda results: " ".join(cli("sweep", "--resume", "--no-plots", "-o", results.path).out.split())
+
+
+def sweep(out="s", **options):
+    return gs.sweep(**{"players": PLAYERS} | options, out=out, plots=False)
 
 
 @pytest.fixture(scope="module")
-def trade():
+def trade(tmp_path_factory):
     # About 11 points are fair. Any more are worse for Ann and for the gap alike.
     goals = ["min:win_gap", "MAX: Win-Rate:ann"]
-    return gs.sweep(players=PLAYERS, vary={HEAD_START: [20, 11, 5, 0, 30]}, goal=goals, games=3000)
+    return sweep(tmp_path_factory.mktemp("trade"), vary={HEAD_START: [20, 11, 5, 0, 30]}, goal=goals, games=3000)
 
 
-def test_the_best_are_the_points_that_no_other_beats(trade):
+def test_the_best_are_the_points_that_no_other_beats(trade, said):
     columns = [name + end for name in ("win_gap", "win_rate:Ann") for end in ("", "_low", "_high")]
     assert list(trade.best) == [HEAD_START, *columns]
     assert trade.best[HEAD_START].tolist() == [11, 5, 0]
@@ -48,36 +54,44 @@ def test_the_picture_has_the_fresh_figures(trade):
     assert [text.get_text() for text in ax.texts] == ["1", "2", "3"]
 
 
-def test_points_too_close_to_tell_apart_are_said_to_be_so():
-    options = {"players": PLAYERS, "vary": {"rules.round_limit": [500, 600], HEAD_START: [0, 11]}, "games": 500}
-    assert "2 of the 4 settings are beaten by no other" in said(gs.sweep(goal="min:win_gap", **options))
-    luck = gs.sweep(players=PLAYERS, vary="seed=1,2", goal="max:mean_seconds", games=500)
+def test_points_too_close_to_tell_apart_are_said_to_be_so(said):
+    options = {"vary": {"rules.round_limit": [500, 600], HEAD_START: [0, 11]}, "games": 500}
+    assert "2 of the 4 settings are beaten by no other" in said(sweep(goal="min:win_gap", **options))
+    luck = sweep("luck", vary="seed=1,2", goal="max:mean_seconds", games=500)
     assert len(luck.best) == 1 and "Too close to tell from the best: seed=" in said(luck)
 
 
-def test_nothing_is_claimed_of_a_figure_that_a_point_lacks_or_of_too_few_games():
+def test_nothing_is_claimed_of_a_figure_that_a_point_lacks_or_of_too_few_games(said):
     # With one gorilla a game has one round, and so nobody leads before the last.
-    results = gs.sweep(players=PLAYERS, vary="rules.deck.gorilla=1,2", goal="max:comebacks", games=8)
+    results = sweep(vary="rules.deck.gorilla=1,2", goal="max:comebacks", games=8)
     assert results.best["rules.deck.gorilla"].tolist() == [2]
     assert not any(claim in said(results) for claim in ("Too close", "very same"))
 
 
-def test_goals_are_judged_once_the_players_have_adapted():
+@pytest.mark.parametrize(
+    ("key", "values"),
+    [("players.Ann.speed", [1, 1.5]), ("rules.bonus", [2.0, "called * path * 3"]), ("rules.bonus", [2, 2.5, "path"])],
+)
+def test_the_best_is_found_among_values_of_several_types(said, key, values):
+    results = sweep(vary={key: values}, goal="min:mean_margin", games=300)
+    assert re.search(rf"the best setting is \S+={values[0]:g}\.|2 of the 3 settings", said(results))
+
+
+def test_goals_are_judged_once_the_players_have_adapted(said):
     # With one worthless gorilla, a call ends the game, so the card holds while behind, and games grow longer.
     rules, goals = {"rules.gorilla_points": 0, "rules.deck.gorilla": 1}, ["max:holding_gain", "min:mean_seconds"]
-    results = gs.sweep(
-        players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", goal=goals, solve=True, games=4000
-    )
+    results = sweep(players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", goal=goals, solve=True, games=4000)
     (best,) = results.best.to_dict("records")
     as_given, adapted = (results.tables[name].iloc[-1] for name in ("sweep", "sweep_solved"))
     assert best["rules.min_path"] == 1 and results.best_held.equals(results.best)
     assert min(best["mean_seconds_low"], adapted["mean_seconds_low"]) > as_given["mean_seconds_high"]
     assert best["holding_gain_low"] > 0 and best["holding_gain"] != adapted["holding_gain"] == as_given["holding_gain"]
-    basis = " ".join(report_of(results).basis)
+    basis = said(results)
     assert "once all players have adapted" in basis and "further reply" in basis and "counting was free" in basis
 
 
-def test_the_command_takes_bonuses_and_a_finished_sweep_takes_new_goals(cli):
+def test_the_command_takes_bonuses_and_a_finished_sweep_takes_new_goals(cli, said, monkeypatch):
+    seams.draw_nothing(monkeypatch.setattr)
     vary = ("--vary", "rules.bonus=none,2,max(0, -lead) / 2", "-n", 500)
     assert cli("sweep", *FLAGS, *vary, "--no-plots", "-o", "later").status == 0
     assert cli("sweep", "--resume", "--goal", "min:win_gap", "--no-plots", "-o", "later").status == 0
@@ -85,7 +99,7 @@ def test_the_command_takes_bonuses_and_a_finished_sweep_takes_new_goals(cli):
     assert pd.read_csv("s/best.csv")["rules.bonus"].tolist() == ["max(0, -lead) / 2"]
     assert "the best setting is bonus=max(0, -lead) / 2" in " ".join(ran.out.split()) and Path("s/best.png").exists()
     assert Path("later/best.csv").read_bytes() == Path("s/best.csv").read_bytes()
-    assert said(gs.load("s")) == said(gs.load("later"))
+    assert said(gs.load("s")).partition("More:")[0] == said(gs.load("later")).partition("More:")[0]
 
 
 @pytest.mark.parametrize(

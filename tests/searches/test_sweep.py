@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -9,17 +10,19 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import gorilla_sim as gs
-from gorilla_sim.commands.base.publishing import report_of
-from gorilla_sim.commands.sweep.plots import sweep, sweep_games
-from gorilla_sim.present.document import unmarked
+from tests.runs import seams
 
+sweep, sweep_games = gs.plot.sweep, gs.plot.sweep_games
 PLAYERS = ["Ann=hold_seconds:1", "Ben=instant@child"]
 FLAGS = ["-p", PLAYERS[0], "-p", PLAYERS[1], "--no-plots"]
+STORED = {"out": "s", "plots": False}
 EAGER = "from gorilla_sim import strategy\nopen('ran', 'w').close()\n@strategy\ndef eager(view):\n    return True\n"
 
 
-def answer_of(results):
-    return list(map(unmarked, report_of(results).answer))
+def answer_of(cli, results, *flags):
+    """What the command prints of a stored sweep, as one line for each paragraph."""
+    printed = cli("sweep", "--resume", "--no-plots", "-o", results.path, *flags).out
+    return [" ".join(paragraph.split()) for paragraph in printed.split("\n\n")]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +54,8 @@ def test_each_point_is_the_run_with_that_key_set(key, values):
         assert shown.tolist() == overall[["rounds", "seconds", "margin", "comebacks", "ending_uncalled"]].tolist()
 
 
-def test_the_command_writes_one_tidy_table_with_pictures(cli):
+def test_the_command_writes_one_tidy_table_with_pictures(cli, monkeypatch):
+    seams.draw_nothing(monkeypatch.setattr)
     Path("pair.toml").write_text('players = ["Ann=hold_seconds:1", "Ben=instant@child"]')
     ran = cli("sweep", "pair.toml", "--vary", "rules.min_path=1..3", "--vary", "table_size=2,4", "-n", 500, "-o", "s")
     assert ran.status == 0
@@ -93,6 +97,11 @@ def test_a_bad_grid_is_refused_before_anything_is_played(cli, vary, words):
     assert (ran.status, words in ran.err, Path("s").exists()) == (2, True, False), ran.err
 
 
+def test_a_point_at_which_a_varied_player_has_no_seat_is_named(cli):
+    ran = cli("sweep", *FLAGS, "-p", "Cy=never", "--vary", "players.Cy.speed=1,2", "--vary", "table_size=2,3")
+    assert "table_size=2: players.Cy.speed and table_size cannot both take effect" in ran.err
+
+
 def test_resuming_with_more_games_equals_one_longer_sweep(cli):
     vary = ["--vary", "rules.deck.gorilla=3,6", "--vary", "tempos.adult.lay=1,2"]
     assert cli("sweep", *FLAGS, *vary, "-n", 300, "-o", "twice").status == 0
@@ -121,27 +130,26 @@ def test_the_stored_command_plays_the_same_games(cli):
     assert Path("first/sweep.csv").read_bytes() == Path("second/sweep.csv").read_bytes()
 
 
-def test_the_answer_claims_only_changes_that_are_more_than_luck():
-    luck = answer_of(gs.sweep(players=["instant"] * 2, vary="seed=1..20", games=500))
-    assert luck == ["No win rate clearly changes."]
+def test_the_answer_claims_only_changes_that_are_more_than_luck(cli):
+    luck = gs.sweep(players=["instant"] * 2, vary="seed=1..20", games=500, **STORED)
+    assert answer_of(cli, luck)[0] == "No win rate clearly changes."
 
 
-def test_the_answer_names_the_fairest_point_and_each_players_best():
+def test_the_answer_names_the_fairest_point_and_each_players_best(cli):
     players = ["Ann=instant", "Ben=instant@child", "Cy=instant@child"]
-    results = gs.sweep(players=players, vary="players.Ann.speed=0.3,0.65,2", games=2000)
-    fairest, weakest = answer_of(results)
-    assert fairest.startswith("The game is fairest with Ann.speed=0.65:")
-    assert "does best with Ann.speed=0.3" in weakest and "players.Ann" not in fairest + weakest
-    each = report_of(results).sections[1].parts[0].frame
-    assert each[["player", "best"]].to_numpy().tolist() == [["Ann", "2"], ["Ben", "0.3"], ["Cy", "0.3"]]
+    results = gs.sweep(players=players, vary="players.Ann.speed=0.3,0.65,2", games=2000, **STORED)
+    answer, *rest = answer_of(cli, results, "--details")
+    assert answer.startswith("The game is fairest with Ann.speed=0.65:")
+    assert "does best with Ann.speed=0.3" in answer and "players.Ann" not in answer
+    assert re.search(r"Does best at .*? Ann 2 .*? Ben 0\.3 .*? Cy 0\.3 ", " ".join(rest))
 
 
-def test_over_table_sizes_rates_are_compared_with_an_even_share_and_no_gap_is_ranked():
+def test_over_table_sizes_rates_are_compared_with_an_even_share_and_no_gap_is_ranked(cli):
     family = ["Mum=instant", "Dad=hold_seconds:2", "Ann=instant@child", "Ben=instant@child"]
     options = {"players": family, "vary": "table_size=3,4", "games": 20_000}
-    results = gs.sweep(**options)
+    results = gs.sweep(**options, **STORED)
     ann = results.sweep.query("player == 'Ann'")["win_rate"].tolist()
-    (said,) = answer_of(results)
+    said = answer_of(cli, results)[0]
     assert ann[0] > ann[1] and said.startswith("Ann does best with table_size=4") and "of an even share" in said
     assert gs.sweep(goal="max:win_rate:Ann", **options).best["table_size"].tolist() == [4]
     assert gs.sweep(goal="min:win_gap", **options).best["table_size"].tolist() == [3, 4]
@@ -209,16 +217,16 @@ def test_no_bonus_may_be_given_as_nothing(none):
     assert table["rules.bonus"].unique().tolist() == ["none", "called"]
 
 
-def test_solve_finds_the_rule_under_which_holding_pays():
+def test_solve_finds_the_rule_under_which_holding_pays(cli):
     # With one worthless gorilla, a call ends the game, so calling while behind is a sure loss.
     rules = {"rules.gorilla_points": 0, "rules.deck.gorilla": 1}
-    results = gs.sweep(players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", solve=True, games=6000)
+    results = gs.sweep(players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", solve=True, games=6000, **STORED)
     gains = results.sweep.drop_duplicates("rules.min_path").set_index("rules.min_path")
     assert gains.loc[1, "holding_gain_low"] > 0.02 > gains.loc[30, "holding_gain_high"]
     best = results.most_holding.iloc[0]
     assert best["rules.min_path"] == 1
     assert best["holding_gain"] != gains.loc[1, "holding_gain"], "the pick is measured on other games"
-    assert answer_of(results)[0].startswith("Holding is worth most with min_path=1:")
+    assert "Holding is worth most with min_path=1:" in " ".join(answer_of(cli, results)[:2])
 
 
 @pytest.mark.parametrize("sizes", [[2], [2, 3]])

@@ -8,8 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import gorilla_sim as gs
-from gorilla_sim.commands.base.publishing import report_of
-from gorilla_sim.runner import Progress
+from tests.runs import seams
 
 HOLD = ["hold_seconds", "--vary", "seconds=0..8", "--table-size", 2, "-n", 1000]
 COUNTER = """
@@ -53,7 +52,6 @@ def test_the_range_as_good_as_the_best_is_the_plateau(plateau):
     row = plateau.ranges.iloc[0]
     assert 2 <= row["as_good_from"] <= 3 and 4 <= row["as_good_to"] <= 4.7
     assert plateau.curves["value"].iloc[[0, -1]].tolist() == [0, 8]
-    assert "As good" in [column.heading for column in report_of(plateau).table.columns]
 
 
 def test_the_reported_win_rate_has_none_of_the_searchs_luck():
@@ -67,15 +65,11 @@ def test_the_reported_win_rate_has_none_of_the_searchs_luck():
     assert rates.mean() == pytest.approx(0.5, abs=0.03)
 
 
-def test_clear_losers_stop_early():
-    played = []
-
-    class Counting(Progress):
-        def start(self, label, total, done):
-            played.append((label, total))
-
-    gs.tune(dither(x=3.3), vary={"k": [1, 7, 13]}, table_size=2, games=16_000, progress=Counting())
-    assert 0 < sum(total for label, total in played if label != "Measuring") < 16_000
+def test_clear_losers_stop_early(monkeypatch):
+    raced = []
+    seams.before_counting(monkeypatch.setattr, lambda job, games: raced.append(0 if "measure" in job else len(games)))
+    gs.tune(dither(x=3.3), vary={"k": [1, 7, 13]}, table_size=2, games=16_000)
+    assert 0 < sum(raced) < 16_000
 
 
 def test_rules_tempos_and_the_field_reach_the_games():
@@ -87,7 +81,8 @@ def test_rules_tempos_and_the_field_reach_the_games():
     assert results.info["experiment"]["rules"]["min_path"] == 3
 
 
-def test_the_command_writes_one_row_and_resumes_without_playing(cli):
+def test_the_command_writes_one_row_and_resumes_without_playing(cli, monkeypatch):
+    seams.draw_nothing(monkeypatch.setattr)
     assert cli("tune", *HOLD, "--against", "Ben=closer@child", "--set", "rules.min_path=2", "-o", "t").status == 0
     table = pd.read_csv("t/tuned.csv")
     assert (list(table), len(table)) == (["seconds", "win_rate", "win_rate_low", "win_rate_high"], 1)
@@ -102,18 +97,18 @@ def test_the_command_writes_one_row_and_resumes_without_playing(cli):
     assert Path("same/curves.csv").read_bytes() == Path("t/curves.csv").read_bytes()
 
 
-def test_an_interrupted_search_resumes_to_the_same_answer():
-    class Interrupting(Progress):
-        stages = 0
+def test_an_interrupted_search_resumes_to_the_same_answer(monkeypatch):
+    jobs = set()
 
-        def start(self, *_):
-            self.stages += 1
-            if self.stages == 3:
-                raise KeyboardInterrupt
+    def interrupt(job, games):
+        jobs.add(job)
+        if len(jobs) == 3:
+            raise KeyboardInterrupt
 
     options = {"vary": "x=0..8", "table_size": 2, "games": 1000, "plots": False}
-    with pytest.raises(KeyboardInterrupt):
-        gs.tune(dither, out="t", progress=Interrupting(), **options)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        seams.before_counting(patch.setattr, interrupt)
+        gs.tune(dither, out="t", **options)
     resumed = gs.tune(dither, out="t", resume=True, plots=False)
     pd.testing.assert_frame_equal(resumed.curves, gs.tune(dither, **options).curves)
 
@@ -149,7 +144,7 @@ def test_the_picture_draws_the_curve(plateau):
 
 def test_a_wide_bound_is_a_plain_number(cli):
     said = cli("tune", "hold_seconds", "--vary", "seconds=0..3", "-n", 10, "--no-plots").out
-    assert "  100 percentage points" in said
+    assert "As good" in said and "  100 percentage points" in said
 
 
 def test_the_answer_says_which_values_were_given(cli):
@@ -182,7 +177,9 @@ def test_thinking_is_charged_and_free_counting_is_owned_up_to(cli):
     assert not paid.tuned["count"][0] and paid.gain["gain_low"][0] > 0
 
 
-def test_an_array_is_kept_and_shown_by_its_shape_but_not_tuned():
+def test_an_array_is_kept_and_shown_by_its_shape_but_not_tuned(monkeypatch):
+    seams.draw_nothing(monkeypatch.setattr)
+
     @gs.strategy
     def learnt(view, least=0, table=np.full((2, 8), 0.8125)):  # noqa: B008
         return table[int(view.ends_game), min(view.path, 7)] >= least

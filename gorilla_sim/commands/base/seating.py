@@ -126,7 +126,7 @@ def seat_field(
 
 
 def _nameless(setting: Experiment, player: AnyPlayer) -> dict[str, Any]:
-    _, entrant = setting.entrant(player)
+    entrant = setting.entrant(player)
     table, usual = player_table(player, Mistakes()), Player.model_fields
     if isinstance(player, str) and "name" in table:
         notice(f"The name {quoted(table['name'])} is not used: here players are called after their strategies.")

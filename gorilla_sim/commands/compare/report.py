@@ -1,34 +1,55 @@
-"""The report of a comparison: which strategy is best, against whom, and by how much."""
+"""The report of a comparison, and its pictures: which strategy is best, against whom, and by how much."""
 
-import math
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
+from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from gorilla_sim.commands import plots_of
+from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import StoredExperiment
+from gorilla_sim.inputs.typed import quoted
+from gorilla_sim.present import drawing
 from gorilla_sim.present.assumptions import counting_for_free, free_counting, under_rules
-from gorilla_sim.present.document import Column, Part, Picture, Report, Table, Topic, code, listed
+from gorilla_sim.present.document import (
+    INK,
+    MUTED,
+    PAPER,
+    STRATEGY,
+    WIN_RATE,
+    Column,
+    Part,
+    Picture,
+    Report,
+    Table,
+    Topic,
+    code,
+    colour,
+    listed,
+)
 from gorilla_sim.present.numbers import at_most, brief, even_share, size
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
 
-STRATEGY, WIN_RATE = Column("strategy", "Strategy", "code"), Column("win_rate", "Wins", "percent")
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 GAIN, BEHIND = Column("gain", "Gain", "points"), Column("difference", "Against the best", "points")
 MOST_NAMED, MOST_RANKED = 3, 6  # strategies in a sentence, and in the answer's table
 
 
 def report_of(results: Results) -> Report:
-    sizes = [_Size(results, players) for players in results.ranking["table_size"].unique().tolist()]
+    sizes = [AtSize(results, players) for players in results.ranking["table_size"].unique().tolist()]
     first, *others = sizes
     if others:
         answer, table = _best_by_size(sizes), _table_by_size(sizes)
-        parts = {each: [part for topic in each.topics() for part in topic.parts] for each in sizes}
-        for each in others:
-            parts[each].insert(0, each.ranking_picture())
-        sections = tuple(Topic(f"Tables of {each.players}", tuple(parts[each])) for each in sizes)
+        sections = (first.whole(), *(each.whole(each.ranking_picture()) for each in others))
     else:
         answer, table, sections = tuple(first.answer()), first.top(), tuple(first.topics())
     rules = under_rules(StoredExperiment(**results.info["experiment"]).rules)
@@ -46,25 +67,19 @@ def report_of(results: Results) -> Report:
     )
 
 
-def tied_for_best(ranking: pd.DataFrame) -> list[str]:
-    """The first, and all who are not surely behind it."""
-    return list(ranking["strategy"][~Estimate.of(ranking, "difference").surely_below()])
-
-
-def off_the_scale(speeds: pd.DataFrame) -> "pd.Series[bool]":
-    return speeds["speed"].isna() | (speeds["speed_low"] == 0) | (speeds["speed_high"] == math.inf)
-
-
-class _Size:
+class AtSize:
     """What a comparison shows at one table size. Where there are several, titles and files name theirs."""
 
-    def __init__(self, results: Results, players: int) -> None:
-        self.results, self.players = results, players
-        self.tables = {name: frame[frame["table_size"] == players] for name, frame in results.tables.items()}
-        self.ranking = self.tables["ranking"]
-        self.best = tied_for_best(self.ranking)
-        alone = len(self.ranking) == len(results.ranking)
-        self.where, self.suffix = ("", "") if alone else (f", {players} players", f"-{players}")
+    def __init__(self, results: Results, players: int | None) -> None:
+        sizes = drawing.finished_table(results, "compare", "ranking")["table_size"].unique().tolist()
+        if players not in (None, *sizes):
+            raise InputError(f"table_size: {quoted(players)} was not played. Give {listed(map(str, sizes), 'or')}.")
+        self.results, self.players = results, players or sizes[0]
+        self.tables = {name: rows[rows["table_size"] == self.players] for name, rows in results.tables.items()}
+        self.ranking = self.tables["ranking"].reset_index(drop=True)
+        # The first, and all who are not surely behind it.
+        self.best = list(self.ranking["strategy"][~Estimate.of(self.ranking, "difference").surely_below()])
+        self.where, self.suffix = (f", {players} players", f"-{players}") if sizes[1:] else ("", "")
 
     def answer(self) -> Iterator[str]:
         wins, even = brief(Estimate.of(self.ranking.iloc[0], "win_rate"), "percent"), even_share(self.players)
@@ -85,8 +100,7 @@ class _Size:
         yield self._reply_to(self.best[0])
 
     def _reply_to(self, name: str) -> str:
-        replies = self.tables["replies"]
-        row = replies[replies["strategy"] == name].iloc[0]
+        row = self.tables["replies"].query("strategy == @name").iloc[0]
         if row["beaten"]:
             gain = size(Estimate.of(row, "gain"), "points")
             return f"If everyone plays {code(name)}, switching to {code(row['reply'])} gains {gain} percentage points."
@@ -96,28 +110,27 @@ class _Size:
         return f"If everyone plays {code(name)}, no switch gains more than {most} percentage points."
 
     def top(self) -> Table:
-        left_out = len(self.ranking) - MOST_RANKED
-        note = "Differences are in percentage points."
-        if left_out > 0:
-            note = f"And {left_out} more. {note}"
-        return Table(
-            "The ranking", self.ranking.head(MOST_RANKED), (STRATEGY, replace(WIN_RATE, places=1), BEHIND), note=note
-        )
-
-    def ranking_picture(self) -> Picture:
-        return Picture(
-            f"The ranking{self.where}",
-            lambda: plots_of(self.results).ranking(self.results, table_size=self.players),
-            "A solid point may be the best. All play the same deals, so two can differ although their whiskers meet.",
-            "Each strategy's win rate at mixed tables, the best first. The table has the numbers.",
-            f"ranking{self.suffix}.png",
-        )
+        left_out, columns = len(self.ranking) - MOST_RANKED, (STRATEGY, replace(WIN_RATE, places=1), BEHIND)
+        more = f"And {left_out} more. " if left_out > 0 else ""
+        note = f"{more}Differences are in percentage points."
+        return Table("The ranking", self.ranking.head(MOST_RANKED), columns, note=note)
 
     def topics(self) -> Iterator[Topic]:
         yield Topic("The whole ranking", tuple(self._ranking()))
         yield Topic("Who beats whom", tuple(self._matrix()))
         yield Topic("If everyone plays alike", tuple(self._replies()))
         yield Topic("Strategy against hand speed", tuple(self._speeds()))
+
+    def whole(self, *first: Part) -> Topic:
+        return Topic(f"Tables of {self.players}", (*first, *(part for topic in self.topics() for part in topic.parts)))
+
+    def ranking_picture(self) -> Picture:
+        how = "A solid point may be the best. All play the same deals, so two can differ although their whiskers meet."
+        return self._picture(ranking, "The ranking", how, "Each strategy's win rate at mixed tables, the best first.")
+
+    def _picture(self, plot: Callable[..., Axes], title: str, how_to_read: str, alt: str) -> Picture:
+        draw, file = partial(plot, self.results, table_size=self.players), f"{plot.__name__}{self.suffix}.png"
+        return Picture(f"{title}{self.where}", draw, how_to_read, f"{alt} The table has the numbers.", file)
 
     def _ranking(self) -> Iterator[Part]:
         shared = self.ranking["rank"].duplicated(keep=False).map({True: "=", False: ""})
@@ -138,13 +151,12 @@ class _Size:
         )
 
     def _matrix(self) -> Iterator[Part]:
-        yield Picture(
-            f"Who beats whom{self.where}",
-            lambda: plots_of(self.results).matrix(self.results, table_size=self.players),
+        yield self._picture(
+            matrix,
+            "Who beats whom",
             "One player uses the row's strategy and all the others use the column's. Blue wins more than an even share "
             "and red less. A bold figure is clear of chance.",
-            "Heat map of each strategy's win rate at a table of each other. The table has the numbers.",
-            f"matrix{self.suffix}.png",
+            "Heat map of each strategy's win rate at a table of each other.",
         )
         yield Table(
             f"Each strategy at a table of each other{self.where}",
@@ -155,19 +167,18 @@ class _Size:
         )
 
     def _replies(self) -> Iterator[Part]:
-        replies = self.tables["replies"].sort_values("gain", kind="stable")
-        yield Picture(
-            f"Who can be beaten{self.where}",
-            lambda: plots_of(self.results).replies(self.results, table_size=self.players),
+        rows = self.tables["replies"].sort_values("gain", kind="stable")
+        yield self._picture(
+            replies,
+            "Who can be beaten",
             "Everyone else plays the strategy on the left, and you play the one on the right. A solid blue point marks "
             "a table that nobody here was shown to beat.",
-            "What the best reply gains at a table of each strategy. The table has the numbers.",
-            f"replies{self.suffix}.png",
+            "What the best reply gains at a table of each strategy.",
         )
         host, reply = Column("strategy", "At a table of", "code"), Column("reply", "Play", "code")
         yield Table(
             f"The best reply to each{self.where}",
-            replies.assign(beaten=replies["beaten"].map({True: "yes", False: "no"})),
+            rows.assign(beaten=rows["beaten"].map({True: "yes", False: "no"})),
             (host, reply, GAIN, WIN_RATE, Column("beaten", "Beaten")),
             note="Each reply was picked in some games and measured in others. Gains are in percentage points.",
             names=2,
@@ -181,27 +192,28 @@ class _Size:
         )
 
     def _speeds(self) -> Iterator[Part]:
-        speeds = self.tables["speeds"].sort_values("win_rate", ascending=False, kind="stable")
+        rows = self.tables["speeds"].sort_values("win_rate", ascending=False, kind="stable")
         yardstick = code(self.results.info["yardstick"])
-        yield Picture(
-            f"Strategy against speed{self.where}",
-            lambda: plots_of(self.results).speeds(self.results, table_size=self.players),
-            f"Each strategy wins as often as {yardstick} would with hands this much faster or slower.",
-            "Each strategy's worth in hand speed. The table has the numbers.",
-            f"speeds{self.suffix}.png",
-        )
+        how = f"Each strategy wins as often as {yardstick} would with hands this much faster or slower."
+        yield self._picture(speeds, "Strategy against speed", how, "Each strategy's worth in hand speed.")
         yield Table(
             f"Worth in hand speed{self.where}",
-            speeds.assign(**(speeds.filter(like="speed") - 1).mask(off_the_scale(speeds))),
+            rows.assign(**(_on_the_scale(rows) - 1)),
             (STRATEGY, Column("speed", "As good as this change of speed, in %", "points"), WIN_RATE),
             note=f"At a table of {yardstick}.",
         )
 
 
-def _best_by_size(sizes: Sequence[_Size]) -> tuple[str, ...]:
+def _on_the_scale(rows: pd.DataFrame) -> pd.DataFrame:
+    """The three columns of speed, empty where its interval is open."""
+    is_off = rows["speed"].isna() | (rows["speed_low"] == 0) | (rows["speed_high"] == np.inf)
+    return rows.filter(like="speed").mask(is_off)
+
+
+def _best_by_size(sizes: Sequence[AtSize]) -> tuple[str, ...]:
     """Without a name if the table says it better."""
     always = [name for name in sizes[0].best if all(name in each.best for each in sizes)]
-    tables = f"tables of {listed((str(each.players) for each in sizes), 'and')}"
+    tables = f"tables of {listed(str(each.players) for each in sizes)}"
     if not always:
         return ("The best strategy depends on the number of players.",)
     if len(always) == len(sizes[0].ranking):
@@ -211,7 +223,7 @@ def _best_by_size(sizes: Sequence[_Size]) -> tuple[str, ...]:
     return (f"{_names(always)} {'is' if len(always) == 1 else 'are'} best, or tied for it, at {tables}.",)
 
 
-def _table_by_size(sizes: Sequence[_Size]) -> Table:
+def _table_by_size(sizes: Sequence[AtSize]) -> Table:
     rows = pd.concat(
         each.ranking.head(1).assign(best=_names(each.best), even=even_share(each.players)) for each in sizes
     )
@@ -234,3 +246,90 @@ def _assumptions(results: Results) -> Iterator[str]:
                 f"Tables of {mixed['table_size']} allow {mixed['possible']:,} sets of rivals. The ranking is from "
                 f"{mixed['played']:,} drawn at random, and its intervals allow for that."
             )
+
+
+# Pictures. Each shows one table size: `table_size`, or else the smallest that was played.
+
+MOST_NUMBERED = 20  # strategies; beyond this a cell is too small for its figure
+NAME_WIDTH = 20
+
+
+def matrix(results: Results, ax: Axes | None = None, *, table_size: int | None = None) -> Axes:
+    """The win rate of each strategy alone at a table of each other one, as a heat map centred on an even share."""
+    found = AtSize(results, table_size)
+    names, even, count = list(found.ranking["strategy"]), 1 / found.players, len(found.ranking)
+    cells = found.tables["matrix"].set_index(["strategy", "field"]).loc[pd.MultiIndex.from_product([names, names])]
+    rates = cells["win_rate"].to_numpy().reshape(count, count)
+    sure = Estimate.of(cells, "gain").surely_differs().reshape(count, count)
+    ax = drawing.axes(ax, height=2.6 + min(0.55 * count, 4.4), grid="")
+    noise = (cells["win_rate_high"] - cells["win_rate_low"]).max()  # which must not get the strongest colours
+    widest = max(np.abs(rates - even).max(), 2 * noise)
+    image = ax.imshow(rates, cmap="RdBu", vmin=even - widest, vmax=even + widest, aspect="auto")
+    decimals, points = (1, 85 / count) if count <= 8 else (0, 125 / count)
+    for (row, column), rate in np.ndenumerate(rates) if count <= MOST_NUMBERED else ():
+        ink = PAPER if abs(rate - even) > 0.6 * widest else INK if sure[row, column] else MUTED
+        look = {"color": ink, "size": min(drawing.TEXT, points), "weight": 700 if sure[row, column] else 400}
+        ax.text(column, row, f"{100 * rate:.{decimals}f}", look, ha="center", va="center", in_layout=False)
+    shown = drawing.labels(names, NAME_WIDTH, lines=1 if count > 8 else 2)
+    ax.set_yticks(range(count), shown)
+    ax.set_xticks(range(count), shown, rotation=45, ha="right", rotation_mode="anchor")
+    ax.tick_params(labelsize=min(drawing.TEXT, 170 / count))
+    ax.spines["bottom"].set_visible(False)
+    bar = ax.figure.colorbar(image, ax=ax, fraction=0.03, pad=0.015, aspect=35).ax
+    bar.set_ylim(max(0, even - widest), min(1, even + widest))
+    bar.axhline(even, color=INK, linewidth=1)
+    bar.tick_params(length=0, labelsize=drawing.TEXT - 2, labelcolor=INK)
+    bar.spines[:].set_visible(False)
+    drawing.percent(bar.yaxis)
+    drawing.title(ax, f"Win rate in %, {found.players} players", x="…at a table of", y="One player of…")
+    drawing.find_fonts(ax)
+    return ax
+
+
+def ranking(results: Results, ax: Axes | None = None, *, table_size: int | None = None) -> Axes:
+    """Each strategy's win rate over mixed tables, with its 95% interval. Those that may be the best are solid."""
+    found = AtSize(results, table_size)
+    ax = _forest(ax, found.ranking, "win_rate", found.ranking["strategy"].isin(found.best), 1 / found.players)
+    for place, tied in found.ranking.groupby("rank"):
+        top, bottom = tied.index[0] - 0.42, tied.index[-1] + 0.42
+        ax.axhspan(top, bottom, color=MUTED, alpha=0.07, linewidth=0)
+        drawing.beside(ax, (top + bottom) / 2, f"{place} (tied)" if len(tied) > 1 else str(place))
+    drawing.percent(ax.xaxis)
+    drawing.title(ax, f"Ranking at mixed tables of {found.players}", x="Win rate, with 95% interval")
+    return ax
+
+
+def replies(results: Results, ax: Axes | None = None, *, table_size: int | None = None) -> Axes:
+    """What the best reply gains at a table of each strategy, in fresh games, with its 95% interval."""
+    found = AtSize(results, table_size)
+    rows = found.tables["replies"].sort_values("gain", kind="stable")
+    ax = _forest(ax, rows, "gain", ~rows["beaten"], reference=0)
+    for row, reply in enumerate(rows["reply"]):
+        drawing.beside(ax, row, drawing.label(reply, NAME_WIDTH - 4, lines=1))
+    ax.text(1.015, 1, "Best reply", transform=ax.transAxes, va="bottom", color=INK, size=9.5)
+    drawing.percent_points(ax.xaxis)
+    drawing.title(ax, f"Who can be beaten, {found.players} players", x="Gain, in percentage points", y="At a table of")
+    return ax
+
+
+def speeds(results: Results, ax: Axes | None = None, *, table_size: int | None = None) -> Axes:
+    """How much faster or slower `instant` would have to play to match each strategy, with its 95% interval."""
+    found = AtSize(results, table_size)
+    rows = found.tables["speeds"].sort_values("speed", ascending=False, kind="stable")
+    rows = rows.assign(**_on_the_scale(rows))
+    ax = _forest(ax, rows, "speed", Estimate.of(rows, "speed").surely_above(1), reference=1)
+    for row in np.flatnonzero(rows["speed"].isna()).tolist():
+        drawing.beside(ax, row, "off the scale")
+    ax.xaxis.set_major_formatter(
+        lambda speed, _: f"{round(100 * (speed - 1), 6):+g}%".replace("-", "\u2212").replace("+0%", "0")
+    )
+    yardstick = drawing.label(results.info["yardstick"], lines=1)
+    drawing.title(ax, f"Worth in hand speed, {found.players} players", x=f"As good as {yardstick} this much faster")
+    drawing.find_fonts(ax)
+    return ax
+
+
+def _forest(ax: Axes | None, rows: pd.DataFrame, name: str, marked: ArrayLike, reference: float) -> Axes:
+    """A row for each strategy. Those `marked` stand out."""
+    colours, names = np.where(marked, colour(0), MUTED).tolist(), list(rows["strategy"])
+    return drawing.forest(ax, rows, name, names, reference=reference, colours=colours, filled=marked, width=NAME_WIDTH)

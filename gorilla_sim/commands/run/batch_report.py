@@ -1,19 +1,25 @@
 """The report of several experiments run together. Each has its own full report in its own folder."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from importlib import import_module
-from typing import Any, NamedTuple
+from math import inf
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from gorilla_sim.analysis.summary import WORDS, Words
 from gorilla_sim.commands.run.changes import HOLDING, NEAR
-from gorilla_sim.commands.run.curves import with_verdicts
 from gorilla_sim.commands.run.report import who_wins
+from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import StoredExperiment
+from gorilla_sim.present import drawing
 from gorilla_sim.present.assumptions import free_counting
 from gorilla_sim.present.document import (
+    INK,
+    MUTED,
+    PLAYER,
     TEMPO_CAVEAT,
     Column,
     Link,
@@ -23,7 +29,9 @@ from gorilla_sim.present.document import (
     Table,
     Topic,
     code,
+    colour,
     listed,
+    marker,
     named,
     stalling,
 )
@@ -31,6 +39,9 @@ from gorilla_sim.present.numbers import counted, number, rounded, size, span
 from gorilla_sim.solver.search import settling_words
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Experiments = Mapping[str, StoredExperiment]
 
@@ -49,7 +60,7 @@ _FIGURE, _BEFORE, _AFTER = Column("figure", "Figure"), Column("before", "Before"
 def report_of(results: Results) -> Report:
     asked = {name: StoredExperiment(**run["experiment"]) for name, run in results.info["request"]["runs"].items()}
     played, (first, *later) = {name: run for name, run in results.runs.items() if run.tables}, asked
-    who = Column("experiment", "Experiment"), Column("player", "Player"), Column("win_rate", "Win rate", "percent")
+    who = Column("experiment", "Experiment"), PLAYER, Column("win_rate", "Win rate", "percent")
     report = Report(
         f"Who wins, in {counted(len(asked), 'experiment')}",
         tuple(f"{named(name)}: {who_wins(run.tables)}" for name, run in list(played.items())[:MOST_ROWS]),
@@ -57,7 +68,7 @@ def report_of(results: Results) -> Report:
         ("Each experiment has a folder beside this page, with a report that lists its rules and tempos.", TEMPO_CAVEAT),
         alert=_stalling(results, played),
         links=tuple(Link(name, f"{name}/report.html") for name in played),
-        progress="" if results.complete else progress(results),
+        progress="" if results.complete else _progress(results),
     )
     if "changes" not in results.tables:
         return report
@@ -69,7 +80,7 @@ def report_of(results: Results) -> Report:
         table=_side_by_side(results, later[0]) if len(later) == 1 else _each_experiment(results),
         picture=Picture(
             "What changes",
-            lambda: import_module("gorilla_sim.commands.run.batch_plots").changes(results),
+            lambda: changes(results),
             "A point to the right of the dashed line is a rise, and it is solid where the change is sure.",
             "Dot chart of the change in each figure. The tables have the numbers.",
             "changes.png",
@@ -79,7 +90,7 @@ def report_of(results: Results) -> Report:
     )
 
 
-def progress(results: Results) -> str:
+def _progress(results: Results) -> str:
     """How much of an unfinished batch is done, and what is missing."""
     asked = results.info["request"]["runs"]
 
@@ -102,7 +113,7 @@ def progress(results: Results) -> str:
 # What sets the experiments apart: in how they are set up, and surely in their figures.
 
 
-def figure_words(measure: str, player: object) -> str:
+def _figure_words(measure: str, player: object) -> str:
     words = MEASURES[measure].heading
     if not isinstance(player, str):
         return words
@@ -111,27 +122,47 @@ def figure_words(measure: str, player: object) -> str:
 
 def judged(changes: pd.DataFrame) -> pd.DataFrame:
     """The rows that have a change, with a `verdict` that allows for how many each experiment has."""
-    return pd.concat(with_verdicts(rows, "change") for _, rows in changes.groupby("experiment", sort=False))
+    parts = []
+    for _, rows in changes.dropna(subset="change").groupby("experiment", sort=False):
+        widened = Estimate.of(rows, "change").bonferroni(len(rows))  # among dozens of intervals one is bound to miss
+        parts.append(rows.assign(verdict=widened.surely_above().astype(int) - widened.surely_below()))
+    return pd.concat(parts)
 
 
-class Difference(NamedTuple):
-    key: str
-    words: str
-    before: str
-    after: str
+def _in_words(changes: pd.DataFrame, experiment: str) -> pd.DataFrame:
+    """One experiment's rows with their figures as text, since they have several units. A row's label is its figure."""
+    rows = changes[changes["experiment"] == experiment]
+    rows = rows.assign(verdict=judged(rows)["verdict"].reindex(rows.index, fill_value=0))
+    return pd.DataFrame(row | _words_of(row) for row in rows.to_dict("records")).set_index("figure", drop=False)
 
 
-def differing_keys(before: StoredExperiment, after: StoredExperiment) -> Iterator[Difference]:
-    """In the words of the rules table. The keys of a player whom only one of them seats are left out."""
+def _words_of(row: Mapping[Any, Any]) -> dict[str, str]:
+    style, value, change = MEASURES[row["measure"]].style, row["value"], row["change"]
+    scale, small, of_change = (100, 0.01, "points") if style == "percent" else (1, 10, "change")
+    # Enough decimals for before and after to differ by the change.
+    step = abs(change) * scale if Estimate.of(row, "change").surely_differs() else inf
+    places = 2 if step < 0.1 else int(step < 2 or abs(value) < small)
+    said = number(change, of_change, places) if row["verdict"] or pd.isna(change) else "not sure"
+    return {
+        "figure": _figure_words(row["measure"], row["player"]),
+        "before": number(value - change, style, places),
+        "after": number(value, style, places),
+        "said": "none" if change == 0 else said,
+        "interval": span(row["change_low"], row["change_high"], of_change),
+    }
+
+
+def _differing_keys(before: StoredExperiment, after: StoredExperiment) -> Iterator[tuple[str, str, str, str]]:
+    """Each with its words and both its values. The keys of a player whom only one of them seats are left out."""
     if before.names != after.names:
-        yield Difference("players", "Players", ", ".join(before.names), ", ".join(after.names))
+        yield "players", "Players", ", ".join(before.names), ", ".join(after.names)
     earlier = {option.key: option.value for option in before.options()}
     for key, words, value in after.options():
         if earlier.get(key, value) != value:
-            yield Difference(key, words, earlier[key], value)
+            yield key, words, earlier[key], value
 
 
-def why_unpaired(before: StoredExperiment, after: StoredExperiment) -> list[str]:
+def _why_unpaired(before: StoredExperiment, after: StoredExperiment) -> list[str]:
     """What keeps game g of the two from having the same cards, seats and luck. Empty if nothing does."""
     shared = [name for name in before.names if name in after.names]
     reasons = {
@@ -163,10 +194,8 @@ def _stalling(results: Results, played: Mapping[str, Results]) -> str:
 def _answer(results: Results, asked: Experiments) -> Iterator[str]:
     first, *later = asked
     for name in later[:MOST_SAID]:
-        keys = [
-            code(f"{each.key.removeprefix('rules.')}={each.after}")
-            for each in differing_keys(asked[first], asked[name])
-        ]
+        differing = _differing_keys(asked[first], asked[name])
+        keys = [code(f"{key.removeprefix('rules.')}={value}") for key, *_, value in differing]
         where = f"With {listed(keys)}" if len(later) == 1 and 0 < len(keys) <= MOST_KEYS else f"In {named(name)}"
         if "changes_solved" not in results.tables:
             yield f"{where}, {_effect(results.changes, name)}."
@@ -182,15 +211,15 @@ def _answer(results: Results, asked: Experiments) -> Iterator[str]:
 
 def _effect(changes: pd.DataFrame, experiment: str, figures: bool = True) -> str:
     """Who gains most and who loses most, or else what else surely changes."""
-    rows = judged(changes[changes["experiment"] == experiment])
+    rows = _in_words(changes, experiment)
     sure = rows[rows["verdict"] != 0]
     rates = sure[sure["measure"] == "win_rate"].sort_values("change", kind="stable").to_dict("records")
     ends = [row for row in rates[-1:] if row["change"] > 0] + [row for row in rates[:1] if row["change"] < 0]
-    if ends:
-        moves = ((named(row["player"]), "gains" if row["change"] > 0 else "loses", _before_after(row)) for row in ends)
-        if not figures:
-            return listed(f"{name} {way} most" for name, way, _ in moves)
-        return ", and ".join(f"{name} {way} most, from {was} to {now}" for name, way, (was, now) in moves)
+    moves = {f"{named(row['player'])} {'gains' if row['change'] > 0 else 'loses'} most": row for row in ends}
+    if moves and figures:
+        return ", and ".join(f"{move}, from {row['before']} to {row['after']}" for move, row in moves.items())
+    if moves:
+        return listed(moves)
     if not rows["change"].any():
         return "nothing changes"
     return "no win rate clearly changes" if len(sure) else "nothing clearly changes"
@@ -217,10 +246,9 @@ def _basis(results: Results, asked: Experiments) -> Iterator[str]:
     first, *later = asked
     games = sorted({run.info["games"] for run in results.runs.values()})
     played = f"From {'at least ' if games[1:] else ''}{counted(games[0], 'game')} each"
-    reasons = dict.fromkeys(reason for name in later for reason in why_unpaired(asked[first], asked[name]))
-    yield (
-        f"{played}, not all on the same deals, since {listed(reasons)}." if reasons else f"{played}, on the same deals."
-    )
+    reasons = dict.fromkeys(reason for name in later for reason in _why_unpaired(asked[first], asked[name]))
+    deals = f"not all on the same deals, since {listed(reasons)}" if reasons else "on the same deals"
+    yield f"{played}, {deals}."
     if "choices" in results.tables:
         choices = results.choices
         restless = choices[~choices["settled"]]
@@ -231,47 +259,9 @@ def _basis(results: Results, asked: Experiments) -> Iterator[str]:
             yield "Their counting was free."
     else:
         gaining = judged(results.changes).query("measure == 'win_rate' and verdict > 0")
-        said = (
-            free_counting(results.runs[str(name)], set(rows["player"])) for name, rows in gaining.groupby("experiment")
-        )
+        by_run = gaining.groupby("experiment")["player"]
+        said = (free_counting(results.runs[str(name)], set(players)) for name, players in by_run)
         yield from next(filter(None, said), ())
-
-
-def _places(row: Mapping[Any, Any]) -> int:
-    """Enough decimals for before and after to differ by the change."""
-    scale = 100 if MEASURES[row["measure"]].style == "percent" else 1
-    small = abs(row["value"]) * scale < (1 if scale > 1 else 10)
-    sure = bool(Estimate.of(row, "change").surely_differs())
-    return 2 if sure and abs(row["change"]) * scale < 0.1 else int(small or (sure and abs(row["change"]) * scale < 2))
-
-
-def _before_after(row: Mapping[Any, Any]) -> tuple[str, str]:
-    style, places = MEASURES[row["measure"]].style, _places(row)
-    return number(row["value"] - row["change"], style, places), number(row["value"], style, places)
-
-
-def _change_words(row: Mapping[Any, Any]) -> str:
-    if row["change"] == 0:
-        return "none"
-    style = "points" if MEASURES[row["measure"]].style == "percent" else "change"
-    return number(row["change"], style, _places(row)) if row["verdict"] or pd.isna(row["change"]) else "not sure"
-
-
-def _in_words(changes: pd.DataFrame, experiment: str) -> pd.DataFrame:
-    """One experiment's rows as text, since they have several units. A row's label is its figure."""
-    rows = changes[changes["experiment"] == experiment]
-    rows = rows.assign(verdict=judged(rows)["verdict"].reindex(rows.index, fill_value=0))
-    records = rows.to_dict("records")
-    before, after = zip(*map(_before_after, records), strict=True)
-    styles = ("points" if MEASURES[measure].style == "percent" else "change" for measure in rows["measure"])
-    figures = list(map(figure_words, rows["measure"], rows["player"]))
-    return rows.assign(
-        figure=figures,
-        before=before,
-        after=after,
-        said=list(map(_change_words, records)),
-        interval=list(map(span, rows["change_low"], rows["change_high"], styles)),
-    ).set_axis(figures)
 
 
 def _side_by_side(results: Results, experiment: str) -> Table:
@@ -280,10 +270,8 @@ def _side_by_side(results: Results, experiment: str) -> Table:
     moved = frame["verdict"] != 0
     if "changes_solved" in results.tables:
         adapted = _in_words(results.changes_solved, experiment).reindex(frame.index)
-        frame, moved = (
-            frame.assign(adapted=adapted["before"] + "\u2192" + adapted["after"]),
-            moved | (adapted["verdict"] != 0),
-        )
+        frame = frame.assign(adapted=adapted["before"] + "\u2192" + adapted["after"])
+        moved |= adapted["verdict"] != 0
         columns.append(Column("adapted", "Once adapted"))
     rates = frame[frame["measure"] == "win_rate"]
     whole = pd.concat(frame[moved & (frame["measure"] == measure)] for measure in _OF_INTEREST)
@@ -307,7 +295,7 @@ def _each_experiment(results: Results) -> Table:
 
 def _in_full(results: Results, asked: Experiments, name: str) -> Topic:
     first = next(iter(asked))
-    keys = pd.DataFrame(differing_keys(asked[first], asked[name]), columns=list(Difference._fields))
+    keys = pd.DataFrame(_differing_keys(asked[first], asked[name]), columns=["key", "words", "before", "after"])
     spelt = Column("words", "Key"), Column("before", "Before", "code"), Column("after", "After", "code")
     columns = (_FIGURE, _BEFORE, _AFTER, Column("said", "Change", sort_by="change"), Column("interval", "Interval"))
     note = "Changes of rates are in percentage points. Among so many, one that only just clears 0 is not sure."
@@ -324,7 +312,7 @@ def _in_full(results: Results, asked: Experiments, name: str) -> Topic:
 def _choices(results: Results) -> Iterator[Topic]:
     if "choices" not in results.tables:
         return
-    names = Column("experiment", "Experiment"), Column("player", "Player")
+    names = Column("experiment", "Experiment"), PLAYER
     gains = (
         Column(HOLDING, "Over calling at once", "points"),
         Column("over_fixed_hold", "Over the best fixed hold", "points"),
@@ -342,3 +330,57 @@ def _choices(results: Results) -> Iterator[Topic]:
             Table("The best short rule at that table", results.choices, (*names, Column("rule", "Rule")), names=2),
         ),
     )
+
+
+# The picture.
+
+MOST_SERIES = 8  # as many as there are colours
+LEAST_RATE, LEAST_SHARE = 0.05, 0.1  # an axis reaches so far for a rate, and for a mean this share of it
+_WIDTH = 30  # letters of a row's name
+_POINTS = "percentage points"
+_UNITS = {"mean_score": "points", "mean_margin": "points", "mean_rounds": "rounds", "mean_seconds": "seconds"}
+
+
+def changes(results: Results) -> drawing.Drawn:
+    """Each figure's change from the first experiment of a batch, with 95% intervals, in a panel for each unit."""
+    drawing.finished_table(results, "batch", "summary")
+    if "changes" not in results.tables:
+        raise InputError("This batch has no changes to draw. They need two experiments, both finished.")
+    frame = judged(results.changes)
+    if "changes_solved" in results.tables:
+        adapted = judged(results.changes_solved)
+        frame = pd.concat([frame, adapted.assign(experiment=adapted["experiment"] + ", once adapted")])
+    names = frame["experiment"].unique().tolist()[:MOST_SERIES]
+    frame = frame[frame["experiment"].isin(names)]
+    frame = frame.iloc[frame["measure"].map(list(MEASURES).index).argsort(kind="stable")]
+    frame = frame.assign(row=list(map(_figure_words, frame["measure"], frame["player"])))
+    by_unit = dict(iter(frame.groupby(frame["measure"].map(_UNITS).fillna(_POINTS), sort=False)))
+    heights = [max(0.55 * drawing.rows_height({*own["row"]}, _WIDTH), 0.09 * len(own)) for own in by_unit.values()]
+    whole = drawing.figure(height=0.5 + sum(heights) + 0.62 * len(heights))
+    axes = list(whole.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0])
+    for ax, (unit, rows) in zip(axes, by_unit.items(), strict=True):
+        _panel(drawing.axes(ax, grid="x"), rows, names, str(unit))
+    drawing.main_title(
+        whole, f"Changes from {drawing.label(next(iter(results.runs)), 24, lines=1)}, with 95% intervals"
+    )
+    if len(names) > 1:
+        drawing.legend(axes[0], drawing.swatches(names))
+    return drawing.drawn_on(axes)
+
+
+def _panel(ax: Axes, frame: pd.DataFrame, experiments: list[str], unit: str) -> None:
+    rows = frame["row"].unique().tolist()
+    ax.axvline(0, **drawing.DASHED)
+    for at, name in enumerate(experiments):
+        own, ink = frame[frame["experiment"] == name], colour(at) if len(experiments) > 1 else INK
+        y = own["row"].map(rows.index) + 0.7 * ((at + 0.5) / len(experiments) - 0.5)
+        drawing.dots(ax, y, own, "change", ink, own["verdict"] != 0, marker=marker(at))
+    drawing.name_rows(ax, rows, _WIDTH)
+    ax.tick_params(labelsize=drawing.TEXT - 1)
+    least = LEAST_RATE if unit == _POINTS else LEAST_SHARE * frame["value"].abs().max()
+    farthest = 1.06 * max(frame["change_high"].max(), -frame["change_low"].min(), least) or 1
+    ax.set_xlim(-farthest, farthest)  # so that all panels have 0 in one place
+    ax.locator_params("x", nbins=5)
+    ax.set_xlabel(f"Change, in {unit}", color=MUTED, size=drawing.TEXT - 1)
+    if unit == _POINTS:
+        drawing.percent_points(ax.xaxis)

@@ -6,7 +6,7 @@ measured by playing their first games side by side.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from gorilla_sim.engine.records import CLOSE, POINTS, Keep, Played, Tally
 from gorilla_sim.experiment.experiment import Experiment, StoredExperiment
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN, Ending, Fate
-from gorilla_sim.runner import Batch, Job, Runner
+from gorilla_sim.runner import Batch, Job, Runner, Task
 from gorilla_sim.solver.search import METHOD, Adapted, adapt, kinds_of_player
 from gorilla_sim.stats import (
     Estimate,
@@ -33,7 +33,6 @@ from gorilla_sim.stats import (
 )
 from gorilla_sim.store.results import Results
 from gorilla_sim.strategy.builtins import hold_cards, hold_seconds, instant, never
-from gorilla_sim.strategy.contract import Strategy
 
 MOST_SIDE_BY_SIDE = 100_000  # games; they give an interval's width to within about a hundredth
 PLAYER_MEASURES = ("win_rate", "mean_score", "scooped_share")
@@ -48,16 +47,13 @@ Key = tuple[str, str | None]  # a measure and its player
 
 
 @dataclass(frozen=True)
-class PlaySideBySide:
+class PlaySideBySide(Task):
     """Plays each game in both line-ups.
 
     The tally's `products` has the sum of every count times every other, and `stalls` the same for whether it stalled.
     """
 
-    lineups: Sequence[Lineup]
-    stand_ins: ClassVar[Sequence[Strategy]] = ()
-    needs_views: ClassVar[bool] = False
-    max_batch: ClassVar[int] = 2**13
+    lineups: Sequence[Lineup] = ()
 
     def __call__(self, games: range) -> Batch:
         played = [play(lineup, games, Keep.GAMES | Keep.ROUNDS) for lineup in self.lineups]

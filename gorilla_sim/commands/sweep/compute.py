@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from hashlib import sha256
 from itertools import chain, compress, product
 from math import prod
@@ -19,20 +19,30 @@ from pydantic import PrivateAttr
 from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.analysis.summary import WORDS, Words, game_figures, summary_table
 from gorilla_sim.commands.base.playing import Measured, Session
-from gorilla_sim.commands.base.request import MayChange, TableRequest, listed_players, or_else
+from gorilla_sim.commands.base.request import MayChange, TableRequest, listed_players, or_else, under
 from gorilla_sim.commands.sweep import SweepOptions
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import Experiment
-from gorilla_sim.experiment.keys import Bounds, Varied, check_vary, read_vary, split_key, unused_keys, with_keys
-from gorilla_sim.experiment.player import Lineup, split_spec, without_arguments, without_home
+from gorilla_sim.experiment.keys import (
+    Bounds,
+    Change,
+    Varied,
+    changes_of,
+    check_clashes,
+    read_vary,
+    split_key,
+    unused_keys,
+    with_keys,
+)
+from gorilla_sim.experiment.player import split_spec, without_arguments, without_home
 from gorilla_sim.experiment.reading import read_experiment
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import BadKeys, Checked, pick
 from gorilla_sim.inputs.typed import MAX_POINTS, fold_key, printable, quoted
 from gorilla_sim.present.document import named
 from gorilla_sim.runner import Batch, Job, Runner
-from gorilla_sim.solver.search import METHOD, adapt, kinds_of_player
+from gorilla_sim.solver.search import METHOD, Adapted, adapt, kinds_of_player
 from gorilla_sim.stats import Estimate, Trials, fresh_seed, paired_difference, renamed, with_interval
 from gorilla_sim.strategy.builtins import instant
 from gorilla_sim.strategy.contract import Strategy
@@ -40,12 +50,6 @@ from gorilla_sim.strategy.loading import is_file_spec
 from gorilla_sim.strategy.parameters import locate, spell
 
 # A sweep's grid: every combination of some keys' values, each as an experiment that has been checked.
-
-
-class Point(NamedTuple):
-    number: int  # from 1
-    keys: dict[str, Any]  # as the table shows them: numbers or text
-    experiment: Experiment
 
 
 class FileValue(str):
@@ -57,7 +61,7 @@ class FileValue(str):
     def at(cls, text: str, file: str | None = None) -> "FileValue":
         """By default the file is where the text says, from the present folder."""
         value = cls(text)
-        value.file = file or str(locate(without_arguments(split_spec(text).strategy), Path()))
+        value.file = file or str(locate(without_arguments(split_spec(text)[1]), Path()))
         return value
 
     def in_full(self) -> str:
@@ -94,29 +98,27 @@ def grid_values(varied: Varied) -> dict[str, list[Any]]:
     return values
 
 
-def grid(base: Experiment, values: Mapping[str, list[Any]]) -> list[Point]:
+def grid(base: Experiment, values: Mapping[str, list[Any]]) -> Iterator["Point"]:
     """The points, with the last key running fastest."""
-    points = []
     for number, combination in enumerate(product(*values.values()), 1):
         keys = dict(zip(values, combination, strict=True))
         shown = {key: _cell(value) for key, value in keys.items()}
         keys |= {key: value.in_full() for key, value in keys.items() if isinstance(value, FileValue)}
-        try:
-            points.append(Point(number, shown, with_keys(base, keys)))
-        except InputError as error:
-            place = ", ".join(f"{printable(key[:60])}={quoted(value)}" for key, value in shown.items())
-            raise InputError(f"{option('vary')}, at the point {place}: {error}") from None
-    return points
+        place = ", ".join(f"{printable(key[:60])}={quoted(value)}" for key, value in shown.items())
+        with under(f"{option('vary')}, at the point {place}"):
+            experiment = with_keys(base, keys)
+        yield Point(number, shown, experiment)
 
 
-def idle_keys(points: Sequence[Point]) -> Iterator[str]:
+def idle_keys(points: Sequence["Point"]) -> Iterator[str]:
     """The keys whose values all give the same games, such as those of a tempo that nobody has."""
     tables = [(point.experiment.lineup(), point.experiment.games) for point in points]
     for key in points[0].keys:
         seen: dict[str, object] = {}
         rest = (repr(point.keys | {key: None}) for point in points)
-        if all(seen.setdefault(each, table) == table for each, table in zip(rest, tables, strict=True)):
-            yield from [key] * (len(seen) < len(points))
+        is_idle = all(seen.setdefault(each, table) == table for each, table in zip(rest, tables, strict=True))
+        if is_idle and len(seen) < len(points):
+            yield key
 
 
 def as_data(value: object) -> Any:
@@ -126,7 +128,7 @@ def as_data(value: object) -> Any:
     if isinstance(value, np.ndarray | Path | FileValue):
         return spell(value) if isinstance(value, np.ndarray) else str(value)
     if isinstance(value, Checked):
-        return {key: as_data(item) for key, item in value if key in value.model_fields_set}
+        value = {key: item for key, item in value if key in value.model_fields_set}
     if isinstance(value, Mapping):
         return {key: as_data(item) for key, item in value.items()}
     return [as_data(item) for item in value] if isinstance(value, list | tuple) else value
@@ -201,12 +203,10 @@ def read_goals(goals: object, names: Sequence[str], solve: bool) -> list[Goal]:
     texts = list(goals) if isinstance(goals, Iterable) and not isinstance(goals, str) else [goals]
     found: dict[str, Goal] = {}
     for text in texts:
-        try:
+        with under(f"{option('goal')} {quoted(text)}"):
             goal = _goal(str(text), names, solve)
             if found.setdefault(goal.column, goal) != goal:
                 raise InputError(f"this undoes {quoted(str(found[goal.column]))}. Keep one.")
-        except InputError as error:
-            raise InputError(f"{option('goal')} {quoted(text)}: {error}") from None
     return list(found.values())
 
 
@@ -275,110 +275,100 @@ class PlayPoint(PlayGames):
         return Batch(kept | {"fates": totals["fates"].sum(axis=2, keepdims=True)})
 
 
-def job_key(point: Point) -> str:
-    """A point's games are the same however many are played, so a resumed sweep may ask for more."""
-    data = point.experiment.to_dict()
-    seats = [
-        {key: value for key, value in seat.items() if key not in ("strategy", "label")} for seat in data["players"]
-    ]
-    values = [player.strategy.stored_parameters for player in point.experiment.players]
-    decisive = repr((seats, values, [data[key] for key in ("seed", "seating", "rules", "tempos")], point.keys))
-    return f"point {point.number} {sha256(decisive.encode()).hexdigest()[:12]}"
+@dataclass(frozen=True)
+class Point:
+    number: int  # from 1
+    keys: dict[str, Any]  # as the table shows them: numbers or text
+    experiment: Experiment
+    adapted: Adapted | None = None  # its table once the players have
+
+    @cached_property
+    def key(self) -> str:
+        """A point's games are the same however many are played, so a resumed sweep may ask for more."""
+        data = self.experiment.to_dict()
+        seats = [{key: own[key] for key in own if key not in ("strategy", "label")} for own in data["players"]]
+        values = [player.strategy.stored_parameters for player in self.experiment.players]
+        decisive = repr((seats, values, [data[key] for key in ("seed", "seating", "rules", "tempos")], self.keys))
+        return f"point {self.number} {sha256(decisive.encode()).hexdigest()[:12]}"
+
+    def job(self, purpose: str = "") -> Job:
+        """Games that are "fresh" have helped to pick no point."""
+        lineup, games = self.adapted.lineup if self.adapted else self.experiment.lineup(), self.experiment.games
+        if purpose == "fresh":
+            lineup = replace(lineup, seed=fresh_seed(lineup.seed, "sweep best"))
+        key = f"{self.key} {purpose}, adapted in {games}" if self.adapted else f"{self.key} {purpose}".strip()
+        return Job(key, PlayPoint(lineup, ()), games)
+
+    def trials(self, runner: Runner, player: int = 0) -> Trials:
+        games = self.experiment.games  # other games find other cards
+        return Trials(runner, player, games, f"{self.key} adapted in {games}")
+
+    def rows(self, totals: Tally) -> pd.DataFrame:
+        """One for each player."""
+        experiment = self.experiment.stored()
+        whole = _columns(game_figures(experiment, totals))
+        return pd.DataFrame({"point": self.number, **self.keys, **summary_table(experiment, totals), **whole})
+
+    def gains(self, runner: Runner, purpose: str) -> dict[str, float]:
+        """Once adapted: the first player's gain from holding, and the most that a further reply gains any player."""
+        if not (table := self.adapted):
+            return {}
+        tallies, kinds = [], kinds_of_player(table.lineup)
+        for player, *_ in kinds:
+            ways = [instant, table.cards[player].strategy, table.replies[player].card.strategy]
+            trials, part = self.trials(runner, player), 4 if player else 1
+            tallies.append(trials.try_out(table.lineup, ways, f"{purpose} {player}", "Measuring", part))
+        further = (paired_difference(tally, 2, 1, comparisons=len(kinds)) for tally in tallies)
+        gains = {
+            HOLDING: paired_difference(tallies[0], 1, 0),
+            "further_gain": max(further, key=lambda g: float(g.value)),
+        }
+        return _columns(gains) | {"settled": table.settled}
 
 
-def point_job(point: Point, lineup: Lineup, purpose: str = "") -> Job:
-    return Job(f"{job_key(point)} {purpose}".strip(), PlayPoint(lineup, ()), point.experiment.games)
+def _columns(figures: Mapping[str, Estimate]) -> dict[str, float]:
+    return {column: float(ends[0]) for name, each in figures.items() for column, ends in each.columns(name).items()}
 
 
-def play_points(runner: Runner, points: Sequence[Point], jobs: Sequence[Job], label: str) -> pd.DataFrame:
+def measured(runner: Runner, points: Sequence[Point], purpose: str = "") -> pd.DataFrame:
     """A row for each `point`, which is its number, and player."""
-    tallies = runner.play(jobs, label)
+    jobs = [point.job(purpose) for point in points]
+    tallies = runner.play(jobs, "Measuring" if purpose else "Sweeping")
     lacking = [at for at, tally in enumerate(tallies) if "close" not in tally]
     again = [Job(f"{jobs[at].key} close", jobs[at].task, min(jobs[at].games, MOST_RECOUNTED)) for at in lacking]
     for at, tally in zip(lacking, runner.play(again, "Counting close games"), strict=True):
         tallies[at] = tallies[at] | {"close": tally["close"]}
-    return pd.concat(map(_rows, points, tallies), ignore_index=True)
+    rows = (
+        point.rows(tally).assign(**point.gains(runner, purpose)) for point, tally in zip(points, tallies, strict=True)
+    )
+    return pd.concat(rows, ignore_index=True)
 
 
-def _rows(point: Point, totals: Tally) -> pd.DataFrame:
-    experiment = point.experiment.stored()
-    summary = summary_table(experiment, totals)
-    columns: dict[str, Any] = {"point": point.number, **point.keys, **{name: summary[name] for name in summary.columns}}
-    for name, figure in game_figures(experiment, totals).items():
-        columns |= as_columns(figure, name)
-    return pd.DataFrame(columns)
-
-
-def as_columns(estimate: Estimate, name: str) -> dict[str, float]:
-    return {column: float(values[0]) for column, values in estimate.columns(name).items()}
-
-
-# The grid as people play, the same once they have adapted, and the best points again on fresh games.
-
-
-class Solved:
-    """A point whose players have adapted."""
-
-    def __init__(self, runner: Runner, point: Point) -> None:
-        self.purpose = f"adapted in {point.experiment.games}"  # other games find other cards
-        self._trials = Trials(runner, 0, point.experiment.games, f"{job_key(point)} {self.purpose}")
-        self.table = adapt(self._trials.within("search", 2), point.experiment.lineup())
-
-    def figures(self, purpose: str) -> dict[str, float]:
-        """The first player's gain from holding, and the most that a further reply gains any player."""
-        gains, further, table = [], [], self.table
-        kinds = kinds_of_player(table.lineup)
-        for player, *_ in kinds:
-            ways = [instant, table.cards[player].strategy, table.replies[player].card.strategy]
-            trials = replace(self._trials, player=player)
-            tally = trials.try_out(table.lineup, ways, f"{purpose} {player}", "Measuring", 4 if player else 1)
-            gains.append(paired_difference(tally, 1, 0))
-            further.append(paired_difference(tally, 2, 1, comparisons=len(kinds)))
-        most = max(further, key=lambda gain: float(gain.value))
-        return as_columns(gains[0], HOLDING) | as_columns(most, "further_gain") | {"settled": table.settled}
-
-
-def sweep_tables(
-    runner: Runner, points: Sequence[Point], goals: Sequence[Goal], solve: bool
-) -> dict[str, pd.DataFrame]:
-    """`sweep` has a row for each point and player. `solve` adds the same for adapted players, and goals add `best`."""
-    jobs = [point_job(point, point.experiment.lineup()) for point in points]
-    runner.try_out([job.task for job in jobs])
+def sweep_tables(runner: Runner, points: list[Point], goals: Sequence[Goal], solve: bool) -> dict[str, pd.DataFrame]:
+    """`sweep` has the grid as people play. `solve` adds the same once they have adapted, and goals add `best`."""
+    runner.try_out([point.job().task for point in points])
     with runner.part(0.03 if solve else 0.7 if goals else 1):
-        judged = play_points(runner, points, jobs, "Sweeping")
-    tables, solved = {"sweep": judged}, dict[int, Solved]()
+        tables = {"sweep": (judged := measured(runner, points))}
     if solve:
-        for point in points:
+        for at, point in enumerate(points):
             with runner.part(0.75 / len(points)):
-                solved[point.number] = Solved(runner, point)
+                table = adapt(point.trials(runner).within("search", 2), point.experiment.lineup())
+            points[at] = replace(point, adapted=table)
         with runner.part(0.17, 1 + len(points)):
-            judged = tables["sweep_solved"] = _measured(runner, points, solved, fresh=False)
+            judged = tables["sweep_solved"] = measured(runner, points, "grid")
         tables["sweep"] = tables["sweep"].join(judged[with_interval(HOLDING)])
         most = points[int(by_point(judged)[HOLDING].argmax())]
-        again = {name: figure for name, figure in solved[most.number].figures("fresh").items() if HOLDING in name}
+        again = {name: figure for name, figure in most.gains(runner, "fresh").items() if HOLDING in name}
         tables["most_holding"] = pd.DataFrame([most.keys | {"player": most.experiment.players[0].name} | again])
     if goals:
         kept = unbeaten(by_point(with_even_shares(judged), goals), goals)
         with runner.part(0.05 if solve else 0.3, 1 + solve * kept.sum()):
-            fresh = _measured(runner, list(compress(points, kept)), solved, fresh=True)
+            fresh = measured(runner, list(compress(points, kept)), "fresh")
         columns = [*points[0].keys, *(column for goal in goals for column in with_interval(goal.column))]
         tables["best"] = by_point(fresh, goals)[columns].reset_index(drop=True)
         if solve:
             tables["best_held"] = tables["best"]
     return {name: table.drop(columns="point", errors="ignore") for name, table in tables.items()}
-
-
-def _measured(runner: Runner, points: Sequence[Point], solved: Mapping[int, Solved], fresh: bool) -> pd.DataFrame:
-    """With the players as they have adapted, if they have. Games that are `fresh` have helped to pick no point."""
-    purpose, jobs = "fresh" if fresh else "grid", []
-    for point in points:
-        lineup = solved[point.number].table.lineup if solved else point.experiment.lineup()
-        seed = fresh_seed(lineup.seed, "sweep best") if fresh else lineup.seed
-        name = f"{purpose}, {solved[point.number].purpose}" if solved else purpose
-        jobs.append(point_job(point, replace(lineup, seed=seed), name))
-    table = play_points(runner, points, jobs, "Measuring")
-    gains = {point.number: solved[point.number].figures(purpose) for point in points if solved}
-    return table.join(pd.DataFrame.from_dict(gains, "index"), on="point") if solved else table
 
 
 # What `sweep` was asked: an experiment, and the keys to vary.
@@ -408,12 +398,12 @@ class SweepRequest(TableRequest):
             if not too_few or ("table_size",) not in map(split_key, values):
                 raise
             base = read(set={"table_size": 2, **(options.set or {})})
-        check_vary(values, options.set or {}, {"games": games, "seed": seed}, base.stored().names)
-        points = grid(base, values)
-        names = [point.experiment.stored().names for point in points]
-        aims = read_goals(
-            or_else(options.goal, ()), [name for name in names[0] if all(name in each for each in names)], options.solve
-        )
+        varied = (Change("vary", *each) for each in values.items())
+        check_clashes([*changes_of(options.set or {}, games=games, seed=seed), *varied], base.stored().names)
+        points = list(grid(base, values))
+        first, *others = (point.experiment.stored().names for point in points)
+        always = [name for name in first if all(name in names for names in others)]
+        aims = read_goals(or_else(options.goal, ()), always, options.solve)
         keys = {"vary": as_data(values), "goals": list(map(str, aims)), "solve": options.solve}
         files = {str(each): {"spec": each.file} for each in chain(*values.values()) if isinstance(each, FileValue)}
         request = cls.about(base, as_given=base.to_dict(defaults=False), files=files, **keys)
@@ -448,4 +438,4 @@ class SweepRequest(TableRequest):
         return [*first, *{each.source_hash: each for each in varying if each not in first}.values()]
 
     def play(self, session: Session) -> Measured:
-        return sweep_tables(session.runner, self._points, self.aims, self.solve), {"points": len(self._points)}
+        return sweep_tables(session.runner, [*self._points], self.aims, self.solve), {"points": len(self._points)}

@@ -1,10 +1,9 @@
 """Searches a strategy's parameters for the best against a field, and measures how much each matters."""
 
 import math
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
-from math import prod
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from scipy.stats import qmc
 
 from gorilla_sim.analysis.summary import stalled_fact
 from gorilla_sim.commands.base.playing import Measured, Session
-from gorilla_sim.commands.base.request import MayChange, Stored, TableRequest, listed_players
+from gorilla_sim.commands.base.request import MayChange, Stored, TableRequest, listed_players, under
 from gorilla_sim.commands.base.seating import read_setting, seat_field
 from gorilla_sim.commands.tune import TuneOptions
 from gorilla_sim.engine.records import Tally
@@ -25,7 +24,6 @@ from gorilla_sim.experiment.player import Lineup, without_arguments
 from gorilla_sim.inputs.caller import either, option
 from gorilla_sim.inputs.checking import pick
 from gorilla_sim.inputs.typed import printable
-from gorilla_sim.runner import Runner
 from gorilla_sim.stats import Floats, Trials, paired_difference, paired_win_rates
 from gorilla_sim.strategy.contract import Strategy
 
@@ -54,7 +52,7 @@ class Dimension:
         return len(self.steps) - 1
 
     @property
-    def listed(self) -> bool:
+    def is_listed(self) -> bool:
         return not isinstance(self.steps, range)
 
     def value(self, place: int) -> Value:
@@ -63,7 +61,7 @@ class Dimension:
         return min(max(float(f"{self.steps[place]}e{-self.decimals}"), self.low), self.high)
 
     def nearest(self, value: Value) -> int:
-        if self.listed:
+        if self.is_listed:
             return min(range(len(self.steps)), key=lambda place: abs(self.steps[place] - value))
         inside = min(max(value, self.low), self.high)
         return min(max(round(inside * 10 ** (self.decimals or 0) - self.steps[0]), 0), self.last)
@@ -84,15 +82,13 @@ def search_space(strategy: Strategy, varied: Varied) -> list[Dimension]:
         )
     space: dict[str, Dimension] = {}
     for typed, values in varied.items():
-        try:
+        with under(f"{option('vary')} {printable(typed[:60])}"):
             name = pick(typed, strategy.parameters, "parameter")
             if name not in numbers:
                 raise InputError(f"it is an array, and only single numbers can be tuned, such as {numbers[0]}.")
             if name in space:
                 raise InputError(f"{name} is given twice.")
             space[name] = _dimension(strategy, name, values)
-        except InputError as error:
-            raise InputError(f"{option('vary')} {printable(typed[:60])}: {error}") from None
     return list(space.values())
 
 
@@ -123,59 +119,52 @@ FINALISTS = 6
 OVERSHOOT = 0.05  # the evolution may roam this far beyond each end, so that it often lands right on one
 
 
-@dataclass(frozen=True)
-class Candidates:
-    """The first player of the line-up, with the parameters of any point in the search space."""
+@dataclass
+class Search:
+    """Among the parameters of the line-up's first player."""
 
     trials: Trials
     lineup: Lineup
     space: Sequence[Dimension]
+    scores: dict[Point, float] = field(default_factory=dict)  # win rates, counted from the first race's winner
 
     @property
     def given(self) -> Strategy:
         return self.lineup.players[0].strategy
 
+    @property
+    def sizes(self) -> list[int]:
+        return [len(dimension.steps) for dimension in self.space]
+
     def strategy(self, point: Point) -> Strategy:
         return self.given(**{each.name: each.value(place) for each, place in zip(self.space, point, strict=True)})
 
-    def race(self, points: Iterable[Point], purpose: str, label: str, games: int) -> dict[Point, float]:
+    def best(self) -> tuple[Point, int]:
+        """The best point, and how many were tried. Of several that play exactly alike, the first tried wins."""
+        given = tuple(dimension.nearest(self.given.parameters[dimension.name]) for dimension in self.space)
+        if math.prod(self.sizes) <= MOST_LISTED:
+            finalists = [given, *product(*map(range, self.sizes))]
+        else:
+            spread = qmc.Halton(len(self.space), scramble=False).random(16 * (len(self.space) + 1))
+            corners = product(*((0, dimension.last) for dimension in self.space))
+            with self.trials.runner.part(0.6, stages=12 * len(self.space)):
+                self._score([given, *corners, *self._points(spread)])
+                self._evolve()
+            leaders = self._ranked()[:FINALISTS]
+            finalists = [*leaders, *self._around(leaders[0])]
+        with self.trials.runner.part(1, stages=5):
+            ranked = list(self._race(finalists, "play-off", "Playing off", self.trials.games))
+        return ranked[0], len({*ranked, *self.scores})
+
+    def _race(self, points: Iterable[Point], purpose: str, label: str, games: int) -> dict[Point, float]:
         """Each point's win rate less the leader's. The winner comes first."""
         running = list(dict.fromkeys(points))
         behind = replace(self.trials, games=games).race(self.lineup, [*map(self.strategy, running)], purpose, label)
         return {running[place]: gap for place, gap in behind.items()}
 
-
-@dataclass
-class Search:
-    candidates: Candidates
-    games: int
-    scores: dict[Point, float] = field(default_factory=dict)  # win rates, counted from the first race's winner
-
-    def best(self) -> tuple[Point, int]:
-        """The best point, and how many were tried. Of several that play exactly alike, the first tried wins."""
-        space = self.candidates.space
-        given = tuple(dimension.nearest(self.candidates.given.parameters[dimension.name]) for dimension in space)
-        places = [range(dimension.last + 1) for dimension in space]
-        if prod(map(len, places)) <= MOST_LISTED:
-            finalists = [given, *product(*places)]
-        else:
-            spread = qmc.Halton(len(space), scramble=False).random(16 * (len(space) + 1))
-            corners = product(*((0, dimension.last) for dimension in space))
-            with self.candidates.trials.runner.part(0.6, stages=12 * len(space)):
-                self._score([given, *corners, *map(self._point, spread)])
-                self._evolve()
-            leaders = self._ranked()[:FINALISTS]
-            finalists = [*leaders, *self._ends_of(leaders[0]), *self._next_to(leaders[0])]
-        with self.candidates.trials.runner.part(1, stages=5):
-            ranked = list(self.candidates.race(finalists, "play-off", "Playing off", self.games))
-        return ranked[0], len({*ranked, *self.scores})
-
-    def _point(self, shares: Floats) -> Point:
-        """The places that lie these shares of the way along each dimension."""
-        return tuple(
-            min(max(int(share * (dimension.last + 1)), 0), dimension.last)
-            for share, dimension in zip(shares, self.candidates.space, strict=True)
-        )
+    def _points(self, shares: Floats) -> list[Point]:
+        """For each row, the places that lie these shares of the way along each dimension."""
+        return list(map(tuple, (shares * self.sizes).astype(np.int64).clip(0, np.subtract(self.sizes, 1)).tolist()))
 
     def _ranked(self) -> list[Point]:
         return sorted(self.scores, key=lambda point: -self.scores[point])
@@ -183,44 +172,35 @@ class Search:
     def _score(self, points: Sequence[Point]) -> Floats:
         """The best so far runs in every race, so that a clear loser is known as one from the first stage."""
         if new := [point for point in points if point not in self.scores]:
-            games = max(self.games // SEARCH_SHARE, min(self.games, SEARCH_GAMES))
+            games = max(self.trials.games // SEARCH_SHARE, min(self.trials.games, SEARCH_GAMES))
             known = self._ranked()[:1]
-            gaps = self.candidates.race([*known, *new], "search", "Searching", games)
+            gaps = self._race([*known, *new], "search", "Searching", games)
             level = sum(self.scores[best] - gaps[best] for best in known)
             self.scores |= {point: level + gaps[point] for point in new}
         return np.array([self.scores[point] for point in points])
 
     def _evolve(self) -> None:
-        sizes = np.array([dimension.last + 1 for dimension in self.candidates.space])
-
         def losses(shares: Floats) -> Any:
-            return -self._score([self._point(column) for column in shares.T])
+            return -self._score(self._points(shares.T))
 
         differential_evolution(
             losses,
-            Box(np.full(len(sizes), -OVERSHOOT), np.full(len(sizes), 1 + OVERSHOOT)),
-            init=(np.array(self._ranked()[: 4 + 4 * len(sizes)]) + 0.5) / sizes,
-            maxiter=6 * len(sizes),
+            Box(np.full(len(self.space), -OVERSHOOT), np.full(len(self.space), 1 + OVERSHOOT)),
+            init=(np.array(self._ranked()[: 4 + 4 * len(self.space)]) + 0.5) / self.sizes,
+            maxiter=6 * len(self.space),
             tol=0,
             polish=False,
             updating="deferred",
             vectorized=True,
-            seed=self.candidates.lineup.seed % 2**32,
+            seed=self.lineup.seed % 2**32,
         )
 
-    def _ends_of(self, point: Point) -> list[Point]:
-        return [
-            moved(point, at, end) for at, dimension in enumerate(self.candidates.space) for end in (0, dimension.last)
-        ]
-
-    def _next_to(self, point: Point) -> list[Point]:
-        """One step either way, in each dimension whose steps are whole."""
-        return [
-            moved(point, at, place)
-            for at, dimension in enumerate(self.candidates.space)
-            for place in (point[at] - 1, point[at] + 1)
-            if dimension.decimals is None and 0 <= place <= dimension.last
-        ]
+    def _around(self, point: Point) -> Iterator[Point]:
+        """Both ends of each dimension, and then one step either way in each whose steps are whole."""
+        yield from (moved(point, at, end) for at, dimension in enumerate(self.space) for end in (0, dimension.last))
+        for (at, dimension), step in product(enumerate(self.space), (-1, 1)):
+            if dimension.decimals is None and 0 <= point[at] + step <= dimension.last:
+                yield moved(point, at, point[at] + step)
 
 
 def moved(point: Point, dimension: int, place: int) -> Point:
@@ -233,20 +213,16 @@ CURVE_POINTS = 9  # spread evenly over a range; a dimension with up to twice as 
 CLOSE_BY = (0.02, 0.06)  # and these shares of the range to either side of the best
 
 
-def tune_tables(
-    runner: Runner, lineup: Lineup, space: Sequence[Dimension], games: int
-) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
-    """Tunes the first player. The tables are `tuned`, `ranges`, `curves` and `gain`."""
-    candidates = Candidates(Trials(runner, 0, games, search="tune"), lineup, space)
-    with runner.part(0.5):
-        best, tried = Search(candidates, games).best()
-    tuned = candidates.strategy(best)
+def tune_tables(search: Search) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    """The tables `tuned`, `ranges`, `curves` and `gain`, and the facts for `run.json`."""
+    trials, space = search.trials, search.space
+    with trials.runner.part(0.5):
+        best, tried = search.best()
+    tuned = search.strategy(best)
     places = [_curve_places(dimension, place) for dimension, place in zip(space, best, strict=True)]
-    groups = [[candidates.strategy(moved(best, at, place)) for place in along] for at, along in enumerate(places)]
-    groups[0].append(candidates.given)  # where it costs least: it shares most of its games with that curve
-    tallies = runner.play(
-        [candidates.trials.paired(lineup, strategies, "measure") for strategies in groups], "Measuring"
-    )
+    groups = [[search.strategy(moved(best, at, place)) for place in along] for at, along in enumerate(places)]
+    groups[0].append(search.given)  # where it costs least: it shares most of its games with that curve
+    tallies = trials.runner.play([trials.paired(search.lineup, group, "measure") for group in groups], "Measuring")
     curves = [_curve(*each) for each in zip(space, places, best, tallies, strict=True)]
 
     rate = paired_win_rates(tallies[0]).at(places[0].index(best[0])).columns("win_rate")
@@ -256,11 +232,10 @@ def tune_tables(
         "tuned": pd.DataFrame(_value_columns(values, rate) | rate),
         "ranges": pd.DataFrame(map(_as_good, curves)),
         "curves": pd.concat(curves, ignore_index=True),
-        "gain": pd.DataFrame({"strategy": tuned.spec, "over": candidates.given.spec, **gain}),
+        "gain": pd.DataFrame({"strategy": tuned.spec, "over": search.given.spec, **gain}),
     }
-    return tables, {"settings_tried": tried, "parameters": tuned.stored_parameters} | stalled_fact(
-        lineup.playing(tuned, 0)
-    )
+    facts = {"settings_tried": tried, "parameters": tuned.stored_parameters}
+    return tables, facts | stalled_fact(search.lineup.playing(tuned, 0))
 
 
 def _value_columns(values: Mapping[str, object], taken: Container[str]) -> dict[str, Any]:
@@ -275,7 +250,7 @@ def _value_columns(values: Mapping[str, object], taken: Container[str]) -> dict[
 
 
 def _curve_places(dimension: Dimension, best: int) -> list[int]:
-    if dimension.listed or dimension.last < 2 * CURVE_POINTS:
+    if dimension.is_listed or dimension.last < 2 * CURVE_POINTS:
         return list(range(dimension.last + 1))
     spread = np.linspace(0, dimension.last, CURVE_POINTS).round().astype(np.int64).tolist()
     near = [best + side * max(1, round(share * dimension.last)) for share in CLOSE_BY for side in (-1, 1)]
@@ -335,7 +310,7 @@ class TuneRequest(TableRequest):
         setting = read_setting(options, options.games, to_seat=to_seat)
         table = seat_field(setting, spec[0], "The strategy to tune", against, options.table_size)
         space = search_space(table.players[0].strategy, varied)
-        vary = {each.name: list(each.steps) if each.listed else {"low": each.low, "high": each.high} for each in space}
+        vary = {own.name: list(own.steps) if own.is_listed else {"low": own.low, "high": own.high} for own in space}
         return cls.about(table, vary=vary)
 
     @property
@@ -352,11 +327,10 @@ class TuneRequest(TableRequest):
         )
 
     def play(self, session: Session) -> Measured:
-
-        lineup = self.playable.lineup()
-        space = search_space(lineup.players[0].strategy, self.varied)
-        tables, facts = tune_tables(session.runner, lineup, space, self.experiment.games)
-        if session.path and (given := lineup.players[0].strategy).origin == "file":  # a folder gets passed on
+        lineup, trials = self.playable.lineup(), Trials(session.runner, 0, self.experiment.games, search="tune")
+        given = lineup.players[0].strategy
+        tables, facts = tune_tables(Search(trials, lineup, search_space(given, self.varied)))
+        if session.path and given.origin == "file":  # a folder gets passed on
             file, typed = map(without_arguments, (given.spec, self.experiment.players[0].label))
             for column in "strategy", "over":
                 tables["gain"][column] = typed + tables["gain"][column].str.removeprefix(file)

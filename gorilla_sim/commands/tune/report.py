@@ -1,19 +1,26 @@
 """What tuning found: the best values, what they gain, and how exact they need to be."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from gorilla_sim.commands import plots_of
+from gorilla_sim.errors import InputError, suggest
 from gorilla_sim.experiment.experiment import StoredExperiment, StoredPlayer
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
+from gorilla_sim.present import drawing
 from gorilla_sim.present.assumptions import free_counting, under_rules
-from gorilla_sim.present.document import Column, Picture, Report, Table, code, listed
+from gorilla_sim.present.document import INK, PAPER, WIN_RATE, Column, Picture, Report, Table, code, colour, listed
 from gorilla_sim.present.numbers import at_most, brief, counted, even_share, size
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
 from gorilla_sim.strategy.parameters import spell
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _RANGES = (
     Column("parameter", "Parameter", "code"),
@@ -21,7 +28,7 @@ _RANGES = (
     Column("as_good", "As good"),
     Column("most_lost", "Loses at most"),
 )
-_FIGURES = (Column("win_rate", "Wins", "percent"), Column("difference", "Against the best", "points"))
+_FIGURES = (WIN_RATE, Column("difference", "Against the best", "points"))
 
 
 def report_of(results: Results) -> Report:
@@ -46,7 +53,7 @@ def report_of(results: Results) -> Report:
         table=Table("Best values", ranges, _RANGES) if low != high else None,
         picture=Picture(
             "Win rate by parameter",
-            lambda: plots_of(results).tune(results),
+            lambda: tune(results),
             "The star is the best found, and the shaded values are as good. A dashed line is an even share.",
             f"The win rate against {listed(ranges['parameter'])}.",
             "tune.png",
@@ -60,7 +67,7 @@ def report_of(results: Results) -> Report:
     )
 
 
-def as_typed(results: Results, parameter: str, value: float) -> str:
+def _as_typed(results: Results, parameter: str, value: float) -> str:
     """The tables hold every value as a float."""
     return spell(type(results.info["parameters"][parameter])(value))
 
@@ -97,7 +104,7 @@ def _next_steps(results: Results, curves: pd.DataFrame) -> Iterator[str]:
 
 
 def _spelt(results: Results, frame: pd.DataFrame, column: str) -> list[str]:
-    return list(map(partial(as_typed, results), frame["parameter"], frame[column]))
+    return list(map(partial(_as_typed, results), frame["parameter"], frame[column]))
 
 
 def _named(player: StoredPlayer) -> str:
@@ -106,4 +113,33 @@ def _named(player: StoredPlayer) -> str:
 
 def _values(results: Results, parameters: Mapping[str, float]) -> str:
     """`seconds=2 and margin=0`, of the parameters that were varied."""
-    return listed(code(f"{name}={as_typed(results, name, parameters[name])}") for name in results.ranges["parameter"])
+    return listed(code(f"{name}={_as_typed(results, name, parameters[name])}") for name in results.ranges["parameter"])
+
+
+def tune(results: Results, ax: Axes | None = None, *, parameter: str | None = None) -> drawing.Drawn:
+    """A panel for each parameter, with the best value starred and the range that is as good shaded.
+
+    `parameter` picks one. On your own `ax` it is the first unless you say.
+    """
+    ranges = {row["parameter"]: row for row in drawing.finished_table(results, "tune", "ranges").to_dict("records")}
+    if parameter is not None and parameter not in ranges:
+        raise InputError(f"No parameter {parameter!r} was tuned. {suggest(str(parameter), ranges)}")
+    names = [parameter] if parameter else list(ranges)[: 1 if ax else None]
+    bests = {name: _as_typed(results, name, ranges[name]["best"]) for name in names}
+    heading, alone = "Win rate on fresh games, with 95% interval", len(names) == 1
+    axes = drawing.panels(ax, [f"Best: {best}" for best in bests.values()], heading, shared=True)
+    for panel, name in zip(axes, names, strict=True):
+        curve, row = results.curves[results.curves["parameter"] == name], ranges[name]
+        drawing.points(panel, curve["value"], curve, "win_rate")
+        panel.axvspan(row["as_good_from"], row["as_good_to"], color=colour(2), alpha=0.15, linewidth=1.5)
+        panel.plot(row["best"], curve["win_rate"][curve["best"]], "*", markersize=15, color=INK, markeredgecolor=PAPER)
+        panel.set_xlabel(drawing.label(f"{name} (best: {bests[name]})", 60, 1) if alone else drawing.label(name, 24, 1))
+        if (kind := type(results.info["parameters"][name])) is bool:
+            panel.set_xticks([0, 1], ["false", "true"])
+        else:
+            panel.locator_params("x", nbins=9 if alone else 5, integer=kind is int, steps=[1, 2, 5, 10])
+        drawing.percent(panel.yaxis)
+    even, (bottom, top) = 1 / len(results.info["experiment"]["players"]), axes[0].get_ylim()
+    for panel in axes if bottom <= even <= top else ():
+        panel.axhline(even, **drawing.DASHED)
+    return drawing.drawn_on(axes)
