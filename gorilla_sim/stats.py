@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, NamedTuple, TypedDict, Unpack
@@ -50,14 +49,6 @@ class Shape(TypedDict, total=False):
     comparisons: int
 
 
-class Verdict(IntEnum):
-    """Where an interval lies, beside some level."""
-
-    BELOW = -1
-    UNSURE = 0
-    ABOVE = 1
-
-
 class Estimate(NamedTuple):
     """A value and its interval, or arrays of them. Of a missing one, nothing is sure."""
 
@@ -90,10 +81,6 @@ class Estimate(NamedTuple):
 
     def surely_differs(self, level: ArrayLike = 0) -> NDArray[np.bool_]:
         return self.surely_above(level) | self.surely_below(level)
-
-    def verdict(self, level: ArrayLike = 0) -> Verdict:
-        """Of a single estimate."""
-        return Verdict(int(self.surely_above(level)) - int(self.surely_below(level)))
 
     def bonferroni(self, comparisons: int) -> "Estimate":
         """Widened until a family of so many intervals holds all together 95% of the time."""
@@ -225,7 +212,7 @@ class PlayPaired(Task):
     Line-ups that differ only in that player's strategy share each game for as long as it goes the same way for them.
     """
 
-    lineups: Sequence[Lineup] = ()
+    lineups: Sequence[Lineup]
     player: int = 0
 
     @property

@@ -248,13 +248,11 @@ def adapt(trials: Trials, lineup: Lineup) -> Adapted:
     for number, share in enumerate(ROUNDS, 1):
         with runner.part(share):
             tried.append(table := _replied(trials.within(f"round {number}"), _seated(lineup, cards), cards, kinds))
-        if table.settled or min(tried, key=lambda each: max(each.excess)) is not table:
+        best = min(tried, key=lambda each: max(each.excess))
+        if table.settled or best is not table:
             break
-        cards = [
-            reply.card if gains > 0 else card
-            for card, reply, gains in zip(cards, table.replies, table.excess, strict=True)
-        ]
-    return min(tried, key=lambda each: max(each.excess))._replace(rounds=len(tried))
+        cards = [table.replies[at].card if gains > 0 else cards[at] for at, gains in enumerate(table.excess)]
+    return best._replace(rounds=len(tried))
 
 
 def _practise(trials: Trials, lineup: Lineup, kinds: list[list[int]]) -> list[Card]:

@@ -321,8 +321,8 @@ LUCK_GAMES = 2000
 class PlayDraws(Task):
     """Its "game" number n is `each` games of line-up n. It tallies `wins` by line-up, player and how many shared."""
 
+    lineups: Sequence[Lineup]
     each: int
-    lineups: Sequence[Lineup] = ()
     max_batch = 20
 
     def __call__(self, games: range) -> Batch:
@@ -362,7 +362,7 @@ def _win_rates(search: Search, lineups: Sequence[Lineup], ticks: Ticks, games: i
     trials = [handicapped(lineup, search.kind, each) for lineup, each in zip(lineups, ticks, strict=True)]
     played = [(each.speed, each.head_start, each.start_delay) for trial in trials for each in trial.players]
     key = f"seed {search.lineup.seed} {games} each at other speeds {sha256(repr(played).encode()).hexdigest()[:12]}"
-    (tally,) = search.runner.play([Job(key, PlayDraws(games, trials), len(trials))], "Trying other speeds")
+    (tally,) = search.runner.play([Job(key, PlayDraws(trials, games), len(trials))], "Trying other speeds")
     return rate_of(tally["wins"]).value
 
 
