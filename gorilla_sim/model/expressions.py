@@ -10,11 +10,10 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from types import FunctionType
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from gorilla_sim.errors import InputError, suggest
-from gorilla_sim.model import arithmetic
-from gorilla_sim.model.terms import FIELD_TYPES, RoundEnd
+from gorilla_sim.model.terms import FIELD_TYPES, MAX_BONUS, RoundEnd
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 50
@@ -44,18 +43,20 @@ BONUS = Vocabulary(
     "the points, such as: called * path",
 )
 
+_SOURCE = "def when(view): return {}"
 _FUNCTIONS = ("min", "max", "abs")
 _COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _OPERATORS = {
     ast.Add: "({} + {})",
     ast.Sub: "({} - {})",
     ast.Mult: "({} * {})",
-    ast.Div: "arithmetic.divide({}, {})",
-    ast.FloorDiv: "arithmetic.floor_divide({}, {})",
-    ast.Mod: "arithmetic.remainder({}, {})",
-    ast.Pow: "arithmetic.power({}, {})",
+    ast.Div: "_divide({}, {})",
+    ast.FloorDiv: "_floor_divide({}, {})",
+    ast.Mod: "_remainder({}, {})",
+    ast.Pow: "_power({}, {})",
 }
 _GRAMMAR = "Use fields, numbers, true, false, arithmetic, comparisons, and, or, not, if/else, min, max and abs."
+_TOO_DEEP = f"an expression is nested at most {MAX_DEPTH} deep."
 _SLIPS = {
     r"=>|\u2265": "write >= for 'at least'.",
     r"=<|\u2264": "write <= for 'at most'.",
@@ -92,19 +93,18 @@ def check_situation(text: str) -> str:
     return text
 
 
-def _source(value: str) -> str:
-    return f"def when(view): return {value}"
-
-
-def _function(value: str) -> FunctionType:
-    scope: dict[str, Any] = {"arithmetic": arithmetic}
-    exec(compile(_source(value), "<expression>", "exec"), scope)
+def _function(source: str) -> FunctionType:
+    scope = {each.__name__: each for each in (_divide, _floor_divide, _remainder, _power, _points)}
+    exec(compile(source, "<expression>", "exec"), scope)
     return cast(FunctionType, scope["when"])
 
 
 class _Term(NamedTuple):
     python: str
     is_truth: bool = False
+
+    def as_number(self) -> str:
+        return f"float({self.python})" if self.is_truth else self.python
 
 
 class Expression:
@@ -117,15 +117,14 @@ class Expression:
         self.names: set[str] = set()  # that it reads
         tree = self.parse()
         self.value = self.truth(tree, 0) if vocabulary.gives_truth else self.number(tree, 0)
-        self.result = self.value if vocabulary.gives_truth else f"arithmetic.points({self.value})"
-        self.source = _source(self.result)
+        self.source = _SOURCE.format(self.value if vocabulary.gives_truth else f"_points({self.value})")
 
     def function(self) -> FunctionType:
-        return _function(self.result)
+        return _function(self.source)
 
     def unrounded(self) -> Callable[[RoundEnd], float]:
         """A bonus as it was written, before it is made into points."""
-        return _function(self.value)
+        return _function(_SOURCE.format(self.value))
 
     def parse(self) -> ast.expr:
         if not self.text:
@@ -139,35 +138,30 @@ class Expression:
                 return ast.parse(plain, mode="eval").body
         except SyntaxError as error:
             if "too many nested" in error.msg:
-                raise self.too_deep(0) from None
+                raise self.mistake(0, _TOO_DEEP) from None
             column = error.offset - 1 if error.offset else len(plain)
             reason = "something is missing or out of place here" if "invalid syntax" in error.msg else error.msg
             raise self.mistake(column, f"{reason}.") from None
         except (RecursionError, MemoryError):
-            raise self.too_deep(0) from None
+            raise self.mistake(0, _TOO_DEEP) from None
 
     def truth(self, node: ast.expr, depth: int) -> str:
         term = self.term(node, depth)
         if not term.is_truth:
-            raise self.mistake(
-                node.col_offset, "this is a number where true or false is needed. Compare it, as in: path > 0"
-            )
+            raise self.mistake(node, "this is a number where true or false is needed. Compare it, as in: path > 0")
         return term.python
 
     def number(self, node: ast.expr, depth: int) -> str:
-        return self.as_number(self.term(node, depth))
-
-    def as_number(self, term: _Term) -> str:
-        return f"float({term.python})" if term.is_truth else term.python
+        return self.term(node, depth).as_number()
 
     def term(self, node: ast.expr, depth: int) -> _Term:
         if depth > MAX_DEPTH:
-            raise self.too_deep(node.col_offset)
+            raise self.mistake(node, _TOO_DEEP)
         depth += 1
         match node:
             case ast.Constant(value=int() | float() as value):
                 if value > 1e308 or math.isinf(value):
-                    raise self.mistake(node.col_offset, "this number is too large.")
+                    raise self.mistake(node, "this number is too large.")
                 return _Term(repr(float(value)))
             case ast.Name(id="true" | "false" as word):
                 return _Term(word.title(), is_truth=True)
@@ -192,18 +186,16 @@ class Expression:
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 return self.call(node, name, depth)
             case ast.Tuple(elts=[_, *_]):
-                raise self.mistake(
-                    node.col_offset,
-                    "a comma is only for min and max. Write 1.5 with a point, and join conditions with 'and' or 'or'.",
-                )
-        raise self.mistake(node.col_offset, f"this is not allowed. {_GRAMMAR}")
+                advice = "Write 1.5 with a point, and join conditions with 'and' or 'or'."
+                raise self.mistake(node, f"a comma is only for min and max. {advice}")
+        raise self.mistake(node, f"this is not allowed. {_GRAMMAR}")
 
     def read(self, node: ast.Name) -> _Term:
         name, types = node.id, self.vocabulary.types
         if name not in types:
             choices = f"Choose from: {', '.join(types)}."
             hint = choices if name in FIELD_TYPES else suggest(name, [*types, "true", "false"])
-            raise self.mistake(node.col_offset, f"{self.vocabulary.unknown.format(name[:60])}. {hint}")
+            raise self.mistake(node, f"{self.vocabulary.unknown.format(name[:60])}. {hint}")
         self.names.add(name)
         return _Term(f"view.{name}", is_truth=True) if types[name] is bool else _Term(f"float(view.{name})")
 
@@ -217,23 +209,51 @@ class Expression:
         test, yes, no = self.truth(node.test, depth), self.term(node.body, depth), self.term(node.orelse, depth)
         if yes.is_truth and no.is_truth:
             return _Term(f"({yes.python} if {test} else {no.python})", is_truth=True)
-        return _Term(f"({self.as_number(yes)} if {test} else {self.as_number(no)})")
+        return _Term(f"({yes.as_number()} if {test} else {no.as_number()})")
 
     def call(self, node: ast.Call, name: str, depth: int) -> _Term:
         if name not in _FUNCTIONS:
-            raise self.mistake(node.col_offset, "the only functions are min, max and abs.")
+            raise self.mistake(node, "the only functions are min, max and abs.")
         if (len(node.args) != 1) if name == "abs" else (len(node.args) < 2):
-            raise self.mistake(
-                node.col_offset, f"{name} takes {'one number' if name == 'abs' else 'two numbers or more'}."
-            )
+            raise self.mistake(node, f"{name} takes {'one number' if name == 'abs' else 'two numbers or more'}.")
         return _Term(f"{name}({', '.join(self.number(argument, depth) for argument in node.args)})")
 
-    def too_deep(self, column: int) -> InputError:
-        return self.mistake(column, f"an expression is nested at most {MAX_DEPTH} deep.")
-
-    def mistake(self, column: int, reason: str) -> InputError:
+    def mistake(self, at: ast.expr | int, reason: str) -> InputError:
+        column = at if isinstance(at, int) else at.col_offset
         start = max(0, column - 40)
         excerpt = "".join(letter if letter.isprintable() else "?" for letter in self.text[start : column + 30])
         return InputError(
             f"in the expression, at column {column + 1}: {reason}\n    {excerpt}\n    {' ' * (column - start)}^"
         )
+
+
+# The operators that could fail in Python. These have an answer for all numbers.
+
+
+def _divide(a: float, b: float) -> float:
+    return a / b if b != 0 else 0.0
+
+
+def _floor_divide(a: float, b: float) -> float:
+    return a // b if b != 0 else 0.0
+
+
+def _remainder(a: float, b: float) -> float:
+    return a % b if b != 0 else 0.0
+
+
+def _power(base: float, exponent: float) -> float:
+    if not (math.isfinite(base) and math.isfinite(exponent)):
+        return math.nan
+    if base == 0:
+        return 1.0 if exponent == 0 else 0.0
+    if base < 0 and exponent % 1 != 0:
+        return 0.0
+    if exponent * math.log(abs(base)) > 709:  # e ** 709 is about the largest float
+        return -math.inf if base < 0 and exponent % 2 != 0 else math.inf
+    return math.pow(base, exponent)
+
+
+def _points(bonus: float) -> int:
+    """What a bank gets for a bonus of this value."""
+    return 0 if math.isnan(bonus) else math.floor(min(max(bonus, -MAX_BONUS), MAX_BONUS) + 0.5)

@@ -11,7 +11,8 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial, reduce
-from typing import Any
+from itertools import accumulate, count, islice
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -25,7 +26,7 @@ from numpy.typing import NDArray
 
 from gorilla_sim.model.terms import FIELD_TYPES, no_such_field
 from gorilla_sim.strategy import operations
-from gorilla_sim.strategy.parameters import Array, Value
+from gorilla_sim.strategy.operations import OF_ONE_REAL, OF_TWO_REALS, TESTS, TO_WHOLE, Value, plain
 from gorilla_sim.strategy.rewriting import Obstacle, Program, spelt
 from gorilla_sim.strategy.snapshot import fault
 
@@ -72,7 +73,7 @@ def compile_function(program: Program, *kinds: Any, jit: Callable[[Any], Any] = 
 
 def compile_question(program: Program, view: Any, values: Sequence[Value], jit: Callable[[Any], Any] = _jit) -> Any:
     """A dispatcher for `attempt`."""
-    return compile_function(program, view, *map(_type_of, values), jit=jit)
+    return compile_function(program, view, *_types_of(values), jit=jit)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -103,7 +104,7 @@ def answer_rows(program: Program, values: Sequence[Value], rows: NDArray[np.void
 
     answers = np.empty(len(rows), np.int8)
     if len(rows):
-        _jit(answer_all, from_python=True)(rows, tuple(getattr(value, "numbers", value) for value in values), answers)
+        _jit(answer_all, from_python=True)(rows, tuple(map(plain, values)), answers)
     return answers
 
 
@@ -119,41 +120,32 @@ def _all_turns(context: Any, builder: Any, *_: Any) -> Any:
 # A question's parameters.
 
 
-def _type_of(value: Value) -> Any:
-    return numba.typeof(value.numbers if isinstance(value, Array) else value)
+def _types_of(values: Sequence[Value]) -> Any:
+    return numba.typeof(tuple(map(plain, values)))
 
 
-def unpacker(like: Sequence[Value]) -> Callable[[Any], tuple[Any, ...]]:
+def unpacker(like: Sequence[Value]) -> Any:
     """The function with which compiled code makes a tuple of such values from the address of `Question.packed`."""
-    return _unpacker(types.Tuple([_type_of(value) for value in like]))
+    return _unpacker(_types_of(like))
 
 
 @cache  # numba keeps every intrinsic for good
-def _unpacker(kinds: Any) -> Callable[[Any], tuple[Any, ...]]:
+def _unpacker(kinds: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        start, used, values = builder.inttoptr(arguments[0], I64.as_pointer()), 0, []
-        for kind in kinds:
-            count = 1 + getattr(kind, "ndim", 0)
-            slots = [builder.load(builder.gep(start, [I64(used + slot)])) for slot in range(count)]
-            values.append(_unpacked(context, builder, kind, *slots))
-            used += count
-        return context.make_tuple(builder, kinds, values)
+        start = builder.inttoptr(arguments[0], I64.as_pointer())
+        slots = (builder.load(builder.gep(start, [I64(slot)])) for slot in count())
+        return context.make_tuple(builder, kinds, [_unpacked(context, builder, kind, slots) for kind in kinds])
 
-    unpack: Callable[[Any], tuple[Any, ...]] = intrinsic(lambda _, address: (kinds(INT), emit))
-    return unpack
+    return intrinsic(lambda _, address: (kinds(INT), emit))
 
 
-def _unpacked(context: Any, builder: Any, kind: Any, first: Any, *shape: Any) -> Any:
-    if kind == FLOAT:
-        return builder.bitcast(first, ir.DoubleType())
-    if not isinstance(kind, types.Array):
-        return context.cast(builder, first, INT, kind)
-    item = context.get_data_type(kind.dtype)
-    strides = [I64(context.get_abi_sizeof(item))]
-    for length in reversed(shape[1:]):
-        strides.insert(0, builder.mul(strides[0], length))
-    array = context.make_array(kind)(context, builder)
-    data = builder.inttoptr(first, item.as_pointer())
+def _unpacked(context: Any, builder: Any, kind: Any, slots: Iterator[Any]) -> Any:
+    if kind in NUMBERS:
+        slot = next(slots)
+        return builder.bitcast(slot, ir.DoubleType()) if kind == FLOAT else context.cast(builder, slot, INT, kind)
+    item, array = context.get_data_type(kind.dtype), context.make_array(kind)(context, builder)
+    data, shape = builder.inttoptr(next(slots), item.as_pointer()), list(islice(slots, kind.ndim))
+    strides = list(accumulate(shape[:0:-1], builder.mul, initial=I64(context.get_abi_sizeof(item))))[::-1]
     context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
     return array._getvalue()
 
@@ -161,57 +153,17 @@ def _unpacked(context: Any, builder: Any, kind: Any, first: Any, *shape: Any) ->
 # The operations.
 
 
-class Emitter:
-    """Writes the machine code of one operation."""
-
-    def __init__(self, context: Any, builder: Any, kinds: Sequence[Any], result: Any) -> None:
-        self.context, self.builder, self.kinds, self.result = context, builder, kinds, result
-
-    def plain(self, operation: object, *values: Any, kinds: Sequence[Any] = (), result: Any = None) -> Any:
-        """numba's own operation, by default on the operands' types."""
-        typing, kinds = self.context.typing_context, kinds or self.kinds[: len(values)]
-        function = typing.resolve_value_type(operation)
-        signature = typing.resolve_function_type(function, tuple(kinds), {})
-        cast = partial(self.context.cast, self.builder)
-        arguments = [cast(*each) for each in zip(values, kinds, signature.args, strict=True)]
-        answer = self.context.get_function(function, signature)(self.builder, arguments)
-        return cast(answer, signature.return_type, result or self.result)
-
-    def require(self, condition: Any) -> None:
-        with self.builder.if_then(self.builder.not_(condition), likely=False):
-            self.context.call_conv.return_user_exc(self.builder, ArithmeticError, ())
-
-    def small(self, number: Any, limit: float = math.inf) -> Any:
-        """The float, once its size is known to be below the limit. That of nan is not."""
-        size = self.plain(math.fabs, number, kinds=[FLOAT], result=FLOAT)
-        self.require(self.builder.fcmp_ordered("<", size, number.type(limit)))
-        return number
-
-    def exact(self, number: Any) -> Any:
-        """The integer, once a float is known to hold it."""
-        self.require(self.builder.icmp_unsigned("<=", self.builder.add(number, I64(EXACT)), I64(2 * EXACT)))
-        return number
-
-    def cast(self, value: Any, kind: Any, wanted: Any) -> Any:
-        if types.unliteral(kind) == INT and wanted == FLOAT:
-            self.exact(value)
-        return self.context.cast(self.builder, value, kind, wanted)
-
-    def shared(self, value: Any) -> Any:
-        """The result, where it is a part of an operand and may be a list."""
-        return impl_ret_borrowed(self.context, self.builder, self.result, value)
-
-
 @cache
 def _intrinsic(operation: Any, operands: int) -> Any:
     def typed(typing: Any, *given: Any) -> Any:
-        if not (rule := _of_numbers(operation, given) or _of_others(typing, operation, given)):
+        is_of_numbers = all(types.unliteral(kind) in NUMBERS for kind in given) and operation is not operations.choose
+        if not (rule := _of_numbers(operation, given) if is_of_numbers else _of_others(typing, operation, given)):
             return None
         kinds, result, emit = rule
 
         def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            code = Emitter(context, builder, kinds, result)
-            answer = emit(code, *(code.cast(*each) for each in zip(values, given, kinds, strict=True)))
+            code = Emitter(context, builder, operation, kinds, result)
+            answer = emit(code, *map(code.cast, values, given, kinds))
             return context.get_dummy_value() if answer is None else answer
 
         return result(*given), lower
@@ -220,148 +172,191 @@ def _intrinsic(operation: Any, operands: int) -> Any:
     return intrinsic(prefer_literal=True)(forms[operands - 1])
 
 
-def _own(operation: object) -> Callable[..., Any]:
-    return lambda code, *values: code.plain(operation, *values)
+class Emitter(NamedTuple):
+    """Writes the machine code of one operation, whose operands have been cast to `kinds`."""
+
+    context: Any
+    builder: Any
+    operation: Any
+    kinds: Sequence[Any]
+    result: Any
+
+    def own(self, *values: Any, **instead: Any) -> Any:
+        """As numba itself does the operation. `instead` names another `operation`, `kinds` or `result`."""
+        context, builder, operation, kinds, result = self._replace(**instead)
+        function = context.typing_context.resolve_value_type(operation)
+        signature = context.typing_context.resolve_function_type(function, tuple(kinds), {})
+        arguments = list(map(partial(context.cast, builder), values, kinds, signature.args))
+        answer = context.get_function(function, signature)(builder, arguments)
+        return context.cast(builder, answer, signature.return_type, result)
+
+    def same(self, value: Any) -> Any:
+        """For a result that is an operand or a part of one, and may be a list."""
+        return impl_ret_borrowed(self.context, self.builder, self.result, value)
+
+    def require(self, condition: Any) -> None:
+        with self.builder.if_then(self.builder.not_(condition), likely=False):
+            self.context.call_conv.return_user_exc(self.builder, ArithmeticError, ())
+
+    def small(self, number: Any, limit: float = math.inf) -> Any:
+        """The float, once its size is known to be below the limit. That of nan is not."""
+        size = self.own(number, operation=math.fabs, kinds=[FLOAT], result=FLOAT)
+        self.require(self.builder.fcmp_ordered("<", size, number.type(limit)))
+        return number
+
+    def cast(self, value: Any, kind: Any, wanted: Any) -> Any:
+        """An integer becomes a float only if that holds it."""
+        if types.unliteral(kind) == INT and wanted == FLOAT:
+            self.require(self.builder.icmp_unsigned("<=", self.builder.add(value, I64(EXACT)), I64(2 * EXACT)))
+        return self.context.cast(self.builder, value, kind, wanted)
 
 
-def _same(code: Emitter, value: Any) -> Any:
-    return code.shared(value)
+# On numbers.
 
 
-_COMPARISONS = operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne
-_BITWISE = operator.and_, operator.or_, operator.xor
-_ARITHMETIC = operator.add, operator.sub, operator.mul, operator.floordiv, operator.mod
+def _unless_overflowing(code: Emitter, a: Any, b: Any) -> Any:
+    pair = getattr(code.builder, f"s{code.operation.__name__}_with_overflow")(a, b)
+    code.require(code.builder.not_(code.builder.extract_value(pair, 1)))
+    return code.builder.extract_value(pair, 0)
 
 
-def _of_numbers(operation: Any, given: Sequence[Any]) -> Rule | None:
-    kinds = [types.unliteral(kind) for kind in given]
-    if not all(kind in NUMBERS for kind in kinds):
-        return None
-    widest = max(kinds, key=NUMBERS.index)
-    number = FLOAT if widest == FLOAT else INT
-    if len(kinds) == 1:
-        rules: list[tuple[Sequence[object], bool, Any, Any, Callable[..., Any]]] = [
-            ((bool, operator.not_), True, widest, BOOL, _own(operation)),
-            ((operations.answer,), widest == BOOL, BOOL, BOOL, _same),
-            ((operations.require,), widest == BOOL, BOOL, types.none, Emitter.require),
-            ((operator.pos,), True, number, number, _same),
-            ((float,), True, FLOAT, FLOAT, _same),
-            ((operator.index, *operations.TO_WHOLE), number == INT, INT, INT, _same),
-            (operations.TO_WHOLE, True, FLOAT, INT, lambda code, x: code.plain(operation, code.small(x, 2.0**63))),
-            ((operator.neg, abs), True, number, number, partial(_arithmetic, operation)),
-            ((operator.invert,), number == INT, INT, INT, _own(operation)),
-            (operations.OF_ONE_REAL, True, FLOAT, FLOAT, partial(_real, operation)),
-            (operations.TESTS, True, FLOAT, BOOL, _own(operation)),
-        ]
-    else:
-        is_whole_power = number == INT and getattr(given[1], "literal_value", -1) >= 0  # by the exponent's sign
-        rules = [
-            (_COMPARISONS, True, number, BOOL, _own(operation)),
-            ((operator.is_,), widest == BOOL, BOOL, BOOL, _own(operator.eq)),
-            ((operator.is_not,), widest == BOOL, BOOL, BOOL, _own(operator.ne)),
-            (_BITWISE, number == INT, widest, widest, _own(operation)),
-            (_ARITHMETIC, True, number, number, partial(_arithmetic, operation)),
-            ((math.gcd,), number == INT, INT, INT, partial(_arithmetic, operation)),
-            ((operator.truediv,), True, FLOAT, FLOAT, _own(operation)),
-            ((operator.lshift, operator.rshift), number == INT, INT, INT, partial(_shift, operation)),
-            ((min, max), True, widest, widest, partial(_extreme, operator.lt if operation is min else operator.gt)),
-            ((pow,), is_whole_power, INT, INT, _whole_power),
-            ((pow,), number == INT, FLOAT, FLOAT, lambda code, *xs: code.small(code.plain(math.pow, *xs), EXACT)),
-            ((pow,), True, FLOAT, FLOAT, partial(_real, math.pow)),
-            ((math.log,), True, FLOAT, FLOAT, _logarithm),
-            (operations.OF_TWO_REALS, True, FLOAT, FLOAT, partial(_real, operation)),
-        ]
-    fitting = (rule for those, fits, *rule in rules if fits and operation in those)
-    return next((([kind] * len(kinds), result, emit) for kind, result, emit in fitting), None)
-
-
-def _arithmetic(operation: Any, code: Emitter, *values: Any) -> Any:
-    if code.result == INT and operation in (operator.add, operator.sub, operator.mul):
-        pair = getattr(code.builder, f"s{operation.__name__}_with_overflow")(*values)
-        code.require(code.builder.not_(code.builder.extract_value(pair, 1)))
-        return code.builder.extract_value(pair, 0)
-    for value in values if code.result == INT else ():  # the least integer has no negative
+def _unless_least(code: Emitter, *values: Any) -> Any:
+    """The least integer has no negative."""
+    for value in values:
         code.require(code.builder.icmp_signed("!=", value, I64(LEAST)))
-    return code.plain(operation, *values)
+    return code.own(*values)
 
 
-def _shift(operation: object, code: Emitter, number: Any, places: Any) -> Any:
+def _shift(code: Emitter, number: Any, places: Any) -> Any:
     code.require(code.builder.icmp_unsigned("<", places, I64(64)))
-    shifted = code.plain(operation, number, places)
-    if operation is operator.lshift:
+    shifted = code.own(number, places)
+    if code.operation is operator.lshift:
         code.require(code.builder.icmp_signed("==", code.builder.ashr(shifted, places), number))
     return shifted
 
 
-def _real(operation: object, code: Emitter, *values: Any) -> Any:
+def _finite(code: Emitter, *values: Any) -> Any:
     """Python is asked for any answer that is not finite, since that is where `math` may raise."""
-    return code.small(code.plain(operation, *values))
+    return code.small(code.own(*values))
 
 
-def _logarithm(code: Emitter, number: Any, base: Any) -> Any:
-    return code.plain(operator.truediv, _real(math.log, code, number), _real(math.log, code, base))
+def _logarithm(code: Emitter, *values: Any) -> Any:
+    return code.own(*(code.small(code.own(value, kinds=[FLOAT])) for value in values), operation=operator.truediv)
 
 
-def _whole_power(code: Emitter, base: Any, exponent: Any) -> Any:
-    floats = (code.builder.sitofp(value, ir.DoubleType()) for value in (base, exponent))
-    code.small(code.plain(math.pow, *floats, kinds=[FLOAT] * 2, result=FLOAT), 2.0**63)
-    return code.plain(operator.pow, base, exponent)
+def _power(code: Emitter, *values: Any, limit: float = math.inf) -> Any:
+    """As a float, which must be below the limit."""
+    floats = (code.cast(value, kind, FLOAT) for value, kind in zip(values, code.kinds, strict=True))
+    return code.small(code.own(*floats, operation=math.pow, kinds=[FLOAT, FLOAT], result=FLOAT), limit)
 
 
-def _extreme(comparison: object, code: Emitter, best: Any, other: Any) -> Any:
-    return code.builder.select(code.plain(comparison, other, best, result=BOOL), other, best)
+def _whole_power(code: Emitter, *values: Any) -> Any:
+    _power(code, *values, limit=2.0**63)
+    return code.own(*values, operation=operator.pow)
+
+
+def _extreme(code: Emitter, best: Any, other: Any) -> Any:
+    is_better = code.own(other, best, operation=operator.lt if code.operation is min else operator.gt, result=BOOL)
+    return code.builder.select(is_better, other, best)
+
+
+_COMPARISONS = operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne
+_RING, _DIVISIONS = (operator.add, operator.sub, operator.mul), (operator.floordiv, operator.mod)
+
+# By the count of operands: operations, the types that they take, that of the result if it differs, and how to emit it.
+# The first rule with a type that can stand for all the operands is the one.
+_ON_NUMBERS: dict[int, list[tuple[Sequence[object], Sequence[Any], Any, Callable[..., Any]]]] = {
+    1: [
+        ([operations.require], [BOOL], types.none, Emitter.require),
+        ([bool, operator.not_], NUMBERS, BOOL, Emitter.own),
+        ([operator.pos, operator.index, *TO_WHOLE], [INT], None, Emitter.same),
+        ([operator.neg, abs], [INT], None, _unless_least),
+        ([operator.invert], [INT], None, Emitter.own),
+        ([operator.pos, float], [FLOAT], None, Emitter.same),
+        ([operator.neg, abs], [FLOAT], None, Emitter.own),
+        (TO_WHOLE, [FLOAT], INT, lambda code, number: code.own(code.small(number, 2.0**63))),
+        (OF_ONE_REAL, [FLOAT], None, _finite),
+        (TESTS, [FLOAT], BOOL, Emitter.own),
+    ],
+    2: [
+        (_COMPARISONS, [INT, FLOAT], BOOL, Emitter.own),
+        ([operator.is_], [BOOL], None, partial(Emitter.own, operation=operator.eq)),
+        ([operator.is_not], [BOOL], None, partial(Emitter.own, operation=operator.ne)),
+        ([operator.and_, operator.or_, operator.xor], [BOOL, INT], None, Emitter.own),
+        ([min, max], NUMBERS, None, _extreme),
+        (_RING, [INT], None, _unless_overflowing),
+        ([*_DIVISIONS, math.gcd], [INT], None, _unless_least),
+        ([operator.lshift, operator.rshift], [INT], None, _shift),
+        ([pow], [INT], FLOAT, partial(_power, limit=EXACT)),  # the exponent may be below 0
+        ([*_RING, *_DIVISIONS, operator.truediv], [FLOAT], None, Emitter.own),
+        ([pow], [FLOAT], None, _power),
+        ([math.log], [FLOAT], None, _logarithm),
+        (OF_TWO_REALS, [FLOAT], None, _finite),
+    ],
+}
+
+
+def _of_numbers(operation: Any, given: Sequence[Any]) -> Rule | None:
+    widest = max(NUMBERS.index(types.unliteral(kind)) for kind in given)
+    if operation is pow and given[1:] and NUMBERS[widest] != FLOAT and getattr(given[1], "literal_value", -1) >= 0:
+        return [INT, INT], INT, _whole_power
+    for those, kinds, result, emit in _ON_NUMBERS.get(len(given), ()):
+        for kind in NUMBERS[widest:]:
+            if operation in those and kind in kinds:
+                return [kind] * len(given), kind if result is None else result, emit
+    return None
+
+
+# On tuples, lists and arrays.
 
 
 def _of_others(typing: Any, operation: Any, given: Sequence[Any]) -> Rule | None:
     first, *rest = kinds = [types.unliteral(kind) for kind in given]
     if operation is operations.turn:
         return kinds, types.none, _turn
-    if operation is operations.counted:
-        return kinds, first, _same
     if operation is operations.choose and (common := _common(typing, rest)):
-        return [BOOL, common, common], common, lambda code, *values: code.shared(code.builder.select(*values))
+        return [BOOL, common, common], common, lambda code, *values: code.same(code.builder.select(*values))
     if not isinstance(first, types.BaseTuple | types.Array | types.List):
         return None
     if operation is len and not rest:
-        return kinds, INT, _own(len)
+        return kinds, INT, Emitter.own
     if isinstance(first, types.BaseTuple):
         return _of_tuple(typing, operation, first, given[1:])
-    if operation is operations.part and all(kind in (BOOL, INT) for kind in rest):
+    if operation is operations.part and _are_whole(rest):
         return [first, INT, INT], _indexed(typing, first, types.slice2_type), _part
-    index = list(rest[0]) if rest and isinstance(rest[0], types.BaseTuple) else rest[:1]
-    if not 0 < len(index) <= getattr(first, "ndim", 1) or not all(kind in (BOOL, INT) for kind in index):
-        return None
     if isinstance(first, types.Array) and operation is operator.getitem:
-        whole = types.UniTuple(INT, len(index)) if isinstance(rest[0], types.BaseTuple) else INT
-        return [first, whole], _indexed(typing, first, whole), _array_item
-    if isinstance(first, types.List) and rest[0] in (BOOL, INT):  # numba checks the index of a list
+        index = list(rest[0]) if isinstance(rest[0], types.BaseTuple) else rest
+        if 0 < len(index) <= first.ndim and _are_whole(index):
+            whole = INT if index is rest else types.UniTuple(INT, len(index))
+            return [first, whole], _indexed(typing, first, whole), _array_item
+    if isinstance(first, types.List) and _are_whole(rest[:1]):  # numba checks the index of a list
         if operation is operator.getitem:
-            return [first, INT], first.dtype, _own(operation)
+            return [first, INT], first.dtype, Emitter.own
         if operation is operator.setitem and _common(typing, [first.dtype, rest[1]]) == first.dtype:
-            return [first, INT, first.dtype], types.none, _own(operation)
+            return [first, INT, first.dtype], types.none, Emitter.own
     return None
 
 
 def _of_tuple(typing: Any, operation: Any, items: Any, given: Sequence[Any]) -> Rule | None:
     known: list[Any] = [getattr(kind, "literal_value", None) for kind in given]
+    others = [types.unliteral(kind) for kind in given]
     if operation is operator.getitem and known[0] in range(-len(items), len(items)):
         place = known[0] % len(items)
-        return [items, INT], items[place], lambda code, value, _: code.shared(code.builder.extract_value(value, place))
-    if (
-        operation is operator.getitem
-        and types.unliteral(given[0]) in (BOOL, INT)
-        and (common := _common(typing, items))
-    ):
+        return [items, INT], items[place], lambda code, value, _: code.same(code.builder.extract_value(value, place))
+    if operation is operator.getitem and _are_whole(others) and (common := _common(typing, items)):
         return [items, INT], common, _tuple_item
     if operation is operations.part and None not in known:
         return [items, INT, INT], types.Tuple(items.types[slice(*known)]), partial(_tuple_part, slice(*known))
-    others = [types.unliteral(kind) for kind in given]
     if all(isinstance(kind, types.BaseTuple) and set(kind) <= set(NUMBERS) for kind in (items, *others)):
         if operation in _COMPARISONS:
-            return [items, *others], BOOL, _own(operation)
+            return [items, *others], BOOL, Emitter.own
         if operation is operator.add:
-            return [items, *others], types.Tuple([*items, *others[0]]), _own(operation)
+            return [items, *others], types.Tuple([*items, *others[0]]), Emitter.own
     return None
+
+
+def _are_whole(kinds: Sequence[Any]) -> bool:
+    return all(kind in (BOOL, INT) for kind in kinds)
 
 
 def _indexed(typing: Any, items: Any, index: Any) -> Any:
@@ -370,8 +365,8 @@ def _indexed(typing: Any, items: Any, index: Any) -> Any:
 
 def _common(typing: Any, kinds: Sequence[Any]) -> Any:
     """The type that can stand for each of these. None if there is none."""
-    plain = map(types.unliteral, kinds)
-    return reduce(lambda a, b: typing.unify_pairs(a, b) if a is not None else None, plain) if len(kinds) else None
+    each = map(types.unliteral, kinds)
+    return reduce(lambda a, b: typing.unify_pairs(a, b) if a is not None else None, each) if len(kinds) else None
 
 
 def _turn(code: Emitter, turns: Any) -> None:
@@ -380,28 +375,27 @@ def _turn(code: Emitter, turns: Any) -> None:
 
 
 def _array_item(code: Emitter, array: Any, index: Any) -> Any:
-    builder = code.builder
-    shape = cgutils.unpack_tuple(builder, code.context.make_array(code.kinds[0])(code.context, builder, array).shape)
-    for place, length in zip(
-        [index] if index.type == I64 else cgutils.unpack_tuple(builder, index), shape, strict=False
-    ):
+    context, builder, *_ = code
+    shape = cgutils.unpack_tuple(builder, context.make_array(code.kinds[0])(context, builder, array).shape)
+    places = [index] if index.type == I64 else cgutils.unpack_tuple(builder, index)
+    for place, length in zip(places, shape, strict=False):
         from_start = builder.select(cgutils.is_neg_int(builder, place), builder.add(place, length), place)
         code.require(builder.icmp_unsigned("<", from_start, length))
-    return code.plain(operator.getitem, array, index)
+    return code.own(array, index)
 
 
 def _tuple_item(code: Emitter, items: Any, index: Any) -> Any:
     parts = zip(cgutils.unpack_tuple(code.builder, items), code.kinds[0], strict=True)
     alike = types.UniTuple(code.result, len(code.kinds[0]))
     made = code.context.make_tuple(code.builder, alike, [code.cast(*part, code.result) for part in parts])
-    return code.plain(operator.getitem, made, index, kinds=[alike, INT])
+    return code.own(made, index, kinds=[alike, INT])
 
 
 def _tuple_part(wanted: slice, code: Emitter, items: Any, *_: Any) -> Any:
     parts = cgutils.unpack_tuple(code.builder, items)[wanted]
-    return code.shared(code.context.make_tuple(code.builder, code.result, parts))
+    return code.same(code.context.make_tuple(code.builder, code.result, parts))
 
 
 def _part(code: Emitter, items: Any, start: Any, stop: Any) -> Any:
-    bounds = code.plain(slice, start, stop, kinds=[INT, INT], result=types.slice2_type)
-    return code.plain(operator.getitem, items, bounds, kinds=[code.kinds[0], types.slice2_type])
+    bounds = code.own(start, stop, operation=slice, kinds=[INT, INT], result=types.slice2_type)
+    return code.own(items, bounds, operation=operator.getitem, kinds=[code.kinds[0], types.slice2_type])

@@ -8,7 +8,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
@@ -17,7 +17,7 @@ from importlib.resources import files
 from importlib.util import decode_source
 from pathlib import Path
 from time import monotonic
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from gorilla_sim.errors import InputError, StrategyError, suggest
@@ -25,12 +25,10 @@ from gorilla_sim.inputs.files import check_files_allowed, decode, files_allowed
 from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.model.expressions import QUESTION, Expression
 from gorilla_sim.model.tempo import BUILT_IN_TEMPOS
-from gorilla_sim.strategy.contract import BUILT_INS, Origin, Strategy, publish, strategy, with_values
+from gorilla_sim.strategy.contract import BUILT_INS, Origin, Strategy, locate, publish, strategy, with_values
 from gorilla_sim.strategy.operations import OverLimit
-from gorilla_sim.strategy.parameters import locate
 from gorilla_sim.strategy.snapshot import describe, fault, take_snapshot
 
-ENTRY_POINT_GROUP = "gorilla_sim.strategies"
 MAX_SPEC_LENGTH = 5000
 
 _FILE = re.compile(r"(.*\.py)\s*(?::(.*))?", re.IGNORECASE | re.DOTALL)
@@ -43,7 +41,7 @@ def load_strategy(text: str, base: Path | None = None) -> Strategy:
     if expressions := split_expressions(text):
         return from_expressions(**expressions)
     if file := _FILE.fullmatch(text.strip()):
-        return _with_arguments(load_file(_locate(file[1], base)), file[2] or "", base)
+        return _with_arguments(_load_file(_locate(file[1], base)), file[2] or "", base)
     name, _, arguments = text.partition(":")
     return _with_arguments(_by_name(name.strip(), base), arguments, base)
 
@@ -53,13 +51,9 @@ def is_file_spec(text: str) -> bool:
     return not split_expressions(text) and bool(_FILE.fullmatch(text.strip()))
 
 
-def catalogue(installed: bool = True) -> dict[str, Strategy]:
-    """The strategies that have a name: built-ins, the library, then those of the installed packages that load."""
-    found = BUILT_INS | {name: load_file(path, "library") for name, path in library().items()}
-    for name, entry in installed_entries().items() if installed else ():
-        with suppress(StrategyError):
-            found[name] = _from_package(name, entry)
-    return found
+def catalogue(installed: bool = False) -> dict[str, Strategy]:
+    """The built-ins and the library's, by name."""
+    return BUILT_INS | {name: _load_file(path, "library") for name, path in library().items()}
 
 
 @cache
@@ -69,7 +63,7 @@ def library_folder() -> Path:
 
 def installed_entries() -> dict[str, EntryPoint]:
     """Each installed plug-in under its `package/name`. None is imported."""
-    entries = entry_points(group=ENTRY_POINT_GROUP) if files_allowed() else ()
+    entries = entry_points(group="gorilla_sim.strategies") if files_allowed() else ()
     named = {f"{entry.dist.name}/{entry.name}": entry for entry in entries if entry.dist}
     return dict(sorted(named.items()))
 
@@ -85,7 +79,7 @@ def _by_name(name: str, base: Path | None) -> Strategy:
     if key in BUILT_INS:
         return BUILT_INS[key]
     if key in library():
-        return load_file(library()[key], "library")
+        return _load_file(library()[key], "library")
     entries = installed_entries()
     for full_name, entry in entries.items():
         if fold_key(full_name.replace(".", "_")) == fold_key(re.sub(r"\s*/\s*", "/", name).replace(".", "_")):
@@ -134,7 +128,7 @@ def _from_package(name: str, entry: EntryPoint) -> Strategy:
 
 
 def _locate(typed: str, base: Path | None) -> Path:
-    path = locate(typed, base or Path())
+    path = locate(typed, base)
     neighbours = [] if path.exists() else [other.name for other in path.parent.glob("*.py")]
     if neighbours and (hint := suggest(path.name, neighbours)).endswith("?"):
         raise InputError(f"there is no strategy file {path}. {hint}")
@@ -183,9 +177,8 @@ def join_expressions(parts: Mapping[str, str | None]) -> str:
 
 def from_expressions(call_when: str, draw_when: str | None = None, lay_when: str | None = None) -> Strategy:
     """The strategy that calls, draws and lays when these are true. Raises InputError, with the place of a mistake."""
-    name = join_expressions({"call_when": call_when, "lay_when": lay_when, "draw_when": draw_when})
-    texts = {"call": call_when, "lay": lay_when, "draw": draw_when}
-    parsed = {kind: Expression(text, QUESTION) for kind, text in texts.items() if text is not None}
+    name = join_expressions(texts := {"call_when": call_when, "lay_when": lay_when, "draw_when": draw_when})
+    parsed = {key.removesuffix("_when"): Expression(text, QUESTION) for key, text in texts.items() if text is not None}
     snapshots = {kind: take_snapshot(each.function(), each.source) for kind, each in parsed.items()}
     return publish(strategy(parsed["call"].function())._with(_functions=snapshots), "expression", name, text=name)
 
@@ -210,18 +203,22 @@ def each_file_once() -> Iterator[None]:
         _LOADED.reset(token)
 
 
-def load_file(path: Path, origin: Origin = "file") -> Strategy:
+def reloaded(made: Strategy) -> Strategy:
+    """A file's strategy as the file now has it, with the values that were given. Any other is left as it is."""
+    return _load_file(made.path)(**made._given) if made.path and made.path.is_file() else made
+
+
+def _load_file(path: Path, origin: Origin = "file") -> Strategy:
     """The one strategy that the file defines."""
     if origin != "library":
         check_files_allowed(path.name)
-    loaded = _LOADED.get({})
-    if (path, origin) not in loaded:
-        loaded[path, origin] = _run(path, origin)
+    if (path, origin) not in (loaded := _LOADED.get({})):
+        made = _only_strategy(_run(text := _read(path), path), path)
+        loaded[path, origin] = publish(made, origin, made.name, path if origin == "file" else None, text)
     return loaded[path, origin]
 
 
-def _run(path: Path, origin: Origin) -> Strategy:
-    text = _read(path)
+def _run(text: str, path: Path) -> ModuleType:
     module = ModuleType(_MODULE)
     module.__file__ = str(path)
     with _neighbours_importable(module, path.parent), _loops_limited():
@@ -234,9 +231,8 @@ def _run(path: Path, origin: Origin) -> Strategy:
         except (Exception, SystemExit, OverLimit) as error:
             steps = traceback.walk_tb(error.__traceback__)
             lines = [None, *(line for frame, line in steps if frame.f_code.co_filename == str(path))]
-            raise fault(str(path), lines[-1], _reason(error), as_run=True) from None
-    made = _only_strategy(module, path)
-    return publish(made, origin, made.name, address=str(path) if origin == "file" else path.stem, path=path, text=text)
+            raise fault(str(path), lines[-1], _reason(error)) from None
+    return module
 
 
 @contextmanager
@@ -274,13 +270,6 @@ def _reason(error: BaseException) -> str:
     if isinstance(error, TypeError) and str(error).startswith("strategy() "):
         return f"{describe(error)}. Write @strategy with no brackets."
     return f"{error}." if isinstance(error, OverLimit) else describe(error)
-
-
-def reloaded(made: Strategy) -> Strategy:
-    """A file's strategy as the file now has it, with the values that were given. Any other is left as it is."""
-    if made.origin != "file" or made.path is None or not made.path.is_file():
-        return made
-    return load_file(made.path)(**made._given)
 
 
 def _read(path: Path) -> str:
@@ -322,38 +311,26 @@ class _FromText(SourceFileLoader):
         return _compile(_read(Path(self.path)), Path(self.path))
 
 
-class _Neighbours:
-    """Finds the modules that lie beside a strategy's file, as Python does for a script."""
-
-    def __init__(self, folder: Path) -> None:
-        self.finder = FileFinder(str(folder), (_FromText, [".py"]))
-        self.found: list[str] = []
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if path is None:
-            spec = self.finder.find_spec(name)
-        elif name.partition(".")[0] in self.found:
-            spec = FileFinder(next(iter(path)), (_FromText, [".py"])).find_spec(name)
-        else:
-            return None
-        if spec is None or spec.loader is None or name in (*sys.stdlib_module_names, "gorilla_sim"):
-            return None
-        self.found.append(name)
-        return spec
-
-
 @contextmanager
 def _neighbours_importable(module: ModuleType, folder: Path) -> Iterator[None]:
-    """Lets the file import its neighbours, and forgets them afterwards so that the next load reads them again."""
-    neighbours = _Neighbours(folder)
+    """Lets the file import what lies beside it, as a script can. That is forgotten, so the next load reads it again."""
+    found = {_MODULE}
+
+    def find_spec(name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
+        if name in (*sys.stdlib_module_names, "gorilla_sim") or (path is not None and name.split(".")[0] not in found):
+            return None
+        spec = FileFinder(next(iter(path or ()), str(folder)), (_FromText, [".py"])).find_spec(name)
+        if spec is None or spec.loader is None:
+            return None
+        found.add(name)
+        return spec
+
     with _IMPORTING:
-        sys.meta_path.insert(0, neighbours)
+        sys.meta_path.insert(0, finder := SimpleNamespace(find_spec=find_spec))
         sys.modules[_MODULE] = module  # dataclasses look their module up
         try:
             yield
         finally:
-            sys.meta_path.remove(neighbours)
-            for name in (_MODULE, *neighbours.found):
+            sys.meta_path.remove(finder)
+            for name in found:
                 sys.modules.pop(name, None)

@@ -1,12 +1,86 @@
-"""What rewritten code calls besides Python's own operators, as it runs in Python. See rewriting.py."""
+"""What means the same to a strategy in Python and in machine code: its arrays, its operations and their limits."""
 
+import io
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cached_property, reduce
+from hashlib import sha256
 from typing import Any
 
+import numpy as np
+
+from gorilla_sim.errors import InputError
+from gorilla_sim.inputs.typed import quoted
+
+MAX_NUMBERS = 4_000_000  # in an array
 MAX_TURNS = 1_000_000  # of all loops in one answer: compiled code cannot be interrupted, so it must end
 MAX_BITS = 100_000  # of a whole number: Python works out one of any size in a step that not even Ctrl-C can stop
+
+_WIDEST = {"b": "?", "i": "<i8", "u": "<i8", "f": "<f8"}
+
+
+class Array(np.ndarray[Any, Any]):
+    """An array as a strategy sees it, compiled or not: its items are Python's own numbers, and True indexes as 1."""
+
+    @cached_property
+    def file_name(self) -> str:
+        """Its shape and a hash, as in 2x8-0f3a9c51be72.npy. A spec names it so, and a run stores it so."""
+        digest = sha256(self.dtype.str.encode() + self.tobytes()).hexdigest()
+        return f"{'x'.join(map(str, self.shape))}-{digest[:12]}.npy"
+
+    def file_content(self) -> bytes:
+        np.save(file := io.BytesIO(), np.asarray(self), allow_pickle=False)
+        return file.getvalue()
+
+    def __getitem__(self, index: Any) -> Any:
+        if type(index) is not int:
+            parts = index if type(index) is tuple else (index,)
+            index = tuple([int(part) if type(part) is bool else part for part in parts])
+        found = super().__getitem__(index)
+        return found.item() if isinstance(found, np.generic) else found
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        """What numpy works out from it is numpy's own."""
+        return np.asarray(array)[()] if return_scalar else np.asarray(array)
+
+    def __repr__(self) -> str:
+        return f"<array {self.file_name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copy_array, (np.asarray(self),)
+
+
+Value = float | int | bool | Array  # of a parameter
+
+
+def plain(value: Value) -> Any:
+    """With an array as numpy's own kind."""
+    return np.asarray(value) if isinstance(value, Array) else value
+
+
+def copy_array(given: object) -> Array:
+    """A copy that nothing can change, in 64 bits or as booleans. The InputError follows the name of what was given."""
+    if isinstance(given, np.ndarray) and np.ma.is_masked(given):
+        raise InputError("has masked items. Fill them in first.")
+    try:
+        numbers = np.asarray(given)
+    except (ValueError, TypeError):
+        raise InputError("must be an array, with rows of one length.") from None
+    if numbers.ndim == 0:
+        raise InputError(f"must be an array or a .npy file, not {quoted(given)}.")
+    if numbers.dtype.kind not in _WIDEST:
+        raise InputError(f"must hold real numbers or booleans, not {numbers.dtype.name}.")
+    if numbers.size > MAX_NUMBERS:
+        raise InputError(f"has {numbers.size:,} numbers, and the most is {MAX_NUMBERS:,}.")
+    if numbers.dtype.kind == "u" and int(numbers.max(initial=0)) >= 2**63:
+        raise InputError("has a whole number that does not fit in 64 bits with a sign. Give floats.")
+    wide = np.dtype(_WIDEST[numbers.dtype.kind])
+    # Over bytes, so that not even `setflags` can make it writable.
+    return np.frombuffer(numbers.astype(wide).tobytes(), wide).reshape(numbers.shape).view(Array)
+
+
+# What rewritten code calls besides Python's own operators, as it runs in Python. See rewriting.py.
 
 
 class OverLimit(BaseException):
@@ -32,26 +106,9 @@ def part(items: Any, start: int, stop: int) -> Any:
     return items[start:stop]
 
 
-def answer(truth: bool) -> bool:
-    """Compiles only for True or False."""
-    return truth
-
-
-def counted(value: int) -> int:
-    """Keeps a read whose value goes unused, since counting takes time even so."""
-    return value
-
-
-def within_limits(operation: Callable[..., Any], operands: int) -> Callable[..., Any]:
-    """The operation, but raising OverLimit in place of an answer that would take for ever."""
-    growth = _GROWTH.get(operation)
-
-    def limited(a: Any, b: Any) -> Any:
-        if growth and isinstance(a, int) and isinstance(b, int) and growth(a, b) > MAX_BITS:
-            raise OverLimit(f"a whole number here grows past {MAX_BITS:,} bits")
-        return operation(a, b)
-
-    return limited if growth and operands == 2 else operation
+def sum_in_order(items: Iterable[Any], /, start: Any = 0) -> Any:
+    """Adds from left to right, as compiled code does. Python's own has rounded otherwise since 3.12."""
+    return reduce(operator.add, items, start)
 
 
 # About how many bits the answer has.
@@ -60,6 +117,17 @@ _GROWTH: dict[object, Callable[[int, int], int]] = {
     operator.lshift: lambda a, b: b if a else 0,
     pow: lambda a, b: (a.bit_length() - 1) * max(b, 0),
 }
+
+
+def within_limits(operation: Callable[..., Any], operands: int) -> Callable[..., Any]:
+    """The operation, but raising OverLimit in place of an answer that would take for ever."""
+
+    def limited(a: Any, b: Any) -> Any:
+        if isinstance(a, int) and isinstance(b, int) and _GROWTH[operation](a, b) > MAX_BITS:
+            raise OverLimit(f"a whole number here grows past {MAX_BITS:,} bits")
+        return operation(a, b)
+
+    return limited if operation in _GROWTH and operands == 2 else operation
 
 
 # Formulas: functions that numba lacks, or has with other answers. They are rewritten as a strategy's helpers are.
@@ -96,13 +164,6 @@ def _isclose(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0)
     return gap == 0 or a == b or (gap < math.inf and gap <= max(rel_tol * max(abs(a), abs(b)), abs_tol))
 
 
-def _ldexp(x: float, exponent: int, /) -> float:
-    assert abs(exponent | 0) <= 1000
-    scaled: float = x * 2.0**exponent
-    assert math.isfinite(scaled)
-    return scaled
-
-
 def _round(number: float, ndigits: int) -> float:
     """Leaves to Python any number that is so near a tie that the product's own rounding could matter."""
     assert 0 <= ndigits | 0 <= 15
@@ -121,11 +182,11 @@ FORMULAS: dict[object, Callable[..., object]] = {
     math.factorial: _factorial,
     math.comb: _comb,
     math.isclose: _isclose,
-    math.ldexp: _ldexp,
     round: _round,
     divmod: _divmod,
 }
 
+# The other functions that have machine code.
 _REAL = (
     "acos acosh asin asinh atan atanh cos cosh degrees erf erfc exp exp2 expm1 fabs gamma lgamma log log10 log1p log2 "
     "radians sin sinh sqrt tan tanh"

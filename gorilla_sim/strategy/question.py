@@ -1,19 +1,18 @@
 """One of a strategy's questions: whether it compiles, how Python answers it, and whether those answers repeat."""
 
 import ctypes
-import operator
 import random
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from importlib import import_module
 from time import perf_counter, sleep
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,8 +21,7 @@ from numpy.typing import NDArray
 from gorilla_sim.errors import StrategyError
 from gorilla_sim.model.expressions import BONUS, Expression
 from gorilla_sim.model.terms import COUNTED_FIELDS, FIELD_TYPES, RoundEnd, View, no_such_field
-from gorilla_sim.strategy.operations import MAX_TURNS, OverLimit, turn, within_limits
-from gorilla_sim.strategy.parameters import Array, Value
+from gorilla_sim.strategy.operations import Array, OverLimit, Value
 from gorilla_sim.strategy.rewriting import Obstacle, Program, rewrite
 from gorilla_sim.strategy.snapshot import (
     MODULE,
@@ -32,9 +30,9 @@ from gorilla_sim.strategy.snapshot import (
     Snapshot,
     describe,
     fault,
+    fault_in,
     is_installed,
     is_library_file,
-    parts_of,
     shorten,
     state_of,
     take_snapshot,
@@ -52,12 +50,25 @@ Row = Any  # gives the value of each of the view's fields by its number
 _rewritten: WeakKeyDictionary[Snapshot, Program | Obstacle] = WeakKeyDictionary()  # for all values of the parameters
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Question:
-    """`function(view)` gives the answer."""
-
     snapshot: Snapshot
     values: tuple[Value, ...]  # each of exactly its parameter's type, so that a new value compiles nothing
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Question, (self.snapshot, self.values)
+
+    @cached_property
+    def fields(self) -> list[str]:
+        """The view's fields that its code names anywhere, in their order."""
+        return list(filter(self.snapshot.names().__contains__, FIELD_TYPES))
+
+    @property
+    def may_count(self) -> bool:
+        is_named = any(name in COUNTED_FIELDS for name in self.fields)
+        return is_named or (isinstance(self.rewritten, Obstacle) and self.trial.counts)
+
+    # As machine code.
 
     @property
     def fingerprint(self) -> str:
@@ -67,7 +78,7 @@ class Question:
     @property
     def value_types(self) -> list[str]:
         """All that the machine code knows of `values`."""
-        return [f"{v.numbers.dtype}[{len(v.shape)}]" if isinstance(v, Array) else type(v).__name__ for v in self.values]
+        return [f"{v.dtype}[{v.ndim}]" if isinstance(v, Array) else type(v).__name__ for v in self.values]
 
     @cached_property
     def packed(self) -> NDArray[np.int64]:
@@ -75,7 +86,7 @@ class Question:
         slots: list[int] = []
         for value in self.values:
             if isinstance(value, Array):
-                slots += [value.numbers.ctypes.data, *value.shape]
+                slots += [value.ctypes.data, *value.shape]
             else:
                 slots.append(int(np.float64(value).view(np.int64) if isinstance(value, float) else value))
         return np.array(slots, np.int64)
@@ -90,31 +101,19 @@ class Question:
         return _rewritten[self.snapshot]
 
     @cached_property
-    def obstacle(self) -> Obstacle | None:
-        """What keeps it from being compiled. Only numba knows whether the types fit, so this may take a second."""
-        if isinstance(self.rewritten, Obstacle):
-            return self.rewritten
-        compiler = import_module("gorilla_sim.strategy.compiler")
-        try:
-            compiler.compile_question(self.rewritten, compiler.ROW_TYPE, self.values)
-        except Obstacle as obstacle:
-            return obstacle
-        return None
+    def compiles(self) -> bool:
+        """Only numba knows whether the types fit, so this may take a second."""
+        if isinstance(self.rewritten, Program):
+            compiler = import_module("gorilla_sim.strategy.compiler")
+            with suppress(Obstacle):
+                return bool(compiler.compile_question(self.rewritten, compiler.ROW_TYPE, self.values))
+        return False
 
-    @cached_property
-    def fields(self) -> list[str]:
-        """The view's fields that its code names anywhere, in their order."""
-        codes = (part for each in self.snapshot.family() for part, _ in parts_of(each.code))
-        names = {name for code in codes for name in code.co_names}
-        return [name for name in FIELD_TYPES if name in names]
-
-    @property
-    def may_count(self) -> bool:
-        is_named = any(name in COUNTED_FIELDS for name in self.fields)
-        return is_named or (isinstance(self.rewritten, Obstacle) and self.trial.counts)
+    # In Python.
 
     @cached_property
     def function(self) -> Callable[..., object]:
+        """`function(view)` gives the answer."""
         return self.snapshot.function(dict(zip(self.snapshot.parameters[1:], self.values, strict=True)))
 
     @cached_property
@@ -123,30 +122,8 @@ class Question:
         with IN_PYTHON:
             return Trial(self)
 
-    def ask(self, view: View) -> bool:
-        """The answer. Raises StrategyError, with the file, the line and the view, if the code fails."""
-        return self.ask_and_watch(view)[0]
-
-    def ask_and_watch(self, view: View) -> tuple[bool, bool]:
-        """The answer, and whether it took a counted field to give it."""
-        return self.answer_within_limits([getattr(view, name) for name in FIELD_TYPES])
-
-    def answer_within_limits(self, row: Row) -> tuple[bool, bool]:
-        """As `answer`, but code that compiles is first held to the limits at which its machine code gives up."""
-        if self._limited:
-            try:
-                self._limited(row)
-            except OverLimit as error:
-                steps = traceback.walk_tb(error.__traceback__)
-                lines = [line for frame, line in steps if frame.f_code.co_filename == "<rewritten>"]
-                assert isinstance(self.rewritten, Program)
-                raise fault(*self.rewritten.origin(lines)[0], f"{error}{_seen(row, self.fields)}") from None
-            except Exception:
-                pass  # the function itself has the answer, or the right error
-        return self.answer(row)
-
     def answer(self, row: Row) -> tuple[bool, bool]:
-        """As `ask_and_watch`."""
+        """The answer, and whether it took a counted field. Raises StrategyError, with the line and the view."""
         function, thread = self.function, threading.get_ident()
         _asking[thread] = view = _RowView(row)
         try:
@@ -154,30 +131,34 @@ class Question:
             answer = function(view)
         except (Exception, SystemExit, OverLimit) as error:
             del _asking[thread]
-            raise self._raised(error, row) from None
+            raise self._raised(error, view) from None
         finally:
             _asking.pop(thread, None)
         if answer is True or answer is False or isinstance(answer, np.bool_):
-            return bool(answer), view._counted
-        raise self._returned(answer, row)
+            return bool(answer), view._read & _COUNTED > 0
+        raise self._returned(answer, view)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Question, (self.snapshot, self.values)
+    def answer_within_limits(self, row: Row) -> tuple[bool, bool]:
+        """The same, but code that compiles is first held to the limits at which its machine code gives up."""
+        if isinstance(program := self.rewritten, Program) and program.limited:
+            try:
+                program.limited(view := _RowView(row), *self.values)
+            except OverLimit as error:
+                steps = traceback.walk_tb(error.__traceback__)
+                place, _ = program.origin([line for frame, line in steps if frame.f_code.co_filename == "<rewritten>"])
+                raise fault(*place, f"{error}{self._seen(view)}") from None
+            except Exception:
+                pass  # the function itself has the answer, or the right error
+        return self.answer(row)
 
-    @cached_property
-    def _limited(self) -> Callable[[Row], object] | None:
-        """None unless Python could take for ever over it."""
-        if isinstance(program := self.rewritten, Obstacle) or not program.uses(turn, pow, operator.lshift):
-            return None
-        function = program.load(within_limits)
-        values = [value.for_python() if isinstance(value, Array) else value for value in self.values]
-        return lambda row: function([MAX_TURNS], _RowView(row), *values)
+    def ask_and_watch(self, view: View) -> tuple[bool, bool]:
+        return self.answer_within_limits([getattr(view, name) for name in FIELD_TYPES])
 
-    def _raised(self, error: BaseException, row: Row) -> StrategyError:
-        frames = [pair for pair in traceback.walk_tb(error.__traceback__) if _is_the_users(pair[0])]
-        code, line = (frames[-1][0].f_code, frames[-1][1]) if frames else (self.snapshot.code, None)
+    def _raised(self, error: BaseException, view: "_RowView") -> StrategyError:
+        frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__) if _is_users(frame)]
+        code, line = frames[-1] if frames else (self.snapshot.code, None)
         if isinstance(error, OverLimit):
-            reason = f"this answer did not end within {ANSWER_SECONDS} s{_seen(row, self.fields)}"
+            reason = f"this answer did not end within {ANSWER_SECONDS} s{self._seen(view)}"
         elif isinstance(error, AttributeError) and isinstance(error.obj, View) and error.name:
             reason = no_such_field(error.name)
         elif isinstance(error, TypeError) and str(error) == "'View' object is not subscriptable":
@@ -185,91 +166,69 @@ class Question:
         elif isinstance(error, ValueError) and str(error).endswith("is read-only"):
             reason = NO_CHANGES
         else:
-            reason = f"the strategy raised {describe(error).rstrip('.?')}{_seen(row, self._again(row)[0])}"
-        return fault(code.co_filename, line or code.co_firstlineno, reason)
+            reason = f"the strategy raised {describe(error).rstrip('.?')}{self._seen(view)}"
+        return fault_in(code, reason, line)
 
-    def _returned(self, answer: object, row: Row) -> StrategyError:
-        read, line = self._again(row)
-        advice = (
-            "Is a return missing?" if answer is None else "Compare it, as in view.path > 0, or put bool() round it."
-        )
-        reason = f"the strategy returned {shorten(' '.join(repr(answer).split()), 40)}, not True or False"
-        return fault(self.snapshot.code.co_filename, line, f"{reason}{_seen(row, read)} {advice}")
-
-    def _again(self, row: Row) -> tuple[list[str], int]:
-        """The fields that a failing answer names or reads, and the last line of the function that it runs."""
-        noted, lines = _NotedRow(row), [self.snapshot.code.co_firstlineno]
-
-        def note(frame: FrameType, *_: object) -> None:
-            if frame.f_code is self.snapshot.code:
-                lines.append(frame.f_lineno)
-
-        profiler = sys.getprofile()
-        sys.setprofile(note)
+    def _returned(self, answer: object, view: "_RowView") -> StrategyError:
+        """Asks again, to see at which line it returns."""
+        code, lines, profiler = self.snapshot.code, list[int](), sys.getprofile()
+        sys.setprofile(lambda frame, *_: lines.append(frame.f_lineno) if frame.f_code is code else None)
         with suppress(Exception, SystemExit):
-            self.function(_RowView(noted))
+            self.function(view)
         sys.setprofile(profiler if callable(profiler) else None)
-        return [name for number, name in enumerate(FIELD_TYPES) if number in noted or name in self.fields], lines[-1]
+        reason = f"the strategy returned {shorten(' '.join(repr(answer).split()), 40)}, not True or False"
+        advice = "Compare it, as in view.path > 0, or put bool() round it."
+        return fault_in(
+            code, f"{reason}{self._seen(view)} {'Is a return missing?' if answer is None else advice}", lines[-1]
+        )
+
+    def _seen(self, view: "_RowView") -> str:
+        """The end of a sentence that gives the fields which it names or has read."""
+        names = [name for number, name in enumerate(FIELD_TYPES) if view._read >> number & 1 or name in self.fields]
+        return f" (with {', '.join(f'{name}={getattr(view, name)}' for name in names)})." if names else "."
 
 
-def _is_the_users(frame: FrameType) -> bool:
+def _is_users(frame: FrameType) -> bool:
     module = str(frame.f_globals.get("__name__"))
     return module == MODULE or not (module.startswith("gorilla_sim.") or is_library_file(frame.f_code.co_filename))
-
-
-def _seen(row: Row, names: Sequence[str]) -> str:
-    """The end of a sentence that gives those fields."""
-    seen = ", ".join(f"{name}={row[number]}" for number, name in enumerate(FIELD_TYPES) if name in names)
-    return f" (with {seen})." if seen else "."
 
 
 # The view that Python's code is given.
 
 
 class _RowView(View):
-    """Quick to make, and it notes whether a counted field is read."""
+    """Quick to make. `_read` has a bit for each field that has been read, and `_looks` counts the watchdog's."""
 
-    __slots__ = ("_counted", "_row")
+    __slots__ = ("_looks", "_read", "_row")
     __setattr__, __delattr__ = object.__setattr__, object.__delattr__
+    _looks: int
     __class__ = View  # type: ignore[assignment]  # so that `==` and `dataclasses.replace` take it for one
 
     def __init__(self, row: Row) -> None:
-        self._row, self._counted = row, False
+        self._row, self._read = row, 0
 
 
-def _field(number: int, name: str) -> property:
-    def read(view: _RowView) -> object:
-        return view._row[number]
-
-    def count(view: _RowView) -> object:
-        view._counted = True
+def _field(number: int) -> property:
+    def read(view: _RowView, bit: int = 1 << number) -> object:
+        view._read |= bit
         return view._row[number]
 
     def change(view: _RowView, value: object) -> None:
         raise ValueError("the view is read-only")
 
-    return property(count if name in COUNTED_FIELDS else read, change)
+    return property(read, change)
 
 
 _RowView.__name__ = _RowView.__qualname__ = "View"  # as messages name it
 for _number, _name in enumerate(FIELD_TYPES):
-    setattr(_RowView, _name, _field(_number, _name))
-
-
-class _NotedRow(dict[int, object]):
-    """Holds the fields of a row that have been read."""
-
-    def __init__(self, row: Row) -> None:
-        self.row = row
-
-    def __missing__(self, number: int) -> object:
-        return self.setdefault(number, self.row[number])
+    setattr(_RowView, _name, _field(_number))
+_COUNTED = sum(1 << number for number, name in enumerate(FIELD_TYPES) if name in COUNTED_FIELDS)
 
 
 # Answers that never end.
 
 WATCHDOG = "watchdog of gorilla-sim"  # its thread, which never holds a lock
-_asking: dict[int, object] = {}  # the view that each thread is answering
+_asking: dict[int, _RowView] = {}  # the view that each thread is answering
 
 
 @cache
@@ -277,14 +236,11 @@ def _watchdog() -> None:
     """Starts the thread that raises OverLimit in any answer that goes on too long."""
 
     def watch() -> None:
-        since: dict[int, tuple[object, int]] = {}  # in looks and not by the clock, which runs on while a laptop sleeps
         while True:
             sleep(0.5)
-            before, since = since, {}
             for thread, view in _asking.copy().items():
-                earlier, looks = before.get(thread, (None, 0))
-                since[thread] = view, looks + 1 if view is earlier else 0
-                if since[thread][1] >= 2 * ANSWER_SECONDS and _asking.get(thread) is view:
+                view._looks = getattr(view, "_looks", 0) + 1  # not the clock, which runs on while a laptop sleeps
+                if view._looks > 2 * ANSWER_SECONDS and _asking.get(thread) is view:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(OverLimit))
 
     threading.Thread(target=watch, name=WATCHDOG, daemon=True).start()
@@ -302,14 +258,12 @@ class Trial:
     def __init__(self, question: Question) -> None:
         self._question, self._used = question, list(question.snapshot.used())
         before, start = self._states(), perf_counter()
-        self._rows: list[Row] = []
-        self._outcomes: list[object] = []
+        self._outcomes: list[tuple[bool, bool] | None] = []
         for row in _sample_rows():
-            self._rows.append(row)
             self._outcomes.append(self._outcome(row))
-            if len(self._rows) >= 4 and perf_counter() - start > TRIAL_SECONDS:
+            if len(self._outcomes) >= 4 and perf_counter() - start > TRIAL_SECONDS:
                 break
-        self.counts = (True, True) in self._outcomes or (False, True) in self._outcomes
+        self.counts = any(counts for _, counts in filter(None, self._outcomes))
         # A library's object may set itself up when it is first used.
         pairs = zip(self._used, before, self._states(), strict=True)
         self._expected = [now if _is_of_a_package(value) else first for (_, value, *_), first, now in pairs]
@@ -326,7 +280,7 @@ class Trial:
             if state != expected:
                 advice = "Keep nothing between answers but a functools.cache, and take randomness from view.chance."
                 reason = f"{name} holds state that changes as it answers, so runs would not repeat. {advice}"
-                raise fault(code.co_filename, line, reason)
+                raise fault_in(code, reason, line)
         # Other threads draw from these too, but not each time.
         if generators != _shared_generators() and all(self._draws() for _ in range(5)):
             raise self._refusal("something that it calls draws from random or numpy.random")
@@ -334,8 +288,8 @@ class Trial:
             raise self._refusal("it gave two answers for one view, as it would by reading the clock or keeping state")
         self._next_check = start + (perf_counter() - start) / CHECKING_SHARE
 
-    def _ask_again(self) -> list[object]:
-        return [self._outcome(row) for row in reversed(self._rows)][::-1]
+    def _ask_again(self) -> list[tuple[bool, bool] | None]:
+        return [self._outcome(row) for row in reversed(_sample_rows()[: len(self._outcomes)])][::-1]
 
     def _draws(self) -> bool:
         generators = _shared_generators()
@@ -343,10 +297,9 @@ class Trial:
         return generators != _shared_generators()
 
     def _refusal(self, cause: str) -> StrategyError:
-        code = self._question.snapshot.code
-        return fault(code.co_filename, code.co_firstlineno, f"this strategy does not repeat: {cause}. {USE_THE_VIEW}")
+        return fault_in(self._question.snapshot.code, f"this strategy does not repeat: {cause}. {USE_THE_VIEW}")
 
-    def _outcome(self, row: Row) -> object:
+    def _outcome(self, row: Row) -> tuple[bool, bool] | None:
         """None for an error, which a made-up view may well cause."""
         try:
             return self._question.answer(row)
@@ -369,21 +322,16 @@ def _shared_generators() -> object:
     return random.getstate(), bytes(key), rest  # type: ignore[arg-type]
 
 
+_USUAL = {"path": (1, 6), "gorillas": (1, 2), "stack": (1, 50), "players": (2, 5), "round": (1, 4), "score": (0, 30)}
+_USUAL |= dict.fromkeys(("lead", "lead_if_called"), (-10, 10))
+
+
 @cache
 def _sample_rows() -> list[Row]:
     """Views much like those of a game."""
     luck, rows = random.Random(0), []
-    ranges = {
-        "path": (1, 6),
-        "gorillas": (1, 2),
-        "stack": (1, 50),
-        "players": (2, 5),
-        "round": (1, 4),
-        "score": (0, 30),
-    }
-    ranges |= dict.fromkeys(("lead", "lead_if_called"), (-10, 10))
     for _ in range(TRIAL_VIEWS):
-        row = {name: kind(luck.randint(*ranges.get(name, (0, 3)))) for name, kind in FIELD_TYPES.items()}
+        row = {name: kind(luck.randint(*_USUAL.get(name, (0, 3)))) for name, kind in FIELD_TYPES.items()}
         row |= {name: luck.random() < 0.5 for name, kind in FIELD_TYPES.items() if kind is bool}
         row["held_for"] *= luck.randrange(1500) / 1000
         rows.append(list((row | {"time": row["held_for"] + luck.randint(2, 9), "chance": luck.random()}).values()))
@@ -393,22 +341,12 @@ def _sample_rows() -> list[Row]:
 # The one question that is the rules' own.
 
 
-@dataclass(frozen=True)
-class Bonus:
-    """A bonus rule, as a function that can be compiled."""
-
-    snapshot: Snapshot
-    names: frozenset[str]  # the fields of RoundEnd that it reads
-
-    def points(self, round_end: RoundEnd) -> int:
-        return int(self._function(round_end))
-
-    @cached_property
-    def _function(self) -> Any:
-        return self.snapshot.function()
+class Bonus(NamedTuple):
+    snapshot: Snapshot  # to compile
+    points: Callable[[RoundEnd], int]
 
 
 @lru_cache(maxsize=1024)
 def bonus(text: str) -> Bonus:
     expression = Expression(text, BONUS)
-    return Bonus(take_snapshot(expression.function(), expression.source), frozenset(expression.names))
+    return Bonus(take_snapshot(points := expression.function(), expression.source), points)

@@ -8,6 +8,7 @@ Nothing here needs numba. The operations' machine code is in compiler.py.
 """
 
 import ast
+import builtins
 import enum
 import inspect
 import math
@@ -15,7 +16,7 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import count
 from pathlib import PurePath
 from types import CodeType
@@ -26,7 +27,7 @@ import numpy as np
 from gorilla_sim.errors import InputError
 from gorilla_sim.model.terms import COUNTED_FIELDS
 from gorilla_sim.strategy import operations
-from gorilla_sim.strategy.parameters import copy_array
+from gorilla_sim.strategy.operations import MAX_TURNS, Array, choose, copy_array, part, require, turn
 from gorilla_sim.strategy.snapshot import Path, Snapshot, is_named_tuple, shorten, take_snapshot
 
 MAX_ITEMS = 1000  # numba's limit on a tuple
@@ -113,6 +114,12 @@ class Program:
         """Of the last of those lines that stands for the user's own code, or else of the function itself."""
         return next(found for line in reversed((len(self.lines), *lines)) if (found := self.origins[line - 1]))
 
+    @cached_property
+    def limited(self) -> Any:
+        """The function for Python, which raises OverLimit at a limit. None unless it could take for ever."""
+        function = self.load(operations.within_limits) if self.uses(turn, pow, operator.lshift) else None
+        return function and (lambda *arguments: function([MAX_TURNS], *arguments))
+
 
 def rewrite(snapshot: Snapshot, gives_truth: bool = True) -> Program:
     """Raises Obstacle if it has anything of which the meaning in machine code is not certain."""
@@ -144,7 +151,7 @@ def _as_constant(value: Any) -> object:
     if is_long or not (isinstance(value, tuple) or any(isinstance(item, tuple) for item in value)):
         with suppress(InputError):
             if len(value) <= MAX_NUMBERS and (array := copy_array(value)).size <= MAX_NUMBERS:
-                return array.numbers
+                return np.asarray(array)
     if is_long or isinstance(value, np.ndarray):
         raise TypeError
     return tuple.__new__(type(value) if isinstance(value, tuple) else tuple, map(_as_constant, value))
@@ -236,12 +243,12 @@ class _Function:
             case ast.Raise():
                 self.emit("raise ValueError")
             case ast.Assert():
-                self.apply(operations.require, self.truth(node.test))
+                self.apply(require, self.truth(node.test))
             case ast.Expr(value=ast.Attribute() as read):
                 self.value(read)
             case ast.Return(value=ast.expr() as value):
-                term = self.value(value)
-                self.emit(f"return {self.apply(operations.answer, term) if self.gives_truth else term}")
+                term = self.value(value)  # `is` compiles only for True or False
+                self.emit(f"return {self.apply(operator.is_, term, 'True') if self.gives_truth else term}")
             case ast.Assign():
                 term = self.value(node.value)
                 for target in node.targets:
@@ -252,10 +259,8 @@ class _Function:
                 self.assign(name, self.value(ast.BinOp(name, node.op, node.value)))
             case ast.AugAssign(target=ast.Subscript() as target) if type(node.op) in _OPERATORS:
                 place = self.value(target.value), self.value(target.slice)
-                before = self.apply(operator.getitem, *place)
-                self.apply(
-                    operator.setitem, *place, self.apply(_OPERATORS[type(node.op)], before, self.value(node.value))
-                )
+                operands = self.apply(operator.getitem, *place), self.value(node.value)
+                self.apply(operator.setitem, *place, self.apply(_OPERATORS[type(node.op)], *operands))
             case ast.If() if (known := self.known(node.test)) is not _UNKNOWN:
                 self.block(node.body if known else node.orelse)
             case ast.If():
@@ -269,7 +274,7 @@ class _Function:
                 self.otherwise(node.orelse)
             case ast.While(orelse=[]):
                 with self.inside("while True"):
-                    self.apply(operations.turn, "turns")
+                    self.apply(turn, "turns")
                     self.emit(f"if not {self.truth(node.test)}: break")
                     self.block(node.body)
             case ast.Match():
@@ -310,10 +315,10 @@ class _Function:
                 self.emit(f"{variable} = {term}; {variable}_set = True")
                 self.surely_set.add(variable)
             case ast.Tuple() | ast.List():
-                self.apply(operations.require, self.apply(operator.eq, self.apply(len, term), str(len(target.elts))))
+                self.apply(require, self.apply(operator.eq, self.apply(len, term), str(len(target.elts))))
                 items = [self.apply(operator.getitem, term, str(place)) for place in range(len(target.elts))]
-                for part, item in zip(target.elts, items, strict=True):
-                    self.assign(part, item)
+                for each, item in zip(target.elts, items, strict=True):
+                    self.assign(each, item)
             case ast.Subscript():
                 self.apply(operator.setitem, self.value(target.value), self.value(target.slice), term)
             case _:
@@ -333,8 +338,13 @@ class _Function:
                 if all(isinstance(side, int | float | str | None) for side in sides):
                     with suppress(TypeError):
                         return _OPERATORS[type(comparison)](*sides)
-        path = self.outer_path(node)
-        return self.snapshot.outer.get(path, _UNKNOWN)
+        return self.snapshot.outer.get(self.outer_path(node), _UNKNOWN)
+
+    def builtin(self, node: ast.AST) -> str:
+        """The name of the built-in function, if it is a call of one."""
+        function = self.known(node.func) if isinstance(node, ast.Call) else None
+        name = str(getattr(function, "__name__", ""))
+        return name if vars(builtins).get(name) is function else ""
 
     def outer_path(self, node: Any) -> Path:
         """The dotted name, if it starts with none of the function's own variables."""
@@ -347,8 +357,8 @@ class _Function:
         try:
             value = _as_constant(value)
         except TypeError:
-            kind = "function" if isinstance(value, Snapshot) else type(value).__name__.replace("_Numbers", "ndarray")
-            raise self.obstacle(f"the {kind.replace('NoneType', 'value')} {spelt(self.node)}") from None
+            kind = {Snapshot: "function", Array: "ndarray", type(None): "value"}.get(type(value), type(value).__name__)
+            raise self.obstacle(f"the {kind} {spelt(self.node)}") from None
         if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
             return repr(value)
         self.program.constants[name := f"c{len(self.program.constants)}"] = value
@@ -358,6 +368,9 @@ class _Function:
         term = self.value(node)
         with self.at(node):
             return term if isinstance(node, ast.Compare) else self.apply(bool, term)
+
+    def whole(self, node: ast.expr) -> Term:
+        return self.apply(operator.index, self.value(node))
 
     def value(self, node: ast.expr) -> Term:
         """Writes the steps that work it out, in Python's order."""
@@ -369,17 +382,17 @@ class _Function:
             case ast.Name() if all(path[0] != node.id for path in self.snapshot.outer) or node.id in self.variables:
                 if (variable := self.variables.setdefault(node.id, self.fresh())) not in self.surely_set:
                     self.maybe_unset.add(variable)
-                    self.apply(operations.require, f"{variable}_set")
+                    self.apply(require, f"{variable}_set")
                 return self.let(variable)  # a copy, since it may be set anew before this is used
             case ast.NamedExpr():
                 self.assign(node.target, term := self.value(node.value))
                 return term
             case ast.Attribute(owner, name) if not name.startswith("_"):
                 term = self.let(f"{self.value(owner)}.{name}")
-                return self.apply(operations.counted, term) if name in COUNTED_FIELDS else term
+                return self.apply(operator.pos, term) if name in COUNTED_FIELDS else term  # or numba may drop the read
             case ast.Subscript(slice=ast.Slice(start, stop, None)):
                 items, first = self.value(node.value), self.value(start) if start else "0"
-                return self.apply(operations.part, items, first, self.value(stop) if stop else str(2**62))
+                return self.apply(part, items, first, self.value(stop) if stop else str(2**62))
             case ast.Subscript() if not (isinstance(node.slice, ast.Tuple) and type(self.known(node.value)) is list):
                 return self.apply(operator.getitem, self.value(node.value), self.value(node.slice))
             case ast.Tuple():
@@ -393,7 +406,7 @@ class _Function:
                 return made
             case ast.BinOp(ast.List([filler]), ast.Mult(), times):
                 item, made = self.value(filler), self.let("[]")
-                with self.counting(self.apply(operator.index, self.value(times))):
+                with self.counting(self.whole(times)):
                     self.emit(f"{made}.append({item})")
                 return made
             case ast.BinOp() if type(node.op) in _OPERATORS:
@@ -425,15 +438,13 @@ class _Function:
                 return self.variables.get(node.id) in self.surely_set or self.known(node) is not _UNKNOWN
             case ast.Attribute():
                 return node.attr not in COUNTED_FIELDS and self.is_cheap(node.value)
-            case ast.Call(keywords=[]):
-                is_quick = any(
-                    self.known(node.func) is each for each in (float, abs, *[min, max] * (len(node.args) > 1))
-                )
+            case ast.Call(args=[_, *more], keywords=[]):
+                is_quick = self.builtin(node) in (("min", "max") if more else ("float", "abs"))
                 return is_quick and all(map(self.is_cheap, node.args))
             case ast.Compare() if not all(type(comparison) in _OPERATORS for comparison in node.ops):
                 return False
             case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Mult()) | ast.UnaryOp() | ast.BoolOp() | ast.Compare():
-                return all(self.is_cheap(part) for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr))
+                return all(self.is_cheap(each) for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr))
         return False
 
     def choice(self, test: Term, yes: ast.expr | Term, no: ast.expr | Term) -> Term:
@@ -443,7 +454,7 @@ class _Function:
             return side if isinstance(side, str) else self.value(side)
 
         if self.is_cheap(yes) and self.is_cheap(no):
-            return self.apply(operations.choose, test, value(yes), value(no))
+            return self.apply(choose, test, value(yes), value(no))
         chosen = self.fresh()
         for header, side in (f"if {test}", yes), ("else", no):
             with self.inside(header):
@@ -481,7 +492,7 @@ class _Function:
         with self.inside(f"for {(place := self.fresh())} in range({length})"):
             if until:
                 self.emit(f"if {until}: break")
-            self.apply(operations.turn, "turns")
+            self.apply(turn, "turns")
             yield place
 
     @contextmanager
@@ -496,7 +507,7 @@ class _Function:
         """Its loops, and its item. Their variables hide others of the same names."""
         outer, own = dict(self.variables), dict[str, Term]()
         for loop in node.generators:
-            own |= {part.id: self.fresh() for part in ast.walk(loop.target) if isinstance(part, ast.Name)}
+            own |= {each.id: self.fresh() for each in ast.walk(loop.target) if isinstance(each, ast.Name)}
         with ExitStack() as blocks:
             for loop in node.generators:
                 item = blocks.enter_context(self.each(loop.iter, until))
@@ -509,37 +520,30 @@ class _Function:
 
     def sequence(self, node: ast.expr) -> tuple[Term, Callable[[Term], Term]]:
         """Its length, and how to write the steps that get an item. No list changes its length once it is made."""
-        match node, self.known(node.func) if isinstance(node, ast.Call) else None:
-            case ast.Call(args=[_, *_] as bounds, keywords=[]), function if function is range and len(bounds) <= 3:
-                terms = [self.apply(operator.index, term) for term in [self.value(bound) for bound in bounds]]
-                if len(terms) == 1:
-                    return terms[0], lambda place: place
-                start, stop, step = (*terms, "1")[:3]
+        match self.builtin(node), getattr(node, "args", ()), getattr(node, "keywords", ()):
+            case "range", [stop], []:
+                return self.whole(stop), lambda place: place
+            case "range", [_, _] | [_, _, _] as bounds, []:
+                start, stop, step = (*map(self.whole, bounds), "1")[:3]
                 length = self.formula(operations.range_length, [start, stop, step], {})
                 return length, lambda place: self.apply(operator.add, start, self.apply(operator.mul, place, step))
-            case ast.Call(args=[items], keywords=[]), function if function is reversed and not self.is_iterator(items):
+            case "reversed", [items], [] if self.builtin(items) not in ("zip", "enumerate", "reversed"):
                 length, item = self.sequence(items)
                 return length, lambda place: item(self.apply(operator.add, length, self.apply(operator.invert, place)))
-            case (
-                ast.Call(args=[items, *rest], keywords=[] | [ast.keyword("start")] as named),
-                function,
-            ) if function is enumerate and len(rest) + len(named) <= 1:
+            case "enumerate", [items], []:
                 length, item = self.sequence(items)
-                start = self.apply(operator.index, self.value([*rest, *(k.value for k in named), ast.Constant(0)][0]))
+                return length, lambda place: self.pack([place, item(place)])
+            case ("enumerate", [items, first], []) | ("enumerate", [items], [ast.keyword("start", first)]):
+                (length, item), start = self.sequence(items), self.whole(first)
                 return length, lambda place: self.pack([self.apply(operator.add, start, place), item(place)])
-            case ast.Call(args=[_, *_] as parts, keywords=[] | [ast.keyword("strict")] as named), function if (
-                function is zip
-            ):
+            case "zip", [_, *_] as parts, [] | [ast.keyword("strict")] as named:
                 lengths, getters = zip(*map(self.sequence, parts), strict=True)
-                least, most = (reduce(lambda a, b, pick=pick: self.apply(pick, a, b), lengths) for pick in (min, max))  # type: ignore[misc]
+                least, most = (reduce(partial(self.apply, pick), lengths) for pick in (min, max))
                 for strict in named:
                     self.emit(f"if {self.truth(strict.value)} and {least} != {most}: raise ValueError")
                 return least, lambda place: self.pack([getter(place) for getter in getters])
         term = self.value(node)
         return self.apply(len, term), lambda place: self.apply(operator.getitem, term, place)
-
-    def is_iterator(self, node: ast.expr) -> bool:
-        return isinstance(node, ast.Call) and any(self.known(node.func) is each for each in (zip, enumerate, reversed))
 
     def fold(self, function: object, items: ast.expr) -> Term:
         operation, start = _FOLDS[function]
@@ -549,10 +553,10 @@ class _Function:
         with loop as item:
             following = self.apply(operation, result, self.apply(bool, item) if until else item)
             if function in (min, max):
-                following = self.apply(operations.choose, begun, following, item)
+                following = self.apply(choose, begun, following, item)
             self.emit(f"{result} = {following}; {begun} = True")
         if function in (min, max):
-            self.apply(operations.require, begun)
+            self.apply(require, begun)
         return result
 
     # Calls.
@@ -560,7 +564,7 @@ class _Function:
     def call(self, node: ast.Call) -> Term:
         function, path = self.known(node.func), self.outer_path(node.func)
         if path and not any(path[: len(known)] == known for known in self.snapshot.outer):
-            self.apply(operations.require, "False")  # Python saw that this can never run, and left it out
+            self.apply(require, "False")  # Python saw that this can never run, and left it out
             return "False"
         is_plain = inspect.isbuiltin(function) or type(function) is type
         if is_plain and function in _FOLDS and len(node.args) == 1 and not node.keywords:
@@ -575,9 +579,7 @@ class _Function:
             return self.formula(operations.FORMULAS[function], terms, named)
         if named or not 1 <= len(terms) <= (MAX_ITEMS if function in (min, max) else 2):
             raise self.obstacle()
-        if len(terms) > 2:
-            return reduce(lambda best, other: self.apply(function, best, other), terms)
-        return self.apply(function, *terms)
+        return reduce(partial(self.apply, function), terms) if len(terms) > 2 else self.apply(function, *terms)
 
     def formula(self, function: Any, terms: Sequence[Term], named: dict[str, Term]) -> Term:
         return self.helper(take_snapshot(function, callers=(None,)), terms, named)

@@ -3,6 +3,8 @@
 Its code is only read here, never changed. What is read is the compiled code, since Python does not always keep source.
 """
 
+import __future__
+
 import ast
 import builtins
 import copy
@@ -21,20 +23,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from importlib.util import find_spec
 from io import BytesIO, IOBase
-from operator import add
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 import cloudpickle
 import numpy as np
 
 from gorilla_sim.errors import InputError, RunError, StrategyError
-from gorilla_sim.model.terms import View
-from gorilla_sim.strategy.parameters import Array, copy_array
+from gorilla_sim.model.terms import FIELD_TYPES
+from gorilla_sim.strategy.operations import copy_array, sum_in_order
 
 MODULE = "<strategy>"  # what a snapshot's functions have for `__name__`
 NO_CHANGES = "a strategy cannot change anything outside itself, since its answers must depend on the view alone."
@@ -52,20 +53,24 @@ _PYTHONS_OWN = (sysconfig.get_path("stdlib"), "built-in", "frozen", "<frozen")
 # Messages about a strategy's code: the file, the line and the reason.
 
 
-def source_lines(filename: str) -> list[str]:
+def _lines(filename: str) -> list[str]:
     """The lines of a file or a notebook cell. Empty where Python kept none."""
     return [] if filename in _SHARED_NAMES else linecache.getlines(filename)
 
 
-def fault(filename: str, line: int | None, reason: str, *, as_run: bool = False) -> StrategyError:
-    """A decorator's line stands for the `def` below it, unless it is the line that failed `as_run`."""
+def fault(filename: str, line: int | None, reason: str) -> StrategyError:
     if not line:
         return StrategyError(f"{filename}: {reason}")
-    lines = source_lines(filename)
-    while not as_run and "".join(lines[line - 1 : line]).lstrip().startswith("@"):
-        line += 1
-    quoted = "".join(lines[line - 1 : line]).strip()
+    quoted = "".join(_lines(filename)[line - 1 : line]).strip()
     return StrategyError(f"{filename}, line {line}: {reason}" + (f"\n    {shorten(quoted)}" if quoted else ""))
+
+
+def fault_in(code: CodeType, reason: str, line: int | None = None) -> StrategyError:
+    """At that line of a function, or else at its `def`, which is below any decorators."""
+    line = line or code.co_firstlineno
+    while "".join(_lines(code.co_filename)[line - 1 : line]).lstrip().startswith("@"):
+        line += 1
+    return fault(code.co_filename, line, reason)
 
 
 def describe(error: BaseException) -> str:
@@ -92,7 +97,7 @@ class Snapshot:
     def fingerprint(self) -> str:
         """A hash of the code, the helpers and the state of all that they use. Moving or commenting leaves it."""
         helpers = [(path, value.fingerprint) for path, value in self.outer.items() if isinstance(value, Snapshot)]
-        return _digest((sys.version_info[:2], _read(self.code).digest, helpers, self.states))
+        return _digest((sys.version_info[:2], _essence(self.code), helpers, self.states))
 
     @cached_property
     def source_hash(self) -> str:
@@ -100,45 +105,48 @@ class Snapshot:
 
         Runs store it, so its recipe must never change.
         """
-
-        def stored(path: Path, value: object) -> object:
-            try:
-                return _as_stored(value)
-            except TypeError:
-                return self.states[path]
-
-        defaults = tuple(stored((name,), value) for name, value in self.defaults.items())
+        defaults = tuple(self._stored((name,), value) for name, value in self.defaults.items())
         outer = [
-            (path, value.source_hash if isinstance(value, Snapshot) else repr(stored(path, value)))
+            (path, value.source_hash if isinstance(value, Snapshot) else repr(self._stored(path, value)))
             for path, value in sorted(self.outer.items())
         ]
-        return _digest((self.source or _read(self.code).digest, defaults, outer))
+        return _digest((self.source or _digest(_essence(self.code)), defaults, outer))
+
+    def _stored(self, path: Path, value: object) -> object:
+        try:
+            return _as_stored(value)
+        except TypeError:
+            return self.states[path]
 
     @cached_property
     def source(self) -> str | None:
-        lines = source_lines(self.code.co_filename)[self.code.co_firstlineno - 1 :]
-        try:
+        """None unless it has a `tree`, since its file may have changed since it was imported."""
+        lines = _lines(self.code.co_filename)[self.code.co_firstlineno - 1 :] if self.tree else []
+        with suppress(Exception):  # a lambda in the middle of a statement
             return "".join(inspect.getblock(lines)) or None
-        except Exception:  # a lambda in the middle of a statement, or a file that has changed since its import
-            return None
+        return None
 
     @cached_property
     def tree(self) -> Definition | None:
         """Its syntax. None unless some text is at hand that compiles to this very code."""
-        for text in [self.text] if self.text else _texts(self):
-            with suppress(SyntaxError, ValueError):
-                if found := _definition(self.code, text):
-                    return found
-        return None
+        return next(filter(None, (_definition(self.code, text) for text in self._texts())), None)
+
+    def _texts(self) -> Iterator[str]:
+        """Its file as it was last read, as it is now, what was typed at the prompt, and what follows `python -c`."""
+        yield self.text or "".join(linecache.getlines(self.code.co_filename))
+        with suppress(OSError, TypeError):
+            function = self.function()
+            function.__module__ = "__main__"  # or `inspect` would not look among the prompt's lines
+            yield "".join(inspect.findsource(function)[0])
+        yield from sys.orig_argv[1:]
 
     @property
     def parameters(self) -> tuple[str, ...]:
         return self.code.co_varnames[: self.code.co_argcount + self.code.co_kwonlyargcount]
 
     def settled(self) -> "Snapshot":
-        """Itself, with all read that it needs from its files."""
-        for each in self.family():
-            _ = each.source_hash, each.fingerprint, each.tree
+        """Itself, with all read that it and its helpers need from their files."""
+        _ = self.source_hash
         return self
 
     def family(self) -> Iterator["Snapshot"]:
@@ -148,13 +156,16 @@ class Snapshot:
             if isinstance(value, Snapshot):
                 yield from value.family()
 
-    def used(self) -> Iterator[tuple[str, object, CodeType, int]]:
+    def names(self) -> set[str]:
+        """Of all the attributes and globals that it and its helpers name."""
+        return {name for each in self.family() for code, _ in _parts_of(each.code) for name in code.co_names}
+
+    def used(self) -> Iterator[tuple[str, object, CodeType, int | None]]:
         """The name and value of all that it and its helpers use, with the code and the line that do."""
         for each in self.family():
-            lines = _read(each.code).uses
-            for path, value in (*each.outer.items(), *(((name,), value) for name, value in each.defaults.items())):
-                if not isinstance(value, Snapshot):
-                    yield ".".join(path), value, each.code, lines.get(path, each.code.co_firstlineno)
+            for path in each.states:
+                value = each.outer[path] if path in each.outer else each.defaults[path[0]]
+                yield ".".join(path), value, each.code, _uses(each.code).get(path)
 
     def function(self, values: Mapping[str, object] | None = None) -> Callable[..., Any]:
         """A function that sees nothing but the snapshot. `values` are defaults for its parameters."""
@@ -163,25 +174,24 @@ class Snapshot:
             scope = names
             for name in path[:-1]:
                 scope = vars(scope.setdefault(name, ModuleType(f"<{name}>")))
-            scope[path[-1]] = value.function() if isinstance(value, Snapshot) else _for_python(value)
-        defaults = {name: _for_python(value) for name, value in {**self.defaults, **(values or {})}.items()}
+            value = sum_in_order if value is sum else value
+            scope[path[-1]] = value.function() if isinstance(value, Snapshot) else value
+        defaults = {**self.defaults, **(values or {})}
         by_position = tuple(defaults[name] for name in self.parameters[: self.code.co_argcount] if name in defaults)
         closure = tuple(CellType(names.get(name)) for name in self.code.co_freevars)
         made = FunctionType(self.code, names, None, by_position, closure)
         made.__kwdefaults__ = defaults
         return made
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        _Pickler(packed := BytesIO()).dump(vars(self))
-        return _unpack, (sys.version_info[:2], packed.getvalue())
+    def __getstate__(self) -> tuple[tuple[int, int], bytes]:
+        _Pickler(packed := BytesIO()).dump(vars(self.settled()))
+        return sys.version_info[:2], packed.getvalue()
 
-
-def _unpack(python: tuple[int, int], packed: bytes) -> Snapshot:
-    if python != sys.version_info[:2]:
-        raise RunError(f"A strategy was packed by Python {python[0]}.{python[1]}, and no other version can run it.")
-    snapshot = object.__new__(Snapshot)
-    vars(snapshot).update(cloudpickle.loads(packed))
-    return snapshot
+    def __setstate__(self, state: tuple[tuple[int, int], bytes]) -> None:
+        (major, minor), packed = state
+        if (major, minor) != sys.version_info[:2]:
+            raise RunError(f"A strategy was packed by Python {major}.{minor}, and no other version can run it.")
+        vars(self).update(cloudpickle.loads(packed))
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -191,22 +201,13 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, cached_property):
             return cached_property, (value.func,), {"attrname": value.attrname}
-        if type(value) is type(_reading) and not is_installed(value.__wrapped__):
+        if type(value) is type(_uses) and not is_installed(value.__wrapped__):
             return _cached, (value.__wrapped__, value.cache_parameters())
         return super().reducer_override(value)
 
 
 def _cached(function: Callable[..., object], options: dict[str, Any]) -> object:
     return lru_cache(**options)(function)
-
-
-def _sum(items: Iterable[Any], /, start: Any = 0) -> Any:
-    """Adds from left to right, as compiled code does. Python's own has rounded otherwise since 3.12."""
-    return reduce(add, items, start)
-
-
-def _for_python(value: Any) -> Any:
-    return _sum if value is sum else value.for_python() if isinstance(value, Array) else value
 
 
 # Taking one.
@@ -219,7 +220,7 @@ class _Unusable(StrategyError):
 def take_snapshot(function: FunctionType, text: str = "", callers: tuple[object, ...] = ()) -> Snapshot:
     """The function as it is now. Raises StrategyError if it names anything that would make two runs differ."""
     code, within = function.__code__, (*callers, function)
-    uses = _read(code).uses
+    uses = _uses(code)
     parameters = inspect.signature(function, follow_wrapped=False).parameters.values() if callers else ()
     defaults = {each.name: _constant(each.default) for each in parameters if each.default is not each.empty}
     outer: dict[Path, object] = {}
@@ -239,7 +240,7 @@ def take_snapshot(function: FunctionType, text: str = "", callers: tuple[object,
                 outer[path] = _constant(value)
                 states[path] = state_of(outer[path], within)
     except _Unusable as why:
-        raise fault(code.co_filename, uses.get(path, code.co_firstlineno), f"{'.'.join(path)} {why}") from None
+        raise fault_in(code, f"{'.'.join(path)} {why}", uses.get(path)) from None
     return Snapshot(code, defaults, outer, states, text)
 
 
@@ -252,7 +253,7 @@ def _look_up(function: FunctionType, path: Path) -> object:
         else:
             value = function.__globals__[name] if name in function.__globals__ else vars(builtins)[name]
     except (KeyError, ValueError):
-        if name in View.__slots__:
+        if name in FIELD_TYPES:
             raise _Unusable(f"is not defined. Did you mean view.{name}?") from None
         if name.title() in ("True", "False"):
             raise _Unusable(f"is not defined. Did you mean {name.title()}?") from None
@@ -282,7 +283,7 @@ def _is_helper(function: FunctionType, callers: tuple[object, ...]) -> bool:
     if not is_installed(function) or package == _home(callers[0]).partition(".")[0]:
         return True
     with suppress(StrategyError):
-        values = (_look_up(function, path) for path in _read(function.__code__).uses)
+        values = (_look_up(function, path) for path in _uses(function.__code__))
         return package not in (*sys.stdlib_module_names, "numpy", "scipy", "pandas") and all(
             _is_helper(value, (*callers, function))
             if isinstance(value, FunctionType)
@@ -297,7 +298,7 @@ def _constant(value: Any) -> object:
     """Numbers as Python's own, and sets, lists and arrays as copies that later changes do not reach."""
     if (isinstance(value, np.generic) or type(value) in (np.ndarray, np.memmap)) and value.dtype.kind in "biuf":
         with suppress(InputError):
-            return copy_array(value).for_python() if value.ndim else value.item()
+            return copy_array(value) if value.ndim else value.item()
     if type(value) is set:
         return value.copy()
     if type(value) in (tuple, list):
@@ -448,7 +449,7 @@ def _as_stored(value: Any) -> object:
             if array.size > 10_000:
                 return array
             if isinstance(value, np.ndarray) or array.size > 1000:
-                value = array.numbers.tolist()
+                value = array.tolist()
     if isinstance(value, np.ndarray) and value.dtype.kind in "UO":
         value = value.tolist()
     if isinstance(value, set | frozenset):
@@ -470,36 +471,26 @@ def _as_stored(value: Any) -> object:
 # Reading a function's code.
 
 
-class _Reading(NamedTuple):
-    uses: dict[Path, int]  # with the first line of each
-    digest: str  # of what the code does, and not of where it stands
-
-
-def _read(code: CodeType) -> _Reading:
-    """Raises StrategyError for what no strategy may do, whatever its names stand for."""
-    return _reading(code, code.co_filename)
-
-
 @lru_cache(maxsize=1024)
-def _reading(code: CodeType, filename: str) -> _Reading:
+def _uses(code: CodeType) -> dict[Path, int]:
+    """What it takes from outside, with the first line of each. Raises StrategyError for what no strategy may do."""
     uses: list[tuple[Path, int]] = []
-    for part, outer in parts_of(code, frozenset(code.co_freevars)):
+    for part, outer in _parts_of(code, frozenset(code.co_freevars)):
         line, in_path = part.co_firstlineno, False
         for step in dis.get_instructions(part):
             line, name = (step.positions and step.positions.lineno) or line, step.opname
             if name.endswith("_GLOBAL") or (name.endswith("_DEREF") and step.argval in outer):
                 if not name.startswith("LOAD"):
-                    raise fault(filename, line, f"this changes {step.argval}, but {NO_CHANGES}")
+                    raise fault_in(code, f"this changes {step.argval}, but {NO_CHANGES}", line)
                 uses.append(((step.argval,), line))
                 in_path = True
             elif in_path and name in ("LOAD_ATTR", "LOAD_METHOD"):
                 uses[-1] = (*uses[-1][0], step.argval), uses[-1][1]
             elif name == "IMPORT_NAME" and not _may_import(step.argval):
-                raise fault(filename, line, f"move the import to the top of the file. {USE_THE_VIEW}")
+                raise fault_in(code, f"move the import to the top of the file. {USE_THE_VIEW}", line)
             elif name != "EXTENDED_ARG":
                 in_path = False
-    first_lines = dict(reversed(uses))
-    return _Reading({path: first_lines[path] for path, _ in uses}, _digest(_essence(code)))
+    return dict(uses) | dict(reversed(uses))
 
 
 def _may_import(name: str) -> bool:
@@ -508,12 +499,12 @@ def _may_import(name: str) -> bool:
     return name not in (*_RANDOM_MODULES, "datetime") and is_library_file((found and found.origin) or "")
 
 
-def parts_of(code: CodeType, outer: frozenset[str] = frozenset()) -> Iterator[tuple[CodeType, frozenset[str]]]:
+def _parts_of(code: CodeType, outer: frozenset[str] = frozenset()) -> Iterator[tuple[CodeType, frozenset[str]]]:
     """The code and the functions defined inside it, each with the closure variables that come from outside them all."""
     yield code, outer
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from parts_of(constant, outer.intersection(constant.co_freevars))
+            yield from _parts_of(constant, outer.intersection(constant.co_freevars))
 
 
 def _essence(constant: object, flags: int = -1) -> object:
@@ -527,27 +518,22 @@ def _essence(constant: object, flags: int = -1) -> object:
     return constant
 
 
-def _texts(snapshot: Snapshot) -> Iterator[str]:
-    """Where its source may be: as it was last read, as it is now or was typed at the prompt, or after `python -c`."""
-    yield "".join(linecache.getlines(snapshot.code.co_filename))
-    with suppress(OSError, TypeError):
-        function = snapshot.function()
-        function.__module__ = "__main__"  # or `inspect` would not look among the prompt's lines
-        yield "".join(inspect.findsource(function)[0])
-    yield from sys.orig_argv[1:]
-
-
 @lru_cache(maxsize=16)
 def _parsed(text: str) -> tuple[list[Definition], str]:
-    """The functions in a text, and a statement that imports the names which the text does."""
-    symbols = symtable.symtable(text, "", "exec").get_symbols()
+    """The functions in a text, and statements that import the names which the text does."""
+    try:
+        symbols, nodes = symtable.symtable(text, "", "exec").get_symbols(), ast.walk(ast.parse(text))
+    except (SyntaxError, ValueError):
+        return [], ""
     imports = "".join(f"import {symbol.get_name()}\n" for symbol in symbols if symbol.is_imported())
-    return [node for node in ast.walk(ast.parse(text)) if isinstance(node, Definition)], imports
+    return [node for node in nodes if isinstance(node, Definition)], imports
 
 
+@lru_cache(maxsize=1024)
 def _definition(code: CodeType, text: str) -> Definition | None:
     """Compiles each function that begins on the code's line, to see whether it is the one."""
     nodes, imports = _parsed(text)
+    future = code.co_flags & __future__.annotations.compiler_flag
     for node in nodes:
         if min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) != code.co_firstlineno:
             continue
@@ -558,8 +544,9 @@ def _definition(code: CodeType, text: str) -> Definition | None:
         for known in imports, "":  # Python calls `math.exp` otherwise if it saw the import, as a notebook does not
             module: Any = ast.parse(f"{known}def around({', '.join(code.co_freevars)}): pass")
             module.body[-1].body = [ast.Expr(bare) if isinstance(bare, ast.Lambda) else bare]
-            made = compile(ast.fix_missing_locations(module), "", "exec", dont_inherit=True)
-            around = next(each for each in made.co_consts if isinstance(each, CodeType))
-            if repr(_essence(code, 0)) in (repr(_essence(each, 0)) for each in around.co_consts):
-                return node
+            with suppress(SyntaxError):
+                made = compile(ast.fix_missing_locations(module), "", "exec", future, dont_inherit=True)
+                around = next(each for each in made.co_consts if isinstance(each, CodeType))
+                if repr(_essence(code, 0)) in (repr(_essence(each, 0)) for each in around.co_consts):
+                    return node
     return None

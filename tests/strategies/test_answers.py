@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import gorilla_sim as gs
+from tests.runs import seams
+from tests.strategies.playing import write
 
 
 @gs.strategy
@@ -34,7 +36,7 @@ def test_so_are_its_decisions(played):
     assert gs.answers("when:held_for > 1", decisions).tolist() == (decisions.held_for > 1).tolist()
 
 
-def test_each_question_and_parameter(write):
+def test_each_question_and_parameter():
     views = pd.DataFrame({"path": [1.0, 2.0, 3.0], "hand": [1, 2, 0], "other": list("abc")}, index=[7, 7, 5])
     assert gs.answers(builder, views).tolist() == [False, False, True]
     assert gs.answers(builder(length=2), views).tolist() == [False, True, True]
@@ -45,16 +47,16 @@ def test_each_question_and_parameter(write):
 
 
 def test_a_long_table_is_answered_compiled(monkeypatch):
-    monkeypatch.setattr("gorilla_sim.commands.strategies.compute.COMPILING_SECONDS", 0)
+    seams.be_impatient_with_strategies(monkeypatch.setattr)
     views = pd.DataFrame({"path": np.arange(1000) % 5, "hand": np.arange(1000) % 7 + 1.0})
     views.loc[999, "hand"] = np.nan  # which it does not read
     assert gs.answers(builder, views).tolist() == ((views.path >= 3) | (views.hand > 3)).tolist()
     views.loc[500, "hand"] = 0
-    with pytest.raises(gs.InputError, match=r"row 500 .*line 12: .*division by zero \(with path=0, hand=0\)"):
+    with pytest.raises(gs.InputError, match=r"row 500 .*line 14: .*division by zero \(with path=0, hand=0\)"):
         gs.answers(builder, views)
 
 
-def test_a_field_that_is_lacking_is_named(played, write):
+def test_a_field_that_is_lacking_is_named(played):
     with pytest.raises(gs.InputError, match=r"hold_seconds reads held_for, .* no such column.*assign\(held_for=0\)"):
         gs.answers("hold_seconds", played.holds)
     forgiving = write("try: return getattr(view, 'sta' + 'ck', 0) > 1\nexcept Exception: return False")
@@ -83,6 +85,6 @@ def test_what_is_no_view_is_refused(views, options, reason):
         gs.answers(builder, views, **options)
 
 
-def test_a_strategy_with_state_is_refused_here_too(write):
+def test_a_strategy_with_state_is_refused_here_too():
     with pytest.raises(gs.InputError, match="SEEN holds state"):
         gs.answers(write("SEEN[0] += 1\nreturn SEEN[0] > 500", "SEEN = [0]"), pd.DataFrame({"path": [1]}))

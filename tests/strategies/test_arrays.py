@@ -8,10 +8,7 @@ import numpy as np
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.commands.strategies.compute import first_difference
-from gorilla_sim.engine import reference
-from gorilla_sim.engine.play import prepare
-from gorilla_sim.strategy.loading import load_strategy
+from tests.strategies.playing import compiling, load, says, scores, write
 
 LEARNT = "return table[int(view.ends_game), min(view.path, 7)] >= 0"
 
@@ -37,36 +34,37 @@ def network(view, first=np.zeros((4, 3)), bias=np.zeros(4), level=0.5, second=np
 
 
 @pytest.fixture
-def file(write):
+def file():
     np.save("weights.npy", from_length(3))
     return write(LEARNT, "import numpy as np", parameters=", table=np.zeros((2, 8))")
 
 
-def test_a_table_plays_as_the_rule_that_it_holds(scores):
+def test_a_table_plays_as_the_rule_that_it_holds():
     assert scores(learnt) == scores("instant")
     assert scores(learnt(from_length(3))) == scores("path_target:3")
 
 
-def test_new_values_and_shapes_compile_nothing(table, scores):
-    prepare([table(learnt)])
+def test_new_values_and_shapes_compile_nothing():
+    wanted = scores(learnt(from_length(2)))
     others = [
         from_length(2, 30),
         np.asfortranarray(from_length(2)),
         from_length(2).astype(">f4"),
         from_length(2).tolist(),
     ]
-    prepare([table(learnt(other)) for other in others], on_compile=pytest.fail)
-    assert {scores(learnt(other)) for other in others} == {scores("path_target:2")}
+    with compiling() as steps:
+        assert {scores(learnt(other)) for other in others} == {wanted}
+    assert (steps, wanted) == ([], scores("path_target:2"))
 
 
-def test_a_network_plays_the_same_compiled_and_in_python(table, scores):
+def test_a_network_plays_the_same_compiled_and_in_python():
     luck = np.random.default_rng(3)
     made = network(luck.uniform(-0.5, 1, (6, 3)), luck.normal(size=6), 5, luck.uniform(size=6))
-    assert first_difference(table(made), range(30)) is None
+    assert gs.strategies(check=made, games=30).compiled.item()
     assert scores(made) not in (scores("instant"), scores("never"))
 
 
-def test_nobody_can_change_an_array_once_it_is_given(scores):
+def test_nobody_can_change_an_array_once_it_is_given():
     mine = from_length(3)
     made = learnt(mine)
     mine[:] = 0
@@ -81,11 +79,11 @@ def test_an_array_counts_in_a_strategys_identity():
     assert re.fullmatch(r"learnt:table=2x8-[0-9a-f]{12}\.npy", learnt.spec)
 
 
-def test_an_array_from_a_file(file, scores):
-    made = load_strategy(f"{file}:table=weights.npy")
+def test_an_array_from_a_file(file):
+    made = load(f"{file}:table=weights.npy")
     assert scores(made) == scores("path_target:3")
-    assert made == load_strategy(file)(Path("weights.npy"))
-    assert load_strategy(load_strategy(file).spec) == load_strategy(file)  # a default needs no file
+    assert made == load(file)(Path("weights.npy"))
+    assert load(load(file).spec) == load(file)  # a default needs no file
 
 
 QUICK = {"risk_games": 0, "threads": 1, "plots": False}
@@ -117,9 +115,9 @@ def test_a_strategy_from_python_gets_its_stored_array_back():
 
 
 @pytest.mark.parametrize("body", [LEARNT, "return table[0][-view.path - 2] > 0", "return table[0, 2] > view.path"])
-def test_an_index_out_of_range_is_reported_with_its_line_and_the_view(body, write, scores, table):
-    made = load_strategy(write(body, "import numpy as np", parameters=", table=np.zeros((2, 2))"))
-    for play in scores, lambda made: [reference.play(table(made), game) for game in range(20)]:
+def test_an_index_out_of_range_is_reported_with_its_line_and_the_view(body):
+    made = load(write(body, "import numpy as np", parameters=", table=np.zeros((2, 2))"))
+    for play in scores, lambda made: says(made, path=3):
         with pytest.raises(gs.InputError, match=r"mine\.py, line 6: .*IndexError.*out of bounds.*path=\d"):
             play(made)
 
@@ -154,4 +152,4 @@ def test_a_file_that_is_no_array_is_refused_and_never_unpickled(damage, file):
     else:
         path.write_bytes({"text": b"1,2\n3,4\n", "cut": path.read_bytes()[:-8], "empty": b""}[damage])
     with pytest.raises(gs.InputError, match=r"weights\.npy, which is no whole \.npy file"):
-        load_strategy(f"{file}:weights.npy")
+        load(f"{file}:weights.npy")

@@ -3,25 +3,24 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.engine import reference
-from gorilla_sim.strategy.loading import catalogue
+from tests.strategies.playing import load, write
 
 
 def test_the_list_has_every_strategy_as_it_is_typed(cli):
     status, out, _ = cli("strategies")
     assert status == 0
-    for made in catalogue().values():
+    names = gs.strategies().strategy
+    assert {"instant", "closer", "scoop_odds"} < set(names) and names.is_unique
+    for made in map(load, names):
         assert f"  {made.spec}\n" in out
         assert made.summary in out
-    assert gs.strategies().strategy.tolist() == list(catalogue())
 
 
-def test_a_check_tells_how_it_did(cli, write, monkeypatch):
-    monkeypatch.setattr("gorilla_sim.commands.strategies.compute.REFERENCE_GAMES", 20)
+def test_a_check_tells_how_it_did(cli):
     status, out, _ = cli("strategies", "--check", write("return view.held_for >= 3"), "-n", "3000")
     assert status == 0
     assert "mine is valid, and runs compiled" in out and "3,000 games" in out and "worse than instant" in out
-    assert "cannot tell it from instant" in cli("strategies", "--check", "when:true", "-n", "3000").out
+    assert "cannot tell it from instant" in cli("strategies", "--check", "when:true", "-n", "50").out
     assert [path.name for path in Path().iterdir()] == ["mine.py"]
 
 
@@ -33,16 +32,15 @@ def test_a_check_has_the_figures_of_a_run():
     assert 0 < row.called_share_low < row.called_share <= 1 - row.scooped_share
 
 
-def test_a_check_fails_if_the_reference_disagrees(monkeypatch):
-    play = reference.play
-    monkeypatch.setattr(reference, "play", lambda lineup, game: play(lineup, 0))
-    with pytest.raises(gs.InputError, match="game 1 differently"):
-        gs.strategies(check="instant", games=10)
+def test_a_check_fails_if_the_reference_disagrees():
+    write("odd = 0.5\nif view.path < 99: odd = 2**53 + 1\nreturn odd % 2 > 0")  # which compiled code holds as a float
+    with pytest.raises(gs.InputError, match="mine plays game 0 differently"):
+        gs.strategies(check="mine.py", games=10)
 
 
 @pytest.mark.parametrize("command", [("strategies", "--check"), ("run", "-p", "instant", "-p")])
 @pytest.mark.parametrize("body", ["return view.pth > 2", "return 1 / view.hand > 0"])
-def test_a_fault_is_one_message_and_nothing_is_written(command, body, cli, write):
+def test_a_fault_is_one_message_and_nothing_is_written(command, body, cli):
     status, out, err = cli(*command, write(body), "-n", "1000")
     assert (status, out) == (2, "")
     assert "mine.py, line 6" in err and "Traceback" not in err

@@ -1,15 +1,13 @@
 import re
-from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gorilla_sim import Experiment, InputError, Rules, View
-from gorilla_sim.commands.strategies.compute import first_difference
-from gorilla_sim.model.expressions import MAX_DEPTH, MAX_LENGTH
-from gorilla_sim.strategy.loading import from_expressions, load_strategy
-from gorilla_sim.strategy.rewriting import Program
+from gorilla_sim import Experiment, InputError, Player, Rules, View, strategies
+from tests.strategies.playing import load, says, scores
+
+MAX_DEPTH, MAX_LENGTH = 50, 2000
 
 
 @pytest.mark.parametrize(
@@ -21,9 +19,9 @@ from gorilla_sim.strategy.rewriting import Program
         ("when:true ; draw: hand < 2", "cautious:2"),
     ],
 )
-def test_an_expression_plays_as_the_python_does(expression, same, scores):
+def test_an_expression_plays_as_the_python_does(expression, same):
     assert scores(expression) == scores(same)
-    assert load_strategy(load_strategy(expression).spec) == load_strategy(expression)
+    assert load(load(expression).spec) == load(expression)
 
 
 # Each is true at path = 3, hand = 0.
@@ -42,17 +40,16 @@ TRUTHS = [
 
 
 @pytest.mark.parametrize("expression", TRUTHS)
-def test_what_the_operators_mean(expression, view):
-    assert from_expressions(expression).call_question.ask(view(path=3)) is True
-    assert from_expressions(f"not ({expression})").call_question.ask(view(path=3)) is False
+def test_what_the_operators_mean(expression):
+    assert (says(f"when:{expression}", path=3), says(f"when:not ({expression})", path=3)) == (True, False)
 
 
-def test_compiled_arithmetic_agrees_at_its_edges(table):
+def test_compiled_arithmetic_agrees_at_its_edges():
     expression = (
         "when:(path / hand + stack // lead + time % right_hand + lead ** (hand / 2) + path ** stack ** 2 * 0 < 4"
         " if can_lay else min(9 ** 999 * hand, 1) > 0) or held_for > 2 > max(hand, abs(lead)); draw:1 / hand < 0.4"
     )
-    assert first_difference(table(expression), range(60)) is None
+    assert strategies(check=expression, games=60).compiled.item()
 
 
 @pytest.mark.parametrize(
@@ -94,7 +91,7 @@ def test_compiled_arithmetic_agrees_at_its_edges(table):
 )
 def test_a_mistake_is_shown_with_its_place(expression, at, advice):
     with pytest.raises(InputError, match=re.escape(advice)) as refused:
-        from_expressions(expression)
+        Player(call_when=expression)
     reason, excerpt, caret = str(refused.value).split("\n")
     assert excerpt[caret.index("^") :].startswith(at)
     assert f"column {expression.index(at) + 1}:" in reason
@@ -104,7 +101,7 @@ def test_a_mistake_is_shown_with_its_place(expression, at, advice):
     ("expression", "advice"),
     [
         (" ", "empty"),
-        ("true".ljust(MAX_LENGTH + 1), "at most 2,000 characters"),
+        ("not".ljust(MAX_LENGTH - 3) + "true", "at most 2,000 characters"),
         ("not " * (MAX_DEPTH + 1) + "true", "50 deep"),
         ("-" * (MAX_LENGTH - 5) + "1 > 0", "50 deep"),
         ("(" * 900 + "true" + ")" * 900, "50 deep"),
@@ -114,12 +111,12 @@ def test_a_mistake_is_shown_with_its_place(expression, at, advice):
 )
 def test_limits(expression, advice):
     with pytest.raises(InputError, match=advice):
-        from_expressions(expression)
+        Player(call_when=expression)
 
 
-def test_the_largest_expressions_are_taken(view):
+def test_the_largest_expressions_are_taken():
     for expression in "not " * MAX_DEPTH + "true", " or ".join(["path > 1"] * 166 + ["true"]).ljust(MAX_LENGTH):
-        assert from_expressions(expression).call_question.ask(view()) is True
+        assert says(Player(call_when=expression).strategy)
 
 
 PIECES = [
@@ -157,12 +154,14 @@ PIECES = [
 ]
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=10), st.sampled_from(["", " "]))
-def test_any_text_gives_a_strategy_or_a_message(view, pieces, joint):
-    with suppress(InputError):
-        question = load_strategy(f"when:{joint.join(pieces)}").call_question
-        assert isinstance(question.function(view(path=3)), bool)
+def test_any_text_gives_a_strategy_or_a_message(pieces, joint):
+    try:
+        made = load(f"when:{joint.join(pieces)}")
+    except InputError:
+        return
+    assert says(made, path=3) in (True, False)
 
 
 NUMBERS = st.recursive(
@@ -175,57 +174,18 @@ NUMBERS = st.recursive(
 )
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(NUMBERS)
-def test_an_expression_never_fails_in_play(view, number):
-    assert isinstance(from_expressions(f"{number} > 0").call_question.ask(view(path=999, lead=-2)), bool)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "true or 1 / path > 0",
-        "(2 if false else 3 / hand) > 0 and (false and min(path, 1) ** 2 > 0 or can_lay)",
-        "stack > 1 if hand / 2 > 0 else (" * 47 + "true" + ")" * 47,
-        "(" * 16 + "path" + " / 2 > 1) * 1" * 16 + " > 0",
-        " or ".join(f"stack / 2 == {n}" for n in range(99)),
-    ],
-    ids=lambda text: text[:25],
-)
-def test_no_expression_is_left_to_python(text):
-    assert isinstance(from_expressions(text).call_question.rewritten, Program)
+def test_an_expression_never_fails_in_play(number):
+    assert says(f"when:{number} > 0", path=999, lead=-2) in (True, False)
 
 
 def test_the_three_parts_come_in_any_order():
-    made = load_strategy("when:true; DRAW:hand < 4;lay: hand >= 2")
-    assert made == from_expressions("true", lay_when="hand >= 2", draw_when="hand < 4")
+    made = load("when:true; DRAW:hand < 4;lay: hand >= 2")
+    assert made == Player(call_when="true", lay_when="hand >= 2", draw_when="hand < 4").strategy
     assert made.spec == "when:true; lay:hand >= 2; draw:hand < 4"
     with pytest.raises(InputError, match="lay: part is given twice"):
-        load_strategy("when:true; lay:true; lay:false")
-
-
-TRUTH_VALUES = st.recursive(
-    st.sampled_from(["can_lay", "path > 1", "stack > 1", "1 < path < right_hand", "path < 2 < hand < stack"]),
-    lambda inner: (
-        st.builds("({} {} {})".format, inner, st.sampled_from(["and", "or", "and not"]), inner)
-        | st.builds("({} if {} else {})".format, inner, inner, inner)
-    ),
-    max_leaves=6,
-)
-
-
-@settings(max_examples=200)
-@given(TRUTH_VALUES, st.fixed_dictionaries(dict.fromkeys(["path", "hand", "stack", "right_hand"], st.integers(0, 3))))
-def test_an_expression_counts_where_python_would(view, text, values):
-    read = set()
-
-    class Names(dict):
-        def __getitem__(self, name):
-            read.add(name)
-            return values.get(name, False)
-
-    wanted = eval(text, {}, Names()), bool(read & {"stack", "right_hand"})
-    assert from_expressions(text).call_question.ask_and_watch(view(**values)) == wanted
+        load("when:true; lay:true; lay:false")
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import gorilla_sim as gs
 from gorilla_sim import InputError
-from gorilla_sim.engine import reference
-from gorilla_sim.strategy import loading, question
-from gorilla_sim.strategy.loading import load_strategy
+from tests.runs import seams
+from tests.strategies.playing import load, scores, write
 
 
 def assert_short_and_placed(message, line, reason):
@@ -34,9 +34,9 @@ def assert_short_and_placed(message, line, reason):
         ("", "id(view)"),
     ],
 )
-def test_other_randomness_is_refused(top, answer, write):
+def test_other_randomness_is_refused(top, answer):
     with pytest.raises(InputError) as refused:
-        load_strategy(write(f"return {answer} < 0.5", top))
+        load(write(f"return {answer} < 0.5", top))
     assert_short_and_placed(str(refused.value), 6, "view.chance")
 
 
@@ -72,7 +72,7 @@ def test_other_randomness_is_refused(top, answer, write):
         ("import collections as c; P = c.namedtuple('P', 'a')(1)", "p = P\nreturn p.b > 1", 7, "no attribute 'b'"),
     ],
 )
-def test_code_that_cannot_be_played(top, body, line, reason, write, scores):
+def test_code_that_cannot_be_played(top, body, line, reason):
     with pytest.raises(InputError) as refused:
         scores(write(body, top))
     assert_short_and_placed(str(refused.value), line, reason)
@@ -103,18 +103,17 @@ def test_code_that_cannot_be_played(top, body, line, reason, write, scores):
         ("import numpy as np", "seen = np.zeros(2)\nseen[view.path] = 1\nreturn True", 7, "IndexError"),
     ],
 )
-def test_code_that_fails_in_play(top, body, line, reason, write, scores, table, monkeypatch):
-    monkeypatch.setattr(question, "ANSWER_SECONDS", 0.5 if "{}" in body else 10)
-    monkeypatch.setattr(question, "MAX_TURNS", 20_000)
+def test_code_that_fails_in_play(top, body, line, reason, monkeypatch):
+    seams.be_impatient_with_strategies(monkeypatch.setattr)
     with pytest.raises(InputError) as compiled:
         scores(write(body, top))
     with pytest.raises(InputError) as plain:
-        [reference.play(table("mine.py"), game) for game in range(50)]
+        gs.answers("mine.py", pd.DataFrame({"path": [1, 3], "hand": [0, 1], "round": 2, "stack": 50, "held_for": 0}))
     for refused in compiled, plain:
         assert_short_and_placed(str(refused.value), line, reason)
 
 
-def test_a_fault_in_the_draw_question(write, scores):
+def test_a_fault_in_the_draw_question():
     path = Path(write("return True"))
     path.write_text(path.read_text() + "@mine.draw\ndef _(view):\n    return 1 / view.hand > 0\n")
     with pytest.raises(InputError) as refused:
@@ -122,14 +121,14 @@ def test_a_fault_in_the_draw_question(write, scores):
     assert_short_and_placed(str(refused.value), 9, "division by zero")
 
 
-def test_an_integer_never_wraps_round(write, scores):
+def test_an_integer_never_wraps_round():
     assert scores(write("large = 2**62\nreturn view.path * large >= 3 * large")) == scores("path_target:3")
 
 
-def test_a_file_that_never_finishes_loading(write, monkeypatch):
-    monkeypatch.setattr(loading, "LOADING_SECONDS", 0.1)
+def test_a_file_that_never_finishes_loading(monkeypatch):
+    seams.be_impatient_with_strategies(monkeypatch.setattr)
     with pytest.raises(InputError) as refused:
-        load_strategy(write("return True", "while math.pi: n = 1"))
+        load(write("return True", "while math.pi: n = 1"))
     assert_short_and_placed(str(refused.value), 3, "did not end")
 
 
@@ -150,13 +149,13 @@ def test_a_file_that_never_finishes_loading(write, monkeypatch):
 def test_a_file_that_is_not_one_strategy(content, reason):
     Path("mine.py").write_bytes(content)
     with pytest.raises(InputError, match=f"mine.py.*{reason}"):
-        load_strategy("mine.py")
+        load("mine.py")
 
 
-def test_a_missing_file_names_the_nearest(write):
+def test_a_missing_file_names_the_nearest():
     write("return True", name="patient.py")
     with pytest.raises(InputError, match=r"Did you mean patient\.py"):
-        load_strategy("patent.py")
+        load("patent.py")
 
 
 @pytest.mark.filterwarnings("ignore:.* runs as Python")

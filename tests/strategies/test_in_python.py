@@ -13,7 +13,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
-from gorilla_sim.strategy import question
+from tests.runs import seams
+from tests.strategies.playing import scores, write
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* runs as Python")
 
@@ -76,7 +77,7 @@ def test_it_can_be_a_rival_in_the_environment():
     assert compiled == in_python
 
 
-def test_ctrl_c_in_the_environment_waits_for_the_step(write):
+def test_ctrl_c_in_the_environment_waits_for_the_step():
     write("if os.path.exists('stop'): signal.raise_signal(signal.SIGINT)\nreturn True", "import os, signal")
     env = gs.make_env(gs.Experiment(players=["me=instant", "mine.py"]), player="me", num_envs=50)
     env.reset(seed=1)
@@ -135,7 +136,7 @@ table = pd.DataFrame({"calls": np.arange(99) >= 3})
         ("return (1,) * view.path >= (1, 1, 1)", "`(1,) * view.path` with values of these types"),
     ],
 )
-def test_an_analysts_first_ideas(body, construct, write, scores):
+def test_an_analysts_first_ideas(body, construct):
     made = gs.Player(write(body, MODEL)).strategy
     assert not made.compiled
     assert scores(made) == scores(pickle.loads(pickle.dumps(made))) == scores("path_target:3")
@@ -143,13 +144,13 @@ def test_an_analysts_first_ideas(body, construct, write, scores):
     assert line.startswith("mine runs as Python, about ") and f"times slower, since {construct} (mine.py, line " in line
 
 
-def test_a_check_says_how_it_runs(cli, write):
+def test_a_check_says_how_it_runs(cli):
     status, out, err = cli("strategies", "--check", write("return view.path >= {1: 2}[1]"), "-n", "20")
     assert status == 0 and "is valid, and runs as Python" in out and err.count("(mine.py, line 6)") == 1
     assert [gs.strategies(check=each, games=20).compiled[0] for each in ("mine.py", "closer")] == [False, True]
 
 
-def test_counting_out_of_sight_is_known_of(write):
+def test_counting_out_of_sight_is_known_of():
     top = "class Counter:\n    def low(self, view): return view.stack < 30\ncounter = Counter()"
     assert gs.Player(write("return counter.low(view)", top)).strategy.may_count
     assert not gs.Player(write("return {}.get(view.path, True)")).strategy.may_count
@@ -182,20 +183,20 @@ def test_counting_out_of_sight_is_known_of(write):
         ("some = (n for n in range(9))", "return next(some, 0) > 1", "cannot be saved"),
     ],
 )
-def test_what_does_not_repeat_is_refused_before_anything_is_written(top, body, cause, cli, write):
+def test_what_does_not_repeat_is_refused_before_anything_is_written(top, body, cause, cli):
     status, out, err = cli("run", "-p", write(body, top), "-p", "instant", "-n", "100")
     assert (status, out) == (2, "") and "mine.py, line" in err and cause in err
     assert [path.name for path in Path().iterdir()] == ["mine.py"]
 
 
-def test_state_that_only_a_rare_view_changes_stops_the_run(write, monkeypatch):
-    monkeypatch.setattr(question, "CHECKING_SHARE", 1)
+def test_state_that_only_a_rare_view_changes_stops_the_run(monkeypatch):
+    seams.be_impatient_with_strategies(monkeypatch.setattr)
     write("if view.path > 8: seen.append(1)\nreturn bool(seen)", "seen = []")
     with pytest.raises(gs.InputError, match="seen holds state"):
         gs.run(players=["mine.py", "never"], games=500, risk_games=0)
 
 
-def test_a_run_resumes_until_its_model_changes(write):
+def test_a_run_resumes_until_its_model_changes():
     def save(length):
         Path("model.pickle").write_bytes(pickle.dumps({"length": np.array([length]), "names": {"a", "b", "c"}}))
 
@@ -224,7 +225,7 @@ def test_a_run_resumes_until_its_model_changes(write):
         gs.run(games=300, out="run", resume=True, trust=True, **quick)
 
 
-def test_a_distribution_is_the_same_whatever_else_has_drawn_numbers(write):
+def test_a_distribution_is_the_same_whatever_else_has_drawn_numbers():
     write("return stats.norm.cdf(view.path) > 0.9", "from scipy import stats")
     before = gs.Player("mine.py").strategy.source_hash
     np.random.rand()  # noqa: NPY002
@@ -238,11 +239,11 @@ def test_a_distribution_is_the_same_whatever_else_has_drawn_numbers(write):
         ("from sklearn.neighbors import KDTree; T = KDTree([[2], [3]])", "return T.query([[view.path]])[1].item() > 0"),
     ],
 )
-def test_what_changes_by_being_read_is_no_state(top, body, write, scores):
+def test_what_changes_by_being_read_is_no_state(top, body):
     assert scores(write(body, top)) == scores("path_target:3")
 
 
-def test_an_edit_to_a_method_is_noticed(write):
+def test_an_edit_to_a_method_is_noticed():
     def hash_with(old, new):
         Path("beside.py").write_text(MODEL.replace(old, new))
         return gs.Player(
@@ -254,7 +255,7 @@ def test_an_edit_to_a_method_is_noticed(write):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGINT to send")
-def test_ctrl_c_stops_a_slow_one_and_the_run_goes_on(write):
+def test_ctrl_c_stops_a_slow_one_and_the_run_goes_on():
     write("time.sleep(0.01 * os.path.exists('slow'))\nreturn view.path >= 2", "import os, time")
     Path("slow").touch()
     words = ["run", "-p", "mine.py", "-p", "instant", "-n", "3000", "--risk-games", "0", "--no-plots", "--out", "run"]

@@ -7,38 +7,37 @@ from pathlib import Path
 import cloudpickle
 import pytest
 
-from gorilla_sim import View
-from gorilla_sim.commands.strategies.compute import first_difference
-from gorilla_sim.engine.play import prepare
-from gorilla_sim.strategy.loading import catalogue, library_folder, load_strategy
+from gorilla_sim import View, strategies
+from tests.strategies.playing import load, says, scores
 
-ALL = catalogue(installed=False) | {"template": load_strategy(str(library_folder() / "template.py"))}
+ROOT = Path(__file__).parents[2]
+NAMED = {name: load(name) for name in strategies().query("origin != 'package'").strategy}
+ALL = NAMED | {"template": load(str(ROOT / "strategies" / "template.py"))}
 
 
 @pytest.mark.parametrize("name", ALL)
-def test_the_contract(name, table):
+def test_the_contract(name):
     made = ALL[name]
     assert made.name == name or name == "template"
     assert made.summary.endswith(".") and len(made.summary) <= 115
     assert all(f"`{parameter}`" in made.summary for parameter in made.parameters) or name == "template"
-    assert load_strategy(made.spec) == made == pickle.loads(cloudpickle.dumps(made))
-    assert prepare([table(made)]) == [], "it runs as Python"
-    assert first_difference(table(made), range(25)) is None
+    assert load(made.spec) == made == pickle.loads(cloudpickle.dumps(made))
     at_zero = made(*(type(value)() for value in made.parameters.values()))
-    assert first_difference(table(at_zero), range(5)) is None
+    for each, games in (made, 25), (at_zero, 5):  # a check plays them again in the reference
+        assert strategies(check=each, games=games, threads=1).compiled.item()
 
 
 def test_every_file_is_covered():
-    files = {path.stem for path in library_folder().glob("*.py")} - {"__init__"}
+    files = {path.stem for path in (ROOT / "strategies").glob("*.py")} - {"__init__"}
     assert files == {name for name, made in ALL.items() if made.origin != "built-in"}
 
 
-def test_no_two_play_alike(scores):
+def test_no_two_play_alike():
     assert len({scores(made) for made in ALL.values()}) == len(ALL)
 
 
 @pytest.mark.parametrize("name", [name for name, made in ALL.items() if made.parameters])
-def test_every_parameter_changes_the_play(name, scores):
+def test_every_parameter_changes_the_play(name):
     for parameter in ALL[name].parameters:
         assert scores(ALL[name](**{parameter: 0})) != scores(ALL[name]), parameter
 
@@ -71,19 +70,18 @@ def test_every_parameter_changes_the_play(name, scores):
         ),
     ],
 )
-def test_each_calls_when_it_says(name, holds, calls, view):
-    question = ALL[name].call_question
-    assert (question.ask(view(**holds)), question.ask(view(**calls))) == (False, True)
+def test_each_calls_when_it_says(name, holds, calls):
+    assert (says(name, **holds), says(name, **calls)) == (False, True)
 
 
-def test_instant_never_and_cautious(view):
-    assert [ALL[name].call_question.ask(view()) for name in ("instant", "never", "cautious")] == [True, False, True]
-    assert [ALL["cautious"].draw_question.ask(view(hand=hand)) for hand in (2, 3)] == [True, False]
+def test_instant_never_and_cautious():
+    assert [says(name) for name in ("instant", "never", "cautious")] == [True, False, True]
+    assert [says("cautious", "draw", hand=hand) for hand in (2, 3)] == [True, False]
 
 
 def test_the_manual_lists_every_strategy_and_field():
-    page = (Path(__file__).parents[2] / "docs" / "strategies.md").read_text(encoding="utf-8")
-    for made in catalogue(installed=False).values():
+    page = (ROOT / "docs" / "strategies.md").read_text(encoding="utf-8")
+    for made in NAMED.values():
         assert f"| `{made.spec}` |" in page
     for field in fields(View):
         assert f"| `{field.name}` | {field.type.__name__} |" in page

@@ -7,9 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gorilla_sim import InputError, strategy
-from gorilla_sim.engine.play import prepare
-from gorilla_sim.strategy.contract import instant
-from gorilla_sim.strategy.loading import is_file_spec, load_strategy
+from tests.strategies.playing import compiling, load, scores
 
 
 @strategy
@@ -30,11 +28,11 @@ def test_values_take_their_parameters_types():
     assert len({mixed, mixed(2), mixed(3)}) == 2
 
 
-def test_values_reach_both_compiled_questions_and_compile_nothing(table, scores):
-    prepare([table(mixed)])
-    compiled = []
-    prepare([table(mixed(0.123, -5, True))], on_compile=compiled.append)
-    assert compiled == []
+def test_values_reach_both_compiled_questions_and_compile_nothing():
+    scores(mixed)
+    with compiling() as steps:
+        scores(mixed(0.123, -5, True))
+    assert steps == []
     assert scores(mixed(1)) == scores("hold_seconds:1")
     assert scores(mixed(bold=True, cards=2**63 - 2)) == scores("instant")
     assert scores(mixed(bold=True, cards=2**63 - 1)) == scores("cautious:1") != scores("instant")
@@ -42,12 +40,12 @@ def test_values_reach_both_compiled_questions_and_compile_nothing(table, scores)
 
 @pytest.mark.parametrize("text", ["hold_seconds:1.5", " Hold-Seconds : Seconds = 1.5s ", "HOLD SECONDS:1500ms"])
 def test_ways_to_type_one(text):
-    assert load_strategy(text).spec == "hold_seconds:seconds=1.5"
+    assert load(text).spec == "hold_seconds:seconds=1.5"
 
 
 @pytest.mark.parametrize("value", [0.1 + 0.2, 1e-7, 1e22, 100.0])
 def test_a_spec_keeps_every_digit(value):
-    assert load_strategy(load_strategy("deadline")(value).spec).parameters == {"seconds": value}
+    assert load(load("deadline")(value).spec).parameters == {"seconds": value}
 
 
 @pytest.mark.parametrize(
@@ -55,7 +53,7 @@ def test_a_spec_keeps_every_digit(value):
     [
         ("hold_second", "Did you mean hold_seconds?"),
         ("scoop_od", "Did you mean scoop_odds?"),
-        ("path >= 3", 'follows "when:"'),
+        ("path > 3", 'follows "when:"'),
         ("instant:1", "no parameters"),
         ("hold_seconds:secs=1", "Did you mean seconds?"),
         ("hold_seconds:1,5", "with a point"),
@@ -74,7 +72,7 @@ def test_a_spec_keeps_every_digit(value):
 )
 def test_a_wrong_one_is_told_what_is_right(text, advice):
     with pytest.raises(InputError, match=re.escape(advice)):
-        load_strategy(text)
+        load(text)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +105,7 @@ def test_a_draw_question_names_only_the_strategys_parameters():
 
 def test_a_built_in_cannot_be_changed():
     with pytest.raises(InputError, match="of your own"):
-        instant.draw(lambda view: False)
+        load("instant").draw(lambda view: False)
 
 
 PIECES = ["hold_seconds", "harvest", "coin", "when", "cards", "p", ".py", *":,=;/\\~ \0", "1", "-", "e9", "s", "true"]
@@ -117,6 +115,6 @@ PIECES = ["hold_seconds", "harvest", "coin", "when", "cards", "p", ".py", *":,=;
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=7).map("".join))
 def test_any_text_gives_a_strategy_or_a_message(text):
     with suppress(InputError):
-        made = load_strategy(text)
-        assert not is_file_spec(text)  # the folder is empty
-        assert load_strategy(made.spec) == made
+        made = load(text)
+        assert made.origin != "file"  # the folder is empty
+        assert load(made.spec) == made

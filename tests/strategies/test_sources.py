@@ -1,12 +1,14 @@
 """Strategies from files, notebooks, the REPL and packages, and what happens when they are edited."""
 
+import importlib
 import linecache
 import os
 import pickle
 import runpy
 import subprocess
 import sys
-import zipfile
+import warnings
+from collections import namedtuple
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,8 +17,7 @@ import numpy as np
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.engine.play import prepare
-from gorilla_sim.strategy.loading import is_file_spec, load_strategy
+from tests.strategies.playing import compiling, load, says, scores, write
 
 
 def edit(name, old, new):
@@ -37,18 +38,18 @@ def edit(name, old, new):
         ("from beside import length", "return view.path >= length()", "beside.py"),
     ],
 )
-def test_an_edit_takes_effect(top, body, edited, write, scores):
+def test_an_edit_takes_effect(top, body, edited):
     Path("ideas").mkdir()
     Path("ideas/beside.py").write_text("LENGTH = 2\ndef length(): return LENGTH\n")
-    before = load_strategy(write(body, top, "ideas/mine.py"))
+    before = load(write(body, top, "ideas/mine.py"))
     edit(f"ideas/{edited}", "2", "3")
-    after = load_strategy("mine.py", base=Path("ideas"))
+    after = load("ideas/mine.py")
     assert (scores(before), scores(after)) == (scores("path_target:2"), scores("path_target:3"))
     assert before.source_hash != after.source_hash
     assert "beside" not in sys.modules
 
 
-def test_an_experiment_plays_its_file_as_it_is_now(write):
+def test_an_experiment_plays_its_file_as_it_is_now():
     def wins(experiment):
         return gs.run(experiment, games=200, risk_games=0).summary.win_rate.tolist()
 
@@ -58,45 +59,44 @@ def test_an_experiment_plays_its_file_as_it_is_now(write):
     assert wins(experiment) == wins(gs.Experiment(players=["path_target:4", "instant"]))
 
 
-def test_moving_or_commenting_a_file_compiles_nothing(write, table):
-    prepare([table(write("return view.path >= N", "N = 2"))])
-    compiled = []
-    prepare([table(write("return view.path >= N", "# a note\n\nN = 2", "other.py"))], on_compile=compiled.append)
-    assert compiled == []
+def test_moving_or_commenting_a_file_compiles_nothing():
+    before = scores(write("return view.path >= N", "N = 2"))
+    with compiling() as steps:
+        assert scores(write("return view.path >= N", "# a note\n\nN = 2", "other.py")) == before
+    assert steps == []
 
 
-def test_the_source_hash_depends_on_the_text_alone(write):
-    made = load_strategy(write("return far(view)", "N = 2\ndef far(v): return math.sqrt(v.path) > N"))
+def test_the_source_hash_depends_on_the_text_alone():
+    made = load(write("return far(view)", "N = 2\ndef far(v): return math.sqrt(v.path) > N"))
     Path("copy.py").write_bytes(b"\xef\xbb\xbf" + Path("mine.py").read_text().replace("\n", "\r\n").encode())
     Path("wide.py").write_text(Path("mine.py").read_text(), encoding="utf-16")
     assert made.source == Path("mine.py").read_text()
-    assert {load_strategy(name).source_hash for name in ("mine.py", "copy.py", "wide.py")} == {made.source_hash}
+    assert {load(name).source_hash for name in ("mine.py", "copy.py", "wide.py")} == {made.source_hash}
     assert made.source_hash[:16] == "5676710a5b3f1a38"  # stored runs hold these, so no version of Python may change it
 
 
 @pytest.mark.parametrize("typed", ["my ideas/a@b, c=d.py : 3", "my ideas\\a@b, c=d.py:length=3"])
-def test_awkward_paths(typed, write):
+def test_awkward_paths(typed):
     path = Path(write("return view.path >= length", name="my ideas/a@b, c=d.py", parameters=", length=2")).resolve()
-    made = load_strategy(typed)
-    assert is_file_spec(typed)
+    made = load(typed)
     assert (made.origin, made.path, made.spec) == ("file", path, f"{path}:length=3")
 
 
-def test_a_strategy_travels_without_its_files(write, view):
+def test_a_strategy_travels_without_its_files():
     Path("beside.py").write_text("LENGTH = 2")
-    made = load_strategy(write("return view.path >= math.floor(beside.LENGTH)", "import beside"))
+    made = load(write("return math.floor(beside.LENGTH) / view.path <= 1", "import beside"))
     parcel = cloudpickle.dumps(made)
     Path("mine.py").unlink()
     Path("beside.py").unlink()
     linecache.clearcache()
     arrived = pickle.loads(parcel)
     assert (arrived, arrived.source_hash) == (made, made.source_hash)
-    assert [arrived.call_question.ask(view(path=path)) for path in (1, 2)] == [False, True]
+    assert [says(arrived, path=path) for path in (1, 2)] == [False, True]
     with pytest.raises(gs.InputError, match=r"mine\.py, line 6"):
-        arrived.call_question.ask(view(path=None))
+        says(arrived, path=0)
 
 
-def test_a_notebook_strategy_follows_its_cells(scores, monkeypatch):
+def test_a_notebook_strategy_follows_its_cells(monkeypatch):
     notebook = {"__name__": "__main__", "strategy": gs.strategy}
 
     def cell(text):  # as IPython runs one
@@ -115,7 +115,7 @@ def test_a_notebook_strategy_follows_its_cells(scores, monkeypatch):
     assert mine.compiled and "def mine" in mine.source and "view.held_for" in mine.source
 
 
-def test_only_source_that_matches_the_code_is_compiled(scores, monkeypatch):
+def test_only_source_that_matches_the_code_is_compiled(monkeypatch):
     both = gs.strategy(lambda view: view.path >= 2), gs.strategy(lambda view: view.path >= 3)
     assert [scores(made) for made in both] == [scores("path_target:2"), scores("path_target:3")]
     assert both[0].compiled and both[1].compiled
@@ -124,6 +124,23 @@ def test_only_source_that_matches_the_code_is_compiled(scores, monkeypatch):
     mine = runpy.run_path(str(Path("stale.py").resolve()))["mine"]
     edit("stale.py", ">=", "<=")
     assert not mine.compiled and scores(mine) == scores("path_target:2")
+
+
+@pytest.mark.parametrize("is_reloaded", [True, False])
+def test_a_run_never_resumes_with_other_code_of_an_imported_module(is_reloaded, monkeypatch):
+    """Python may hold lines that are older than the module's code, or read some that are newer."""
+    monkeypatch.syspath_prepend(Path.cwd())
+    monkeypatch.delitem(sys.modules, "edited", raising=False)
+    quick = {"out": "run", "risk_games": 0, "plots": False}
+    write("return view.path >= 2", name="edited.py")
+    module = importlib.import_module("edited")
+    if not is_reloaded:
+        write("return view.path >= 10", name="edited.py")
+    with warnings.catch_warnings(action="ignore"):
+        gs.run(players=[module.mine, "instant"], games=10, **quick)
+    write("return view.path >= 10", name="edited.py")
+    with pytest.raises(gs.InputError, match="has changed"):
+        gs.run(players=[importlib.reload(module).mine, "instant"], games=20, resume=True, **quick)
 
 
 def test_the_prompt_keeps_source_since_python_3_13():
@@ -137,7 +154,7 @@ def test_a_program_on_the_command_line_has_its_source():
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "True\n"
 
 
-def test_closures_and_settings_objects(scores):
+def test_closures_and_settings_objects():
     def make(settings):
         return gs.strategy(lambda view: view.path >= settings.lengths[1])
 
@@ -166,27 +183,36 @@ print(wins(mine) == wins("path_target:3"), "numba" in sys.modules)
     assert ran.stdout.split()[2] == "False"
 
 
-def test_an_installed_package(cli, scores, monkeypatch):
+def test_an_installed_package(cli, monkeypatch):
     contents = {
         "zoo_ideas.py": 'import gorilla_sim as g\n@g.strategy\ndef far(view, n=2):\n "Go far."\n return view.path >= n',
         "zoo_ideas-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: zoo-ideas\nVersion: 1\n",
-        "zoo_ideas-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         "zoo_ideas-1.dist-info/entry_points.txt": "[gorilla_sim.strategies]\nfar=zoo_ideas:far\nlost=zoo_ideas:lost",
-        "zoo_ideas-1.dist-info/RECORD": "",
     }
-    with zipfile.ZipFile("zoo_ideas-1-py3-none-any.whl", "w") as wheel:
-        for name, text in contents.items():
-            wheel.writestr(name, text)
-    install = ["install", "--no-index", "--disable-pip-version-check", "--target", "site", wheel.filename]
-    subprocess.run([sys.executable, "-m", "pip", *install], capture_output=True, check=True)
+    Path("site/zoo_ideas-1.dist-info").mkdir(parents=True)
+    for name, text in contents.items():  # as pip leaves them
+        Path("site", name).write_text(text)
     monkeypatch.syspath_prepend(Path("site").resolve())
 
-    assert load_strategy("Zoo_Ideas / far:3").spec == "zoo-ideas/far:n=3"
+    assert load("Zoo_Ideas / far:3").spec == "zoo-ideas/far:n=3"
     assert scores("zoo-ideas/far:3") == scores("path_target:3")
     listed = cli("strategies").out
     assert "zoo-ideas/far:n=2" in listed and "Go far." in listed
     assert "Broken: the plug-in zoo-ideas/lost" in listed
     with pytest.raises(gs.InputError, match="Did you mean zoo-ideas/far"):
-        load_strategy("zoo/far")
+        load("zoo/far")
     with pytest.raises(gs.InputError, match="cannot be loaded: AttributeError"):
-        load_strategy("zoo-ideas/lost")
+        load("zoo-ideas/lost")
+
+
+def test_a_constant_array_keeps_the_hash_that_runs_have_stored():
+    made = load(write("return view.path >= N[0][1]", "import numpy as np; N = np.array([[1, 2.5]])"))
+    assert made.source_hash[:16] == "0a0851f5609c83af"
+
+
+def test_renamed_fields_are_compiled_anew():
+    def make(fields):
+        limits = namedtuple("Limits", fields)(1, 2)
+        return gs.strategy(lambda view: view.path > limits[0] + (limits,)[0].a)
+
+    assert make("a b") == make("a b") != make("b a")

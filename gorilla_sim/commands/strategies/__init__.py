@@ -49,9 +49,9 @@ def strategies(options: StrategiesOptions) -> "pd.DataFrame":
             the `called_share` (faultless calls) and `scooped_share` of its holds, with `_low` and `_high` columns.
         games, seed, threads, progress: for the check, as in `run`. It plays 100,000 games by default.
     """
-    from gorilla_sim.commands.strategies.compute import list_or_check
+    from gorilla_sim.commands.strategies.compute import checked, listed
 
-    return list_or_check(options.check, options.games, options.seed, options.threads, options.progress)
+    return listed(options) if options.check is None else checked(options)
 
 
 def main(options: StrategiesOptions) -> None:

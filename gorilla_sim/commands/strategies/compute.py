@@ -12,36 +12,47 @@ import pandas as pd
 from numpy.typing import NDArray
 from rich.padding import Padding
 
-from gorilla_sim.commands.base import Count
-from gorilla_sim.engine import code, reference
-from gorilla_sim.engine.play import play
+from gorilla_sim.analysis.games import PlayGames
+from gorilla_sim.analysis.summary import fate_share, win_rates
+from gorilla_sim.commands.base.playing import new_pool, progress_of
+from gorilla_sim.commands.base.request import thread_count
+from gorilla_sim.commands.strategies import StrategiesOptions
+from gorilla_sim.engine import reference
+from gorilla_sim.engine.play import play, prepare
 from gorilla_sim.engine.records import Keep
 from gorilla_sim.errors import InputError, StrategyError
 from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.experiment.reading import read_experiment
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.typed import quoted
-from gorilla_sim.model.terms import Fate
-from gorilla_sim.model.view import FIELD_TYPES
+from gorilla_sim.model.terms import FIELD_TYPES, Fate
 from gorilla_sim.present.numbers import brief, counted, number
 from gorilla_sim.present.terminal import plain, plain_console
-from gorilla_sim.strategy.builtins import BUILT_INS, instant
-from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.runner import Job, Runner
+from gorilla_sim.strategy.contract import BUILT_INS, Strategy, instant
 from gorilla_sim.strategy.loading import installed_entries, library, load_strategy
-from gorilla_sim.strategy.parameters import spell
 from gorilla_sim.strategy.question import IN_PYTHON, Question
-from gorilla_sim.strategy.rewriting import Obstacle
+from gorilla_sim.strategy.rewriting import Obstacle, Program
 
 CHECK_GAMES, REFERENCE_GAMES, RIVALS = 100_000, 200, 3
 
 
-def list_or_check(check: object, games: Count, seed: Count, threads: int | None, progress: bool) -> pd.DataFrame:
-    if check is None:
-        if (games, seed, threads) != (None, None, None):
-            unused = f"{option('games')}, {option('seed')} and {option('threads')}"
-            raise InputError(f"{unused} are for a check. Name the strategy with {option('check', 'mine.py')}.")
-        rows = [_listed(name) for name in (*BUILT_INS, *library(), *installed_entries())]
-        return pd.DataFrame(rows, columns=["strategy", "origin", "parameters", "summary"])
-    return _checked(_strategy("check", check), CHECK_GAMES if games is None else games, seed, threads, progress)
+def listed(options: StrategiesOptions) -> pd.DataFrame:
+    if (options.games, options.seed, options.threads) != (None, None, None):
+        unused = f"{option('games')}, {option('seed')} and {option('threads')}"
+        raise InputError(f"{unused} are for a check. Name the strategy with {option('check', 'mine.py')}.")
+    rows = []
+    for name in (*BUILT_INS, *library(), *installed_entries()):
+        try:
+            rows.append(_row(load_strategy(name)))
+        except StrategyError as error:
+            summary = f"Broken: {str(error).splitlines()[0]}"
+            rows.append({"strategy": name, "origin": "package", "parameters": "", "summary": summary})
+    return pd.DataFrame(rows)
+
+
+def _row(made: Strategy) -> dict[str, Any]:
+    return {"strategy": made.name, "origin": made.origin, "parameters": made.arguments, "summary": made.summary}
 
 
 def _strategy(argument: str, given: object) -> Strategy:
@@ -50,63 +61,33 @@ def _strategy(argument: str, given: object) -> Strategy:
     return given if isinstance(given, Strategy) else load_strategy(os.fspath(given))
 
 
-def _listed(name: str) -> tuple[str, str, str, str]:
-    try:
-        made = load_strategy(name)
-    except StrategyError as error:
-        return name, "package", "", f"Broken: {str(error).splitlines()[0]}"
-    return name, made.origin, _parameters(made), made.summary
+def checked(options: StrategiesOptions) -> pd.DataFrame:
+    made, games = _strategy("check", options.check), CHECK_GAMES if options.games is None else options.games
+    experiment = read_experiment(None, players=[made, *[instant] * RIVALS], games=games, seed=options.seed)
+    lineup, games, shown = experiment.lineup(), experiment.games, progress_of(options.progress)
+    with new_pool(thread_count(options.threads), None, shown) as pool:
+        (totals,) = Runner(pool, None, shown).play([Job("check", PlayGames(lineup, ()), games)], "Playing")
+    _compare_with_reference(lineup, range(compared := min(games, REFERENCE_GAMES)))
+    estimates = win_rates(totals).columns("win_rate")
+    for fate in Fate.CALLED, Fate.SCOOPED:
+        estimates |= fate_share(totals, fate).columns(f"{fate.name.lower()}_share")
+    row = _row(made) | {"compiled": not prepare([lineup]), "games": games, "reference_games": compared}
+    row |= {"fair_rate": 1 / (RIVALS + 1)} | {name: float(values[0]) for name, values in estimates.items()}
+    return pd.DataFrame([row])
 
 
-def _parameters(made: Strategy) -> str:
-    return ",".join(f"{name}={spell(value)}" for name, value in made.parameters.items())
-
-
-def _checked(
-    made: Strategy, games: int | str, seed: int | str | None, threads: int | None, progress: bool
-) -> pd.DataFrame:
-    from gorilla_sim.analysis.games import PlayGames
-    from gorilla_sim.analysis.summary import fate_share, win_rates
-    from gorilla_sim.commands.base.playing import new_pool, progress_of
-    from gorilla_sim.commands.base.request import thread_count
-    from gorilla_sim.experiment.reading import read_experiment
-    from gorilla_sim.runner import Job, Runner
-
-    experiment = read_experiment(None, players=[made, *[instant] * RIVALS], games=games, seed=seed)
-    lineup, compared = experiment.lineup(), min(experiment.games, REFERENCE_GAMES)
-    shown = progress_of(progress)
-    with new_pool(thread_count(threads), None, shown) as pool:
-        (totals,) = Runner(pool, None, shown).play([Job("check", PlayGames(lineup, ()), experiment.games)], "Playing")
-    if (game := first_difference(lineup, range(compared))) is not None:
-        raise StrategyError(
-            f"{made.name} plays game {game} differently in the kernel and in plain Python. Look for a comparison that "
-            "turns on the last digit of a float, or for an answer that depends on more than the view."
-        )
-    estimates = {
-        **win_rates(totals).columns("win_rate"),
-        **fate_share(totals, Fate.CALLED).columns("called_share"),
-        **fate_share(totals, Fate.SCOOPED).columns("scooped_share"),
-    }
-    row = {"strategy": made.name, "origin": made.origin, "parameters": _parameters(made), "summary": made.summary}
-    compiled = not any(isinstance(code.question(each), Obstacle) for each in made.questions.values())
-    counts = {
-        "compiled": compiled,
-        "games": experiment.games,
-        "reference_games": compared,
-        "fair_rate": 1 / (RIVALS + 1),
-    }
-    return pd.DataFrame([row | counts | {name: float(values[0]) for name, values in estimates.items()}])
-
-
-def first_difference(lineup: Lineup, games: range) -> int | None:
-    """The number of the first game whose scores or length differ between the kernel and the reference."""
+def _compare_with_reference(lineup: Lineup, games: range) -> None:
+    """Raises StrategyError at the first game whose scores or length differ."""
     played = play(lineup, games, Keep.GAMES)
     for at, game, players in zip(games, played.games, played.players, strict=True):
         told = reference.play(lineup, at)
         milliseconds = sum(each.milliseconds for each in told.rounds)
         if (told.scores, milliseconds) != (tuple(players["score"]), game["milliseconds"]):
-            return at
-    return None
+            raise StrategyError(
+                f"{lineup.players[0].strategy.name} plays game {at} differently in the kernel and in plain Python. "
+                "Look for a comparison that turns on the last digit of a float, or for an answer that depends on "
+                "more than the view."
+            )
 
 
 HEADINGS = {"built-in": "Built in", "library": "From the library", "package": "From installed packages"}
@@ -126,20 +107,16 @@ def show_list(table: pd.DataFrame) -> None:
 
 def show_check(table: pd.DataFrame) -> None:
     row = table.iloc[0]
-
     verdict = "these games cannot tell it from instant"
     if not row.win_rate_low <= row.fair_rate <= row.win_rate_high:
         verdict = f"it does {'better' if row.win_rate > row.fair_rate else 'worse'} than instant"
     rate = brief((row.win_rate, row.win_rate_low, row.win_rate_high), "percent")
     called, scooped, fair = (number(row[name], "percent", 0) for name in ("called_share", "scooped_share", "fair_rate"))
-    sentences = (
-        f"{row.strategy} is valid, and runs {'compiled' if row.compiled else 'as Python'}.",
-        f"Against three instant players it wins {rate}, where instant wins {fair}: {verdict}.",
-        f"It makes a faultless call in {called} of its holds, and is scooped in {scooped}.",
-        f"From {counted(row.games, 'game')}. The reference played the first {row.reference_games:,} the same.",
-    )
-    for sentence in sentences:
-        plain_console().print(plain(sentence))
+    say = plain_console().print
+    say(plain(f"{row.strategy} is valid, and runs {'compiled' if row.compiled else 'as Python'}."))
+    say(plain(f"Against three instant players it wins {rate}, where instant wins {fair}: {verdict}."))
+    say(plain(f"It makes a faultless call in {called} of its holds, and is scooped in {scooped}."))
+    say(plain(f"From {counted(row.games, 'game')}. The reference played the first {row.reference_games:,} the same."))
 
 
 # Asking a strategy, with no game played.
@@ -209,15 +186,10 @@ class _Views:
         cells, kind = self.table.get(name, pd.Series(np.nan, self.table.index)), FIELD_TYPES[name]
         if isinstance(cells, pd.DataFrame):
             raise _Lacking(f"{name}, and the views have {cells.shape[1]} columns of that name.")
-        is_time = cells.dtype.kind in "mM"  # which pandas would count in nanoseconds
-        numbers = pd.to_numeric(cells.astype(str) if is_time else cells, errors="coerce").to_numpy(
-            float, na_value=np.nan
-        )
-        is_valid = ~np.isnan(numbers)
-        if kind is not float:
-            is_valid = (
-                np.isin(numbers, (0, 1)) if kind is bool else (numbers == numbers.round()) & (abs(numbers) < 2**53)
-            )
+        readable = cells.astype(str) if cells.dtype.kind in "mM" else cells  # or times would count in nanoseconds
+        numbers = pd.to_numeric(readable, errors="coerce").to_numpy(float, na_value=np.nan)
+        is_whole = (numbers == numbers.round()) & (abs(numbers) < 2**53)
+        is_valid = {float: ~np.isnan(numbers), int: is_whole, bool: np.isin(numbers, (0, 1))}[kind]
         return np.where(is_valid, numbers, 0).astype(kind), is_valid
 
 
@@ -235,24 +207,21 @@ def _ask(question: Question, views: _Views) -> NDArray[np.int8]:
     with IN_PYTHON:
         trial, start = question.trial if may_keep_state else None, perf_counter()
         in_python(np.arange(min(len(said), TIMED_ROWS)))
-        if (perf_counter() - start) / TIMED_ROWS * len(said) > COMPILING_SECONDS and not isinstance(program, Obstacle):
-            said = _compiled(question, views)
+        if (perf_counter() - start) / TIMED_ROWS * len(said) > COMPILING_SECONDS and isinstance(program, Program):
+            with suppress(Obstacle):
+                _ask_compiled(program, question, views, said)
         in_python(np.flatnonzero(said < 0))
         if trial:
             trial.check()
     return said
 
 
-def _compiled(question: Question, views: _Views) -> NDArray[np.int8]:
-    """1 or 0 for each row, and -1 for those that are left to Python."""
+def _ask_compiled(program: Program, question: Question, views: _Views, said: NDArray[np.int8]) -> None:
+    """Sets `said` to 1 or 0 in each row, but for those that are left to Python."""
     from gorilla_sim.strategy import compiler
 
-    rows, is_whole = np.zeros(len(views.table), compiler.ROW), np.ones(len(views.table), bool)
+    rows, is_whole = np.zeros(len(said), compiler.ROW), np.ones(len(said), bool)
     for name in question.fields:
         rows[name], is_valid = views.column(name)
         is_whole &= is_valid
-    said = np.full(len(rows), -1, np.int8)
-    assert not isinstance(question.rewritten, Obstacle)
-    with suppress(Obstacle):
-        said[is_whole] = compiler.answer_rows(question.rewritten, question.values, rows[is_whole])
-    return said
+    said[is_whole] = compiler.answer_rows(program, question.values, rows[is_whole])

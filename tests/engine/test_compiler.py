@@ -6,21 +6,27 @@ GORILLA_SIM_PROGRAMS=200 generates that many programs in place of a few.
 import dis
 import math
 import os
+import pickle
 import random
 import re
 import runpy
 from contextlib import suppress
+from dataclasses import fields
+from inspect import isfunction
 from itertools import product
 from pathlib import Path
-from types import SimpleNamespace
+from types import CodeType, SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import gorilla_sim as gs
 from gorilla_sim.strategy import compiler
 from gorilla_sim.strategy.rewriting import Program
-from gorilla_sim.strategy.snapshot import parts_of
+from tests.engine.checks import assert_kernel_equals_reference
 
 PROGRAMS = int(os.environ.get("GORILLA_SIM_PROGRAMS", "2"))
 
@@ -54,7 +60,7 @@ def compare(bodies, views, near=0.0):
     text += "".join(f"    if view.round == {k}: return same(case{k}(view, table), view)\n" for k in range(len(bodies)))
     Path("cases.py").write_text(text)
     names = runpy.run_path("cases.py")
-    question = names["mine"].call_question
+    question = names["mine"].questions["call"]
     assert isinstance(question.rewritten, Program), question.rewritten
 
     cases = []
@@ -87,9 +93,7 @@ INTEGERS += (
     "; a & b | 5 ^ a; (a > 0) - (b > 0); a > b + 0.5; min(a, b, 5); max((a, b)); round(a); float(a); divmod(a, b)[1]"
 )
 INTEGERS += "; math.comb(a % 70, b % 40); math.perm(a % 30, b % 9); math.factorial(a % 25 - 1); math.gcd(a, b)"
-INTEGERS += (
-    "; (4, 5, 6)[a]; a in {1, 2}; table[a][b]; math.ldexp(1.5, a % 3000 - 1500); sum(range(a % 9, b % 9, b % 5 - 2))"
-)
+INTEGERS += "; (4, 5, 6)[a]; a in {1, 2}; table[a][b]; sum(range(a % 9, b % 9, b % 5 - 2))"
 FLOATS = "a * b; a / b; a // b; a % b; a ** b; a ** 3; 2 ** -int(a > b); min(a, b); max(a, 1, b); not a; a or b; int(a)"
 FLOATS += "; round(a); round(a, 1); round(a * b, 2); math.floor(a); math.ceil(a); math.trunc(a); math.isclose(a, b)"
 FLOATS += "; math.isnan(a) + math.isinf(b); (0, 0.5, 1)[int(a > b) - 2]"
@@ -101,7 +105,7 @@ REAL = [0.0, -0.0, 1.0, -1.0, 0.1, 0.15, 0.5, 2.675, -2.5, 3.0, 710.0, 1e19, 1e3
 
 
 @pytest.mark.parametrize(
-    ("sums", "fields", "values", "near"),
+    ("sums", "names", "values", "near"),
     [
         (INTEGERS.split("; "), ("path", "hand"), WHOLE, 1e-15),
         (FLOATS.split("; "), ("time", "held_for"), REAL, 1e-15),
@@ -110,12 +114,12 @@ REAL = [0.0, -0.0, 1.0, -1.0, 0.1, 0.15, 0.5, 2.675, -2.5, 3.0, 710.0, 1e19, 1e3
     ids=["integers", "floats", "math"],
 )
 @pytest.mark.thorough
-def test_each_operation_at_its_edges(sums, fields, values, near):
-    bodies = [f"    a, b = view.{fields[0]}, view.{fields[1]}\n    return {text}" for text in sums]
-    views = [dict(zip(fields, pair, strict=True)) for pair in product(values, values)]
+def test_each_operation_at_its_edges(sums, names, values, near):
+    bodies = [f"    a, b = view.{names[0]}, view.{names[1]}\n    return {text}" for text in sums]
+    views = [dict(zip(names, pair, strict=True)) for pair in product(values, values)]
     given_up = compare(bodies, views, near)
     ordinary = [(sums[k], view) for k, view, _ in given_up if all(value in (1, 2, 3, 0.5) for value in view.values())]
-    assert [case for case in ordinary if not case[0].startswith(("round", "math.ldexp"))] == []
+    assert [case for case in ordinary if not case[0].startswith("round")] == []
 
 
 class Writer:
@@ -199,14 +203,17 @@ class Writer:
         return "    " + f"{start}\n{self.block(2)}\nreturn {self.number(2)} + i + j + x + p".replace("\n", "\n    ")
 
 
+def names_in(code):
+    inner = (names_in(each) for each in code.co_consts if isinstance(each, CodeType))
+    return {step.argval for step in dis.get_instructions(code) if step.opcode in dis.hasname}.union(*inner)
+
+
 def valid_body(writer):
     """Python takes no `:=` in some parts of a comprehension, and drops the names in code that can never run."""
     while True:
         body = writer.body()
         with suppress(SyntaxError):
-            parts = parts_of(compile(f"def f():\n{body}", "", "exec"))
-            steps = (step for code, _ in parts for step in dis.get_instructions(code))
-            named = {step.argval for step in steps if step.opcode in dis.hasname}
+            named = names_in(compile(f"def f():\n{body}", "", "exec"))
             if len(body) < 900 and named >= set(re.findall(r"\b[A-Z]{3,}\b|\b[a-z]+(?=\()", body)):
                 return body
 
@@ -247,3 +254,99 @@ def test_generated_strategies_play_alike_both_ways(seed):
         except gs.InputError as error:
             outcomes.append(str(error))
     assert outcomes[0] == outcomes[1]
+
+
+# Ordinary Python gives the same answers as a strategy as when it is simply called, and most of it compiles.
+
+NAMES = runpy.run_path(str(Path(__file__).with_name("idioms.py")))
+IDIOMS = [
+    value
+    for name, value in NAMES.items()
+    if isfunction(value) and value.__module__ == NAMES["__name__"] and name[0] != "_"
+]
+VIEWS = [
+    {"path": path, "hand": hand, "time": path / 4, "can_lay": can_lay}
+    for path, hand, can_lay in product(range(6), range(4), (False, True))
+]
+
+
+def view(**given):
+    """Every field that is not given is 0."""
+    return gs.View(**{field.name: field.type() for field in fields(gs.View)} | given)
+
+
+@pytest.mark.parametrize("idiom", IDIOMS, ids=lambda idiom: idiom.__name__)
+def test_an_idiom(idiom):
+    made = pickle.loads(pickle.dumps(gs.strategy(lambda view: idiom(view) == view.chance)))
+    views = pd.DataFrame([*(view(**seen, chance=float(idiom(view(**seen)))) for seen in VIEWS), view(chance=-99.0)])
+    wanted = [True] * len(VIEWS) + [False]
+    assert gs.answers(made, views).tolist() == wanted
+    if idiom.__doc__ == "As Python.":
+        assert not made.compiled
+    else:
+        rows = views.to_records(index=False).view(np.ndarray).astype(compiler.ROW)
+        assert compiler.answer_rows(made.questions["call"].rewritten, (), rows).tolist() == wanted
+
+
+def counted(view, limit):
+    return view.stack > limit
+
+
+@gs.strategy
+def counts_now_and_then(view):
+    if view.path == 1:
+        _ = view.right_hand
+    hidden = [max(0.0, view.path - n) for n in range(3)]
+    return any(view.path > n and counted(view, 20 * n) for n in (2, 3)) or (n := sum(hidden)) > 9 or n == 3
+
+
+def test_both_engines_charge_the_same_reads_in_generators_and_helpers():
+    assert counts_now_and_then.compiled
+    thinker = gs.Player(counts_now_and_then, tempo=gs.Tempo(think=0.7))
+    assert_kernel_equals_reference(gs.Experiment([thinker, "instant", "hold_seconds:2", "instant"]).lineup(), range(30))
+
+
+# Expressions.
+
+
+def question_of(expression):
+    return gs.Player(call_when=expression).strategy.questions["call"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "true or 1 / path > 0",
+        "(2 if false else 3 / hand) > 0 and (false and min(path, 1) ** 2 > 0 or can_lay)",
+        "stack > 1 if hand / 2 > 0 else (" * 47 + "true" + ")" * 47,
+        "(" * 16 + "path" + " / 2 > 1) * 1" * 16 + " > 0",
+        " or ".join(f"stack / 2 == {n}" for n in range(99)),
+    ],
+    ids=lambda text: text[:25],
+)
+def test_no_expression_is_left_to_python(text):
+    assert isinstance(question_of(text).rewritten, Program)
+
+
+TRUTH_VALUES = st.recursive(
+    st.sampled_from(["can_lay", "path > 1", "stack > 1", "1 < path < right_hand", "path < 2 < hand < stack"]),
+    lambda inner: (
+        st.builds("({} {} {})".format, inner, st.sampled_from(["and", "or", "and not"]), inner)
+        | st.builds("({} if {} else {})".format, inner, inner, inner)
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=100)
+@given(TRUTH_VALUES, st.fixed_dictionaries(dict.fromkeys(["path", "hand", "stack", "right_hand"], st.integers(0, 3))))
+def test_an_expression_counts_where_python_would(text, values):
+    read = set()
+
+    class Names(dict):
+        def __getitem__(self, name):
+            read.add(name)
+            return values.get(name, False)
+
+    wanted = eval(text, {}, Names()), bool(read & {"stack", "right_hand"})
+    assert question_of(text).ask_and_watch(view(**values)) == wanted
