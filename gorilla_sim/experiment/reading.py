@@ -18,9 +18,8 @@ from gorilla_sim.inputs.caller import either
 from gorilla_sim.inputs.checking import BadKeys, Mistakes, check_name, fold_table
 from gorilla_sim.inputs.files import check_files_allowed, decode
 from gorilla_sim.inputs.typed import fold_key, printable, quoted
-from gorilla_sim.strategy.contract import BUILT_INS
+from gorilla_sim.strategy.contract import BUILT_INS, locate
 from gorilla_sim.strategy.loading import library, reloaded
-from gorilla_sim.strategy.parameters import locate
 
 DEFAULT_LINEUP = ("instant", "hold_seconds:2", "hold_cards:1", "hold_cards:3")
 

@@ -84,7 +84,7 @@ def choices() -> Json:
         "tempos": list(BUILT_IN_TEMPOS),
         "strategies": [
             {"name": name, "about": from_backticks(made.summary), "parameters": dict(made.parameters)}
-            for name, made in catalogue(installed=False).items()
+            for name, made in catalogue().items()
         ],
     }
 

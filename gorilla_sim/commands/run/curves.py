@@ -16,8 +16,7 @@ from gorilla_sim.engine.forks import Branches, branch_holds, prepare_holds, step
 from gorilla_sim.engine.records import HOLD_STEP, HOLD_STEPS, Tally
 from gorilla_sim.experiment.experiment import Experiment, Risk, StoredExperiment
 from gorilla_sim.experiment.player import Lineup
-from gorilla_sim.model.terms import WHOLE_WIN, Fate
-from gorilla_sim.model.view import View
+from gorilla_sim.model.terms import WHOLE_WIN, Fate, View
 from gorilla_sim.runner import Batch, Task
 from gorilla_sim.stats import Estimate, fresh_seed, mean_by_game, share_by_game, whole_squares
 from gorilla_sim.strategy.contract import Strategy, publish, strategy

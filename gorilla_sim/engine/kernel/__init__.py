@@ -15,7 +15,7 @@ from gorilla_sim.engine.machine.compiler import Guest, Lazy, call, call_with, dr
 from gorilla_sim.engine.machine.vectors import LaneSet, Reference, Struct, each, lowering, only, where
 from gorilla_sim.model.terms import COUNTED_FIELDS, RoundEnd, View
 from gorilla_sim.strategy import compiler
-from gorilla_sim.strategy.parameters import Value
+from gorilla_sim.strategy.operations import Value
 from gorilla_sim.strategy.question import Bonus
 from gorilla_sim.strategy.rewriting import Program, rewrite
 
