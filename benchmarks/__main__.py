@@ -11,7 +11,13 @@ from benchmarks.sides import HERE, RELEASE, RELEASE_NAME, Side, installed
 from benchmarks.turns import Bench
 
 SECTIONS = {
-    "Plain games on one thread": (engine.one_thread, engine.avx2, engine.against_reference, anatomy.anatomy),
+    "Plain games on one thread": (
+        engine.one_thread,
+        engine.avx2,
+        engine.against_reference,
+        anatomy.anatomy,
+        anatomy.busy_lanes,
+    ),
     "What users add": (extensions.plugins, in_python.in_python, extensions.bonus, extensions.environment),
     "Paired answers": (paired.curves, paired.compare, paired.solve),
     "Waiting": (waiting.default_run, waiting.first_run, waiting.advise, waiting.small_calls, waiting.other_commands),

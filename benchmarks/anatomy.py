@@ -1,4 +1,4 @@
-"""Where a four-player game's time goes, by taking parts away."""
+"""Where a four-player game's time goes, by taking parts away, and how few games need more than an action in one step."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -11,6 +11,7 @@ from benchmarks import programs
 from benchmarks.programs import LINEUP
 from benchmarks.turns import Bench, Figure, seconds
 from gorilla_sim.engine import reference
+from gorilla_sim.engine.machine import GAMES
 from gorilla_sim.engine.play import play
 from gorilla_sim.engine.records import Keep
 from gorilla_sim.experiment.player import Lineup
@@ -54,3 +55,18 @@ def anatomy(bench: Bench) -> Iterator[Figure]:
     }
     for name, part in parts.items():
         yield Figure(f"Share of a game's time: {name}", "ns", part.tolist(), timed["whole"])
+
+
+def busy_lanes(bench: Bench) -> Iterator[Figure]:
+    """Counted in the reference's games, and not timed."""
+    table, actions, asked, rounds = gs.Experiment(players=list(LINEUP)).lineup(), 0, 0, 0
+    for game in range(bench.games(1000)):
+        told, ready = reference.play(table, game), set()
+        for event in told.events:
+            if event.kind == "ready":
+                ready.add((event.round, event.player))
+            actions += event.kind in ACTIONS
+            asked += event.kind in ("ready", "draw", "lay", "blocked") and (event.round, event.player) in ready
+        rounds += len(told.rounds)
+    for what, count in ("a strategy is asked", asked), ("a round ends", rounds):
+        yield Figure(f"Of the {GAMES} games in a step, those in which {what}", "games", [GAMES * count / actions])
