@@ -1,6 +1,7 @@
 """The errors that users see as one message, with no traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -14,6 +15,15 @@ class StrategyError(InputError):
 
 class RunError(RuntimeError):
     """The input was right but the run could not go on: a full disk, a lost cluster."""
+
+
+@contextmanager
+def under(place: str, joint: str = ":") -> Iterator[None]:
+    """Names the argument, the file or the cell that a mistake from the block is in."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}{joint} {error}") from None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

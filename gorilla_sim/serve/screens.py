@@ -13,7 +13,6 @@ from pydantic import BaseModel, ConfigDict, Field
 import gorilla_sim as gs
 from gorilla_sim.analysis.summary import deck_points
 from gorilla_sim.commands.base.publishing import report_of
-from gorilla_sim.commands.base.request import under
 from gorilla_sim.commands.fit.checks import OddTotals, impossible
 from gorilla_sim.commands.fit.compute import FitRequest, experiment_text
 from gorilla_sim.commands.fit.report import what_was_read
@@ -21,7 +20,7 @@ from gorilla_sim.commands.handicap.report import advised_head_starts
 from gorilla_sim.commands.run.batch_report import MEASURES, judged
 from gorilla_sim.commands.run.compute import example_games
 from gorilla_sim.commands.run.holding import holding_advice
-from gorilla_sim.errors import InputError
+from gorilla_sim.errors import InputError, under
 from gorilla_sim.experiment.experiment import Risk
 from gorilla_sim.experiment.player import MAX_HEAD_START
 from gorilla_sim.inputs.caller import command_line
@@ -31,7 +30,7 @@ from gorilla_sim.model.expressions import BONUS
 from gorilla_sim.model.rules import Deck, FaultyGorilla, Floor, Rules
 from gorilla_sim.model.tempo import AGES, BUILT_IN_TEMPOS, DEFAULT_TEMPO
 from gorilla_sim.model.terms import MAX_COPIES, MAX_GORILLAS, MAX_PEOPLE, MAX_PLAYERS, MAX_SPACING, MIN_PLAYERS
-from gorilla_sim.present.document import Playback, from_backticks, listed, named, situation
+from gorilla_sim.present.document import from_backticks, listed, named, situation
 from gorilla_sim.present.numbers import Figures, counted, number, rounded, span
 from gorilla_sim.present.pages import playback_html
 from gorilla_sim.present.playback import playbacks
@@ -319,37 +318,17 @@ def _situations(results: gs.Results) -> list[Json]:
     for row in curves[(curves["hold"] == shortest) | (curves["hold"] % CURVE_STEP == 0)].to_dict("records"):
         name = row["situation"]
         words = f"When {situation(expressions[name])}" if name in expressions else "At any time"
-        shown.setdefault(name, {"name": name, "words": words, "seconds": [], "cards": []})[row["unit"]].append(
-            {
-                "hold": row["hold"],
-                "words": _holding(row["hold"], row["unit"]),
-                "risk": _figure(Estimate.of(row, "risk"), "percent"),
-                "gain": _figure(Estimate.of(row, "win_gain"), "points"),
-            }
-        )
+        risk, gain = _figure(Estimate.of(row, "risk"), "percent"), _figure(Estimate.of(row, "win_gain"), "points")
+        curve = shown.setdefault(name, {"name": name, "words": words, "seconds": [], "cards": []})[row["unit"]]
+        curve.append({"hold": row["hold"], "risk": risk, "gain": gain})
     return list(shown.values())
-
-
-def _holding(hold: float, unit: str) -> str:
-    if not hold:
-        return "Call at once"
-    if unit == "cards":
-        return f"Lay {counted(int(hold), 'more card')} first"
-    return f"Hold for {hold:g} s" if hold >= CURVE_STEP else "Hold for one more action"
 
 
 def _examples(keys: Json, holder: str) -> list[Json]:
     players = [each | {"strategy": "hold_seconds:2"} if each["name"] == holder else each for each in keys["players"]]
     examples = [each for each in example_games(gs.Experiment(**keys | {"players": players})) if "hold" in each]
     examples.sort(key=lambda each: each["kind"] != "scooped")  # the likelier lesson first
-    return [{"title": playback.title, "page": _page_of(playback)} for playback in playbacks([*examples])]
-
-
-def _page_of(playback: Playback) -> str:
-    """For a frame of its own, since it has the reports' styles."""
-    styles = "".join(f'<link rel="stylesheet" href="/static/{name}.css">' for name in ("report", "example"))
-    script = '<script src="/static/report.js"></script>'
-    return f'<!doctype html><html lang="en">{styles}<body>{playback_html(playback)}{script}</body></html>'
+    return [{"title": playback.title, "html": playback_html(playback)} for playback in playbacks([*examples])]
 
 
 class Player(Sent):

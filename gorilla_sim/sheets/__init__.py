@@ -17,13 +17,13 @@ from typing import Annotated, NamedTuple
 import pandas as pd
 from pydantic import Field
 
-from gorilla_sim.errors import InputError
+from gorilla_sim.errors import InputError, under
 from gorilla_sim.experiment.player import MAX_HEAD_START, MAX_START_DELAY
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import check_range
 from gorilla_sim.inputs.typed import fold_key, parse_count, parse_seconds, quoted
 from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS
-from gorilla_sim.sheets.cells import Cell, Cells, Spreadsheet, at_place, read_cells
+from gorilla_sim.sheets.cells import Cell, Cells, Spreadsheet, read_cells
 from gorilla_sim.sheets.layouts import LAYOUTS, MAX_GAMES, Entry, Kind, NoScores, Role, Table, is_standings, read_table
 from gorilla_sim.sheets.sense import DECK, SMALLEST_GAME, is_too_often_zero, usual_total
 
@@ -94,7 +94,7 @@ def sheet_in(cells: Cells, columns: Columns = None, any_totals: bool = False) ->
     chosen = {fold_key(name): name for name in names_in(columns) if name}
     if len(chosen) == 1:
         raise InputError(f"{option('columns')}: name every player, with commas between them, as in Mum,Ben.")
-    with at_place(f"In {cells.name}", ","):
+    with under(f"In {cells.name}", ","):
         _check_named(cells, chosen)
         tables = _tables(cells, list(chosen))
         spelt: dict[str, str] = {}  # each name as its first tab has it
@@ -232,7 +232,7 @@ def _handicap(rounds: Sequence[Entry], name: str, kind: str) -> float:
     given: dict[float, Cell] = {}
     for entry in rounds:
         if (cell := entry.handicaps.get((name, kind))) and not cell.is_blank:
-            with at_place(f"{cell.place} is {name}'s {kind.replace('_', ' ')}"):
+            with under(f"{cell.place} is {name}'s {kind.replace('_', ' ')}"):
                 typed = cell.text if cell.number is None else cell.number if cell.number % 1 else int(cell.number)
                 given[check_range(typed, 0, *_RANGES[kind])] = cell
     if len(differing := [cell.place for amount, cell in given.items() if amount]) > 1:

@@ -6,8 +6,8 @@ import os
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
@@ -21,7 +21,7 @@ from openpyxl import load_workbook
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
-from gorilla_sim.errors import InputError
+from gorilla_sim.errors import InputError, under
 from gorilla_sim.inputs.files import EXCELS_ENCODING, SHEET_ENCODINGS, check_files_allowed, decode
 from gorilla_sim.inputs.typed import quoted
 
@@ -72,7 +72,7 @@ class Cells(NamedTuple):
 
 def read_cells(source: Spreadsheet) -> Cells:
     if isinstance(source, pd.DataFrame):
-        with at_place("The DataFrame", ""):
+        with under("The DataFrame", ""):
             return Cells("the DataFrame", {"": _frame_rows(source)})
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected a DataFrame, or the path of a CSV or xlsx file, not {quoted(source)}.")
@@ -86,7 +86,7 @@ def read_cells(source: Spreadsheet) -> Cells:
 
 
 def cells_in(name: str, content: bytes) -> Cells:
-    with at_place(name, ""):
+    with under(name, ""):
         if name.lower().endswith(UNREADABLE):
             raise InputError("cannot be read in this format. Save it as CSV or xlsx.")
         if len(content) > MAX_BYTES:
@@ -99,15 +99,6 @@ def cells_in(name: str, content: bytes) -> Cells:
             raise
         except (BadZipFile, BadCompression, ParseError, LookupError, OSError, TypeError, ValueError) as error:
             raise InputError(f"is not an xlsx workbook that can be read: {error}. Save it again.") from None
-
-
-@contextmanager
-def at_place(place: str, joint: str = ":") -> Iterator[None]:
-    """Puts the place in front of any message from the block."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}{joint} {error}") from None
 
 
 def transposed(rows: Rows) -> Rows:

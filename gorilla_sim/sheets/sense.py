@@ -13,10 +13,10 @@ from statistics import fmean, median, pvariance
 
 from scipy.special import chdtr, pdtrc
 
-from gorilla_sim.errors import InputError
+from gorilla_sim.errors import InputError, under
 from gorilla_sim.inputs.checking import check_name
 from gorilla_sim.inputs.typed import fold_key, quoted
-from gorilla_sim.sheets.cells import Cell, Rows, at_place
+from gorilla_sim.sheets.cells import Cell, Rows
 
 # Words.
 
@@ -89,7 +89,7 @@ def repeats(cells: Sequence[Cell], headings: Sequence[Cell]) -> bool:
 def name_in(cell: Cell) -> str:
     if says(cell, _NAME_WITH_HANDICAP):
         raise InputError(f'{cell}. Write just the name, and its handicap in a column such as "Ben head start".')
-    with at_place(cell.place):
+    with under(cell.place):
         return check_name(cell.text)
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from gorilla_sim.errors import InputError
+from gorilla_sim.errors import InputError, under
 from gorilla_sim.experiment.experiment import LONGEST_ACTION, SHORTEST_ACTION
 from gorilla_sim.inputs.checking import pick
 from gorilla_sim.inputs.typed import parse_seconds, quoted
-from gorilla_sim.sheets.cells import Cell, Line, Rows, Spreadsheet, at_place, filled, read_cells
+from gorilla_sim.sheets.cells import Cell, Line, Rows, Spreadsheet, filled, read_cells
 from gorilla_sim.sheets.sense import PLAYER, TOTAL, called, find_header, repeats, says, spelt_once, titles
 
 ACTIONS = ("draw", "lay", "call")
@@ -19,12 +19,10 @@ HEADINGS = {
     "seconds": re.compile(r"seconds?|secs?\.?|s|(time|duration)([ _](in )?[(\[]?s(ec(ond)?s?)?[)\]]?)?"),
 }
 
-Timings = dict[str, dict[str, list[float]]]  # seconds, by player and action
-
 
 @dataclass(frozen=True)
 class TimeSheet:
-    timings: Timings
+    timings: dict[str, dict[str, list[float]]]  # seconds, by player and action
     left_out: list[str]
     source: str  # the file's name
     remarks: tuple[str, ...]
@@ -32,24 +30,22 @@ class TimeSheet:
 
 def read_timings(source: Spreadsheet) -> TimeSheet:
     cells = read_cells(source)
-    names: dict[str, str] = {}
-    timings: Timings = {}
-    left_out: list[str] = []
-    with at_place(f"In {cells.name}", ","):
+    names, sheet = dict[str, str](), TimeSheet({}, [], Path(cells.name).name, cells.remarks)
+    with under(f"In {cells.name}", ","):
         for title, rows in cells.tabs.items():
             if (found := find_header(rows, HEADINGS)) is None:
-                left_out.append(f"the tab {quoted(title)} (no timings)")
+                sheet.left_out.append(f"the tab {quoted(title)} (no timings)")
                 continue
-            for player, action, seconds in _timed(rows, *found, cells.delimiter == ",", left_out):
+            for player, action, seconds in _timed(rows, *found, cells.delimiter == ",", sheet.left_out):
                 name = spelt_once(player, names)
-                with at_place(action.place):
-                    own = timings.setdefault(name, {}).setdefault(pick(action.text, ACTIONS, "action"), [])
+                with under(action.place):
+                    own = sheet.timings.setdefault(name, {}).setdefault(pick(action.text, ACTIONS, "action"), [])
                 own.append(_seconds(seconds))
-        if not timings:
+        if not sheet.timings:
             raise InputError(
                 "there are no timings in columns headed Player, Action and Seconds. Give each a row, as in: Ann,lay,1.8"
             )
-    return TimeSheet(timings, left_out, Path(cells.name).name, cells.remarks)
+    return sheet
 
 
 def _timed(
@@ -97,7 +93,7 @@ def _with_decimals(header: Line, body: Rows, at: int) -> Rows:
 
 
 def _seconds(cell: Cell) -> float:
-    with at_place(cell.place):
+    with under(cell.place):
         if not SHORTEST_ACTION <= (seconds := parse_seconds(cell.text)) <= LONGEST_ACTION:
             raise InputError(
                 f"{quoted(cell.text)} is out of range. "

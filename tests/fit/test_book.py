@@ -98,7 +98,7 @@ def test_a_child_who_improves_is_followed():
 
 def test_a_sure_gain_is_said(cli):
     joined(sheet_of({"Mum": 1, "Ben": 0.4}, 30), sheet_of({"Mum": 1, "Ben": 1}, 30, 2)).to_csv("a.csv", index=False)
-    assert "Ben has gained on the others" in said(cli("fit", "a.csv", "-n", 1, "--no-plots"))
+    assert "Ben has gained on the others" in said(cli("fit", "a.csv", "--any-totals", "-n", 1, "--no-plots"))
 
 
 @pytest.mark.parametrize("speed", [0.2, 3])
@@ -162,7 +162,7 @@ def test_columns_picks_the_players():
 
 def test_groups_that_never_met_are_not_compared(cli):
     joined(sheet_of({"A": 1.5, "B": 1}, 30), sheet_of({"C": 0.5, "D": 0.5}, 30, 2)).to_csv("a.csv", index=False)
-    out = said(cli("fit", "a.csv", "-n", 1, "--no-plots"))
+    out = said(cli("fit", "a.csv", "--any-totals", "-n", 1, "--no-plots"))
     assert out.startswith("No games link A and B with C and D") and "quicker" not in out
     within, across = (quick_fit("a.csv", playing=names).experiment.players for names in ("A,B", "A,C"))
     assert across[0].doubt > 3 * within[0].doubt
@@ -185,7 +185,7 @@ def test_an_age_is_the_prior_that_scores_then_move():
 
 def test_players_are_ranked_by_pace(cli):
     sheet_of({"Mum": 1, "Ben": 1.2}, 60, set={"players.Ben.tempo": "child"}).to_csv("a.csv", index=False)
-    out = said(cli("fit", "a.csv", "-p", "Ben@child", "-n", 1, "--no-plots", "-o", "out"))
+    out = said(cli("fit", "a.csv", "-p", "Ben@child", "--any-totals", "-n", 1, "--no-plots", "-o", "out"))
     assert out.startswith("Mum is quicker than this table's average, and Ben is slower.")
     speeds = gs.load("out").speeds.set_index("player")
     assert (speeds["speed"].idxmax(), speeds["pace"].idxmax()) == ("Ben", "Mum")

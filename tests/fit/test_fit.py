@@ -23,7 +23,7 @@ def test_intervals_hold_the_truth_and_speeds_are_found():
 
 
 def test_one_game_gives_wide_intervals_and_many_give_narrow_ones():
-    one, many = (gs.fit(sheet_of(EXAMPLE, games), games=1).speeds for games in (1, 100))
+    one, many = (quick_fit(sheet_of(EXAMPLE, games)).speeds for games in (1, 100))
     assert list(one) == ["player", "games", "speed", "speed_low", "speed_high", "pace", "pace_low", "pace_high"]
     assert np.log(one["speed"]).mean() == pytest.approx(0, abs=1e-9)
     assert (one["speed_high"] / one["speed_low"]).min() > 2
@@ -42,8 +42,8 @@ def test_doubts_give_the_ratios_of_speeds_their_spread():
 def test_speeds_are_those_beyond_the_stated_tempo():
     child = {"players.B.tempo": "child"}
     sheet = sheet_of({"A": 1, "B": 1}, 60, seed=5, set=child)
-    assert gs.fit(sheet, games=1).speeds["speed_high"][1] < 0.95
-    stated = gs.fit(sheet, players=["b@child"], games=1).speeds.set_index("player")
+    assert quick_fit(sheet).speeds["speed_high"][1] < 0.95
+    stated = quick_fit(sheet, players=["b@child"]).speeds.set_index("player")
     assert stated["speed_low"]["b"] < 1 < stated["speed_high"]["b"]
 
 
@@ -70,7 +70,7 @@ def test_timings_give_each_player_a_tempo(cli):
 
 def test_scores_narrow_what_timings_leave_open():
     times, sheet = timings(A=1.1), sheet_of({"A": 1, "B": 0.7}, 40)
-    alone, both = (gs.fit(scores, times=times, players=["A", "B"], games=1).speeds for scores in (None, sheet))
+    alone, both = (quick_fit(scores, times=times, players=["A", "B"]).speeds for scores in (None, sheet))
     assert both["speed_high"][1] / both["speed_low"][1] < alone["speed_high"][1] / alone["speed_low"][1]
     assert both["speed_low"][1] < 0.7**0.5 < both["speed_high"][1]
 
@@ -124,9 +124,9 @@ def test_the_example_sheet_is_simulated_and_says_so(cli, tmp_path):
 
 def test_handicap_fits_a_sheet_first(cli, tmp_path):
     gs.init(scores=True)
-    out = cli("handicap", "scores.csv", "-n", 500, "--out", "fair", "--no-plots").out
+    out = cli("handicap", "scores.csv", "--playing", "Mum,Ben", "-n", 500, "--out", "fair", "--no-plots").out
     assert "From 10 games of Mum, Dad, Ann and Ben" in out
-    in_two_steps = gs.handicap(gs.fit("scores.csv").experiment, games=500)
+    in_two_steps = gs.handicap(gs.fit("scores.csv", playing="Mum,Ben").experiment, games=500)
     assert gs.load("fair").handicap.equals(in_two_steps.handicap)
     (tmp_path / "scores.csv").unlink()
     assert "From 10 games" in cli("handicap", "--out", "fair", "--resume", "--no-plots").out

@@ -31,7 +31,7 @@ def test_a_new_book_is_read_by_the_commands(served):
         f"1,{TODAY},31,33,,14",
         f"2,{TODAY},45,0 points,,0",
     ]
-    assert gs.fit(served.file, games=2000).speeds.set_index("player")["games"].to_dict() == {"Mum": 2, "Zoë": 2}
+    assert gs.fit(served.file, games=1).speeds.set_index("player")["games"].to_dict() == {"Mum": 2, "Zoë": 2}
     assert served.book["people"][1] == {"name": "Zoë", "age": 6, "has_games": True}
 
 

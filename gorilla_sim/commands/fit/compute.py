@@ -12,20 +12,12 @@ from scipy.special import ndtri
 
 from gorilla_sim.analysis.doubt import at_speeds
 from gorilla_sim.commands.base.playing import Measured, Session
-from gorilla_sim.commands.base.request import (
-    MayChange,
-    Request,
-    TableRequest,
-    count_for,
-    listed_players,
-    or_else,
-    under,
-)
+from gorilla_sim.commands.base.request import MayChange, Request, TableRequest, count_for, listed_players, or_else
 from gorilla_sim.commands.base.seating import assume_instant
 from gorilla_sim.commands.fit import FitOptions
 from gorilla_sim.commands.fit.checks import check_sheet, refuse_impossible, refuse_odd_totals
 from gorilla_sim.commands.fit.speeds import History, Stretch, independent_doubts, infer_speeds
-from gorilla_sim.errors import InputError
+from gorilla_sim.errors import InputError, under
 from gorilla_sim.experiment.experiment import (
     LONGEST_ACTION,
     SHORTEST_ACTION,
@@ -57,6 +49,7 @@ from gorilla_sim.store.results import Results
 GAMES = 100_000  # simulated in the last pass
 STRETCH = 10  # the most games that one straight line serves
 UNSEEN_DOUBT = 0.4  # of someone with no scores: two in three are within half again, or a third less, of the usual speed
+FORM_KEPT = 200  # the latest games whose form goes with another command's results
 FILE = "experiment.toml"
 
 
@@ -112,12 +105,24 @@ class FitRequest(TableRequest):
         """A rough fit comes first, so that odd totals stop it before a folder is made or replaced."""
         request = cast(FitRequest, read(options))
         if options.scores is not None and not request.any_totals:
-            request.stop_at_odd_totals(play(request.model_copy(update={"games": 1})))
+            request._stop_at_odd_totals(play(request.model_copy(update={"games": 1})))
         return request
 
-    def stop_at_odd_totals(self, results: Results) -> None:
+    def _stop_at_odd_totals(self, results: Results) -> None:
         if self.scores and results.info["odd_totals"] and not self.any_totals:
             refuse_odd_totals(self.scores, results.info["odd_totals"])
+
+    def handed_on(self, results: Results) -> tuple[Experiment, dict[str, Any]]:
+        """For a command that fits a sheet first: the table to answer for, and what it keeps of the fit."""
+        self._stop_at_odd_totals(results)
+        fitted, form = results.info["fitted"], results.form
+        form = form[form["player"].isin(self.playing) & (form["game"] > form["game"].max() - FORM_KEPT)]
+        tables = {"speeds": results.speeds, "form": form, "check": results.check}
+        kept = {"request": results.info["request"], "fitted": fitted}
+        kept |= {name: table.to_dict("records") for name, table in tables.items()}
+        strategies = {player.name: player.strategy for player in self.playable.players}
+        players = [player | {"strategy": strategies[player["name"]]} for player in fitted["players"]]
+        return Experiment(**fitted | {"players": players}), kept
 
     def as_options(self) -> FitOptions:
         as_given = {key: value for key, value in self if key != "experiment"}

@@ -9,7 +9,7 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Annotated, Any, Self, cast
 
 from gorilla_sim.commands.base import FamilyOptions, SheetOptions
-from gorilla_sim.commands.base.request import MayChange, Request, TableRequest, listed_players
+from gorilla_sim.commands.base.request import MayChange, Request, TableRequest, listed_players, or_else
 from gorilla_sim.commands.base.seating import assume_instant, said_of_assumed
 from gorilla_sim.commands.fit import FitOptions
 from gorilla_sim.errors import InputError
@@ -25,25 +25,38 @@ if TYPE_CHECKING:
     from gorilla_sim.present.document import Report
     from gorilla_sim.store.results import Results
 
-FORM_KEPT = 200  # the latest games whose form goes with another command's results
-NO_SHEET: dict[str, Any] = {field.name: field.default for field in fields(SheetOptions)}
-
-Fit = dict[str, Any]  # a fit's `request`, the `fitted` table, and the rows of its `speeds`, `form` and `check`
+# Options, each with its default.
+_OF_A_SHEET: dict[str, Any] = {field.name: field.default for field in fields(SheetOptions)}
+_OF_A_FIT = _OF_A_SHEET | dict.fromkeys(["players", "seed", "set"])
 
 
 class FitsFirst(TableRequest):
     """Given a sheet, its `experiment` is the fitted one. So resuming and repeating need neither the sheet nor a fit."""
 
-    fit: Annotated[Fit | None, MayChange()] = None
+    fit: Annotated[dict[str, Any] | None, MayChange()] = None  # as `FitRequest.handed_on` gives it
 
     @classmethod
     def prepared(cls, options: Any, read: Callable[[Any], Request], play: Callable[[Request], "Results"]) -> Request:
-        if not is_a_sheet(options.experiment):
-            refuse_sheet_options(options)
-            return read(options)
-        table, fit = fit_first(options.experiment, None, options, play)
-        fitted = replace(options, experiment=table, players=None, seed=None, set=None, **NO_SHEET)
-        return read(fitted).model_copy(update={"fit": fit})
+        return cls.for_table(options.experiment, replace(options, experiment=None), read, play)
+
+    @staticmethod
+    def for_table(
+        table: Any, options: Any, read: Callable[[Any], Request], play: Callable[[Request], "Results"]
+    ) -> Request:
+        """`table` is an experiment, or a sheet of games that were played under the `experiment` of the options."""
+        if _is_a_sheet(table):
+            from gorilla_sim.commands.fit.compute import FitRequest
+
+            for_the_fit = {name: getattr(options, name) for name in _OF_A_FIT}
+            request = FitRequest.read(FitOptions(table, experiment=options.experiment, **for_the_fit))
+            fitted, fit = request.handed_on(play(request))
+            return read(replace(options, experiment=fitted, **_OF_A_FIT)).model_copy(update={"fit": fit})
+        for name, default in _OF_A_SHEET.items():
+            if getattr(options, name) is not default:
+                raise InputError(f"{option(name)} is about a score sheet, so give one too, such as scores.csv.")
+        if table is not None and options.experiment is not None:
+            raise InputError(f"The first argument is an experiment too, so leave out {option('experiment')}.")
+        return read(replace(options, experiment=or_else(table, options.experiment)))
 
     def changed(self, options: Any, stored: "StoredRun") -> Self:
         request = super().changed(options, stored)
@@ -69,7 +82,7 @@ class FitsFirst(TableRequest):
         return with_fit(super().report(results), self.fit)
 
 
-def is_a_sheet(source: object) -> bool:
+def _is_a_sheet(source: object) -> bool:
     if isinstance(source, Experiment | list | tuple | None):
         return False
     if isinstance(source, str | os.PathLike) and str(source).lower().endswith((".toml", ".json")):
@@ -79,30 +92,6 @@ def is_a_sheet(source: object) -> bool:
     from gorilla_sim.sheets.cells import SUFFIXES
 
     return isinstance(source, DataFrame) or str(source).lower().endswith(SUFFIXES)
-
-
-def refuse_sheet_options(options: SheetOptions) -> None:
-    for name, default in NO_SHEET.items():
-        if getattr(options, name) is not default:
-            raise InputError(f"{option(name)} is about a score sheet, so give one too, such as scores.csv.")
-
-
-def fit_first(sheet: Any, source: Source, options: Any, play: Callable[[Request], "Results"]) -> tuple[Experiment, Fit]:
-    """Those who are playing, at their fitted speeds, and the fit."""
-    from gorilla_sim.commands.fit.compute import FitRequest
-
-    shared = {name: getattr(options, name) for name in ("players", "seed", "set", *NO_SHEET)}
-    request = FitRequest.read(FitOptions(sheet, experiment=source, **shared))
-    results = play(request)
-    request.stop_at_odd_totals(results)
-    fitted, form = results.info["fitted"], results.form
-    form = form[form["player"].isin(request.playing) & (form["game"] > form["game"].max() - FORM_KEPT)]
-    tables = {"speeds": results.speeds, "form": form, "check": results.check}
-    fit = {"request": results.info["request"], "fitted": fitted}
-    fit |= {name: table.to_dict("records") for name, table in tables.items()}
-    strategies = {player.name: player.strategy for player in request.playable.players}
-    players = [player | {"strategy": strategies[player["name"]]} for player in fitted["players"]]
-    return Experiment(**fitted | {"players": players}), fit
 
 
 class FamilyRequest(FitsFirst):

@@ -13,12 +13,12 @@ import pandas as pd
 from gorilla_sim.analysis.summary import stalled_fact
 from gorilla_sim.commands.base import EXPERIMENT_BY_FLAG
 from gorilla_sim.commands.base.playing import Measured, Session
-from gorilla_sim.commands.base.request import MayChange, Request, Stored, listed_players, or_else, under
+from gorilla_sim.commands.base.request import MayChange, Request, Stored, listed_players, or_else
 from gorilla_sim.commands.base.seating import assume_instant, read_setting, seat_field
-from gorilla_sim.commands.fit.family import NO_SHEET, FitsFirst, fit_first, is_a_sheet, refuse_sheet_options
+from gorilla_sim.commands.fit.family import FitsFirst
 from gorilla_sim.commands.solve import SolveOptions
 from gorilla_sim.engine.records import Tally
-from gorilla_sim.errors import InputError
+from gorilla_sim.errors import InputError, under
 from gorilla_sim.experiment.experiment import Experiment
 from gorilla_sim.experiment.keys import data_of
 from gorilla_sim.experiment.player import Lineup
@@ -217,14 +217,7 @@ class SolveRequest(FitsFirst):
             is_a_file = str(options.scores).lower().endswith(".toml") and is_command_line()
             hint = f" {EXPERIMENT_BY_FLAG}" if is_a_file else ""
             raise InputError(f"Say which player to solve for, as in {option('for_', 'Ben')}.{hint}")
-        if is_a_sheet(options.scores):
-            table, fit = fit_first(options.scores, options.experiment, options, play)
-            fitted = replace(options, scores=None, experiment=table, players=None, seed=None, set=None, **NO_SHEET)
-            return read(fitted).model_copy(update={"fit": fit})
-        refuse_sheet_options(options)
-        if options.scores is not None and options.experiment is not None:
-            raise InputError(f"The first argument is an experiment too, so leave out {option('experiment')}.")
-        return read(replace(options, scores=None, experiment=or_else(options.scores, options.experiment)))
+        return cls.for_table(options.scores, replace(options, scores=None), read, play)
 
     @classmethod
     def read(cls, options: SolveOptions) -> "SolveRequest":

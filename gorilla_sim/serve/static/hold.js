@@ -1,9 +1,11 @@
 // Hold or call? One player's curves, the advice, and a game to watch.
 
 import { drawChart } from "./charts.js";
-import { $, $$, choice, el, fill, marked, options, showSource } from "./dom.js";
+import { $, $$, choice, counted, el, fill, marked, options, showSource } from "./dom.js";
 import { failure, Live } from "./live.js";
 import { choose, headStart, state, table, tableQuestion } from "./state.js";
+
+const SHORTEST = 0.5; // seconds of a hold that is told in seconds
 
 let live, answer;
 
@@ -41,6 +43,12 @@ const unitChosen = () => (state.chosen.unit === "cards" ? "cards" : "seconds");
 const situation = () => answer.situations.find(({ name }) => name === state.chosen.situation) ?? answer.situations[0];
 const curve = () => situation()[unitChosen()];
 
+function inWords(hold, unit) {
+  if (!hold) return "Call at once";
+  if (unit === "cards") return `Lay ${counted(hold, "more card")} first`;
+  return hold < SHORTEST ? "Hold for one more action" : `Hold for ${hold} s`;
+}
+
 function drawCurves() {
   $("#curves").hidden = !answer?.situations.length;
   if ($("#curves").hidden) return;
@@ -49,8 +57,8 @@ function drawCurves() {
   $("#situation").replaceChildren(...options(answer.situations.map(({ name, words }) => [name, words])));
   $("#situation").value = situation().name;
   $(`[name=unit][value=${unit}]`).checked = true;
-  Object.assign($("#hold-slider"), { max: points.length - 1, value: at, ariaValueText: points[at].words });
-  $("#hold-length").textContent = points[at].words;
+  Object.assign($("#hold-slider"), { max: points.length - 1, value: at, ariaValueText: inWords(points[at].hold, unit) });
+  $("#hold-length").textContent = inWords(points[at].hold, unit);
   const chart = (key, more) => {
     const [value, low, high] = ["value", "low", "high"].map((end) => points.map((point) => 100 * point[key][end]));
     $(`#${key}`).replaceChildren(points[at][key].text, " ", el("small", {}, points[at][key].interval && `(${points[at][key].interval})`));
@@ -62,6 +70,11 @@ function drawCurves() {
   chart("gain", { yText: (y) => (y > 0 ? `+${y}` : y), yRange: (_, low, high) => [Math.min(1.1 * low, -1), Math.max(1.1 * high, 1)] });
 }
 
+// A game gets a frame of its own, since it has the reports' styles.
+const pageOf = ({ html }) => `<!doctype html><html lang="en">
+  <link rel="stylesheet" href="/static/report.css"><link rel="stylesheet" href="/static/example.css">
+  <body>${html}<script src="/static/report.js"></script></body></html>`;
+
 function drawExample() {
   const examples = answer?.examples ?? [];
   $("#example").hidden = !examples.length;
@@ -69,9 +82,9 @@ function drawExample() {
   fill($("#examples"), examples.map(({ title }) =>
     choice("radio", "example", title, { checked: title === shown.title, onchange: () => choose({ example: title }) })));
   const frame = $("#example iframe");
-  if (!shown || frame.srcdoc === shown.page) return;
+  if (!shown || frame.srcdoc === pageOf(shown)) return;
   // A new frame, since loading another page into this one would add a step to the history.
-  frame.replaceWith(el("iframe", { title: frame.title, height: frame.height, onload: fit, srcdoc: shown.page }));
+  frame.replaceWith(el("iframe", { title: frame.title, height: frame.height, onload: fit, srcdoc: pageOf(shown) }));
 }
 
 function fit({ target: frame }) {
