@@ -244,7 +244,7 @@ def _default_of(parameter: inspect.Parameter) -> Value:
             f"{name} needs a default that is a float, an integer, True, False or an array. "
             "Anything else, such as a model, can stand outside the function."
         )
-    return _check(name, kind, default)
+    return _check(name, kind, default, _UNBOUNDED)
 
 
 def _bind(names: Sequence[str], by_position: Sequence[Any], by_name: Mapping[str, Any]) -> dict[str, Any]:
@@ -264,16 +264,12 @@ def _bind(names: Sequence[str], by_position: Sequence[Any], by_name: Mapping[str
     return given
 
 
-def _check(
-    name: str, kind: type, given: Any, bounds: tuple[float, float] = _UNBOUNDED, base: Path | None = None
-) -> Value:
+def _check(name: str, kind: type, given: Any, bounds: tuple[float, float], base: Path | None = None) -> Value:
     """The value, or the text of one, as exactly that type. The path of an array starts at `base`."""
     try:
-        if kind is not Array:
-            return _number(kind, given, *bounds)
-        return (
-            _read_array(locate(os.fspath(given), base)) if isinstance(given, str | os.PathLike) else copy_array(given)
-        )
+        if kind is Array and isinstance(given, str | os.PathLike):
+            return _read_array(locate(os.fspath(given), base))
+        return copy_array(given) if kind is Array else _number(kind, given, *bounds)
     except InputError as error:
         raise InputError(f"{name} {error}") from None
 

@@ -44,9 +44,6 @@ class Array(np.ndarray[Any, Any]):
         """What numpy works out from it is numpy's own."""
         return np.asarray(array)[()] if return_scalar else np.asarray(array)
 
-    def __repr__(self) -> str:
-        return f"<array {self.file_name}>"
-
     def __reduce__(self) -> tuple[Any, ...]:
         return copy_array, (np.asarray(self),)
 

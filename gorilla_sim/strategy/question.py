@@ -61,7 +61,7 @@ class Question:
     @cached_property
     def fields(self) -> list[str]:
         """The view's fields that its code names anywhere, in their order."""
-        return list(filter(self.snapshot.names().__contains__, FIELD_TYPES))
+        return [name for name in FIELD_TYPES if name in self.snapshot.names]
 
     @property
     def may_count(self) -> bool:
@@ -135,7 +135,7 @@ class Question:
         finally:
             _asking.pop(thread, None)
         if answer is True or answer is False or isinstance(answer, np.bool_):
-            return bool(answer), view._read & _COUNTED > 0
+            return bool(answer), bool(view._read & _COUNTED)
         raise self._returned(answer, view)
 
     def answer_within_limits(self, row: Row) -> tuple[bool, bool]:
@@ -171,16 +171,14 @@ class Question:
 
     def _returned(self, answer: object, view: "_RowView") -> StrategyError:
         """Asks again, to see at which line it returns."""
-        code, lines, profiler = self.snapshot.code, list[int](), sys.getprofile()
+        code, profiler, lines = self.snapshot.code, sys.getprofile(), [self.snapshot.code.co_firstlineno]
         sys.setprofile(lambda frame, *_: lines.append(frame.f_lineno) if frame.f_code is code else None)
         with suppress(Exception, SystemExit):
             self.function(view)
         sys.setprofile(profiler if callable(profiler) else None)
-        reason = f"the strategy returned {shorten(' '.join(repr(answer).split()), 40)}, not True or False"
-        advice = "Compare it, as in view.path > 0, or put bool() round it."
-        return fault_in(
-            code, f"{reason}{self._seen(view)} {'Is a return missing?' if answer is None else advice}", lines[-1]
-        )
+        shown = shorten(" ".join(repr(answer).split()), 40)
+        mend = "Is a return missing?" if answer is None else "Compare it, as in view.path > 0, or put bool() round it."
+        return fault_in(code, f"the strategy returned {shown}, not True or False{self._seen(view)} {mend}", lines[-1])
 
     def _seen(self, view: "_RowView") -> str:
         """The end of a sentence that gives the fields which it names or has read."""

@@ -156,6 +156,7 @@ class Snapshot:
             if isinstance(value, Snapshot):
                 yield from value.family()
 
+    @cached_property
     def names(self) -> set[str]:
         """Of all the attributes and globals that it and its helpers name."""
         return {name for each in self.family() for code, _ in _parts_of(each.code) for name in code.co_names}
@@ -441,13 +442,17 @@ def _member_state(name: str, member: Any, within: tuple[object, ...]) -> object:
         return repr(_essence(member.__code__))
 
 
+class _Unquoted(str):
+    __repr__ = str.__str__
+
+
 def _as_stored(value: Any) -> object:
     """What stands for a value in `source_hash`: numbers and tuples. Raises TypeError for any other."""
     if isinstance(value, np.ndarray | list | tuple) and not is_named_tuple(type(value)):
         with suppress(InputError):
             array = copy_array(value)
             if array.size > 10_000:
-                return array
+                return _Unquoted(f"<array {array.file_name}>")
             if isinstance(value, np.ndarray) or array.size > 1000:
                 value = array.tolist()
     if isinstance(value, np.ndarray) and value.dtype.kind in "UO":

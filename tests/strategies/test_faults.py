@@ -64,6 +64,7 @@ def test_other_randomness_is_refused(top, answer):
         ("import numpy as np; W = np.ones(2)", "W[0] = 2\nreturn True", 6, "cannot change anything"),
         ("", "if view.path > 99: return view.held > {}[0]\nreturn view.pth > 2", 7, "Did you mean path?"),
         ("", "if view.can_lay:\n    return True\nreturn view.path", 8, "not True or False"),
+        ("", "yield view.path > 1", 5, "not True or False"),
         ("", "return view.path + 'a' > 1", 6, "TypeError: unsupported operand"),
         ("def f(v): return v.time << 1", "return f(view) > 1", 3, "TypeError: unsupported operand"),
         ("def f(v): return True", "return f(view, 1)", 6, "2 were given"),

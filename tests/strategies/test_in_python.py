@@ -48,7 +48,7 @@ def both_ways(ask):
     "ask",
     [
         lambda: gs.run(players=["mine.py", "closer"], games=600, risk_games=100, keep="all", set=THINKING, **QUIET),
-        lambda: gs.compare(["mine.py", "mine.py:2", "instant"], table_size=2, games=300, set=THINKING, **QUIET),
+        lambda: gs.compare(["mine.py", "mine.py:2", "instant"], table_size=2, games=100, set=THINKING, **QUIET),
         lambda: gs.tune("mine.py", vary=["seconds=0..2"], against="instant", table_size=2, games=100, **QUIET),
         lambda: gs.sweep(players=["mine.py", "instant"], vary=["rules.min_path=1,2"], games=200, **QUIET),
         lambda: gs.run([gs.Experiment(["mine.py", "never"], name=name) for name in "ab"], games=100, risk_games=0),

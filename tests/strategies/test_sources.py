@@ -205,9 +205,11 @@ def test_an_installed_package(cli, monkeypatch):
         load("zoo-ideas/lost")
 
 
-def test_a_constant_array_keeps_the_hash_that_runs_have_stored():
-    made = load(write("return view.path >= N[0][1]", "import numpy as np; N = np.array([[1, 2.5]])"))
-    assert made.source_hash[:16] == "0a0851f5609c83af"
+@pytest.mark.parametrize(
+    ("array", "stored"), [("np.array([[1, 2.5]])", "0a0851f5609c83af"), ("np.eye(200)", "297dccb84882be67")]
+)
+def test_a_constant_array_keeps_the_hash_that_runs_have_stored(array, stored):
+    assert load(write("return view.path >= N[0][1]", f"import numpy as np; N = {array}")).source_hash[:16] == stored
 
 
 def test_renamed_fields_are_compiled_anew():
