@@ -221,7 +221,7 @@ class SolveRequest(FitsFirst):
 
     @classmethod
     def read(cls, options: SolveOptions) -> "SolveRequest":
-        library = [name for name in catalogue(installed=False) if name != "instant"]
+        library = [name for name in catalogue() if name != "instant"]
         if options.for_ is not None:
             return cls.about(_real_table(options), self_play=False, library=library, is_named=True)
         you = {"strategy": "instant", "tempo": or_else(options.tempo, DEFAULT_TEMPO)}
