@@ -45,8 +45,7 @@ from gorilla_sim.model.expressions import check_situation
 from gorilla_sim.model.rules import LONGEST_ROUND, Rules
 from gorilla_sim.model.tempo import AGE_DOUBT, AGES, BUILT_IN_TEMPOS, DEFAULT_TEMPO, TEMPOS, Tempo, pick_tempo
 from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS, Action
-from gorilla_sim.strategy.contract import Strategy, as_it_is_now
-from gorilla_sim.strategy.parameters import spell
+from gorilla_sim.strategy.contract import Strategy, as_it_is_now, spell
 
 # An experiment's tempos: the built-in ones, changed or not, and its own, each filled in from the one it is like.
 
@@ -133,14 +132,12 @@ def player_tables(players: object, mistakes: Mistakes, most: int = MAX_PEOPLE) -
         )
     listed = list(islice(players, most + 1))
     if len(listed) > most:
-        raise InputError(
-            f"{_SIZES}, and this one has more." if most == MAX_PLAYERS else f"a book has at most {most} people."
-        )
+        is_a_table = most == MAX_PLAYERS
+        raise InputError(f"{_SIZES}, and this one has more." if is_a_table else f"a book has at most {most} people.")
     tables: list[dict[str, Any] | None] = [None] * len(listed)
     for index, player in enumerate(listed):
         with mistakes.under("players", str(index + 1)):
-            own = Mistakes()
-            tables[index] = player_table(player, own)
+            tables[index] = player_table(player, own := Mistakes())
             own.raise_any()
     return tables
 
@@ -149,7 +146,7 @@ def names_of(tables: Sequence[Mapping[str, Any] | None]) -> list[str]:
     """What each player is called. Those without a name are called after what was typed, and repeats are numbered."""
     names = [_given_name(table or {}) for table in tables]
     for index, table in enumerate(tables):
-        names[index] = names[index] or unused(_typed_name(table or {}), names)
+        names[index] = names[index] or free_name(_typed_name(table or {}), names)
     return names
 
 
@@ -160,7 +157,7 @@ def _typed_name(table: Mapping[str, Any]) -> str:
     return printable(f"{name}@{tempo.strip()}" if isinstance(tempo, str) else name)
 
 
-def unused(name: str, taken: Iterable[str]) -> str:
+def free_name(name: str, taken: Iterable[str]) -> str:
     """The name, cut to the limit, and with the next number if it is taken."""
     folded = {fold_key(other) for other in taken}
     if len(name) > (room := MAX_NAME_LENGTH - 10):
@@ -193,7 +190,7 @@ def _build_player(
         player = Player(**table)
     tempo = player.tempo if player else table.get("tempo", DEFAULT_TEMPO)
     if isinstance(tempo, Tempo):
-        name = next((name for name, known in tempos.items() if known == tempo), None) or unused("custom", tempos)
+        name = next((name for name, known in tempos.items() if known == tempo), None) or free_name("custom", tempos)
         tempos[name] = tempo
     elif isinstance(tempo, str):
         with mistakes.under(*key, "tempo"):

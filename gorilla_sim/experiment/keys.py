@@ -10,7 +10,7 @@ import tomli
 import tomlkit
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.experiment import Experiment, names_of, player_tables, unused
+from gorilla_sim.experiment.experiment import Experiment, free_name, names_of, player_tables
 from gorilla_sim.experiment.player import (
     EXPRESSIONS,
     OWN_KEYS,
@@ -42,10 +42,11 @@ class Change(NamedTuple):
         return option(self.keyword) if self.keyword == self.key else f"{option(self.keyword)} {self.key}".lstrip()
 
 
-def changes_of(keys: Mapping[str, object], **flags: object) -> list[Change]:
-    """Those of --set, and of the flags that were given."""
+def changes_of(keys: Mapping[str, object], varied: Mapping[str, object] | None = None, **flags: object) -> list[Change]:
+    """Those of --set, of the flags that were given, and of --vary."""
     given = [Change("set", str(key), value) for key, value in keys.items()]
-    return given + [Change(key, key, value) for key, value in flags.items() if value is not None]
+    given += [Change(key, key, value) for key, value in flags.items() if value is not None]
+    return given + [Change("vary", key, values) for key, values in (varied or {}).items()]
 
 
 def data_of(experiment: Experiment) -> Data:
@@ -111,15 +112,14 @@ def check_clashes(changes: Sequence[Change], names: Sequence[str]) -> None:
 
 def split_key(key: str) -> KeyPath:
     """A key's parts. The name of a player, a tempo or a situation keeps its spelling, and may hold dots."""
-    first, dot, rest = key.partition(".")
+    first, *rest = key.split(".", 3)
     first = fold_key(first)
-    if first in ("players", "tempos") and "." in rest:
-        name, _, last = rest.rpartition(".")
-        return first, _unquoted(name), fold_key(last)
-    if first in ("players", "tempos") and dot:
-        return first, _unquoted(rest)
-    path = tuple(map(fold_key, key.split(".", 3)))
-    return (*path[:2], _unquoted(key.split(".", 2)[2])) if path[:2] == ("risk", "situations") and path[2:] else path
+    if first in ("players", "tempos") and rest:
+        name, *last = key.partition(".")[2].rsplit(".", 1)
+        return first, _unquoted(name), *map(fold_key, last)
+    if first == "risk" and rest[1:] and fold_key(rest[0]) == "situations":
+        return first, "situations", _unquoted(".".join(rest[1:]))
+    return first, *map(fold_key, rest)
 
 
 def find_player(typed: str, names: Sequence[str]) -> int:
@@ -254,7 +254,7 @@ def _resize(data: Data, size: object) -> None:
         seated = data["players"] = tables[:size]
         for seat in range(len(tables), size):
             names = names_of(seated)
-            seated.append(tables[seat % len(tables)] | {"name": unused(names[seat % len(tables)], names)})
+            seated.append(tables[seat % len(tables)] | {"name": free_name(names[seat % len(tables)], names)})
 
 
 def _follow_players(data: Data, written: object, seated: object) -> None:
@@ -295,14 +295,6 @@ class Bounds(NamedTuple):
 
     low: float
     high: float
-
-    def steps(self) -> list[float]:
-        """From `low` upward in steps of 1."""
-        if self.high - self.low >= MAX_STEPS:
-            raise InputError(
-                f"{option('vary')}: {self.low:g}..{self.high:g} has over {MAX_STEPS:,} steps. List the values."
-            )
-        return [round(self.low + step, 9) for step in range(int(round(self.high - self.low, 9)) + 1)]
 
 
 def parse_set(settings: Iterable[str]) -> dict[str, Any]:
@@ -387,10 +379,8 @@ def _toml_value(text: str) -> Any:
 
 
 def _number_or_text(text: str) -> float | str:
-    parsers = (
-        (parse_seconds, parse_fraction, parse_count) if "." in text else (parse_count, parse_seconds, parse_fraction)
-    )
-    for parse in parsers:
+    with_units = parse_seconds, parse_fraction
+    for parse in (*with_units, parse_count) if "." in text else (parse_count, *with_units):
         with suppress(InputError):
             return parse(text)
     return text.strip()

@@ -39,7 +39,6 @@ from gorilla_sim.strategy.loading import (
     load_strategy,
     split_expressions,
 )
-from gorilla_sim.strategy.parameters import spell
 
 # The one-line form of a player: [NAME=]STRATEGY[:ARG,ARG...][@TEMPO].
 
@@ -217,8 +216,7 @@ def label_of(table: Mapping[str, Any]) -> str:
 
 
 def _with_arguments(name: str, strategy: Strategy) -> str:
-    arguments = ",".join(f"{key}={spell(value)}" for key, value in strategy.parameters.items())
-    return f"{name}:{arguments}" if arguments else name
+    return f"{name}:{strategy.arguments}" if strategy.parameters else name
 
 
 def _expression(value: object) -> str | None:

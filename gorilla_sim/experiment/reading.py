@@ -14,10 +14,9 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment
 from gorilla_sim.experiment.keys import changed, changes_of, data_of
 from gorilla_sim.experiment.player import Written
-from gorilla_sim.inputs.caller import either
-from gorilla_sim.inputs.checking import BadKeys, Mistakes, check_name, fold_table
-from gorilla_sim.inputs.files import check_files_allowed, decode
-from gorilla_sim.inputs.typed import fold_key, printable, quoted
+from gorilla_sim.inputs.caller import check_files_allowed, either
+from gorilla_sim.inputs.checking import BadKeys, Mistake, Mistakes, check_name, fold_table
+from gorilla_sim.inputs.typed import decode, fold_key, printable, quoted
 from gorilla_sim.strategy.contract import BUILT_INS, locate
 from gorilla_sim.strategy.loading import library, reloaded
 
@@ -94,20 +93,20 @@ _BACKSLASHES = r"Put text that holds a backslash in single quotes, as in 'ideas\
 
 def read_toml(path: Path) -> dict[str, Any]:
     check_files_allowed(path.name)
-    mistakes = Mistakes()
-    with mistakes.under():
+    try:
         return _parse(_text(_read(path)))
-    raise BadKeys(mistake._replace(origin=str(path)) for mistake in mistakes)
+    except InputError as error:
+        raise BadKeys([Mistake((), str(error), str(path))]) from None
 
 
 def _read(path: Path) -> bytes:
+    if os.path.isdir(path):  # noqa: PTH112, as Path's own can raise
+        raise InputError("this is a folder. Name an experiment file, or the run.json of a stored run.")
+    if path.suffix.lower() == ".py":
+        raise InputError("this is Python, not an experiment file. Give a strategy file as one of the players.")
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+        raise InputError("this is a score sheet, not an experiment file. Give it to fit, handicap, advise or run.")
     try:
-        if path.is_dir():
-            raise InputError("this is a folder. Name an experiment file, or the run.json of a stored run.")
-        if path.suffix.lower() == ".py":
-            raise InputError("this is Python, not an experiment file. Give a strategy file as one of the players.")
-        if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
-            raise InputError("this is a score sheet, not an experiment file. Give it to fit, handicap, advise or run.")
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
     except FileNotFoundError:
@@ -117,8 +116,6 @@ def _read(path: Path) -> bytes:
         near = get_close_matches(path.name, [other.name for other in path.parent.glob("*.toml*")], n=1)
         advice = f"Did you mean {path.with_name(near[0])}?" if near else "`gorilla-sim init` writes one to start from."
         raise InputError(f"there is no such experiment file. {advice}") from None
-    except InputError:
-        raise
     except (OSError, ValueError) as error:
         raise InputError(f"cannot be read: {getattr(error, 'strerror', error)}.") from None
     if len(content) > MAX_FILE_BYTES:

@@ -1,4 +1,4 @@
-"""Speaking to whoever called, in their own terms: flags on the command line, and keywords in Python."""
+"""Whoever called: speaking to them in their own terms, flags or keywords, and whether they may name files."""
 
 import inspect
 import os
@@ -9,6 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
+
+from gorilla_sim.errors import InputError
+from gorilla_sim.inputs.typed import quoted
 
 
 class _CommandLine(NamedTuple):
@@ -83,6 +86,34 @@ def _show(text: str) -> None:
         return
     inside = (frame.frame.f_globals.get("__name__", "").startswith("gorilla_sim.") for frame in inspect.stack(0))
     warnings.warn(text, stacklevel=next((level for level, ours in enumerate(inside, 1) if not ours), 2))
+
+
+# Whether input may name a file.
+
+_FILES_ALLOWED = ContextVar("files_allowed", default=True)
+
+
+@contextmanager
+def no_files() -> Iterator[None]:
+    """For input from someone who may not use this computer. Enter it in the thread that reads and plays.
+
+    Within it, a path or an installed plug-in is refused before the disk is touched. Built-in strategies, the library's
+    and expressions remain.
+    """
+    token = _FILES_ALLOWED.set(False)
+    try:
+        yield
+    finally:
+        _FILES_ALLOWED.reset(token)
+
+
+def files_allowed() -> bool:
+    return _FILES_ALLOWED.get()
+
+
+def check_files_allowed(typed: object) -> None:
+    if not files_allowed():
+        raise InputError(f"{quoted(str(typed))} names a file, and none is read here.")
 
 
 # Commands for people to paste.

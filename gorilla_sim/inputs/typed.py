@@ -1,12 +1,13 @@
-"""Numbers, keys and text as people type them, and the limits on them."""
+"""Numbers, keys and text as people type and save them, and the limits on them."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from numbers import Integral, Real
+from typing import NamedTuple
 
 from gorilla_sim.errors import InputError
 
@@ -121,6 +122,36 @@ def _parse_text(text: str, units: Mapping[str, Decimal], whole: bool) -> Decimal
     elif not _PLAIN.fullmatch(digits):
         return None
     return Decimal(sign + digits.replace(",", ".") + exponent) * units[unit]
+
+
+# A file's bytes as text, however an editor saved them.
+
+_MARKED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
+UNICODE = (*_MARKED, "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+EXCELS_ENCODING = "cp1252"
+# UTF-16 only with its byte order mark, since a short sheet in Excel's encoding can pass for UTF-16 without one.
+SHEET_ENCODINGS = (*_MARKED, EXCELS_ENCODING)
+
+
+class Decoded(NamedTuple):
+    text: str  # with no byte order mark, and every line ended by \n
+    encoding: str
+
+
+def decode(content: bytes, encodings: Sequence[str] = UNICODE) -> Decoded | None:
+    """The text, if it is in any of `encodings`. Valid UTF-8 is never taken for Windows-1252."""
+    from chardet import detect
+
+    found = detect(
+        content, max_bytes=len(content) + 1, include_encodings=encodings, compat_names=False, no_match_encoding=None
+    )["encoding"]
+    if found is None:
+        return None
+    try:
+        text = content.decode(found)
+    except UnicodeDecodeError:  # the file is cut off in mid-letter
+        return None
+    return Decoded(text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), found)
 
 
 # Limits that both the command line and the functions check. The standard library is all that they need.

@@ -29,9 +29,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gorilla_sim.commands.fit.checks import OddTotals
 from gorilla_sim.errors import InputError, RunError
-from gorilla_sim.inputs.caller import listening, option
+from gorilla_sim.inputs.caller import listening, no_files, option
 from gorilla_sim.inputs.checking import BadKeys
-from gorilla_sim.inputs.files import no_files
 from gorilla_sim.inputs.typed import printable, quoted
 from gorilla_sim.present.pages import script, stylesheet
 from gorilla_sim.runner import POLL_SECONDS, THREAD_NAME, Progress

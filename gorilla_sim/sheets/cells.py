@@ -22,8 +22,8 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from gorilla_sim.errors import InputError, under
-from gorilla_sim.inputs.files import EXCELS_ENCODING, SHEET_ENCODINGS, check_files_allowed, decode
-from gorilla_sim.inputs.typed import quoted
+from gorilla_sim.inputs.caller import check_files_allowed
+from gorilla_sim.inputs.typed import EXCELS_ENCODING, SHEET_ENCODINGS, decode, quoted
 
 MAX_BYTES = 2 * 10**6
 MAX_UNPACKED_BYTES = 10 * 10**6  # of a workbook, which is a zip archive

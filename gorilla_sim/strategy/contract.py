@@ -13,7 +13,7 @@ from typing import Any, Literal
 import numpy as np
 
 from gorilla_sim.errors import InputError, suggest
-from gorilla_sim.inputs.files import check_files_allowed
+from gorilla_sim.inputs.caller import check_files_allowed
 from gorilla_sim.inputs.typed import fold_key, parse_count, parse_seconds, quoted
 from gorilla_sim.model.terms import View
 from gorilla_sim.strategy.operations import Array, Value, copy_array, plain

@@ -21,8 +21,8 @@ from types import CodeType, FrameType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from gorilla_sim.errors import InputError, StrategyError, suggest
-from gorilla_sim.inputs.files import check_files_allowed, decode, files_allowed
-from gorilla_sim.inputs.typed import fold_key, quoted
+from gorilla_sim.inputs.caller import check_files_allowed, files_allowed
+from gorilla_sim.inputs.typed import decode, fold_key, quoted
 from gorilla_sim.model.expressions import QUESTION, Expression
 from gorilla_sim.model.tempo import BUILT_IN_TEMPOS
 from gorilla_sim.strategy.contract import BUILT_INS, Origin, Strategy, locate, publish, strategy, with_values

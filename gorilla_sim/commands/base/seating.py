@@ -15,14 +15,13 @@ from gorilla_sim.experiment.experiment import AnyPlayer, Experiment, StoredExper
 from gorilla_sim.experiment.keys import data_of, split_key
 from gorilla_sim.experiment.player import OWN_KEYS, Player, label_of, player_table
 from gorilla_sim.experiment.reading import read_experiment, read_toml
-from gorilla_sim.inputs.caller import notice, option
+from gorilla_sim.inputs.caller import files_allowed, notice, option
 from gorilla_sim.inputs.checking import Mistakes, fold_table
-from gorilla_sim.inputs.files import files_allowed
 from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.model.tempo import TEMPOS
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.present.document import code, listed
-from gorilla_sim.strategy.builtins import BUILT_INS
+from gorilla_sim.strategy.contract import BUILT_INS
 from gorilla_sim.strategy.loading import library
 
 # Players given by a name alone, as in `-p Mum -p Ann@child`, for the commands that a family would use.

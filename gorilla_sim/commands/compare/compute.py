@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from operator import itemgetter
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -362,7 +362,7 @@ class CompareRequest(TableRequest):
         example = either("`compare Mum=instant Ann=closer@child`", 'compare(["Mum=instant", "Ann=closer@child"])')
         to_seat = f"To compare its players, name each, as in {example}."
         setting = read_setting(options, games, fixed=("seating", "games"), to_seat=to_seat)
-        table = _roster(specs or list(catalogue(installed=False)), setting)
+        table = _roster(specs or list(catalogue()), setting)
         budget = count_for("budget", or_else(options.budget, BUDGET), FEWEST_FIELDS * len(table.players), MAX_BUDGET)
         return cls.about(table, table_sizes=_table_sizes(or_else(options.table_size, TABLE_SIZE)), budget=budget)
 
@@ -414,8 +414,9 @@ def _roster(specs: Sequence[AnyPlayer], setting: Experiment) -> Roster:
         raise BadKeys(m._replace(origin=m.key[0], key=() if m.key[1:] in _IN_A_SPEC else m.key[1:]) for m in mistakes)
     if len(specs) < 2:
         raise InputError("A comparison needs two strategies or more. Add another, such as instant.")
-    keys: dict[str, Any] = {key: value for key, value in data_of(setting).items() if key not in ("seating", "risk")}
-    return Roster(**dict(keys, players=specs))
+    keys = data_of(setting)
+    keys.update(players=specs, seating=None, risk=None)
+    return Roster(**keys)
 
 
 def _table_sizes(given: object) -> list[int]:

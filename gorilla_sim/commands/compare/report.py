@@ -13,10 +13,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gorilla_sim.errors import InputError
-from gorilla_sim.experiment.experiment import StoredExperiment
 from gorilla_sim.inputs.typed import quoted
 from gorilla_sim.present import drawing
-from gorilla_sim.present.assumptions import counting_for_free, free_counting, under_rules
+from gorilla_sim.present.assumptions import counting_for_free, experiment_of, free_counting, under_rules
 from gorilla_sim.present.document import (
     INK,
     MUTED,
@@ -52,7 +51,7 @@ def report_of(results: Results) -> Report:
         sections = (first.whole(), *(each.whole(each.ranking_picture()) for each in others))
     else:
         answer, table, sections = tuple(first.answer()), first.top(), tuple(first.topics())
-    rules = under_rules(StoredExperiment(**results.info["experiment"]).rules)
+    rules = under_rules(experiment_of(results).rules)
     return Report(
         "Which strategy is best?",
         answer,

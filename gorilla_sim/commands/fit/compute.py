@@ -27,9 +27,9 @@ from gorilla_sim.experiment.experiment import (
     Risk,
     StoredExperiment,
     StoredPlayer,
+    free_name,
     names_of,
     player_tables,
-    unused,
 )
 from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.experiment.reading import read_experiment
@@ -361,7 +361,7 @@ def _fitted(
     for at, player, doubt in zip(playing, players, independent_doubts(history.now.of(playing)), strict=True):
         player |= {"speed": entrants[at].speed, "doubt": min(round(float(doubt), 3), 1.0)}
         if at in timed:
-            player["tempo"] = unused(player["name"], [*BUILT_IN_TEMPOS, *data["tempos"]])
+            player["tempo"] = free_name(player["name"], [*BUILT_IN_TEMPOS, *data["tempos"]])
             data["tempos"][player["tempo"]] = timed[at].tempo.model_dump()
     watched = [player["name"] for player in players if player["name"] in book.risk.players]
     data["risk"]["players"] = watched if len(watched) < len(players) else []

@@ -32,7 +32,7 @@ from gorilla_sim.stats import (
     with_interval,
 )
 from gorilla_sim.store.results import Results
-from gorilla_sim.strategy.builtins import hold_cards, hold_seconds, instant, never
+from gorilla_sim.strategy.contract import hold_cards, hold_seconds, instant, never
 
 MOST_SIDE_BY_SIDE = 100_000  # games; they give an interval's width to within about a hundredth
 PLAYER_MEASURES = ("win_rate", "mean_score", "scooped_share")

@@ -19,14 +19,14 @@ from pydantic import PrivateAttr
 from gorilla_sim.analysis.games import PlayGames
 from gorilla_sim.analysis.summary import WORDS, Words, game_figures, summary_table
 from gorilla_sim.commands.base.playing import Measured, Session
-from gorilla_sim.commands.base.request import MayChange, TableRequest, listed_players, or_else, under
+from gorilla_sim.commands.base.request import MayChange, TableRequest, listed_players, or_else
 from gorilla_sim.commands.sweep import SweepOptions
 from gorilla_sim.engine.records import Tally
-from gorilla_sim.errors import InputError
+from gorilla_sim.errors import InputError, under
 from gorilla_sim.experiment.experiment import Experiment
 from gorilla_sim.experiment.keys import (
+    MAX_STEPS,
     Bounds,
-    Change,
     Varied,
     changes_of,
     check_clashes,
@@ -44,10 +44,8 @@ from gorilla_sim.present.document import named
 from gorilla_sim.runner import Batch, Job, Runner
 from gorilla_sim.solver.search import METHOD, Adapted, adapt, kinds_of_player
 from gorilla_sim.stats import Estimate, Trials, fresh_seed, paired_difference, renamed, with_interval
-from gorilla_sim.strategy.builtins import instant
-from gorilla_sim.strategy.contract import Strategy
+from gorilla_sim.strategy.contract import Strategy, instant, locate, spell
 from gorilla_sim.strategy.loading import is_file_spec
-from gorilla_sim.strategy.parameters import locate, spell
 
 # A sweep's grid: every combination of some keys' values, each as an experiment that has been checked.
 
@@ -86,9 +84,8 @@ def _with_files(values: list[Any]) -> list[Any]:
 def grid_values(varied: Varied) -> dict[str, list[Any]]:
     """Each key's values, with ranges stepped through and repeats left out. Refuses a grid that is too large."""
     if not varied:
-        raise InputError(
-            f"There is nothing to sweep. Give the values of a key: {option('vary', 'rules.min_path=1,2,4')}."
-        )
+        example = option("vary", "rules.min_path=1,2,4")
+        raise InputError(f"There is nothing to sweep. Give the values of a key: {example}.")
     values = {key: _with_files(_steps(key, given)) for key, given in varied.items()}
     if (size := prod(map(len, values.values()))) > MAX_POINTS:
         raise InputError(
@@ -135,22 +132,23 @@ def as_data(value: object) -> Any:
 
 
 def _steps(key: str, given: list[Any] | Bounds) -> list[Any]:
+    typed = f"{option('vary')} {printable(key)}"
     if split_key(key)[0] in ("name", "risk"):
-        raise InputError(
-            f"{option('vary')} {printable(key)} changes nothing that a sweep measures. Vary a rule or a player."
-        )
+        raise InputError(f"{typed} changes nothing that a sweep measures. Vary a rule or a player.")
     if not isinstance(given, Bounds):
         distinct: dict[object, Any] = {}
         for value in given:
             distinct.setdefault(value if isinstance(value, Strategy) else _cell(value), value)
         return list(distinct.values())
-    if 0 < round(given.high - given.low, 9) < 1:
-        low, high = given
+    (low, high), steps = given, round(given.high - given.low, 9)
+    if steps >= MAX_STEPS:
+        raise InputError(f"{option('vary')}: {low:g}..{high:g} has over {MAX_STEPS:,} steps. List the values.")
+    if 0 < steps < 1:
         raise InputError(
-            f"{option('vary')} {printable(key)}: a range steps by 1, so {low:g}..{high:g} would be one value. "
+            f"{typed}: a range steps by 1, so {low:g}..{high:g} would be one value. "
             f"List the values, such as {low:g},{(low + high) / 2:g},{high:g}."
         )
-    return given.steps()
+    return [round(low + step, 9) for step in range(int(steps) + 1)]
 
 
 def _cell(value: object) -> int | float | str:
@@ -398,8 +396,7 @@ class SweepRequest(TableRequest):
             if not too_few or ("table_size",) not in map(split_key, values):
                 raise
             base = read(set={"table_size": 2, **(options.set or {})})
-        varied = (Change("vary", *each) for each in values.items())
-        check_clashes([*changes_of(options.set or {}, games=games, seed=seed), *varied], base.stored().names)
+        check_clashes(changes_of(options.set or {}, values, games=games, seed=seed), base.stored().names)
         points = list(grid(base, values))
         first, *others = (point.experiment.stored().names for point in points)
         always = [name for name in first if all(name in names for names in others)]

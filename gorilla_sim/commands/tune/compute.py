@@ -14,11 +14,11 @@ from scipy.stats import qmc
 
 from gorilla_sim.analysis.summary import stalled_fact
 from gorilla_sim.commands.base.playing import Measured, Session
-from gorilla_sim.commands.base.request import MayChange, Stored, TableRequest, listed_players, under
+from gorilla_sim.commands.base.request import MayChange, Stored, TableRequest, listed_players
 from gorilla_sim.commands.base.seating import read_setting, seat_field
 from gorilla_sim.commands.tune import TuneOptions
 from gorilla_sim.engine.records import Tally
-from gorilla_sim.errors import InputError
+from gorilla_sim.errors import InputError, under
 from gorilla_sim.experiment.keys import Bounds, Varied, read_vary
 from gorilla_sim.experiment.player import Lineup, without_arguments
 from gorilla_sim.inputs.caller import either, option

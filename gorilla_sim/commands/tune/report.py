@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gorilla_sim.errors import InputError, suggest
-from gorilla_sim.experiment.experiment import StoredExperiment, StoredPlayer
+from gorilla_sim.experiment.experiment import StoredPlayer
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.present import drawing
-from gorilla_sim.present.assumptions import free_counting, under_rules
+from gorilla_sim.present.assumptions import experiment_of, free_counting, under_rules
 from gorilla_sim.present.document import INK, PAPER, WIN_RATE, Column, Picture, Report, Table, code, colour, listed
 from gorilla_sim.present.numbers import at_most, brief, counted, even_share, size
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
-from gorilla_sim.strategy.parameters import spell
+from gorilla_sim.strategy.contract import spell
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,7 +32,7 @@ _FIGURES = (WIN_RATE, Column("difference", "Against the best", "points"))
 
 
 def report_of(results: Results) -> Report:
-    experiment, ranges = StoredExperiment(**results.info["experiment"]), results.ranges
+    experiment, ranges = experiment_of(results), results.ranges
     player, *rivals = experiment.players
     best, low, high = (_spelt(results, ranges, column) for column in ("best", "as_good_from", "as_good_to"))
     ranges = ranges.assign(
