@@ -15,6 +15,44 @@ from gorilla_sim.experiment.player import Lineup
 from gorilla_sim.model.terms import WHOLE_WIN, Ending, Fate
 from gorilla_sim.runner import Batch, Task
 
+_RECORDS = {"summary": Keep.TOTALS, "games": Keep.TOTALS | Keep.GAMES, "all": Keep.TOTALS | Keep.GAMES | Keep.VIEWS}
+_MOST_ROWS = 2**18  # of raw tables in one batch
+
+
+@dataclass(frozen=True)
+class PlayGames(Task):
+    """Its tally is the engine's totals. `keep` is "summary", "games" or "all"."""
+
+    lineup: Lineup
+    names: Sequence[str]
+    keep: str = "summary"
+
+    @property
+    def lineups(self) -> Sequence[Lineup]:
+        return (self.lineup,)
+
+    @property
+    def needs_views(self) -> bool:
+        return Keep.VIEWS in _RECORDS[self.keep]
+
+    @property
+    def max_batch(self) -> int:
+        if self.keep == "summary":
+            return 2**22
+        rows = 2 * self.lineup.rules.deck.gorilla if self.keep == "all" else 1  # each round may have a hold too
+        return _MOST_ROWS // (len(self.lineup.players) * rows)
+
+    def __call__(self, games: range) -> Batch:
+        played = play(self.lineup, games, _RECORDS[self.keep])
+        tables = {}
+        if self.keep != "summary":
+            tables["games"] = _games_table(played, games, self.names, bonus=bool(self.lineup.rules.bonus))
+        if self.keep == "all":
+            tables["rounds"] = _rounds_table(played, self.names)
+            tables["holds"] = _holds_table(played, self.names)
+        return Batch(played.totals, tables)
+
+
 # The engine's records as Arrow tables, with small types, and names as categories.
 
 # At the ready moment these say nothing that the hold's own columns don't.
@@ -26,7 +64,7 @@ def words(terms: type[IntEnum]) -> list[str]:
     return [term.name.lower() for term in terms]
 
 
-def games_table(played: Played, games: range, names: Sequence[str], *, bonus: bool) -> pa.Table:
+def _games_table(played: Played, games: range, names: Sequence[str], *, bonus: bool) -> pa.Table:
     """A row for each game and player."""
     size, players = len(names), played.players.ravel()
     sources = (*POINTS[1:], "bonus_points") if bonus else POINTS[1:]
@@ -44,7 +82,7 @@ def games_table(played: Played, games: range, names: Sequence[str], *, bonus: bo
     )
 
 
-def rounds_table(played: Played, names: Sequence[str]) -> pa.Table:
+def _rounds_table(played: Played, names: Sequence[str]) -> pa.Table:
     """A row for each game, round and player."""
     size, rounds, parts = len(names), played.rounds, played.parts.ravel()
     hands = ("passed_cards", "passed_gorillas", "received_cards", "received_gorillas")
@@ -60,7 +98,7 @@ def rounds_table(played: Played, names: Sequence[str]) -> pa.Table:
     )
 
 
-def holds_table(played: Played, names: Sequence[str]) -> pa.Table:
+def _holds_table(played: Played, names: Sequence[str]) -> pa.Table:
     """A row for each hold, with the view at its ready moment."""
     holds, views = played.holds, played.views
     return table_of(
@@ -94,43 +132,3 @@ def category(codes: NDArray[Any], names: Sequence[str]) -> pa.DictionaryArray:
     missing = codes < 0
     indices = pa.array(codes, mask=missing if missing.any() else None)
     return pa.DictionaryArray.from_arrays(indices, pa.array(names, pa.string()), safe=False)
-
-
-# The work of a plain run: play the games, tally them, and keep the raw tables that were asked for.
-
-_RECORDS = {"summary": Keep.TOTALS, "games": Keep.TOTALS | Keep.GAMES, "all": Keep.TOTALS | Keep.GAMES | Keep.VIEWS}
-_MOST_ROWS = 2**18  # of raw tables in one batch
-
-
-@dataclass(frozen=True)
-class PlayGames(Task):
-    """Its tally is the engine's totals. `keep` is "summary", "games" or "all"."""
-
-    lineup: Lineup
-    names: Sequence[str]
-    keep: str = "summary"
-
-    @property
-    def lineups(self) -> Sequence[Lineup]:
-        return (self.lineup,)
-
-    @property
-    def needs_views(self) -> bool:
-        return Keep.VIEWS in _RECORDS[self.keep]
-
-    @property
-    def max_batch(self) -> int:
-        if self.keep == "summary":
-            return 2**22
-        rows = 2 * self.lineup.rules.deck.gorilla if self.keep == "all" else 1  # each round may have a hold too
-        return _MOST_ROWS // (len(self.lineup.players) * rows)
-
-    def __call__(self, games: range) -> Batch:
-        played = play(self.lineup, games, _RECORDS[self.keep])
-        tables = {}
-        if self.keep != "summary":
-            tables["games"] = games_table(played, games, self.names, bonus=bool(self.lineup.rules.bonus))
-        if self.keep == "all":
-            tables["rounds"] = rounds_table(played, self.names)
-            tables["holds"] = holds_table(played, self.names)
-        return Batch(played.totals, tables)

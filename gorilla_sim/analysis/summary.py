@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from gorilla_sim.analysis.games import words
 from gorilla_sim.engine.play import play
@@ -200,7 +200,7 @@ def game_figures(experiment: StoredExperiment, totals: Tally) -> dict[str, Estim
     rules, games = experiment.rules, totals["games"]
     milliseconds, *squares = totals["milliseconds"]
     longest = most_rounds(rules) * rules.round_limit
-    swing = per_round(milliseconds / 1000, totals) * ROUND_SWING
+    swing = _per_round(milliseconds / 1000, totals) * ROUND_SWING
     least, most = score_limits(experiment)
     led, lost = totals["comebacks"]
     counted, close = totals.get("close", (0, 0))  # stored games may lack a sum
@@ -215,7 +215,7 @@ def game_figures(experiment: StoredExperiment, totals: Tally) -> dict[str, Estim
     }
 
 
-def per_round(total: NDArray[np.int64] | float, totals: Tally) -> NDArray[np.float64]:
+def _per_round(total: NDArray[np.int64] | float, totals: Tally) -> NDArray[np.float64]:
     """A sum over games, as a mean over their rounds."""
     rounds = int(totals["rounds"] @ np.arange(len(totals["rounds"])))
     return np.asarray(total / max(rounds, 1))
@@ -230,34 +230,21 @@ def _mean_index(counts: NDArray[np.int64], limits: tuple[float, float], swing: i
 
 # More from a run's totals: where points come from, who sits on the right, and how close and how long games are.
 
-SOURCES = {
-    "path": "path_points",
-    "gorilla": "gorilla_points",
-    "passed_cards": "passed_card_points",
-    "passed_gorillas": "passed_gorilla_points",
-    "faults": "fault_points",
-}
+SOURCES = ("path", "gorilla", "passed_cards", "passed_gorillas", "faults")  # those of POINTS, after the score
 OVERALL = {"rounds": "mean_rounds", "seconds": "mean_seconds", "margin": "mean_margin", "comebacks": "comebacks"}
 
 
 def points_table(experiment: StoredExperiment, totals: Tally) -> pd.DataFrame:
     """Mean points a game from each source. Those of `faults` were lost, and are no part of the score."""
     rules, games = experiment.rules, totals["games"]
-    sums = {source: totals["points"][:, POINTS.index(field)].T for source, field in SOURCES.items()}
-    gorilla, cards = best_card(rules), per_round(sums["path"][0] + sums["passed_cards"][0], totals)
-    of_cards, of_gorillas = (1, cards * ROUND_SWING), (gorilla, gorilla)
-    # A slip is likelier in a long path, so a fault costs more than the usual one.
-    moves: list[tuple[int, ArrayLike]] = [
-        of_cards,
-        of_gorillas,
-        of_cards,
-        of_gorillas,
-        (gorilla, gorilla + 1.5 * cards),
-    ]
-    points = {
-        source: mean(sums[source][0], sums[source][1], games, jump=jump, swing=swing, limits=(0, deck_points(rules)))
-        for source, (jump, swing) in zip(SOURCES, moves, strict=True)
-    }
+    sums = dict(zip(SOURCES, totals["points"][:, 1:].transpose(1, 2, 0), strict=True))
+    gorilla, cards = best_card(rules), _per_round(sums["path"][0] + sums["passed_cards"][0], totals)
+    points = {}
+    for source, (total, squares) in sums.items():
+        jump, swing = (1, cards * ROUND_SWING) if source in ("path", "passed_cards") else (gorilla, gorilla)
+        if source == "faults":  # a slip is likelier in a long path, so a fault costs more than the usual one
+            swing = gorilla + 1.5 * cards
+        points[source] = mean(total, squares, games, jump=jump, swing=swing, limits=(0, deck_points(rules)))
     if most := most_bonus(rules):
         total, squares = totals["bonus"].T
         jump = max(bonus_jump(rules), 1)

@@ -223,7 +223,6 @@ class Report:
     table: Table | None = None  # its intervals are shown only where they are wide, and its title not at all
     picture: Picture | None = None
     basis: tuple[str, ...] = ()  # what was read or assumed, and what to do next
-    notices: tuple[str, ...] = ()  # for a page, since the terminal has had them on standard error
     to_print: Table | None = None  # a form to fill in by hand. On paper it and the first sentence replace the page.
     players: tuple[str, ...] = ()  # in the order of their colours, which then mark these names in the report's tables
     playbacks: tuple[Playback, ...] = ()

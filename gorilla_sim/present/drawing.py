@@ -43,13 +43,13 @@ def label(text: object, width: int = 24, lines: int = 3) -> str:
     What does not fit is cut from the middle, since names that start alike differ at the end.
     """
     rest, kept = unmarked(str(text)), list[str]()
-    while columns(rest) > width and len(kept) < lines - 1:
+    while _columns(rest) > width and len(kept) < lines - 1:
         head = _head(rest, width)
         cut = max(head.rfind(mark) for mark in " ,:;/-") + 1
         cut = cut if cut > len(head) // 3 else len(head)
         kept.append(rest[:cut].rstrip())
         rest = rest[cut:].lstrip()
-    if columns(rest) > width:
+    if _columns(rest) > width:
         start = _head(rest, (width - 1) // 2)
         rest = f"{start}…{_head(rest[::-1], width // 2)[::-1]}"
     return "\n".join([*kept, rest]).replace("$", r"\$")
@@ -76,7 +76,7 @@ def find_fonts(artist: Artist) -> set[str]:
     return undrawn
 
 
-def columns(text: str) -> float:
+def _columns(text: str) -> float:
     """Roughly how many average letters wide the text is."""
     return sum(map(_width, text))
 
@@ -91,16 +91,19 @@ def _width(letter: str) -> float:
 
 def _head(text: str, width: int) -> str:
     size = min(len(text), 2 * width)
-    while size > 1 and columns(text[:size]) > width:
+    while size > 1 and _columns(text[:size]) > width:
         size -= 1
     return text[:size]
 
 
 @cache
 def _family_with(letter: str) -> str | None:
-    for rescan in False, True:
-        if family := next((family for family, path in _fonts(rescan).items() if _has(path, letter)), None):
-            return family
+    from matplotlib.ft2font import FT2Font
+
+    for family, path in (font for rescan in (False, True) for font in _fonts(rescan).items()):
+        with suppress(OSError, RuntimeError):  # removed since matplotlib listed it, or a bitmap font
+            if (font := FT2Font(path)).scalable and font.get_char_index(ord(letter)):
+                return family
     return None
 
 
@@ -116,16 +119,6 @@ def _fonts(rescan: bool) -> dict[str, str]:
     plain = [font for font in fontManager.ttflist if font.style == "normal" and font.weight in (400, "normal")]
     plain.sort(key=lambda font: (font.name != _USUAL_FONT, "Sans" not in font.name, font.name, font.fname))
     return {font.name: font.fname for font in plain if "Last Resort" not in font.name}
-
-
-def _has(path: str, letter: str) -> bool:
-    from matplotlib.ft2font import FT2Font
-
-    try:
-        font = FT2Font(path)
-    except (OSError, RuntimeError):  # removed since matplotlib listed it, or a bitmap font
-        return False
-    return font.scalable and font.get_char_index(ord(letter)) != 0
 
 
 # One look for every picture. Nothing here changes matplotlib's global settings.
@@ -204,22 +197,20 @@ def rows_height(names: Iterable[object], width: int = 20) -> float:
 def legend(ax: Axes, marks: Mapping[str, Artist], title: str | None = None) -> None:
     """Names the marks: under a figure of our own, which grows to make room, or else beside the user's axes."""
     whole = figure_of(ax)
-    owner: Axes | Figure
     place: dict[str, Any]
     if whole.get_gid() == _OURS and not whole.legends:
         texts = labels(marks, width=34, lines=2)
-        longest = max(columns(line) for text in texts for line in text.split("\n"))
+        longest = max(_columns(line) for text in texts for line in text.split("\n"))
         rows = math.ceil(len(texts) / max(1, int(whole.get_figwidth() / (0.55 + 0.088 * longest))))
-        whole.set_figheight(
-            whole.get_figheight() + rows * (0.07 + 0.17 * _most_lines(texts)) + (0.4 if title else 0.15)
-        )
-        owner, place = whole, {"loc": "outside lower center", "ncols": math.ceil(len(texts) / rows)}
+        height = rows * (0.07 + 0.17 * _most_lines(texts)) + (0.4 if title else 0.15)
+        whole.set_figheight(whole.get_figheight() + height)
+        add, place = whole.legend, {"loc": "outside lower center", "ncols": math.ceil(len(texts) / rows)}
     else:
         texts = labels(marks, width=18)
-        owner, place = ax, {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+        add, place = ax.legend, {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
     look: dict[str, Any] = {"frameon": False, "fontsize": TEXT - 0.5, "handlelength": 1.4, "columnspacing": 1.3}
     # The names go in afterwards, since matplotlib leaves out one that starts with an underscore.
-    box = owner.legend(list(marks.values()), ["name"] * len(texts), title=title, **look, **place)
+    box = add(list(marks.values()), ["name"] * len(texts), title=title, **look, **place)
     box.get_title().set(color=MUTED, fontsize=TEXT - 0.5)
     for entry, text in zip(box.get_texts(), texts, strict=True):
         entry.set(text=text, color=INK)
@@ -384,7 +375,7 @@ def png(picture: Picture) -> tuple[bytes, set[str]]:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from PIL import Image
 
-    whole = figure_of(np.ravel(picture.draw())[0])
+    whole = figure_of(np.ravel(np.array(picture.draw()))[0])
     undrawn, canvas, file = find_fonts(whole), FigureCanvasAgg(whole), BytesIO()
     for axis in (axis for ax in whole.axes for axis in (ax.xaxis, ax.yaxis) if not axis.get_label_text()):
         axis.set_label_coords(0, 0)  # or matplotlib measures every tick, three times over, to place no words

@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 import gorilla_sim as gs
+from tests.runs.seams import draw_nothing
 
 PLAYERS = ["Ann=instant", "Ben=hold_seconds:2", "Cy=never"]
 
 
 @pytest.mark.parametrize("bonus", ["-100", "100 if called else -100"])
-def test_the_tables_are_those_of_the_raw_games(bonus):
+def test_the_tables_are_those_of_the_raw_games(bonus, monkeypatch):
+    draw_nothing(monkeypatch.setattr)
     results = gs.run(players=PLAYERS, games=300, set={"rules.bonus": bonus}, keep="all", out="a")
     games, summary = results.games, results.summary.set_index("player")
     means = games.groupby("player", observed=True)[["score", "bonus_points"]].mean()

@@ -1,7 +1,6 @@
 """A run's CSV files against the same figures worked out from its raw tables, with no help from the package."""
 
 import json
-import subprocess
 
 import duckdb
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from tests.program import PROGRAM
+import gorilla_sim as gs
 
 GAMES = 6000
 PLAYERS = ["Ann=instant", "Ben=hold_seconds:2@child", "Cy=never", "Di=hold_cards:1@expert"]
@@ -19,8 +18,8 @@ NAMES = [player.split("=")[0] for player in PLAYERS]
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     out = tmp_path_factory.mktemp("recomputed") / "run"
-    flags = f"-n {GAMES} --keep all --risk-games 0 --no-plots --set players.Ben.head_start=4 --set rules.round_limit=14"
-    subprocess.run([*PROGRAM, "run", "-o", out, *flags.split(), *(f"-p{player}" for player in PLAYERS)], check=True)
+    keys = {"players.Ben.head_start": 4, "rules.round_limit": 14}
+    gs.run(players=PLAYERS, games=GAMES, keep="all", risk_games=0, set=keys, plots=False, out=out)
     return out
 
 

@@ -6,6 +6,7 @@ import pytest
 import gorilla_sim as gs
 from tests.reports.browsers import missing
 from tests.reports.examples import example
+from tests.runs.seams import draw_nothing
 
 AWKWARD_NAMES = [
     "$x$",
@@ -72,6 +73,11 @@ def told(cli, monkeypatch):
         return ran.out
 
     return tell
+
+
+@pytest.fixture
+def no_pixels(monkeypatch):
+    draw_nothing(monkeypatch.setattr)
 
 
 @pytest.fixture

@@ -127,14 +127,14 @@ def test_a_long_table_is_printed_only_if_unfolded_and_repeats_its_headings(visit
     assert sum(headings in sheet for sheet in printed(page)) > 1
 
 
-def test_the_assumptions_give_the_bonus_and_the_time_to_think(visit, family, house_rules):
+def test_the_assumptions_give_the_bonus_and_the_time_to_think(visit, family, house_rules, no_pixels):
     said = visit(gs.report(house_rules.path)).locator("#what-was-assumed ul").text_content()
     assert "bonus at the end of each round: -20 * called" in said and "by 0.5 s at the tempo adult" in said
     said = visit(family.path / "report.html").locator("#what-was-assumed").text_content()
     assert "mid-race takes no time" in said and "bonus" not in said.lower()
 
 
-def test_joiners_stay_in_names_in_the_terminal_and_on_the_pages(visit, cli):
+def test_joiners_stay_in_names_in_the_terminal_and_on_the_pages(visit, cli, no_pixels):
     joined = ["\u0639\u0644\u06cc\u200c\u0631\u0636\u0627", "\U0001f469\u200d\U0001f467"]
     ran = cli("compare", f"{joined[0]}=instant", f"{joined[1]}=never", "--table-size", 2, "-n", 100, "-o", "compared")
     run = gs.run(players=[f"{name}=instant" for name in joined], games=1, risk_games=0, plots=False, out="run")

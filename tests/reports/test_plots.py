@@ -101,8 +101,8 @@ def test_eight_awkward_names_are_shown_as_typed_inside_the_picture(crowd, pyplot
 
 @pytest.mark.skipif(any(re.search("Tangut|Unifont", font.name) for font in fontManager.ttflist), reason="a font has it")
 @pytest.mark.parametrize(("name", "told"), [("Zoë Иван", False), ("\N{TANGUT COMPONENT-755}", True)])
-def test_a_letter_that_no_font_has_is_pointed_out(cli, name, told):
-    ran = cli("run", "-p", f"{name}=instant", "-p", "never", "-n", 10)
+def test_a_letter_that_no_font_has_is_pointed_out(cli, no_pixels, name, told):
+    ran = cli("run", "-p", f"{name}=instant", "-p", "never", "-n", 10, "--risk-games", 0)
     assert (f"show a box for {name}," in ran.err, "show a box" in ran.err) == (told, told)
 
 

@@ -67,7 +67,7 @@ def test_a_game_that_the_run_lacks_is_refused(cli, family, flags, message):
     assert message in err
 
 
-def test_a_strategy_file_is_run_only_when_named_or_trusted_and_report_needs_none(cli):
+def test_a_strategy_file_is_run_only_when_named_or_trusted_and_report_needs_none(cli, no_pixels):
     Path("mine.py").write_text(MINE)
     gs.run(players=["mine.py", "instant"], games=50, plots=False, out="run")
     refused = cli("replay", "run", "--game", 1)

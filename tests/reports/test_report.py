@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.runner import Progress
+from tests.runs.seams import forbid_playing, watch_progress
 
 PICTURES = {"win_rates.png", "risk.png", "situations.png", "report.html"}
 
@@ -21,20 +21,19 @@ def page(folder):
     return Path(folder, "report.html").read_text(encoding="utf-8")
 
 
-def test_no_plots_imports_no_matplotlib_and_report_draws_later_without_playing(monkeypatch):
+def test_no_plots_imports_no_matplotlib_and_report_draws_later_without_playing(monkeypatch, no_pixels):
     code = (
         "import sys, gorilla_sim as gs; gs.run(games=100, plots=False, out='run'); print('matplotlib' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "False\n"
     assert drawn("run") == set()
-    for player in ("engine.reference.play", "commands.run.compute.branch_holds", "runner.Runner.play"):
-        monkeypatch.setattr(f"gorilla_sim.{player}", None)
+    forbid_playing(monkeypatch.setattr)
     gs.report("run")
     assert drawn("run") == PICTURES
     assert "A hold that paid" in page("run")
 
 
-def test_a_partial_run_says_so(cli, family_copy, edit_info):
+def test_a_partial_run_says_so(cli, family_copy, edit_info, no_pixels):
     edit_info(family_copy, status="incomplete")
     (family_copy / "telling_games.json").unlink()
     status, out, _ = cli("report", family_copy)
@@ -43,7 +42,7 @@ def test_a_partial_run_says_so(cli, family_copy, edit_info):
     assert json.loads((family_copy / "run.json").read_text())["status"] == "incomplete"
 
 
-def test_a_batch_gets_a_report_and_so_does_each_of_its_runs(cli):
+def test_a_batch_gets_a_report_and_so_does_each_of_its_runs(cli, no_pixels):
     short = {"games": 30, "risk": {"games": 0}}
     experiments = [gs.Experiment(["instant", "never"], name=name, **short) for name in ("one", "two")]
     gs.run(experiments, plots=False, out="batch")
@@ -108,13 +107,9 @@ def test_details_print_every_table_of_the_page_from_the_command_line_and_from_py
         partial(gs.tune, "hold_seconds", vary={"seconds": (0, 4)}),
     ],
 )
-def test_one_bar_moves_through_a_whole_command_and_is_not_full_before_its_last_stage(command):
-    class Watched(Progress):
-        seen = ()
-
-        def start(self, *stage):
-            self.seen += (self.done,)
-            super().start(*stage)
-
-    command(games=300, progress=(progress := Watched()))
-    assert list(progress.seen) == sorted(progress.seen) and progress.seen[-1] < 0.99 < progress.done < 1.01
+def test_one_bar_moves_through_a_whole_command_and_is_not_full_before_its_last_stage(command, monkeypatch):
+    seen = watch_progress(monkeypatch.setattr)
+    command(games=300)
+    done = [share for _, share in seen]
+    last_stage = [share for label, share in seen if label == seen[-1][0]]
+    assert done == sorted(done) and last_stage[0] < 0.99 and done[-1] < 1.01

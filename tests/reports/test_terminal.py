@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from rich.cells import cell_len
 
+from tests.runs.seams import cut_batches, play_slowly
+
 FIGURES = ("40.6%", "(40.5 to 40.8%)", "15.2", "(15.1 to 15.3)")
 RUN = ("run", "-pinstant", "-pinstant", "--risk-games=0", "--keep=summary", "--no-plots", "--threads=1", "--out=run")
 
@@ -57,3 +59,42 @@ def test_names_stay_text(table_of):
 
 def test_a_long_table_says_what_it_leaves_out(table_of):
     assert "first 60 of 1,001 rows" in table_of(*map(str, range(1001)))
+
+
+@pytest.fixture
+def progress(cli, monkeypatch):
+    """What a command tells as it plays, ten games at a time, if each takes so many seconds."""
+
+    def tell(seconds, *words):
+        cut_batches(monkeypatch.setattr, 10)
+        play_slowly(monkeypatch.setattr, seconds)
+        return [line for line in lines(cli(*words).err) if line.strip() and "Compiling" not in line]
+
+    return tell
+
+
+@pytest.mark.parametrize(("seconds", "left"), [(1, "3 min 10 s"), (40, "2 h 06 min")])
+def test_a_log_gets_a_line_for_each_quarter(progress, seconds, left):
+    told = progress(seconds, *RUN, "-n", 200)
+    assert (len(told), told[0]) == (4, f"Playing: 5%, about {left} left")
+
+
+def test_a_log_gets_no_more_however_many_stages_there_are(progress):
+    assert 1 < len(progress(1, "compare", "instant", "never", "--table-size", 2, "-n", 50, "--no-plots")) <= 4
+
+
+def test_a_short_command_logs_nothing(progress):
+    assert progress(0.09, *RUN, "-n", 100) == []
+
+
+def test_games_from_before_a_resume_do_not_count_in_the_pace(cli, progress):
+    cli(*RUN, "-n", 60)
+    assert progress(1, *RUN, "--resume", "-n", 100)[0] == "Playing: 70%, about 30 s left"
+
+
+@pytest.mark.parametrize("width", [40, 100])
+def test_a_terminal_gets_one_bar_with_the_time_left(terminal, progress, width):
+    terminal(width)
+    bars = progress(1, *RUN, "-n", 100)
+    assert re.search("\N{BOX DRAWINGS HEAVY HORIZONTAL}.* 99%", bars[-1])
+    assert max(map(cell_len, bars)) <= width

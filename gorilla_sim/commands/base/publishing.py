@@ -44,8 +44,7 @@ def report_of(results: Results) -> Report:
         report = Report(f"An unfinished {results.kind}", ("It has no results yet.",))
     if "stalled" in info and not report.alert:
         report = replace(report, alert=stalling(info["stalled"]))
-    notices = () if path else tuple(results.notices)  # they may hold paths, and a folder gets passed on
-    return replace(report, notices=notices, command=tuple(repeat), resume_command=tuple(resume))
+    return replace(report, command=tuple(repeat), resume_command=tuple(resume))
 
 
 def text_files(results: Results, report: Report) -> dict[str, bytes]:
