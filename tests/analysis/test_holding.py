@@ -148,11 +148,10 @@ def test_no_line_joins_calling_at_once_to_a_hold_nor_crosses_what_is_unknown(res
         assert sorted(y for line in own for y in line.get_ydata()) == sorted(rows[name])
 
 
-def test_a_folder_of_the_first_release_has_its_few_holds_and_gains_the_rest_when_it_grows(cli):
+def test_a_folder_of_the_first_release_reports_without_them_and_gains_them_when_it_grows(cli):
     shutil.copytree(STORED / "run-all", "old")
     assert cli("report", "old").status == 0
-    old = gs.load("old")
-    assert old.holding[["hold", "risk"]].to_numpy().tolist() == old.risk[["hold_seconds", "risk"]].to_numpy().tolist()
+    assert "holding" not in gs.load("old").tables
     assert "Holding the gorilla" in Path("old/report.html").read_text(encoding="utf-8")
     assert Path("old/risk.png").exists()
     grown, new = (gs.run("old/run.json", games=80, out=out, resume=out == "old", plots=False) for out in ("old", "new"))

@@ -146,11 +146,12 @@ def _tables(experiment: StoredExperiment, checkpoints: Checkpoints) -> dict[str,
         "margins": partial(summary.margins_table, totals),
         "lengths": partial(summary.lengths_table, totals),
         "overall": partial(summary.overall_table, experiment, totals),
-        "holding": curves.holding,
     }
-    checked, fresh = checkpoints.nearest(FRESH_HOLDING, curves.games)
-    if curves.games and (checked == curves.games or not curves.promising):
-        tables["best_holds"] = partial(curves.best_holds, fresh)
+    if curves.cards:  # coarse curves have only what `risk` shows
+        tables["holding"] = curves.holding
+        checked, fresh = checkpoints.nearest(FRESH_HOLDING, curves.games)
+        if curves.games and (checked == curves.games or not curves.promising):
+            tables["best_holds"] = partial(curves.best_holds, fresh)
     if checkpoints.played(key := DOUBT.format(games_each(games))) == games_each(games) * DRAWS:
         tables["doubt"] = partial(_doubt_table, experiment, checkpoints.latest(key))
     return tables

@@ -229,13 +229,3 @@ class Curves:
                 **exact_at_once(score_gain).columns("score_gain"),
             }
         )
-
-
-def with_verdicts(rows: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The rows that have that figure, each with its `verdict` against 0.
-
-    Among dozens of 95% intervals one is bound to miss, so each is first widened to make all hold together.
-    """
-    rows = rows.dropna(subset=name)
-    widened = Estimate.of(rows, name).bonferroni(len(rows))
-    return rows.assign(verdict=widened.surely_above().astype(int) - widened.surely_below())

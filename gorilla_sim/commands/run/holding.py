@@ -59,7 +59,7 @@ def _paying_holds(results: Results) -> pd.DataFrame:
 
     Among dozens of 95% intervals one is bound to miss, so each is first widened to make all hold together.
     """
-    holds = results.tables.get("best_holds", results.holding).dropna(subset="win_gain")
+    holds = results.tables.get("best_holds", _holding(results)).dropna(subset="win_gain")
     sure = Estimate.of(holds, "win_gain").bonferroni(len(holds)).surely_above()
     return holds[sure].sort_values("win_gain", ascending=False, kind="stable")
 
@@ -89,15 +89,24 @@ def _hold_words(hold: float, unit: str) -> str:
     return "one more action" if hold == SHORTEST else f"waiting {hold:g} s"
 
 
+def _holding(results: Results) -> pd.DataFrame:
+    """`holding`, or else the few points of `risk` in its form."""
+    few = drawing.finished_table(results, "run", "risk")
+    if "holding" in results.tables:
+        return results.holding
+    return few.rename(columns={"hold_seconds": "hold"}).assign(situation=ALL, unit="seconds")
+
+
 def _curves(results: Results, unit: str = "seconds", situation: str = ALL) -> pd.DataFrame:
     """Those rows of `holding`, for the players who were ever in the situation."""
-    holding = results.holding
+    holding = _holding(results)
     return holding[(holding["unit"] == unit) & (holding["situation"] == situation)].dropna(subset="win_gain")
 
 
 def arose(results: Results) -> list[str]:
     """The named situations in which anyone had a hold."""
-    return [name for name in results.holding["situation"][results.holding["holds"] > 0].unique() if name != ALL]
+    holding = _holding(results)
+    return [name for name in holding["situation"][holding["holds"] > 0].unique() if name != ALL]
 
 
 def _situation_title(results: Results, name: str) -> str:
@@ -215,7 +224,7 @@ def fates(results: Results, ax: Axes | None = None, *, fate: str = "scooped") ->
 
 def _risk_and_gain(results: Results) -> drawing.Drawn:
     """By seconds on the left, and by cards on the right."""
-    units, whole = results.holding["unit"].unique(), drawing.figure(height=5.6)
+    units, whole = _holding(results)["unit"].unique(), drawing.figure(height=5.6)
     grid = whole.subplots(2, len(units), sharex="col", sharey="row", squeeze=False, width_ratios=[5, 3][: len(units)])
     for (top, bottom), unit in zip(grid.T, units, strict=True):
         frame = _forced(results, unit)
@@ -245,7 +254,7 @@ def _all_fates(results: Results) -> drawing.Drawn:
 
 
 def _forced(results: Results, unit: str, situation: str = ALL) -> pd.DataFrame:
-    holding = drawing.finished_table(results, "run", "holding")
+    holding = _holding(results)
     if not holding["holds"].any():
         raise InputError("This run has no forced curves to draw. They need risk_games above 0, and a hold to replay.")
     for name, given in (("unit", unit), ("situation", situation)):
