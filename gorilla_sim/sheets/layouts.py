@@ -432,7 +432,8 @@ def _set_aside(table: Table, lines: Rows) -> dict[int, str]:
     table.names = [name for name in table.names if name not in sure]
     if doubtful:
         name, what = next(iter(doubtful.items()))
-        line = lines[table.roles[name, "score"]]
+        if (line := lines[table.roles[name, "score"]])[0].text:
+            name_in(line[0])  # "Ann (+6)" beside "Ann" has scores of hers, which naming the players would drop
         raise InputError(
             f"{called(line, line[0])} may be a player's, or {what}. Name the players, as in "
             f"{naming([each for each in table.names if each not in doubtful])}."

@@ -161,7 +161,7 @@ def test_columns_picks_the_players():
 
 
 def test_groups_that_never_met_are_not_compared(cli):
-    joined(sheet_of({"A": 1.5, "B": 1}, 30), sheet_of({"C": 0.5, "D": 0.5}, 30, 2)).to_csv("a.csv", index=False)
+    joined(sheet_of({"A": 1.5, "B": 1}, 20), sheet_of({"C": 0.5, "D": 0.5}, 20, 2)).to_csv("a.csv", index=False)
     out = said(cli("fit", "a.csv", "--any-totals", "-n", 1, "--no-plots"))
     assert out.startswith("No games link A and B with C and D") and "quicker" not in out
     within, across = (quick_fit("a.csv", playing=names).experiment.players for names in ("A,B", "A,C"))
@@ -193,7 +193,8 @@ def test_players_are_ranked_by_pace(cli):
     assert [label.get_text() for label in labels] == ["Mum", "Ben"]
 
 
-def test_run_takes_a_sheet(cli):
+def test_run_takes_a_sheet(cli, monkeypatch):
+    seams.find_no_examples(monkeypatch.setattr)
     sheet_of(EXAMPLE, 10).to_csv("a.csv", index=False)
     out = said(cli("run", "a.csv", "--playing", "Ben,Mum", "-n", 500, "--risk-games", 0, "--no-plots", "-o", "out"))
     assert "From 10 games of Mum, Dad, Ann and Ben" in out

@@ -199,7 +199,8 @@ def test_small_figures_that_swing_less_than_anyones_scores_are_asked_about(shape
 
 @pytest.mark.parametrize("name", ["Ben (+6)", "Ben +6", "+6 Ben", "Ben [4 s]", "Ben (-4)", "Ben (head start 6)"])
 def test_a_handicap_is_no_part_of_a_name(name):
-    for sheet in CLEAN.replace("Ben", name), turned(CLEAN).replace("Ben", name), LONG.replace("6,Ben", f"6,{name}"):
+    wide, later = CLEAN.replace("Ben", name), beside(name, [""] * 6) + "25,20,,21\n"
+    for sheet in wide, turned(wide), later, LONG.replace("6,Ben", f"6,{name}"):
         with pytest.raises(gs.InputError, match=r'Write just the name, .* "Ben head start"'):
             read(sheet)
 
