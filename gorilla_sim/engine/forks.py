@@ -72,10 +72,10 @@ def branch_holds(
         outputs = Outputs(space, Keep.GAMES | Keep.ROUNDS)
         rows, seen = np.zeros(room, records.DECISION), space.views(room if views else 0)
         met = np.zeros(outputs.parts.size, np.uint32)
-        asked = np.array([space.question(situation.call_question) for situation in situations], layout.QUESTION)
+        asked = np.array([space.question(situation.questions["call"]) for situation in situations], layout.QUESTION)
         fork = space.fork("holds", players, [layout.CALL_QUESTION], piled=2)
-        fork["own"][:size] = [space.question(entrant.strategy.call_question) for entrant in lineup.players]
-        fork["guide"], fork["calls"], fork["most"] = space.question(guide.call_question), calls, most or 0
+        fork["own"][:size] = [space.question(entrant.strategy.questions["call"]) for entrant in lineup.players]
+        fork["guide"], fork["calls"], fork["most"] = space.question(guide.questions["call"]), calls, most or 0
         for name, array in {"decisions": rows, "views": seen, "situations": asked, "met": met}.items():
             fork[name] = space.refer(array)
         space.play()

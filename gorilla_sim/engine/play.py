@@ -83,7 +83,7 @@ Span = tuple[int, int]
 
 def questions_of(strategy: Strategy) -> tuple[Question | None, ...]:
     """In the kernel's order."""
-    return strategy.call_question, strategy.lay_question, strategy.draw_question
+    return tuple(map(strategy.questions.get, ("call", "lay", "draw")))
 
 
 class Workspace:

@@ -123,9 +123,7 @@ class Player:
 
     number: int
     entrant: Entrant
-    call_question: Question
-    lay_question: Question | None
-    draw_question: Question | None
+    questions: dict[str, Question]
     durations: NDArray[np.int64]
     taken: set[Cell]  # the cells of their floor that are not free
     hand: Counter[Card] = field(default_factory=Counter)
@@ -187,10 +185,8 @@ class Table:
         for number, entrant in enumerate(self.lineup.players):
             strategy = forced[2] if forced and forced[:2] == (number, self.round) else entrant.strategy
             taken = floor if self.rules.floor == "shared" else {self.homes[number]}
-            questions = strategy.call_question, entrant.strategy.lay_question, entrant.strategy.draw_question
-            self.players.append(
-                Player(number, entrant, *questions, luck.durations(entrant.tempo, entrant.speed), taken)
-            )
+            questions = entrant.strategy.questions | {"call": strategy.questions["call"]}
+            self.players.append(Player(number, entrant, questions, luck.durations(entrant.tempo, entrant.speed), taken))
             self.begin(self.players[-1], Action.DRAW, delay=luck.milliseconds(entrant.start_delay))
 
     def play_round(self) -> Player | None:
@@ -240,10 +236,10 @@ class Table:
         if may_call and player.ready is None:
             player.ready, player.ready_at = self.view(player, luck.CALL_CHANCE), self.now
             self.events.append(Event(self.round, self.now, "ready", player.number))
-        if may_call and self.ask(player, player.call_question, luck.CALL_CHANCE):
+        if may_call and self.ask(player, "call", luck.CALL_CHANCE):
             self.begin(player, Action.CALL)
         elif moves := self.moves(player):
-            if self.stack and not self.ask(player, player.lay_question, luck.LAY_CHANCE):
+            if self.stack and not self.ask(player, "lay", luck.LAY_CHANCE):
                 self.events.append(Event(self.round, self.now, "declined", player.number))
                 self.begin(player, Action.DRAW)
             else:
@@ -259,13 +255,13 @@ class Table:
 
     def waits(self, player: Player) -> bool:
         table_goes_on = any(rival.action not in (None, Action.WAIT) for rival in self.rivals(player))
-        return table_goes_on and not self.ask(player, player.draw_question, luck.DRAW_CHANCE)
+        return table_goes_on and not self.ask(player, "draw", luck.DRAW_CHANCE)
 
-    def ask(self, player: Player, question: Question | None, purpose: int) -> bool:
+    def ask(self, player: Player, kind: str, purpose: int) -> bool:
         """A question that the strategy does not define is answered yes."""
-        if question is None:
+        if kind not in player.questions:
             return True
-        answer, counted = question.ask_and_watch(self.view(player, purpose))
+        answer, counted = player.questions[kind].ask_and_watch(self.view(player, purpose))
         player.counted |= counted
         return answer
 

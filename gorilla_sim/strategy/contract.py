@@ -87,18 +87,6 @@ class Strategy:
         return {kind: self._question(kind) for kind in ("call", "lay", "draw") if kind in self._functions}
 
     @property
-    def call_question(self) -> Question:
-        return self._question("call")
-
-    @property
-    def lay_question(self) -> Question | None:
-        return self._question("lay") if "lay" in self._functions else None
-
-    @property
-    def draw_question(self) -> Question | None:
-        return self._question("draw") if "draw" in self._functions else None
-
-    @property
     def compiled(self) -> bool:
         """False if any of its questions runs as plain Python."""
         return all(question.compiles for question in self.questions.values())

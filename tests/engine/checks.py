@@ -106,10 +106,10 @@ def answering(decision, guide):
     seen = []
 
     def function(view, *values):
-        seen.append((view, guide.call_question.function(view, *values)))
+        seen.append((view, guide.questions["call"].function(view, *values)))
         return len(seen) > decision
 
-    return SimpleNamespace(call_question=Scripted(guide.call_question, function)), seen
+    return SimpleNamespace(questions={"call": Scripted(guide.questions["call"], function)}), seen
 
 
 def assert_branches_equal_reference(lineup, games, guide, calls=2, most=12, samples=5):

@@ -81,7 +81,7 @@ def test_old_code_gives_way_in_memory_and_on_disk_but_not_while_it_is_in_use(hom
         from gorilla_sim.engine import machine
         machine.MOST_FILES, code._keep = 4, code.lru_cache(3)(lambda used: used)
         def table(length): return gs.Experiment(players=["instant", f"when:path > {length}"]).lineup()
-        def loaded(lineup): return weakref.ref(code.question(lineup.players[1].strategy.call_question))
+        def loaded(lineup): return weakref.ref(code.question(lineup.players[1].strategy.questions["call"]))
         space, first, second = play.Workspace(table(0), range(99)), loaded(table(0)), loaded(table(1))
         for length in range(2, 7):
             play.play(table(length), range(9), records.Keep.GAMES)

@@ -4,9 +4,10 @@ from itertools import permutations
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from gorilla_sim import Experiment, InputError, Player, Rules, load, run, strategy, sweep, tune
+from gorilla_sim import Experiment, InputError, Player, Rules, answers, load, run, strategy, sweep, tune
 from tests.experiment.reading import read, read_typed
 
 FAMILY = """
@@ -250,7 +251,8 @@ def test_expressions_as_keys_and_in_one_line_are_one_strategy():
     for line in ("when:path > 2; lay:hand >= 2; draw:hand < 4", "when:path > 2;DRAW: hand < 4 ; lay :hand >= 2"):
         assert Player(line).strategy == keys.strategy
     experiment = Experiment([keys, "instant"])
-    assert Experiment(**experiment.to_dict()) == experiment and keys.strategy.lay_question
+    assert Experiment(**experiment.to_dict()) == experiment
+    assert answers(keys.strategy, pd.DataFrame({"hand": [1, 2]}), question="lay").tolist() == [False, True]
 
 
 LEARNT = """import numpy as np

@@ -140,7 +140,8 @@ def test_where_a_hand_is_ruinous_the_card_stops_drawing(cli):
     found = gs.load("out")
     assert ran.status == 0
     assert found.info["hand_limit"] and gain(found, "over_library")["gain_high"] >= 0
-    assert found.strategy.draw_question and gs.Player("out/strategy.py").strategy.draw_question
+    for card in found.strategy, "out/strategy.py":
+        assert gs.answers(card, pd.DataFrame({"hand": [0, 30]}), question="draw").tolist() == [True, False]
 
 
 def test_the_answer_leads_with_a_ready_made_strategy_that_no_rule_can_match(cli, monkeypatch):

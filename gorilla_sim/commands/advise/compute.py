@@ -86,7 +86,7 @@ def _rule(runner: Runner, lineup: Lineup, player: int, games: int) -> Card:
 def _habit(strategy: Strategy) -> str:
     if strategy == instant:
         return "calls_at_once"
-    return "holds_back" if strategy.lay_question or strategy.draw_question else "holds"
+    return "holds_back" if len(strategy.questions) > 1 else "holds"
 
 
 def _thinking(lineup: Lineup, player: int) -> Lineup:
