@@ -46,7 +46,7 @@ def view_lister(announce: Announce | None = None) -> Native:
 
 def question(asked: Question, announce: Announce | None = None) -> Native | Obstacle:
     """Its machine code, or why it has none."""
-    program, name = asked.rewritten, f"question {asked.fingerprint} {asked.value_types}"
+    program, name = asked.rewritten, f"question {asked.key}"
     if isinstance(program, Obstacle):
         return program
     if (known := f"{name} {program.origin([])[0]}") not in _ill_typed:

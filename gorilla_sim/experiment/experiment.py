@@ -41,7 +41,7 @@ from gorilla_sim.inputs.checking import (
     within,
 )
 from gorilla_sim.inputs.typed import MAX_GAMES, MAX_SEED, fold_key, parse_count, parse_seconds, printable, quoted
-from gorilla_sim.model.expressions import check_situation
+from gorilla_sim.model.expressions import SITUATION
 from gorilla_sim.model.rules import LONGEST_ROUND, Rules
 from gorilla_sim.model.tempo import AGE_DOUBT, AGES, BUILT_IN_TEMPOS, DEFAULT_TEMPO, TEMPOS, Tempo, pick_tempo
 from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS, Action
@@ -255,7 +255,7 @@ def _situations(value: object) -> dict[str, str]:
         with mistakes.under(str(name)):
             if fold_key(check_name(name)) in ("all", *map(fold_key, situations)):
                 raise InputError('this name is taken, letter case aside. Each needs its own, and "all" is every hold.')
-            situations[check_name(name)] = check_situation(" ".join(str(text).split()))
+            situations[check_name(name)] = SITUATION.check(" ".join(str(text).split()))
     mistakes.raise_any()
     return situations
 

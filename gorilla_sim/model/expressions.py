@@ -28,6 +28,11 @@ class Vocabulary:
     unknown: str  # what is said of any other name
     example: str
 
+    def check(self, text: str) -> str:
+        """The text, if it is such an expression. Raises InputError, showing the place of a mistake."""
+        Expression(text, self)
+        return text
+
 
 QUESTION = Vocabulary(FIELD_TYPES, True, "there is no view field {}", "a condition, such as: path >= 3 or held_for > 2")
 SITUATION = Vocabulary(
@@ -79,18 +84,6 @@ _SLIPS = {
     },
     r"[^ A-Za-z0-9_.,()<>=!+*/%-]": f"this character has no meaning here. {_GRAMMAR}",
 }
-
-
-def check_bonus(text: str) -> str:
-    """The text, if it is a bonus. Raises InputError, showing the place of a mistake."""
-    Expression(text, BONUS)
-    return text
-
-
-def check_situation(text: str) -> str:
-    """The text, if it is true or false of a view and needs no luck. Raises InputError likewise."""
-    Expression(text, SITUATION)
-    return text
 
 
 def _function(source: str) -> FunctionType:

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.checking import OMIT_DEFAULT, Checked, one_of, table_of, within
 from gorilla_sim.inputs.typed import parse_count, parse_seconds
-from gorilla_sim.model.expressions import check_bonus
+from gorilla_sim.model.expressions import BONUS
 from gorilla_sim.model.terms import MAX_COPIES, MAX_GORILLAS, MAX_SPACING
 
 LONGEST_ROUND = 3600
@@ -20,7 +20,7 @@ Gorillas = Annotated[int, within(1, MAX_GORILLAS, parse_count)]
 
 def _bonus(value: object) -> str | None:
     text = " ".join(str(value).split())
-    return None if text.casefold() in ("", "none") else check_bonus(text)
+    return None if text.casefold() in ("", "none") else BONUS.check(text)
 
 
 class Deck(Checked):

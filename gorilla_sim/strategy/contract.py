@@ -142,7 +142,7 @@ class Strategy:
         return changed
 
     def _identity(self) -> tuple[object, ...]:
-        return self.spec, *((kind, question.fingerprint) for kind, question in self.questions.items())
+        return self.spec, *((kind, snapshot.fingerprint) for kind, snapshot in self._snapshots().items())
 
     def _snapshots(self) -> dict[str, Snapshot]:
         return {kind: question.snapshot for kind, question in self.questions.items()}
@@ -150,7 +150,7 @@ class Strategy:
     def _question(self, kind: str) -> Question:
         function, known = self._functions[kind], self._questions.get(kind)
         snapshot = function if isinstance(function, Snapshot) else take_snapshot(function)
-        if known is None or known.snapshot.code != snapshot.code or known.fingerprint != snapshot.fingerprint:
+        if known is None or (known.snapshot.code, known.snapshot.fingerprint) != (snapshot.code, snapshot.fingerprint):
             values = tuple(self._values[name] for name in snapshot.parameters[1:])
             known = self._questions[kind] = Question(snapshot, values)
         return known

@@ -55,9 +55,6 @@ class Question:
     snapshot: Snapshot
     values: tuple[Value, ...]  # each of exactly its parameter's type, so that a new value compiles nothing
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Question, (self.snapshot, self.values)
-
     @cached_property
     def fields(self) -> list[str]:
         """The view's fields that its code names anywhere, in their order."""
@@ -71,14 +68,10 @@ class Question:
     # As machine code.
 
     @property
-    def fingerprint(self) -> str:
-        """A hash of all that the machine code depends on, and not of `values`."""
-        return self.snapshot.fingerprint
-
-    @property
-    def value_types(self) -> list[str]:
-        """All that the machine code knows of `values`."""
-        return [f"{v.dtype}[{v.ndim}]" if isinstance(v, Array) else type(v).__name__ for v in self.values]
+    def key(self) -> str:
+        """All that its machine code depends on. Of the values, that is only their types."""
+        kinds = [f"{v.dtype}[{v.ndim}]" if isinstance(v, Array) else type(v).__name__ for v in self.values]
+        return f"{self.snapshot.fingerprint} {kinds}"
 
     @cached_property
     def packed(self) -> NDArray[np.int64]:
