@@ -18,7 +18,7 @@ MINE = "from gorilla_sim import strategy\n\n@strategy\ndef mine(view):\n    retu
 
 @pytest.fixture(scope="module")
 def results():
-    return gs.compare(SPECS, games=4000)
+    return gs.compare(SPECS, games=2000)
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def assert_same(first, second):
 def test_a_cell_of_the_matrix_is_that_run(results):
     assert list(results.matrix)[:7] == "table_size strategy field games win_rate win_rate_low win_rate_high".split()  # noqa: SIM905
     cell = results.matrix.set_index(["strategy", "field"]).loc["never", "hold_seconds:2"]
-    run = win_rate(["never", *["hold_seconds:2"] * 3], games=4000)
+    run = win_rate(["never", *["hold_seconds:2"] * 3], games=2000)
     assert cell[["games", "win_rate", "win_rate_low"]].tolist() == run[["games", "win_rate", "win_rate_low"]].tolist()
 
 

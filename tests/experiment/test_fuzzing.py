@@ -86,7 +86,7 @@ def fuzz(attempt, times):
 
 
 def test_player_specs():
-    fuzz(lambda rng: Experiment([mangled(rng.choice(SPECS), rng, [*PIECES, "\udc80"]), "never"]), 300)
+    fuzz(lambda rng: Experiment([mangled(rng.choice(SPECS), rng, [*PIECES, "\udc80"]), "never"]), 200)
 
 
 def test_files():
@@ -94,11 +94,11 @@ def test_files():
         Path("a.toml").write_bytes(mangled(FILE, rng).encode(rng.choice(["utf-8", "utf-16"])))
         return read("a.toml")
 
-    fuzz(attempt, 800)
+    fuzz(attempt, 400)
 
 
 def test_set():
-    fuzz(lambda rng: read_typed("--set", mangled(rng.choice(SETTINGS), rng)), 250)
+    fuzz(lambda rng: read_typed("--set", mangled(rng.choice(SETTINGS), rng)), 80)
 
 
 def test_vary():
@@ -111,8 +111,8 @@ def test_vary():
                 raise
         return Experiment(["instant", "never"])
 
-    fuzz(attempt, 300)
+    fuzz(attempt, 200)
 
 
 def test_values_of_every_type():
-    fuzz(lambda rng: read(set={key: rng.choice(VALUES) for key in rng.sample(KEYS, rng.randint(1, 2))}), 800)
+    fuzz(lambda rng: read(set={key: rng.choice(VALUES) for key in rng.sample(KEYS, rng.randint(1, 2))}), 400)

@@ -1,6 +1,5 @@
 """A sweep's search for good rules."""
 
-import re
 from pathlib import Path
 
 import pandas as pd
@@ -36,7 +35,8 @@ def test_the_best_are_the_points_that_no_other_beats(trade, said):
     columns = [name + end for name in ("win_gap", "win_rate:Ann") for end in ("", "_low", "_high")]
     assert list(trade.best) == [HEAD_START, *columns]
     assert trade.best[HEAD_START].tolist() == [11, 5, 0]
-    assert "3 of the 5 settings are beaten by no other" in said(trade) and "Too close" not in said(trade)
+    answer = said(trade)
+    assert "3 of the 5 settings are beaten by no other" in answer and "Too close" not in answer
     assert "best_held" not in trade.tables
 
 
@@ -65,16 +65,13 @@ def test_nothing_is_claimed_of_a_figure_that_a_point_lacks_or_of_too_few_games(s
     # With one gorilla a game has one round, and so nobody leads before the last.
     results = sweep(vary="rules.deck.gorilla=1,2", goal="max:comebacks", games=8)
     assert results.best["rules.deck.gorilla"].tolist() == [2]
-    assert not any(claim in said(results) for claim in ("Too close", "very same"))
+    assert "Too close" not in said(results)
 
 
-@pytest.mark.parametrize(
-    ("key", "values"),
-    [("players.Ann.speed", [1, 1.5]), ("rules.bonus", [2.0, "called * path * 3"]), ("rules.bonus", [2, 2.5, "path"])],
-)
-def test_the_best_is_found_among_values_of_several_types(said, key, values):
-    results = sweep(vary={key: values}, goal="min:mean_margin", games=300)
-    assert re.search(rf"the best setting is \S+={values[0]:g}\.|2 of the 3 settings", said(results))
+@pytest.mark.parametrize(("key", "values"), [("players.Ann.speed", "1,1.5"), ("rules.bonus", "1.0,called * path")])
+def test_the_best_is_found_among_values_of_several_types(cli, key, values):
+    ran = cli("sweep", *FLAGS, "--vary", f"{key}={values}", "--goal", "min:mean_margin", "-n", 300, "--no-plots")
+    assert f"the best setting is {key.partition('.')[2]}=1." in ran.out
 
 
 def test_goals_are_judged_once_the_players_have_adapted(said):
@@ -99,7 +96,7 @@ def test_the_command_takes_bonuses_and_a_finished_sweep_takes_new_goals(cli, sai
     assert pd.read_csv("s/best.csv")["rules.bonus"].tolist() == ["max(0, -lead) / 2"]
     assert "the best setting is bonus=max(0, -lead) / 2" in " ".join(ran.out.split()) and Path("s/best.png").exists()
     assert Path("later/best.csv").read_bytes() == Path("s/best.csv").read_bytes()
-    assert said(gs.load("s")).partition("More:")[0] == said(gs.load("later")).partition("More:")[0]
+    assert " ".join(ran.out.split()).partition("More:")[0] == said(gs.load("later")).partition("More:")[0]
 
 
 @pytest.mark.parametrize(

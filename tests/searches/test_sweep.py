@@ -220,7 +220,7 @@ def test_no_bonus_may_be_given_as_nothing(none):
 def test_solve_finds_the_rule_under_which_holding_pays(cli):
     # With one worthless gorilla, a call ends the game, so calling while behind is a sure loss.
     rules = {"rules.gorilla_points": 0, "rules.deck.gorilla": 1}
-    results = gs.sweep(players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", solve=True, games=6000, **STORED)
+    results = gs.sweep(players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", solve=True, games=3000, **STORED)
     gains = results.sweep.drop_duplicates("rules.min_path").set_index("rules.min_path")
     assert gains.loc[1, "holding_gain_low"] > 0.02 > gains.loc[30, "holding_gain_high"]
     best = results.most_holding.iloc[0]

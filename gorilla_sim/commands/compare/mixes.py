@@ -10,7 +10,6 @@ from math import comb, factorial, prod
 
 import numpy as np
 from scipy.optimize import least_squares
-from scipy.special import softmax
 
 from gorilla_sim.stats import Floats
 
@@ -76,7 +75,7 @@ def search_mix(measure: Callable[[list[Rivals]], Floats], first: int, rivals: in
         known.update(zip(new, measure(new), strict=True))
         payoffs = np.array([known[field] for field in fields])
         mix = np.zeros(payoffs.shape[1])
-        mix[pool] = stable_mix(payoffs[:, pool], rivals)
+        mix[pool] = stable_mix(payoffs[:, pool], rivals) if pool[1:] else 1
         earned = field_chances(fields)(mix) @ payoffs
         found.append((earned.max() - mix @ earned, mix))
         best = int(earned.argmax())
@@ -89,7 +88,8 @@ def _starts(gains: Callable[[Floats], Floats], strategies: int) -> Iterator[Floa
     """Where copying leads, averaged since it may circle; then equal shares of each subset, the largest first."""
     record, mixes = np.zeros(strategies), []
     for _ in range(DRIFT_STEPS):
-        mixes.append(softmax(record))
+        weights = np.exp(record - record.max())
+        mixes.append(weights / weights.sum())
         record += gains(mixes[-1]) / 2
     yield np.mean(mixes[DRIFT_STEPS // 2 :], axis=0)
     for size in range(strategies, 0, -1):

@@ -142,7 +142,7 @@ def extremes(rows: pd.DataFrame, measure: str, sign: int = 1, families: int = 1)
     if near[worst]:
         return None
     picked = figures.bonferroni(len(rows))
-    if measure in ("win_rate", "win_gap"):
+    if measure == "win_gap":
         picked = Estimate(*np.clip(picked, 0, 1))
     records = rows.assign(**picked.columns(measure)).to_dict("records")
     return Extremes(records[best], records[worst], [records[at] for at in np.flatnonzero(near) if at != best])
@@ -317,10 +317,8 @@ def _basis(found: Findings) -> Iterator[str]:
     most = (restless if len(restless) else found.points).sort_values("further_gain", kind="stable").iloc[-1]
     where = f"with {found.few(restless.to_dict('records'))}" if len(restless) else ""
     yield settling_words(Estimate.of(most, "further_gain"), restless.empty, where)
-    experiment = found.request.experiment
-    if not any("think" in key.lower() for key in found.keys) and not all(
-        experiment.tempos[player.tempo].think for player in experiment.players
-    ):
+    experiment, varies_think = found.request.experiment, any("think" in key.lower() for key in found.keys)
+    if not varies_think and not all(experiment.tempos[player.tempo].think for player in experiment.players):
         yield "Their counting was free."
 
 
