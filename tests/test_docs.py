@@ -11,7 +11,6 @@ import matplotlib.pyplot as plt
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.inputs.typed import parse_count
 
 ROOT = Path(__file__).parents[1]
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -25,7 +24,7 @@ def blocks(page):
 def fewer_games(text):
     """Every count of games is cut alike, so that a run which is extended still grows."""
     counts = r"(--games |-n |games ?= ?)\"?(\d[\d_]*[kM]?)\"?"
-    return re.sub(counts, lambda found: f"{found[1]}{parse_count(found[2]) // 25}", text)
+    return re.sub(counts, lambda found: f"{found[1]}{gs.Experiment(['coin'] * 2, games=found[2]).games // 25}", text)
 
 
 def scaled(words):

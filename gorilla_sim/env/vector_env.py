@@ -13,13 +13,13 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from gorilla_sim.analysis.summary import most_bonus, score_limits
+from gorilla_sim.commands.base.request import count_for
 from gorilla_sim.engine.forks import StoppedGames
 from gorilla_sim.engine.records import VIEW, Records
 from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import Experiment, StoredExperiment
 from gorilla_sim.experiment.player import Lineup
-from gorilla_sim.inputs.checking import Mistakes, check_range
-from gorilla_sim.inputs.typed import MAX_SEED, parse_count, quoted
+from gorilla_sim.inputs.typed import MAX_SEED, quoted
 from gorilla_sim.model.terms import MAX_PLAYERS, WHOLE_WIN
 
 FIELDS = (*(VIEW.names or ()), "question")  # of an observation
@@ -79,22 +79,14 @@ class _Games(StoppedGames):
         return observations
 
     def __reduce__(self) -> tuple[Any, ...]:
-        answers = self._answers[: self._answered.max()]
-        return _played_again, (*self._table, self.numbers.copy(), answers, self._answered)
+        lineup, player, questions = self._table
+        history = self._answers[: self._answered.max()], self._answered
+        return _Games, (lineup, player, self.numbers.copy(), questions), history
 
-
-def _played_again(
-    lineup: Lineup,
-    player: int,
-    questions: Collection[int],
-    numbers: NDArray[np.int64],
-    answers: Mask,
-    answered: NDArray[np.intp],
-) -> _Games:
-    games = _Games(lineup, player, numbers, questions)
-    for place, row in enumerate(answers):
-        games.go_on(row, answered <= place)
-    return games
+    def __setstate__(self, history: tuple[Mask, NDArray[np.intp]]) -> None:
+        answers, answered = history
+        for place, row in enumerate(answers):
+            self.go_on(row, answered <= place)
 
 
 class GorillaEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
@@ -121,7 +113,7 @@ class GorillaEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
             raise InputError(
                 f"options: reset takes none, and starts all the games afresh. Leave out {quoted(options)}."
             )
-        seed = self._first_seed if seed is None else _checked_seed(seed)
+        seed = self._first_seed if seed is None else count_for("seed", seed, 0, MAX_SEED)
         super().reset(seed=seed)
         seed = int(self.np_random.integers(MAX_SEED)) if seed is None else seed
         self._first_seed = self._games = None
@@ -172,14 +164,6 @@ class GorillaEnv(VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         if len(wrong := np.flatnonzero((answers != 0) & (answers != 1))):
             raise InputError(f"{wanted}, and answer {wrong[0]} is {answers[wrong[0]]}.")
         return answers.astype(bool)
-
-
-def _checked_seed(seed: object) -> int:
-    mistakes = Mistakes()
-    with mistakes.under("seed"):
-        checked = check_range(seed, 0, MAX_SEED, parse_count)
-    mistakes.raise_any()
-    return checked
 
 
 def _masked(mask: Mask, **entries: object) -> Info:

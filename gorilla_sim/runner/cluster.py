@@ -3,20 +3,20 @@
 import math
 import platform
 import re
-import sys
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import lru_cache, partial
 from io import BytesIO
 from pathlib import Path, PurePath
+from pkgutil import resolve_name
 from threading import Thread
 from time import monotonic
 from typing import Any, NamedTuple
 
 import cloudpickle
 
-from gorilla_sim.engine import records
+from gorilla_sim.engine.records import ENGINE_VERSION
 from gorilla_sim.errors import InputError, RunError
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.typed import quoted
@@ -24,33 +24,20 @@ from gorilla_sim.runner import PlayedBatch, Task, perform
 
 # A worker's side. It may run on another system, or have other versions.
 
-
-def pickled(task: Task) -> bytes:
-    _Pickler(sink := BytesIO()).dump(task)
-    return sink.getvalue()
+VERSIONS = platform.python_version(), ENGINE_VERSION
 
 
-def play_batch(task: bytes, games: range, engine_version: int, python: str) -> PlayedBatch:
-    """Runs on a worker, which may have joined since the others were checked."""
-    check_python("A worker", python_version(), python)
-    check_engine("A worker", records.ENGINE_VERSION, engine_version)
+def play_batch(task: bytes, games: range, versions: tuple[str, int]) -> PlayedBatch:
+    _check_versions("A worker", VERSIONS, versions)  # it may have joined since the others were checked
     return perform(_unpickled(task), games)
 
 
-def python_version() -> str:
-    return f"{sys.version_info.major}.{sys.version_info.minor}"
-
-
-def check_python(worker: str, its: str, ours: str) -> None:
-    """Comes before any function is sent by value, since another Python's bytecode would crash the worker."""
-    if its.split(".")[:2] != ours.split("."):
-        raise RunError(f"{worker} has Python {its} and this machine has {ours}. Use the same Python on both.")
-
-
-def check_engine(worker: str, its: int, ours: int) -> None:
-    if its != ours:
+def _check_versions(worker: str, its: tuple[str, int], ours: tuple[str, int]) -> None:
+    if its[0].split(".")[:2] != ours[0].split(".")[:2]:  # a task holds bytecode, which would crash it
+        raise RunError(f"{worker} has Python {its[0]} and this machine has {ours[0]}. Use the same Python on both.")
+    if its[1] != ours[1]:
         raise RunError(
-            f"{worker} has engine version {its} and this machine has {ours}, so they would play different games. "
+            f"{worker} has engine version {its[1]} and this machine has {ours[1]}, so they would play different games. "
             "Install the same gorilla-sim on both."
         )
 
@@ -70,6 +57,8 @@ def _unpickled(content: bytes) -> Task:
     task: Task = cloudpickle.loads(content)
     return task
 
+
+# This machine's side.
 
 CONNECT_SECONDS = 3
 RECOUNT_SECONDS = 1.0  # workers come and go
@@ -117,7 +106,8 @@ class Cluster:
 
     def submit(self, task: Task, games: range) -> Future[PlayedBatch]:
         if self._pickled[0] is not task:
-            self._pickled = task, pickled(task)
+            _Pickler(sink := BytesIO()).dump(task)
+            self._pickled = task, sink.getvalue()
         self._send(order := _Order(self._pickled[1], games, Future()))
         return order.played
 
@@ -136,7 +126,7 @@ class Cluster:
                 f"Games {order.games[0]:,} to {order.games[-1]:,} were sent to the cluster {MOST_SENDS} times, and "
                 "their workers died each time. The workers' logs may say why: they may lack memory."
             )
-        arguments = order.task, order.games, records.ENGINE_VERSION, python_version()
+        arguments = order.task, order.games, VERSIONS
         future = self._ask(partial(self._client.submit, play_batch, *arguments, pure=False, workers=self._allowed))
         self._pending[future] = order
         # Dask has one thread for all callbacks, and a worker that falls silent with a result would hold it for ever.
@@ -202,30 +192,19 @@ class Cluster:
         return threads
 
     def _check_workers(self) -> None:
-        def engine_version() -> int:  # a local function travels by value, so a worker without the package can answer
-            from gorilla_sim.engine.records import ENGINE_VERSION
+        """Any that is slow to answer is passed over, since every batch checks its worker anyway."""
 
-            return ENGINE_VERSION
-
-        pythons = self._answers(platform.python_version, list(self._workers()))
-        for worker, answer in pythons.items():
-            if isinstance(answer, str):
-                check_python(f"The worker at {worker}", answer, python_version())
-        checked = [worker for worker, answer in pythons.items() if isinstance(answer, str)]
-        for worker, answer in self._answers(engine_version, checked).items():
-            if isinstance(answer, ImportError):
-                raise RunError(f"The worker at {worker} cannot import gorilla-sim ({answer}). Install it there.")
-            if isinstance(answer, int):
-                check_engine(f"The worker at {worker}", answer, records.ENGINE_VERSION)
-
-    def _answers(self, function: Callable[[], object], workers: list[str]) -> dict[str, Any]:
-        """What it returns or raises on each worker. If one is slow, nothing: every batch checks its worker anyway."""
-
-        def run() -> Any:
+        def answers() -> Any:
+            asked = resolve_name, f"{__name__}:VERSIONS"  # Python's own function, so a worker with no package answers
             with suppress(TimeoutError):
-                return self._client.run(function, workers=workers, on_error="return", callback_timeout=SILENT_SECONDS)
+                return self._client.run(*asked, workers=workers, on_error="return", callback_timeout=SILENT_SECONDS)
 
-        return (self._ask(run) if workers else None) or {}
+        workers = list(self._workers())
+        for worker, answer in ((workers and self._ask(answers)) or {}).items():
+            if isinstance(answer, ImportError | AttributeError):
+                raise RunError(f"The worker at {worker} cannot import this gorilla-sim ({answer}). Install it there.")
+            if isinstance(answer, tuple):
+                _check_versions(f"The worker at {worker}", answer, VERSIONS)
 
     def _ask(self, question: Callable[[], Any]) -> Any:
         if self._client.status != "running":

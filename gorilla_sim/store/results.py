@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 import pandas as pd
 import pyarrow as pa
@@ -52,11 +52,8 @@ class Results:
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {name: self._table(name) for name in self._tables}
-
-    def _table(self, name: str) -> pd.DataFrame:
-        table = self._tables[name] = now(self._tables[name])
-        return table
+        self._tables |= {name: now(table) for name, table in self._tables.items()}
+        return cast(dict[str, pd.DataFrame], self._tables)
 
     @property
     def kind(self) -> str:
@@ -120,23 +117,20 @@ class Results:
         return parts
 
     def __getattr__(self, name: str) -> pd.DataFrame:
-        tables = self._known_tables()
+        """One table, without working out the others."""
+        tables: dict[str, Later[pd.DataFrame]] = vars(self).get("_tables", {})  # a copy has none at first
         if name not in tables:
             hint = suggest(name, tables) if tables else f"The run is unfinished, and has none yet. {_finish_it()}"
             raise AttributeError(f"These results have no table {name!r}. {hint}")
-        return now(tables[name]) if "tables" in vars(self) else self._table(name)
-
-    def _known_tables(self) -> Mapping[str, Later[pd.DataFrame]]:
-        """Without working any out. Once `tables` has been handed over, its owner may have changed it."""
-        known: Mapping[str, Later[pd.DataFrame]] = vars(self).get("tables", vars(self).get("_tables", {}))
-        return known
+        tables[name] = table = now(tables[name])
+        return table
 
     def __getstate__(self) -> dict[str, Any]:
         worked_out = {"_info": self.info, "_tables": self.tables}
         return vars(self) | worked_out
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self._known_tables()]
+        return [*super().__dir__(), *self._tables]
 
     def __repr__(self) -> str:
         return f"<{self._caption()}>"

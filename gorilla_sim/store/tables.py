@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -107,11 +107,10 @@ SCHEMA = pa.schema(
 )
 
 
-@dataclass(frozen=True)
-class _Sparse:
+class _Sparse(NamedTuple):
     """An array by its cells that are not zero, which in a tally are few."""
 
-    shape: tuple[int, ...]
+    shape: Sequence[int]
     places: NDArray[np.int64]
     values: NDArray[np.int64]
 
@@ -127,8 +126,7 @@ class _Sparse:
         return array
 
 
-@dataclass(frozen=True)
-class _Entry:
+class _Entry(NamedTuple):
     final: bool  # a job ended here, so a search that is run again will ask for just this count
     arrays: dict[str, _Sparse]
 
@@ -175,7 +173,7 @@ class Checkpoints:
 
     def to_parquet(self) -> bytes:
         rows = [
-            (key, games, entry.final, name, sparse.shape, sparse.places, sparse.values)
+            (key, games, entry.final, name, *sparse)
             for key, entries in self._entries.items()
             for games, entry in entries.items()
             for name, sparse in entry.arrays.items()
@@ -190,7 +188,7 @@ class Checkpoints:
         plain = table.select(["key", "games", "final", "name", "shape"]).to_pylist()
         for row, places, values in zip(plain, table["places"], table["values"], strict=True):
             entry = checkpoints._entries.setdefault(row["key"], {}).setdefault(row["games"], _Entry(row["final"], {}))
-            entry.arrays[row["name"]] = _Sparse(tuple(row["shape"]), places.values.to_numpy(), values.values.to_numpy())
+            entry.arrays[row["name"]] = _Sparse(row["shape"], places.values.to_numpy(), values.values.to_numpy())
         return checkpoints
 
 
@@ -247,8 +245,7 @@ class NewPart:
         return nullcontext(self.content())
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     games: range
     open: Callable[[], AbstractContextManager[bytes]]  # whatever fails within it is blamed on this part
 

@@ -31,12 +31,13 @@ def _fit_request(request: Info) -> None:
 def _with_paces(speeds: pd.DataFrame, experiment: Info) -> pd.DataFrame:
     seconds = np.array([Tempo(**experiment["tempos"][each["tempo"]]).card_seconds for each in experiment["players"]])
     factors = np.exp(np.log(seconds).mean()) / seconds
-    return speeds.assign(**{f"pace{end}": speeds[f"speed{end}"] * factors for end in ("", "_low", "_high")})
+    paces = speeds.filter(like="speed").mul(factors, axis=0)
+    return speeds.join(paces.rename(columns=lambda name: name.replace("speed", "pace")))
 
 
 def _form(speeds: pd.DataFrame, played: pd.DataFrame) -> pd.DataFrame:
     """A speed was the same in every game."""
-    return played[["game", "player"]].merge(speeds[["player", "pace", "pace_low", "pace_high"]], how="left")
+    return played[["game", "player"]].merge(speeds.filter(regex="^(player|pace)"), how="left")
 
 
 def _fit_tables(tables: Tables, info: Info) -> None:
@@ -69,7 +70,7 @@ def _when(case: dict[Any, Any]) -> str:
 
 def _card_by_cases(tables: Tables, _: Info) -> None:
     card = tables["card"].assign(when=list(map(_when, tables["card"].to_dict("records"))))
-    gain, per_game = ([name, f"{name}_low", f"{name}_high"] for name in ("gain", "per_game"))
+    gain, per_game = card.filter(regex="^gain"), card.filter(regex="^per_game")
     tables["card"] = card[["when", "choice", *gain, "too_close", "decisions", *per_game]]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.runner import Progress
+from tests.runs import seams
 
 PLAYING = ("run", "compare", "solve", "tune", "sweep", "handicap", "advise")
 MINE = "from gorilla_sim import strategy\n\n@strategy\ndef mine(view, cards=2):\n    return view.path >= cards\n"
@@ -128,19 +128,11 @@ def test_a_wrong_spec_is_named_as_it_was_typed(cli):
     assert cli("compare", "nosuch", "instant").err.startswith('Error: "nosuch": there is no strategy')
 
 
-def test_each_bar_of_a_comparison_ends_full_and_together_they_count_its_games():
-    class Bars(Progress):
-        left, played = (), 0
-
-        def start(self, label, total, done):
-            self.left += (total - done,)
-
-        def advance(self, games):
-            self.left, self.played = (*self.left[:-1], self.left[-1] - games), self.played + games
-
-    bars = Bars()
-    results = gs.compare(["instant", "never", "closer"], table_size=2, games=100, progress=bars)
-    assert set(bars.left) == {0} and bars.played == results.info["games"]
+def test_each_stage_of_a_comparison_ends_full_and_together_they_count_its_games(monkeypatch):
+    stages = seams.watch_stages(monkeypatch.setattr)
+    results = gs.compare(["instant", "never", "closer"], table_size=2, games=100)
+    assert all(lacking == played for lacking, played in stages)
+    assert sum(played for _, played in stages) == results.info["games"]
 
 
 @pytest.mark.parametrize("command", [gs.run, gs.handicap])

@@ -6,18 +6,18 @@ import re
 import shlex
 import subprocess
 import sys
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
 import gorilla_sim as gs
+from tests.program import START
+from tests.runs import seams
 
 COMMANDS = [
     name for name in gs.__all__ if name.islower() and name not in ("answers", "load", "make_env", "plot", "strategy")
 ]
-PROGRAM = [sys.executable, "-c", "from gorilla_sim.cli import main; main()"]
 QUICK = ["run", "-n", "50", "--risk-games", "0", "--no-plots"]
 
 BAD = {
@@ -55,11 +55,10 @@ def test_help_and_bad_flags_load_no_heavy_library():
     lines = [*BAD, "", "--version", *(f"{name} --help" for name in COMMANDS), *(f"{name} --zzz" for name in COMMANDS)]
     script = f"""
 import contextlib, sys
-from gorilla_sim.cli import main
 for line in {lines!r}:
     sys.argv = ["gorilla-sim", *line.split()]
     with contextlib.suppress(SystemExit):
-        main()
+        {START}
     assert not (heavy := sys.modules.keys() & {{"numba", "pandas", "matplotlib"}}), (line, heavy)
 """
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
@@ -117,17 +116,18 @@ def test_shell_completion(cli, monkeypatch, typed, offered):
     ],
 )
 def test_each_way_of_failing_has_its_status(cli, monkeypatch, error, status, message):
-    def fail(*_, **__):
+    def fail(_):
         raise error
 
-    monkeypatch.setattr(import_module("gorilla_sim.commands.base.execute"), "execute", fail)
-    assert cli("run") == (status, "", message)
+    seams.before_playing(monkeypatch.setattr, fail)
+    ran = cli(*QUICK)
+    assert (ran.status, ran.out, re.sub(r"Compiling .*\n", "", ran.err)) == (status, "", message)
 
 
 def test_a_console_that_is_not_utf8_gets_escapes_and_a_quick_run_stays_light():
     script = "import sys, atexit; atexit.register(lambda: print({'matplotlib', 'scipy.stats'} & {*sys.modules}));"
     ran = subprocess.run(
-        [*PROGRAM[:2], script + PROGRAM[2], *QUICK, "-p", "Zoë 山=instant", "-p", "never"],
+        [sys.executable, "-c", script + START, *QUICK, "-p", "Zoë 山=instant", "-p", "never"],
         capture_output=True,
         env=os.environ | {"PYTHONIOENCODING": "cp1252"},
     )

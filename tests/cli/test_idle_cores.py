@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
+from tests.program import START
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="nothing is forked elsewhere")
 
@@ -14,9 +15,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="nothing is fork
 SCRIPT = """
 import os
 from pathlib import Path
-from gorilla_sim.cli import main
 os.register_at_fork(before=Path("forked").touch, after_in_child=lambda: {in_copy})
-main()
 """
 
 
@@ -28,7 +27,8 @@ def pictures(folder):
 @pytest.mark.thorough
 def test_the_pictures_are_those_that_python_draws_alone(in_copy, alone):
     words = ["run", "-p", "instant", "-p", "never", "-n", "300", "--threads", "2", "--out", "typed"]
-    ran = subprocess.run([sys.executable, "-c", SCRIPT.format(in_copy=in_copy), *words], capture_output=True, text=True)
+    program = SCRIPT.format(in_copy=in_copy) + START
+    ran = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, text=True)
     assert (ran.returncode, ran.stdout.count("More:"), Path("forked").exists()) == (0, 1, True), ran.stderr
     assert pictures("typed") == alone != {}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
-from gorilla_sim.inputs import caller as shell
+from tests.runs import seams
 
 STORED = Path(__file__).parents[1] / "stored/1.0.0"
 QUICK = ("--no-plots", "--threads", 1)
@@ -87,8 +87,5 @@ def test_no_command_is_offered_to_finish_what_only_python_can(edit_info):
         ("when:hand%path%2", '"when:hand%path"^%"2"'),
     ],
 )
-def test_words_are_quoted_as_cmd_takes_them(monkeypatch, word, typed):
-    with monkeypatch.context() as patch:
-        patch.setattr("os.name", "nt")
-        line = shell.command_line(["gorilla-sim", word])
-    assert line == f"gorilla-sim {typed}"
+def test_words_are_quoted_as_cmd_takes_them(word, typed):
+    assert seams.printed_on_windows(["gorilla-sim", word]) == f"gorilla-sim {typed}"

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
+from tests.program import PROGRAM, START
 
-PROGRAM = [sys.executable, "-c", "from gorilla_sim.cli import main; main()"]
 QUICK = ["run", "-n", "50", "--risk-games", "0", "--no-plots", "--threads", "1", "--out", "out"]
 CHATTY = "from gorilla_sim import strategy\nprint('hello', flush=True)\n@strategy\ndef chatty(view):\n    return True\n"
 
@@ -78,7 +78,7 @@ def test_progress_that_cannot_be_shown_does_not_stop_a_program(monkeypatch, stre
 @linux
 def test_closing_the_terminal_saves_the_run():
     heeds = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL);"  # the tests may be run under nohup
-    words = [*PROGRAM[:2], heeds + PROGRAM[2], "run", "-n", "1e10", "--keep", "summary", *QUICK[3:]]
+    words = [sys.executable, "-c", heeds + START, "run", "-n", "1e10", "--keep", "summary", *QUICK[3:]]
     with subprocess.Popen(words, stderr=subprocess.DEVNULL) as process:
         while not Path("out/run.json").exists() and process.poll() is None:
             time.sleep(0.01)

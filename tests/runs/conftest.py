@@ -9,6 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
+from tests.program import START
 from tests.runs import seams
 
 ROOT = Path(__file__).parents[2]
@@ -106,7 +107,7 @@ def start():
         program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
         if setup:
             program += f"\nimport sys; sys.path.append({str(ROOT)!r}); from tests.runs.seams import *\n{setup}"
-        program += "\nfrom gorilla_sim.cli import main\nmain()"
+        program += f"\n{START}"
         command = [sys.executable, "-c", program, *map(str, args)]
         processes.append(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True))
         return processes[-1]

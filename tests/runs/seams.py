@@ -180,3 +180,31 @@ def be_impatient_with_strategies(patch):
     patch(loading, "LOADING_SECONDS", 0.1)
     patch(question, "CHECKING_SHARE", 1)
     patch("gorilla_sim.commands.strategies.compute.COMPILING_SECONDS", 0)
+
+
+def watch_stages(patch):
+    """Gives a list that gets, for each stage of the progress bar, the games that it lacks and those since played."""
+    stages = []
+    patch(runner.Progress, "start", lambda _, label, total, done: stages.append((total - done, 0)))
+    patch(runner.Progress, "advance", lambda _, games: stages.append((stages[-1][0], stages.pop()[1] + games)))
+    return stages
+
+
+def spoiling_a_worker(fault):
+    """Python that gives a worker another "engine" or "python", or no "package", until `sys.patch.undo()`."""
+    change = {
+        "engine": f"setattr('gorilla_sim.runner.cluster.VERSIONS', {(cluster.VERSIONS[0], 0)})",
+        "python": f"setattr('gorilla_sim.runner.cluster.VERSIONS', {('3.9.1', cluster.VERSIONS[1])})",
+        "package": "setitem(sys.modules, 'gorilla_sim.runner.cluster', None)",
+    }
+    return f"import pytest, sys; sys.patch = pytest.MonkeyPatch(); sys.patch.{change[fault]}"
+
+
+def printed_on_windows(words):
+    """The command as it would be printed there. No whole call can be made so, since pathlib goes by the same name."""
+    from unittest import mock
+
+    from gorilla_sim.inputs.caller import command_line
+
+    with mock.patch("os.name", "nt"):
+        return command_line(words)

@@ -49,10 +49,11 @@ def cluster(tmp_path_factory):
                 process.wait()
 
 
-def on_workers(client, code):
-    client.run(
-        exec, f"import sys\nfrom collections import namedtuple\nfrom gorilla_sim.engine import records\n{code}", {}
-    )
+@pytest.fixture
+def spoil_workers(cluster):
+    """Gives every worker a fault, until the test is over."""
+    yield lambda fault: cluster.run(exec, seams.spoiling_a_worker(fault), {})
+    cluster.run(exec, "import sys; vars(sys).pop('patch').undo()", {})
 
 
 def test_an_address_on_the_command_line_gives_the_local_tables(cluster, cli, run, assert_same):
@@ -120,46 +121,22 @@ def test_a_strategy_that_fails_on_a_worker_gets_the_usual_message(cluster, run):
         run(players=["bad.py", "never"], games=100, cluster=cluster)
 
 
-@pytest.mark.parametrize(
-    ("change", "undo", "message"),
-    [
-        ("records.ENGINE_VERSION += 1", "records.ENGINE_VERSION -= 1", "has engine version"),
-        ("sys.modules[records.__name__] = None", "sys.modules[records.__name__] = records", "cannot import"),
-        (
-            "import platform; platform.real, platform.python_version = platform.python_version, lambda: '3.9.1'",
-            "import platform; platform.python_version = platform.real",
-            r"The worker at \S+ has Python 3.9.1 and this machine has 3.1",
-        ),
-    ],
-)
-def test_a_worker_with_another_engine_or_python_or_no_package_is_refused(cluster, run, change, undo, message):
-    on_workers(cluster, change)
-    try:
-        with pytest.raises(gs.RunError, match=message):
-            run(games=100, cluster=cluster, out="a")
-    finally:
-        on_workers(cluster, undo)
+FAULTS = {"engine": "has engine version", "python": "has Python 3.9.1 and this machine has 3.1"}
+
+
+@pytest.mark.parametrize(("fault", "message"), [*FAULTS.items(), ("package", "cannot import")])
+def test_a_worker_with_another_engine_or_python_or_no_package_is_refused(cluster, spoil_workers, run, fault, message):
+    spoil_workers(fault)
+    with pytest.raises(gs.RunError, match=rf"The worker at \S+ {message}"):
+        run(games=100, cluster=cluster, out="a")
     assert not Path("a").exists()
 
 
-@pytest.mark.parametrize(
-    ("change", "undo", "message"),
-    [
-        ("records.ENGINE_VERSION += 1", "records.ENGINE_VERSION -= 1", "A worker has engine version"),
-        (
-            "sys.real, sys.version_info = sys.version_info, namedtuple('V', 'major minor')(3, 9)",
-            "sys.version_info = sys.real",
-            r"A worker has Python 3.9 and this machine has 3.1",
-        ),
-    ],
-)
-def test_so_is_one_that_was_not_there_at_the_start(cluster, run, monkeypatch, change, undo, message):
-    seams.before_counting(monkeypatch.setattr, lambda _, games: games.start or on_workers(cluster, change))
-    try:
-        with pytest.raises(gs.RunError, match=message):
-            run(games=2000, cluster=cluster)
-    finally:
-        on_workers(cluster, undo)
+@pytest.mark.parametrize(("fault", "message"), FAULTS.items())
+def test_so_is_one_that_was_not_there_at_the_start(cluster, spoil_workers, run, monkeypatch, fault, message):
+    seams.before_counting(monkeypatch.setattr, lambda _, games: games.start or spoil_workers(fault))
+    with pytest.raises(gs.RunError, match=f"A worker {message}"):
+        run(games=2000, cluster=cluster)
 
 
 def test_no_path_is_sent_as_one(cluster, run, patient, monkeypatch):

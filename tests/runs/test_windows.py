@@ -14,9 +14,8 @@ from pathlib import Path
 import pytest
 
 import gorilla_sim as gs
+from tests.program import PROGRAM, START
 from tests.runs import seams
-
-PROGRAM = "from gorilla_sim.cli import main; main()"
 
 
 @pytest.fixture
@@ -116,7 +115,7 @@ def test_a_printed_command_works_in_this_systems_shell(run):
     with pytest.raises(gs.InputError) as refused:
         gs.load("Zoe's run & more").read("games")
     words = str(refused.value).partition("gorilla-sim ")[2]
-    Path("main.py").write_text(PROGRAM)
+    Path("main.py").write_text(START)
     subprocess.run(f'"{sys.executable}" main.py {words} --no-plots', shell=True, check=True, capture_output=True)
     assert len(gs.load("Zoe's run & more").games) == 200
 
@@ -124,7 +123,7 @@ def test_a_printed_command_works_in_this_systems_shell(run):
 def test_a_closed_pipe_costs_no_games():
     reader, writer = os.pipe()
     os.close(reader)
-    command = [sys.executable, "-c", PROGRAM, "run", "-n", "50", "--risk-games", "0", "--no-plots", "--out", "a"]
+    command = [*PROGRAM, "run", "-n", "50", "--risk-games", "0", "--no-plots", "--out", "a"]
     ran = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
     assert "Error" not in ran.stderr

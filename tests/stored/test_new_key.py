@@ -28,8 +28,8 @@ if sys.argv[1] == "next":
         new_key: Annotated[int, rules.OMIT_DEFAULT] = Field(0, title="A new key")
     rules.Rules = Rules
 
-from gorilla_sim.cli import main
 sys.path.append(sys.argv[3])
+from tests.program import main
 from tests.runs import seams
 
 played = {}
