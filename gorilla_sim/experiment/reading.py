@@ -158,11 +158,13 @@ def _at(text: str, position: int, reason: str, hint: str = "") -> InputError:
     """The line, with escapes for what cannot be seen in it, the reason, and one hint."""
     number = text.count("\n", 0, position)
     line = text.split("\n")[number].strip(" \t")
+    shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line[:100])
     if "\\" in line:
         usual = _BACKSLASHES
+    elif re.search(r"[^\S \t]", line):
+        usual = "It holds an unusual space, shown below as an escape. Type a plain one in its place."
     elif re.search("twice|overwrite|immutable|redefine", reason):
         usual = "Give each key and [table] once, and write [[players]], in double brackets, above each player."
     else:
         usual = 'Write key = value, with a point in decimals, and "straight quotes" around text or a unit, as in "1M".'
-    shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line[:100])
     return InputError(f"line {number + 1}: {printable(reason)}. {hint or usual}\n    {shown}")

@@ -116,7 +116,8 @@ def test_what_is_not_toml_gets_its_line_and_a_hint(wrong, hint):
 
 
 def test_what_cannot_be_seen_in_a_wrong_line_is_shown():
-    assert refusal(TWO + "seed\xa0= 3").endswith(r"seed\xa0= 3")
+    message = refusal(TWO + "seed\xa0= 3")
+    assert "an unusual space" in message and message.endswith(r"seed\xa0= 3")
 
 
 def test_a_backslash_may_break_an_expression_or_stand_in_a_comment():
