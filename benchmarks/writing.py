@@ -17,7 +17,7 @@ from benchmarks.engine import VECTORS
 from benchmarks.turns import Figure
 from gorilla_sim.engine.machine import CPU
 from gorilla_sim.engine.records import ENGINE_VERSION
-from gorilla_sim.present.document import INK, colour
+from gorilla_sim.present.drawing import INK, colour
 
 Sections = Mapping[str, Mapping[str, list[Figure]]]  # by title, and then by case
 Machine = dict[str, Any]

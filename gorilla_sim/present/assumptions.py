@@ -10,7 +10,8 @@ from gorilla_sim.inputs.caller import command_line
 from gorilla_sim.inputs.checking import Checked, Option
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
-from gorilla_sim.present.document import Column, Prose, Report, Section, Table, Topic, code, from_backticks, listed
+from gorilla_sim.present.document import Column, Prose, Report, Section, Table, Topic
+from gorilla_sim.present.words import code, from_backticks, listed
 from gorilla_sim.store.results import Results
 
 _ALWAYS = (

@@ -1,4 +1,4 @@
-"""What all pictures share: their lettering, look, marks and panels, and their PNG files.
+"""What all pictures share: their colours, lettering, look, marks and panels, and their PNG files.
 
 Matplotlib is slow to import, so that waits until something is drawn. A report may then share a file with its pictures.
 """
@@ -21,7 +21,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.caller import option
-from gorilla_sim.present.document import GRID, INK, MUTED, PAPER, Picture, colour, marker, unmarked
+from gorilla_sim.present.document import Picture
+from gorilla_sim.present.words import unmarked
 from gorilla_sim.stats import Estimate, Floats
 from gorilla_sim.store.results import Results
 
@@ -31,6 +32,24 @@ if TYPE_CHECKING:
     from matplotlib.axis import Axis
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
+
+# The colours of every picture and page. A player's colour and marker follow from their place in the line-up.
+
+INK, MUTED, GRID, PAPER = "#1f2430", "#5b6372", "#e3e6eb", "#ffffff"
+NEUTRAL = "#8a94a6"  # for what belongs to no player
+
+# Okabe and Ito's colours for colour-blind readers. Their yellow is lost on white, so Tol's wine stands in for it.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#1a1a1a")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<")  # one more than the colours, so that 72 pairs differ
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def marker(index: int) -> str:
+    return MARKERS[index % len(MARKERS)]
+
 
 # Users' text in a picture: shown as typed, short enough to fit, in a font that has its letters.
 

@@ -13,8 +13,10 @@ from markupsafe import Markup
 
 from gorilla_sim.inputs.caller import command_line
 from gorilla_sim.present.assumptions import every_section
-from gorilla_sim.present.document import COLOURS, Column, Picture, Playback, Report, Table, split_code, unmarked
+from gorilla_sim.present.document import Column, Picture, Playback, Report, Table
+from gorilla_sim.present.drawing import COLOURS
 from gorilla_sim.present.playback import Record, events_table, game_report, laid_out, scores_table, timeline
+from gorilla_sim.present.words import split_code, unmarked
 from gorilla_sim.store.results import Results
 
 _UNFINISHED = re.compile(r'<div class="warning" role="note">\s*<p><strong>This run is not finished.*?</div>', re.DOTALL)

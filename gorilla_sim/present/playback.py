@@ -11,8 +11,8 @@ from gorilla_sim.engine import reference
 from gorilla_sim.engine.records import POINTS
 from gorilla_sim.experiment.experiment import Experiment
 from gorilla_sim.model.terms import ARROWS, WHOLE_WIN
-from gorilla_sim.present.document import TEMPO_CAVEAT, Column, Playback, Prose, Report, Table, code, listed, named
-from gorilla_sim.present.numbers import counted
+from gorilla_sim.present.document import Column, Playback, Prose, Report, Table
+from gorilla_sim.present.words import TEMPO_CAVEAT, code, counted, listed, named
 
 Record = Mapping[str, Any]  # plain JSON data: all that is needed to show a game, with no strategy at hand
 

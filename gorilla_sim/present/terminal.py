@@ -17,20 +17,9 @@ from rich.text import Text
 
 from gorilla_sim.inputs.typed import printable
 from gorilla_sim.present.assumptions import every_section
-from gorilla_sim.present.document import (
-    Picture,
-    Playback,
-    Prose,
-    Report,
-    Section,
-    Table,
-    code,
-    parts_of,
-    split_code,
-    unmarked,
-)
-from gorilla_sim.present.numbers import duration
+from gorilla_sim.present.document import Picture, Playback, Prose, Report, Section, Table, parts_of
 from gorilla_sim.present.streams import ForgivingStream
+from gorilla_sim.present.words import code, duration, split_code, unmarked
 from gorilla_sim.runner import Progress
 from gorilla_sim.store.results import Results
 

@@ -30,10 +30,9 @@ from gorilla_sim.model.expressions import BONUS
 from gorilla_sim.model.rules import Deck, FaultyGorilla, Floor, Rules
 from gorilla_sim.model.tempo import AGES, BUILT_IN_TEMPOS, DEFAULT_TEMPO
 from gorilla_sim.model.terms import MAX_COPIES, MAX_GORILLAS, MAX_PEOPLE, MAX_PLAYERS, MAX_SPACING, MIN_PLAYERS
-from gorilla_sim.present.document import from_backticks, listed, named, situation
-from gorilla_sim.present.numbers import Figures, counted, number, rounded, span
 from gorilla_sim.present.pages import playback_html
 from gorilla_sim.present.playback import playbacks
+from gorilla_sim.present.words import Figures, counted, from_backticks, listed, named, number, rounded, situation, span
 from gorilla_sim.runner import Progress
 from gorilla_sim.serve.book import YEARS, Age, Book, Contents, check_can_head_a_column
 from gorilla_sim.sheets import Game

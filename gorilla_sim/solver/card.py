@@ -15,8 +15,7 @@ import numpy as np
 import pandas as pd
 
 from gorilla_sim.model.terms import View
-from gorilla_sim.present.document import listed
-from gorilla_sim.present.numbers import counted
+from gorilla_sim.present.words import counted, listed
 from gorilla_sim.strategy.contract import Strategy, instant, publish, strategy
 
 # The terms that a condition may look at, the easiest first, with their words. A flag has those for true and for false.

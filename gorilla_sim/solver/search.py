@@ -10,7 +10,7 @@ import numpy as np
 
 from gorilla_sim.engine.records import Records, Tally
 from gorilla_sim.experiment.player import Lineup
-from gorilla_sim.present.numbers import at_most, size
+from gorilla_sim.present.words import at_most, size
 from gorilla_sim.solver.card import CALL_AT_ONCE, ENDS_GAME, NEVER_CALL, Card, Condition, Split, branch
 from gorilla_sim.solver.fitting import Counts, RuleScores, SampleHolds, before_last_round, improve
 from gorilla_sim.stats import Estimate, Trials, paired_difference

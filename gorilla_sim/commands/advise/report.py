@@ -13,20 +13,9 @@ from gorilla_sim.commands.advise.compute import CALL_AT_ONCE, HOLD, RIGHT, RULE,
 from gorilla_sim.experiment.experiment import StoredExperiment
 from gorilla_sim.present import drawing
 from gorilla_sim.present.assumptions import free_counting
-from gorilla_sim.present.document import (
-    Column,
-    Picture,
-    Prose,
-    Report,
-    Table,
-    Topic,
-    code,
-    colour,
-    listed,
-    named,
-    unmarked,
-)
-from gorilla_sim.present.numbers import rounded, span
+from gorilla_sim.present.document import Column, Picture, Prose, Report, Table, Topic
+from gorilla_sim.present.drawing import colour
+from gorilla_sim.present.words import code, listed, named, rounded, span, unmarked
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
 

@@ -15,8 +15,8 @@ from gorilla_sim.experiment.keys import set_text, vary_text
 from gorilla_sim.experiment.player import OWN_KEYS
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.present import drawing
-from gorilla_sim.present.document import Report, stalling
-from gorilla_sim.present.numbers import counted
+from gorilla_sim.present.document import Report
+from gorilla_sim.present.words import counted, stalling
 from gorilla_sim.runner import usable_cores
 from gorilla_sim.runner.aside import shared_out
 from gorilla_sim.store import FolderStore, add_files

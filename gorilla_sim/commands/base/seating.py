@@ -20,7 +20,7 @@ from gorilla_sim.inputs.checking import Mistakes, fold_table
 from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.model.tempo import TEMPOS
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
-from gorilla_sim.present.document import code, listed
+from gorilla_sim.present.words import code, listed
 from gorilla_sim.strategy.contract import BUILT_INS
 from gorilla_sim.strategy.loading import library
 

@@ -16,23 +16,9 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.inputs.typed import quoted
 from gorilla_sim.present import drawing
 from gorilla_sim.present.assumptions import counting_for_free, experiment_of, free_counting, under_rules
-from gorilla_sim.present.document import (
-    INK,
-    MUTED,
-    PAPER,
-    STRATEGY,
-    WIN_RATE,
-    Column,
-    Part,
-    Picture,
-    Report,
-    Table,
-    Topic,
-    code,
-    colour,
-    listed,
-)
-from gorilla_sim.present.numbers import at_most, brief, even_share, size
+from gorilla_sim.present.document import STRATEGY, WIN_RATE, Column, Part, Picture, Report, Table, Topic
+from gorilla_sim.present.drawing import INK, MUTED, PAPER, colour
+from gorilla_sim.present.words import at_most, brief, code, even_share, listed, size
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
 

@@ -39,7 +39,7 @@ from gorilla_sim.inputs.typed import MAX_GAMES, fold_key
 from gorilla_sim.model.rules import Rules
 from gorilla_sim.model.tempo import BUILT_IN_TEMPOS, CARD, Tempo
 from gorilla_sim.model.terms import MAX_PEOPLE, MAX_PLAYERS, MIN_PLAYERS
-from gorilla_sim.present.document import listed
+from gorilla_sim.present.words import listed
 from gorilla_sim.sheets import ScoreSheet, names_in, read_scores
 from gorilla_sim.sheets.timings import ACTIONS, TimeSheet, read_timings
 from gorilla_sim.stats import MISS, Estimate, Floats, with_interval

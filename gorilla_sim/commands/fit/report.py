@@ -14,21 +14,9 @@ from gorilla_sim.commands.fit.compute import FILE, FitRequest, experiment_text
 from gorilla_sim.errors import InputError
 from gorilla_sim.model.terms import MAX_PLAYERS
 from gorilla_sim.present import drawing
-from gorilla_sim.present.document import (
-    INK,
-    PLAYER,
-    Column,
-    Part,
-    Picture,
-    Report,
-    Table,
-    Topic,
-    code,
-    colour,
-    listed,
-    named,
-)
-from gorilla_sim.present.numbers import counted, rounded, span
+from gorilla_sim.present.document import PLAYER, Column, Part, Picture, Report, Table, Topic
+from gorilla_sim.present.drawing import INK, colour
+from gorilla_sim.present.words import code, counted, listed, named, rounded, span
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
 

@@ -20,23 +20,9 @@ from gorilla_sim.commands.handicap.compute import (
 )
 from gorilla_sim.inputs.typed import fold_key
 from gorilla_sim.present import drawing
-from gorilla_sim.present.document import (
-    INK,
-    MUTED,
-    PAPER,
-    TEMPO_CAVEAT,
-    Column,
-    Picture,
-    Prose,
-    Report,
-    Table,
-    Topic,
-    code,
-    colour,
-    listed,
-    named,
-)
-from gorilla_sim.present.numbers import brief, counted, span
+from gorilla_sim.present.document import Column, Picture, Prose, Report, Table, Topic
+from gorilla_sim.present.drawing import INK, MUTED, PAPER, colour
+from gorilla_sim.present.words import TEMPO_CAVEAT, brief, code, counted, listed, named, span
 from gorilla_sim.sheets.sense import handicap_in
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results

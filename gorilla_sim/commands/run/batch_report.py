@@ -16,26 +16,9 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import StoredExperiment
 from gorilla_sim.present import drawing
 from gorilla_sim.present.assumptions import free_counting
-from gorilla_sim.present.document import (
-    INK,
-    MUTED,
-    PLAYER,
-    TEMPO_CAVEAT,
-    Column,
-    Link,
-    Picture,
-    Prose,
-    Report,
-    Table,
-    Topic,
-    code,
-    colour,
-    listed,
-    marker,
-    named,
-    stalling,
-)
-from gorilla_sim.present.numbers import counted, number, rounded, size, span
+from gorilla_sim.present.document import PLAYER, Column, Link, Picture, Prose, Report, Table, Topic
+from gorilla_sim.present.drawing import INK, MUTED, colour, marker
+from gorilla_sim.present.words import TEMPO_CAVEAT, code, counted, listed, named, number, rounded, size, span, stalling
 from gorilla_sim.solver.search import settling_words
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results

@@ -23,8 +23,8 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import Experiment, StoredExperiment
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.model.terms import WHOLE_WIN, Ending, Fate
-from gorilla_sim.present.numbers import at_most
 from gorilla_sim.present.playback import record_game
+from gorilla_sim.present.words import at_most
 from gorilla_sim.runner import Job, Runner
 from gorilla_sim.store import EXAMPLE_GAMES, GAMES
 from gorilla_sim.store.folder import Folder, find_run, reading

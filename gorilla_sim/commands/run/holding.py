@@ -15,20 +15,9 @@ from gorilla_sim.experiment.experiment import DEFAULT_SITUATIONS
 from gorilla_sim.model.terms import COUNTED_FIELDS
 from gorilla_sim.present import drawing
 from gorilla_sim.present.assumptions import experiment_of
-from gorilla_sim.present.document import (
-    INK,
-    PAPER,
-    PLAYER,
-    Column,
-    Part,
-    Picture,
-    Table,
-    listed,
-    marker,
-    named,
-    situation,
-)
-from gorilla_sim.present.numbers import counted, size, span
+from gorilla_sim.present.document import PLAYER, Column, Part, Picture, Table
+from gorilla_sim.present.drawing import INK, PAPER, marker
+from gorilla_sim.present.words import counted, listed, named, situation, size, span
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
 

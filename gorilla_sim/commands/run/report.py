@@ -15,30 +15,10 @@ from gorilla_sim.errors import InputError
 from gorilla_sim.experiment.experiment import DEFAULT_SITUATIONS, StoredExperiment
 from gorilla_sim.present import drawing
 from gorilla_sim.present.assumptions import experiment_of, free_counting, under_rules
-from gorilla_sim.present.document import (
-    GRID,
-    INK,
-    MUTED,
-    NEUTRAL,
-    PAPER,
-    PLAYER,
-    STRATEGY,
-    WIN_RATE,
-    Column,
-    Link,
-    Part,
-    Picture,
-    Report,
-    Table,
-    Topic,
-    code,
-    colour,
-    listed,
-    named,
-    stalling,
-)
-from gorilla_sim.present.numbers import brief, counted, even_share, rounded, span
+from gorilla_sim.present.document import PLAYER, STRATEGY, WIN_RATE, Column, Link, Part, Picture, Report, Table, Topic
+from gorilla_sim.present.drawing import GRID, INK, MUTED, NEUTRAL, PAPER, colour
 from gorilla_sim.present.playback import playbacks
+from gorilla_sim.present.words import brief, code, counted, even_share, listed, named, rounded, span, stalling
 from gorilla_sim.stats import Estimate, share
 from gorilla_sim.store import EXAMPLE_GAMES
 from gorilla_sim.store.folder import find_run

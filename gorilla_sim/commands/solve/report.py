@@ -14,23 +14,20 @@ from gorilla_sim.commands.solve.compute import QUICKEST_COUNT, SolveRequest, adv
 from gorilla_sim.inputs.caller import command_line
 from gorilla_sim.present import drawing
 from gorilla_sim.present.assumptions import under_rules
-from gorilla_sim.present.document import (
-    GRID,
-    INK,
-    MUTED,
-    Column,
-    Picture,
-    Prose,
-    Report,
-    Table,
-    Topic,
+from gorilla_sim.present.document import Column, Picture, Prose, Report, Table, Topic
+from gorilla_sim.present.drawing import GRID, INK, MUTED
+from gorilla_sim.present.words import (
+    at_least,
+    brief,
     code,
+    counted,
     from_backticks,
     listed,
     named,
+    one_more_win,
+    size,
     unmarked,
 )
-from gorilla_sim.present.numbers import at_least, brief, counted, one_more_win, size
 from gorilla_sim.solver.card import CALL_AT_ONCE, ENDS_GAME, Card, Case, in_words
 from gorilla_sim.solver.search import settling_words
 from gorilla_sim.stats import Estimate, with_interval

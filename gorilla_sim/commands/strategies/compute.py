@@ -26,8 +26,8 @@ from gorilla_sim.experiment.reading import read_experiment
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.typed import quoted
 from gorilla_sim.model.terms import FIELD_TYPES, Fate
-from gorilla_sim.present.numbers import brief, counted, number
 from gorilla_sim.present.terminal import plain, plain_console
+from gorilla_sim.present.words import brief, counted, number
 from gorilla_sim.runner import Job, Runner
 from gorilla_sim.strategy.contract import BUILT_INS, Strategy, instant
 from gorilla_sim.strategy.loading import installed_entries, library, load_strategy

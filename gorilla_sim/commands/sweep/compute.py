@@ -40,7 +40,7 @@ from gorilla_sim.experiment.reading import read_experiment
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.inputs.checking import BadKeys, Checked, pick
 from gorilla_sim.inputs.typed import MAX_POINTS, fold_key, printable, quoted
-from gorilla_sim.present.document import named
+from gorilla_sim.present.words import named
 from gorilla_sim.runner import Batch, Job, Runner
 from gorilla_sim.solver.search import METHOD, Adapted, adapt, kinds_of_player
 from gorilla_sim.stats import Estimate, Trials, fresh_seed, paired_difference, renamed, with_interval

@@ -28,24 +28,9 @@ from gorilla_sim.experiment.keys import find_player, split_key
 from gorilla_sim.inputs.caller import option
 from gorilla_sim.model.tempo import Tempo
 from gorilla_sim.present import drawing
-from gorilla_sim.present.document import (
-    GRID,
-    INK,
-    MUTED,
-    NEUTRAL,
-    PLAYER,
-    TEMPO_CAVEAT,
-    Column,
-    Picture,
-    Report,
-    Table,
-    Topic,
-    code,
-    listed,
-    named,
-    stalling,
-)
-from gorilla_sim.present.numbers import brief, counted, size
+from gorilla_sim.present.document import PLAYER, Column, Picture, Report, Table, Topic
+from gorilla_sim.present.drawing import GRID, INK, MUTED, NEUTRAL
+from gorilla_sim.present.words import TEMPO_CAVEAT, brief, code, counted, listed, named, size, stalling
 from gorilla_sim.solver.search import settling_words
 from gorilla_sim.stats import Estimate, renamed
 from gorilla_sim.store.results import Results

@@ -13,8 +13,9 @@ from gorilla_sim.experiment.experiment import StoredPlayer
 from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.present import drawing
 from gorilla_sim.present.assumptions import experiment_of, free_counting, under_rules
-from gorilla_sim.present.document import INK, PAPER, WIN_RATE, Column, Picture, Report, Table, code, colour, listed
-from gorilla_sim.present.numbers import at_most, brief, counted, even_share, size
+from gorilla_sim.present.document import WIN_RATE, Column, Picture, Report, Table
+from gorilla_sim.present.drawing import INK, PAPER, colour
+from gorilla_sim.present.words import at_most, brief, code, counted, even_share, listed, size
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
 from gorilla_sim.strategy.contract import spell

@@ -1,11 +1,76 @@
-"""Numbers as text, with the digits that the reader needs and the interval supports. Styles are those of `Column`."""
+"""Names, stock phrases and numbers, as every report writes them."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from statistics import median_high
 from typing import SupportsFloat
 
+from gorilla_sim.experiment.experiment import DEFAULT_SITUATIONS
+from gorilla_sim.inputs.typed import printable
+
 Figures = Iterable[SupportsFloat]  # a value and the ends of its interval, as in an `Estimate`
+
+TEMPO_CAVEAT = "Seconds rest on assumed tempos, not on measurements of people playing."
+
+STALLING = 0.05  # under the printed rules 0.4% of games stall with two players, and 2% with eight
+
+_SITUATIONS = {
+    DEFAULT_SITUATIONS["goes_on"]: "a call need not end the game",
+    DEFAULT_SITUATIONS["would_win"]: "a call would win the game",
+    DEFAULT_SITUATIONS["would_not_win"]: "a call would end the game without a win",
+}
+
+# Unicode sets these two aside for a program's own use. They are not printable, so `code` escapes them in its text.
+_OPEN, _CLOSE = "\ufdd0", "\ufdd1"
+_MARKED = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
+
+
+def code(text: object) -> str:
+    """Marks a strategy's name, an expression, a key or a flag, so that it stands out from the sentence around it."""
+    return f"{_OPEN}{printable(str(text))}{_CLOSE}"
+
+
+def named(name: str) -> str:
+    """A player's or an experiment's name, for a sentence. One in lower case, such as `never`, would pass for a word."""
+    return code(name) if name[:1].islower() else name
+
+
+def split_code(text: str) -> list[tuple[str, bool]]:
+    """The pieces of a text, each with whether it is marked as code."""
+    return [(piece, at % 2 == 1) for at, piece in enumerate(_MARKED.split(text)) if piece]
+
+
+def unmarked(text: str) -> str:
+    return _MARKED.sub(r"\1", text)
+
+
+def from_backticks(docstring: str) -> str:
+    """Marks as code what a strategy's author put in backticks."""
+    return re.sub("`+([^`]+)`+", lambda found: code(found[1]), docstring)
+
+
+def stalling(uncalled: Figures, where: str = "") -> str:
+    """The alert for a table whose share of games that end uncalled is surely far above the printed game's, or ""."""
+    _, least, _ = uncalled = tuple(uncalled)
+    if not float(least) > STALLING:
+        return ""
+    said = f"{brief(uncalled, 'percent')} of games stall and end with no call, which the printed game seldom does."
+    return f"{where}, {said}" if where else said
+
+
+def situation(expression: str) -> str:
+    """Words to follow "when"."""
+    return _SITUATIONS.get(expression) or code(expression)
+
+
+def listed(words: Iterable[str], joiner: str = "and") -> str:
+    """'Ann, Ben and Cy'."""
+    *first, last = words
+    return f"{', '.join(first)} {joiner} {last}" if first else last
+
+
+# Numbers, with the digits that the reader needs and the interval supports. Styles are those of `Column`.
 
 MISSING = "n/a"
 MOST_DECIMALS = 4
