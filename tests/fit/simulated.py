@@ -2,8 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import gorilla_sim as gs
+from tests.runs import seams
 
 EXAMPLE = {"Mum": 1.25, "Dad": 1.1, "Ann": 0.9, "Ben": 0.75}
 
@@ -26,7 +28,10 @@ def joined(*sheets):
 
 
 def quick_fit(sheet, **options):
-    return gs.fit(sheet, games=1, threads=1, any_totals=True, **options)
+    """For its speeds alone."""
+    with pytest.MonkeyPatch.context() as patching:
+        seams.check_few_sheets(patching.setattr)
+        return gs.fit(sheet, games=1, threads=1, any_totals=True, **options)
 
 
 def errors(found, speeds):

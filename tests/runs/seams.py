@@ -128,6 +128,11 @@ def fit_nothing(patch):
     patch("gorilla_sim.commands.fit.compute.FitRequest.play", lambda *_: ({}, {"odd_totals": None}))
 
 
+def check_few_sheets(patch):
+    """A fit's check of the model changes no speed, and is most of the cost of a long sheet."""
+    patch("gorilla_sim.commands.fit.checks.BUNDLE", 5)
+
+
 def served_routes():
     """Every address of `serve`, with a method that it takes."""
     from gorilla_sim.serve.server import _application
