@@ -171,7 +171,7 @@ def once_read(patch, hook):
 
 def as_for_a_page():
     """A context in which input is read as `serve` reads it."""
-    from gorilla_sim.inputs.files import no_files
+    from gorilla_sim.inputs.caller import no_files
 
     return no_files()
 
