@@ -4,7 +4,6 @@ import os
 import pickle
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import gorilla_sim as gs
+from tests.program import PROGRAM
 from tests.runs import seams
 from tests.strategies.playing import scores, write
 
@@ -32,7 +32,6 @@ def _(view):
     return view.hand < 2 or view.stack > 30
 """
 THINKING = {"tempos.adult.think": 0.4}
-PROGRAM = sys.executable, "-c", "from gorilla_sim.cli import main; main()"
 QUIET = {"plots": False, "threads": 2}
 
 
