@@ -1,17 +1,12 @@
-"""The commands. One that plays games is a folder: its options and function, then `compute`, `report` and `plots`.
+"""The commands. One that plays games is a folder: its options and function, then `compute` and `report`.
 
 Their code is found through `KINDS`, and imported only when such results are made or opened.
 """
 
-from importlib import import_module
 from pkgutil import resolve_name
-from types import ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from gorilla_sim.errors import InputError
-
-if TYPE_CHECKING:
-    from gorilla_sim.store.results import Results
 
 
 class Kind(NamedTuple):
@@ -42,8 +37,3 @@ def kind_of(name: str) -> Kind:
     if name not in KINDS:
         raise InputError(f"This version cannot open results of the kind {name!r}. Upgrade gorilla-sim.")
     return KINDS[name]
-
-
-def plots_of(results: "Results") -> ModuleType:
-    """The pictures of the command that made them. Call it only to draw, since matplotlib is slow to import."""
-    return import_module(f"{__name__}.{KINDS[results.kind].command}.plots")

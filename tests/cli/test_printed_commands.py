@@ -89,3 +89,9 @@ def test_no_command_is_offered_to_finish_what_only_python_can(edit_info):
 )
 def test_words_are_quoted_as_cmd_takes_them(word, typed):
     assert seams.printed_on_windows(["gorilla-sim", word]) == f"gorilla-sim {typed}"
+
+
+@pytest.mark.parametrize("name", ["a", "a/run.json"])
+def test_another_commands_run_leads_to_its_experiment_file(cli, name):
+    shutil.copytree(STORED.with_name("1.1.0") / "fit", "a")
+    assert cli("tune", "coin", "--experiment", name).err.strip().endswith(f"such as {Path('a/experiment.toml')}.")

@@ -23,6 +23,12 @@ def patient(view, seconds=2.0):
 """
 
 
+@pytest.fixture(autouse=True)
+def examples(monkeypatch):
+    """No example games are looked for, but in a file that has a fixture of this name."""
+    seams.find_no_examples(monkeypatch.setattr)
+
+
 @pytest.fixture
 def patient():
     """A strategy file."""

@@ -20,6 +20,11 @@ DAMAGE = {
 }
 
 
+@pytest.fixture
+def examples():
+    """Their file is among those that are damaged."""
+
+
 def flip(file, bit):
     with file.open("r+b") as opened:
         content = bytearray(opened.read())

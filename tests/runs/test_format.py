@@ -11,6 +11,11 @@ import gorilla_sim as gs
 
 
 @pytest.fixture
+def examples():
+    """Their file is among those that are damaged."""
+
+
+@pytest.fixture
 def old():
     return Path(shutil.copytree(Path(__file__).with_name("format-1"), "old"))
 

@@ -116,7 +116,6 @@ def test_a_write_that_the_system_cuts_short_gets_one_message(start, run, assert_
 @pytest.mark.thorough
 def test_a_disk_that_fills_at_any_write_leaves_a_run_to_resume(run, assert_same, monkeypatch, earlier):
     seams.cut_batches(monkeypatch.setattr, 30)
-    seams.find_no_examples(monkeypatch.setattr)
     expected, replace = run(players=TABLE, games=60), Path.replace
     overwrite = bool(earlier and "seed" in earlier)
     # The exports are written alike, so the first of them stands for the rest.

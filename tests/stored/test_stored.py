@@ -48,6 +48,7 @@ def play(cli, monkeypatch):
         assert status == 0, said
         return sum(map(len, batches)), said
 
+    seams.find_no_examples(monkeypatch.setattr)
     seams.before_playing(monkeypatch.setattr, batches.append)
     return run
 

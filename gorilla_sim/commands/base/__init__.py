@@ -94,7 +94,7 @@ def not_a_file(spec: str) -> str:
 def _strategy_names() -> list[str]:
     from gorilla_sim.strategy.loading import catalogue
 
-    return list(catalogue(installed=False))
+    return list(catalogue())
 
 
 def _keys(texts: list[str]) -> Keys:

@@ -22,7 +22,7 @@ def execute(options: PlayOptions, *, typed: bool = False) -> "Results":
     A command that was `typed` prints its answer, and gets a new folder if it has no `out`.
     """
     kind, options = request_type(options.command), _checked(options)
-    resumed = _resumed(options)
+    resumes = _resumes(options)
 
     def play(request: Request, *, is_first: bool = True) -> "Results":
         from gorilla_sim.commands.base import playing  # only now, so that bad input is refused quickly
@@ -33,7 +33,7 @@ def execute(options: PlayOptions, *, typed: bool = False) -> "Results":
 
     with kept_notices() as notices:
         with each_file_once():
-            request = kind.prepared(options, read=lambda options: _read(kind, options, resumed), play=play)
+            request = kind.prepared(options, read=lambda options: _read(kind, options, resumes), play=play)
         for sentence in (*_unused(options), *request.unused(options)):
             notice(sentence)
         results = play(request, is_first=False)
@@ -61,36 +61,36 @@ def _unused(shared: SharedOptions) -> Iterator[str]:
         yield f"{option('threads')} is not used with {option('cluster')}, whose workers have their own threads."
 
 
-def _resumed(options: PlayOptions) -> object:
-    """The folder whose run is to go on, if there is one."""
+def _resumes(options: PlayOptions) -> bool:
+    """Whether there is a run in `out` that is to go on."""
     if not options.resume:
-        return None
+        return False
     from gorilla_sim.store.folder import find_run
 
     if find_run(as_path(options.out)):
-        return options.out
+        return True
     if not options.asks_for_a_run():  # most likely a mistyped path
         raise InputError(
             f"There is no run to resume in {options.out}. Check the path, "
             f"or leave out {option('resume', True)} to start one."
         )
-    return None
+    return False
 
 
-def _read(kind: type[Request], options: PlayOptions, resumed: object) -> Request:
+def _read(kind: type[Request], options: PlayOptions, resumes: bool) -> Request:
     source = options.experiment
     if isinstance(source, list | tuple):
         raise InputError(f"`{kind.kind}` takes one experiment, not a list.")
     if repeats := _is_stored(source):
         options = replace(options, experiment=None)
-    elif not resumed:
+    elif not resumes:
         return kind.read(options)
 
     from gorilla_sim.commands.base.seating import assume_instant
     from gorilla_sim.commands.base.stored import StoredRun, stored_request
 
     named, _ = assume_instant([player for name in options.seats() for player in getattr(options, name) or ()])
-    stored = StoredRun(source if repeats else resumed, named, options.trust, options.seats()[-1])
+    stored = StoredRun(source if repeats else options.out, named, options.trust, options.seats()[-1])
     earlier = stored_request(stored.path, stored.info)
     if (command := KINDS[earlier.kind].command) != kind.kind:
         advice = f"Use `{command}` for it."

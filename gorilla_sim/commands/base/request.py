@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -12,7 +11,7 @@ from pydantic import PlainSerializer, PrivateAttr
 
 from gorilla_sim.commands import kind_of
 from gorilla_sim.commands.base import PlayOptions
-from gorilla_sim.errors import InputError
+from gorilla_sim.errors import InputError, under
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment, StoredExperiment
 from gorilla_sim.experiment.keys import unused_keys
 from gorilla_sim.experiment.player import Player
@@ -172,15 +171,6 @@ class TableRequest(Request):
 
 
 # Checks of the options that several commands have.
-
-
-@contextmanager
-def under(name: str) -> Iterator[None]:
-    """Names the argument that a mistake is in."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
 
 
 def or_else(given: Given | None, default: Default) -> Given | Default:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from gorilla_sim.commands.base import Count, PlayOptions
-from gorilla_sim.commands.base.request import as_path, count_for, under
-from gorilla_sim.errors import InputError
+from gorilla_sim.commands.base.request import as_path, count_for
+from gorilla_sim.errors import InputError, under
 from gorilla_sim.experiment.experiment import AnyPlayer, Experiment, StoredExperiment
 from gorilla_sim.experiment.keys import data_of, split_key
 from gorilla_sim.experiment.player import OWN_KEYS, Player, label_of, player_table

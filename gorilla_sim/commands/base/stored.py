@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gorilla_sim.commands.base.request import Request, as_path, listed_players, request_type, under
+from gorilla_sim.commands.base.request import Request, as_path, listed_players, request_type
 from gorilla_sim.commands.base.seating import PLACEHOLDERS, Setting
 from gorilla_sim.engine.records import ENGINE_VERSION
-from gorilla_sim.errors import InputError
+from gorilla_sim.errors import InputError, under
 from gorilla_sim.experiment.experiment import AnyPlayer, Book, Experiment, StoredPlayer
 from gorilla_sim.experiment.player import Player, player_table, without_arguments
 from gorilla_sim.inputs.caller import notice, option
