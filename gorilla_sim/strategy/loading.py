@@ -51,7 +51,7 @@ def is_file_spec(text: str) -> bool:
     return not split_expressions(text) and bool(_FILE.fullmatch(text.strip()))
 
 
-def catalogue(installed: bool = False) -> dict[str, Strategy]:
+def catalogue() -> dict[str, Strategy]:
     """The built-ins and the library's, by name."""
     return BUILT_INS | {name: _load_file(path, "library") for name, path in library().items()}
 
