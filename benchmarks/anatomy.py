@@ -1,4 +1,4 @@
-"""Where a four-player game's time goes, by taking parts away, and how few games need more than an action in one step."""
+"""Where a four-player game's time goes, by taking parts away, and how few games need more than an action in a step."""
 
 from collections.abc import Iterator
 from functools import partial
