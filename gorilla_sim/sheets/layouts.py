@@ -421,6 +421,8 @@ def _set_aside(table: Table, lines: Rows) -> dict[int, str]:
     """Takes the lines that are no player's out of the table, and says what each is. It asks if that is in doubt."""
     sure, doubtful = sense.no_players(table.names, table.games)
     for name in table.names:
+        if any((name, handicap) in table.roles for handicap in HANDICAPS):  # as only a player has
+            doubtful.pop(name, None)
         # "Ben gorillas" beside "Ann gorillas" is something of theirs, where "Ann Marie" alone is somebody.
         whose, _, what = name.rpartition(" ")
         is_shared = sum(f"{other} {what}" in table.names for other in table.names) > 1

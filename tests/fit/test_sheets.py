@@ -197,6 +197,11 @@ def test_small_figures_that_swing_less_than_anyones_scores_are_asked_about(shape
         read(shape(sheet))
 
 
+def test_whoever_has_a_column_for_a_handicap_is_a_player_however_steady():
+    rows = ((*game, 3 + number % 2, "") for number, game in enumerate(GAMES * 3))
+    assert list(read(text((*NAMES, "Tot", "Tot head start"), *rows)).names) == [*NAMES, "Tot"]
+
+
 @pytest.mark.parametrize("name", ["Ben (+6)", "Ben +6", "+6 Ben", "Ben [4 s]", "Ben (-4)", "Ben (head start 6)"])
 def test_a_handicap_is_no_part_of_a_name(name):
     wide, later = CLEAN.replace("Ben", name), beside(name, [""] * 6) + "25,20,,21\n"
