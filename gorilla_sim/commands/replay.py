@@ -58,7 +58,7 @@ def main(options: ReplayOptions) -> None:
 
 
 def _replay(options: ReplayOptions, printed: bool) -> "Replay":
-    from gorilla_sim.commands.base.stored import open_run, run_folder, stored_experiment
+    from gorilla_sim.commands.base.stored import StoredRun, open_run, run_folder
     from gorilla_sim.present.pages import Replay, replay_page
     from gorilla_sim.present.playback import game_report, record_game
     from gorilla_sim.present.terminal import show_answer, show_more
@@ -67,7 +67,7 @@ def _replay(options: ReplayOptions, printed: bool) -> "Replay":
     path = run_folder(options.folder)
     results = open_run(path)
     number = _game_number(results, path, options.game)
-    record = record_game(stored_experiment(path, options.players, options.trust), number)
+    record = record_game(StoredRun(path, options.players, options.trust, "players").to_replay(), number)
     told, report = Replay(record, path / f"game-{number}.html" if options.html else None), game_report(record)
     if "games" in results.info["raw_tables"]:
         _check(told.scores, results, number)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, compress
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,13 +37,10 @@ CALL_AT_ONCE, RULE, RIGHT = "call_at_once", "rule", "right:"
 
 class AdviseRequest(FamilyRequest):
     kind = "advise"
+    method: ClassVar[int] = METHOD + 1
 
     def as_options(self) -> AdviseOptions:
         return AdviseOptions(self.setting())
-
-    @property
-    def method(self) -> int:
-        return METHOD + 1
 
     def play(self, session: Session) -> Measured:
         """`advice` has each player's changes, the best first. The facts have their rule, and which may be best."""

@@ -7,7 +7,7 @@ typed. `--help` imports this module and every command's options, so nothing heav
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
-from functools import wraps
+from functools import cache, wraps
 from inspect import get_annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, ParamSpec, TypeVar, cast
@@ -134,6 +134,7 @@ class Options:
     command: ClassVar[str]
 
     @classmethod
+    @cache
     def flags(cls) -> dict[str, tuple[Flag, ...]]:
         """The ways of typing each option, the command's own first. One that only Python can give has none."""
         declared = (name for each in cls.__mro__ for name in get_annotations(each))
@@ -141,6 +142,7 @@ class Options:
         return {name: getattr(types[name], "__metadata__", ()) for name in declared if name in types}
 
     @classmethod
+    @cache
     def switches(cls) -> dict[str, bool]:
         """The options that are on or off, each with its default."""
         return {field.name: field.default for field in fields(cls) if isinstance(field.default, bool)}
@@ -167,6 +169,8 @@ class SharedOptions(Options):
 class PlayOptions(SharedOptions):
     """The options of a command that plays games. One that is left at its default is taken from a stored run."""
 
+    needs: ClassVar[tuple[str, ...]] = ()  # a new run needs one of these, if there are any
+
     experiment: Any = None  # each command says what it takes
     games: Games = None
     seed: Seed = None
@@ -182,7 +186,7 @@ class PlayOptions(SharedOptions):
 
     def asks_for_a_run(self) -> bool:
         """Whether enough is given to start one. If not, `--resume` must find one."""
-        return bool(self.given())
+        return any(name in self.needs or not self.needs for name in self.given())
 
     @classmethod
     def seats(cls) -> list[str]:
@@ -211,14 +215,13 @@ class SheetOptions(Options):
 class FamilyOptions(PlayOptions, SheetOptions):
     """The options of a command that answers for a real table."""
 
+    needs = "experiment", "players"
+
     experiment: Annotated[
         "Source | Spreadsheet", Flag("FILE", "An experiment file, or a score sheet to fit first.", parse=Path)
     ] = None
     _: KW_ONLY
     players: Players = None
-
-    def asks_for_a_run(self) -> bool:
-        return self.experiment is not None or self.players is not None
 
 
 def _is_on(keyword: str, value: object) -> bool:

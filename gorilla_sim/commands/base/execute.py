@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from gorilla_sim.commands import KINDS
 from gorilla_sim.commands.base import PlayOptions, SharedOptions
 from gorilla_sim.commands.base.request import Request, as_path, listed_players, request_type, thread_count
 from gorilla_sim.errors import InputError
@@ -87,23 +86,11 @@ def _read(kind: type[Request], options: PlayOptions, resumes: bool) -> Request:
         return kind.read(options)
 
     from gorilla_sim.commands.base.seating import assume_instant
-    from gorilla_sim.commands.base.stored import StoredRun, stored_request
+    from gorilla_sim.commands.base.stored import StoredRun
 
     named, _ = assume_instant([player for name in options.seats() for player in getattr(options, name) or ()])
     stored = StoredRun(source if repeats else options.out, named, options.trust, options.seats()[-1])
-    earlier = stored_request(stored.path, stored.info)
-    if (command := KINDS[earlier.kind].command) != kind.kind:
-        advice = f"Use `{command}` for it."
-        if repeats:
-            written = stored.folder.path / "experiment.toml"
-            example = f", such as {written}" if written.name in stored.info["files"] else ""
-            advice = f"Give an experiment file{example}."
-        elif not stored.folder.complete:
-            advice = stored.folder.how_to_finish()
-        raise InputError(f"{stored.path} was made by `{command}`, not `{kind.kind}`. {advice}")
-    if repeats:
-        stored.tell_of_changes(earlier.method)
-    return earlier.changed(options, stored)
+    return stored.request(kind.kind, repeats).changed(options, stored)
 
 
 def _is_stored(source: object) -> bool:

@@ -143,7 +143,8 @@ def _measure(request: Request, options: SharedOptions, store: Store, info: Later
     ending = {"status": "complete", "stopped": "done", "games": store.checkpoints.total()}
     if runs and path:
         ending["runs_started"] = {name: run.info["started"] for name, run in runs.items()}
-    return request.results_type()(lambda: now(info) | ending | plain(now(facts)), tables, path, store.parts(), runs)
+    kind = request.results_type or Results
+    return kind(lambda: now(info) | ending | plain(now(facts)), tables, path, store.parts(), runs)
 
 
 def _new_info(request: Request, path: Path | None, started: datetime) -> Info:

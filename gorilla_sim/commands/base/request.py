@@ -47,6 +47,7 @@ class Request(Checked):
     """A command gives its fields, `read`, `as_options` and `play`. A field added later needs a default."""
 
     kind: ClassVar[str]  # its name in `run.json` and in `KINDS`
+    results_type: ClassVar["type[Results] | None"] = None  # if its results have more than tables
 
     @classmethod
     def read(cls, options: Any) -> "Request":
@@ -107,12 +108,9 @@ class Request(Checked):
 
     def open(self, folder: "Folder") -> "Results":
         """The results in a folder of this kind."""
-        return self.results_type()(folder.info, folder.tables(), folder.path)
-
-    def results_type(self) -> type["Results"]:
         from gorilla_sim.store.results import Results
 
-        return Results
+        return (self.results_type or Results)(folder.info, folder.tables(), folder.path)
 
     def report(self, results: "Results") -> "Report":
         kind = kind_of(self.kind)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from gorilla_sim.commands import kind_of
 from gorilla_sim.commands.base.request import Request, as_path, listed_players, request_type
 from gorilla_sim.commands.base.seating import PLACEHOLDERS, Setting
 from gorilla_sim.engine.records import ENGINE_VERSION
@@ -52,19 +53,36 @@ class StoredRun:
         with reading(self.path):
             self._own = [record for record in self.info["strategies"] if record["origin"] in OWN_CODE]
 
-    def tell_of_changes(self, method: int) -> None:
-        """Says why playing it again would give other numbers."""
-        if (old := self.info["engine_version"]) != ENGINE_VERSION:
+    def request(self, command: str, repeats: bool) -> Request:
+        """For that command to resume. If it `repeats` the run instead, it is told why the numbers would differ."""
+        request = stored_request(self.path, self.info)
+        if (made_by := kind_of(request.kind).command) != command:
+            advice = f"Use `{made_by}` for it." if self.folder.complete else self.folder.how_to_finish()
+            if repeats:
+                written = self.folder.path / "experiment.toml"
+                example = f", such as {written}" if written.name in self.info["files"] else ""
+                advice = f"Give an experiment file{example}."
+            raise InputError(f"{self.path} was made by `{made_by}`, not `{command}`. {advice}")
+        if repeats and (old := self.info["engine_version"]) != ENGINE_VERSION:
             notice(f"{self.path} was played by engine version {old}. Version {ENGINE_VERSION} gives other games.")
-        elif self.info["method"] != method:
+        elif repeats and self.info["method"] != request.method:
             notice(f"The method has changed since {self.path} was played, so the numbers will differ.")
+        return request
 
-    def tell_of_unused(self) -> None:
-        """For a replay, in which the named players only lend their strategies."""
+    def to_replay(self) -> Experiment:
+        """The experiment that plays its very games again. The named players only lend their strategies."""
+        if (old := self.info["engine_version"]) != ENGINE_VERSION:
+            raise InputError(
+                f"{self.path} was played by engine version {old}, and version {ENGINE_VERSION} plays other games. "
+                "Use the gorilla-sim that its run.json names."
+            )
+        with reading(self.path):
+            experiment = self._experiment(self.info["experiment"])
         hashes = {record["hash"] for record in self.info["strategies"]}
         for player in self._lent:
             if player.strategy.source_hash not in hashes:
                 notice(f"{player.strategy.name} was not used, since nobody in {self.path} played it.")
+        return experiment
 
     def is_only_lent(self, *tables: Sequence[StoredPlayer]) -> bool:
         """Whether the players, if any, just name the run's own strategies again, and ask for nothing new."""
@@ -75,7 +93,7 @@ class StoredRun:
         """One of the request's arguments, with its strategies loaded."""
         with reading(self.path):
             if keyword == "experiment":
-                return self.experiment(value)
+                return self._experiment(value)
             if isinstance(value, list) and all(isinstance(each, StoredPlayer) for each in value):
                 return self._players([dict(player) for player in value])
         if ".py" in repr(value).lower() and not self._trust:
@@ -85,7 +103,7 @@ class StoredRun:
             )
         return value
 
-    def experiment(self, data: Mapping[str, Any]) -> Experiment:
+    def _experiment(self, data: Mapping[str, Any]) -> Experiment:
         kind, players = (Experiment, self._players(data["players"])) if "players" in data else (Setting, PLACEHOLDERS)
         try:
             return (Book if len(players) > MAX_PLAYERS else kind)(**{**data, "players": players})
@@ -167,20 +185,6 @@ def run_folder(run: object) -> Path:
     if run.path is None:
         raise InputError('These results were not written to a folder. Play them again with out="a/folder".')
     return run.path
-
-
-def stored_experiment(folder: object, players: Iterable[AnyPlayer] | None = (), trust: bool = False) -> Experiment:
-    """The experiment that plays a stored run's very games again."""
-    stored = StoredRun(folder, players, trust, "players")
-    if stored.info["engine_version"] != ENGINE_VERSION:
-        raise InputError(
-            f"{folder} was played by engine version {stored.info['engine_version']}, and version {ENGINE_VERSION} "
-            "plays other games. Use the gorilla-sim that its run.json names."
-        )
-    with reading(stored.path):
-        experiment = stored.experiment(stored.info["experiment"])
-    stored.tell_of_unused()
-    return experiment
 
 
 def _is_named(record: Mapping[str, Any], strategy: Strategy) -> bool:

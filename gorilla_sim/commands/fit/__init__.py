@@ -26,6 +26,7 @@ class FitOptions(PlayOptions, SheetOptions):
     """
 
     command = "fit"
+    needs = "scores", "times"
 
     scores: Annotated["Spreadsheet | None", Flag("SCORES", "A score sheet, as CSV or xlsx.", parse=Path)] = None
     _: KW_ONLY
@@ -37,9 +38,6 @@ class FitOptions(PlayOptions, SheetOptions):
     ] = None
     players: Players = None
     games: Annotated[Count, count("--games -n N", "Games to simulate for the final speeds.  [default: 100k]")] = None
-
-    def asks_for_a_run(self) -> bool:
-        return self.scores is not None or self.times is not None
 
 
 @takes(FitOptions)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, Any, NamedTuple, cast
+from typing import Annotated, Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -71,6 +71,8 @@ class FitRequest(TableRequest):
     """Its `experiment` has everyone in the book. The sheets are kept as they were read, so a folder needs no files."""
 
     kind = "fit"
+    method: ClassVar[int] = 2
+    results_type = FitResults
 
     scores: Annotated[ScoreSheet | None, MayChange("source")] = None
     times: Annotated[TimeSheet | None, MayChange("source")] = None
@@ -127,13 +129,6 @@ class FitRequest(TableRequest):
     def as_options(self) -> FitOptions:
         as_given = {key: value for key, value in self if key != "experiment"}
         return FitOptions(experiment=self.setting(), **as_given)
-
-    @property
-    def method(self) -> int:
-        return 2
-
-    def results_type(self) -> type[FitResults]:
-        return FitResults
 
     @property
     def groups(self) -> list[list[str]]:

@@ -33,6 +33,7 @@ class RunOptions(PlayOptions, SheetOptions):
     """
 
     command = "run"
+    needs = "experiment", "players"
 
     experiment: Annotated[
         "Source | Spreadsheet | Sequence[Source]",
@@ -75,9 +76,6 @@ class RunOptions(PlayOptions, SheetOptions):
     solve: Annotated[
         bool, Flag("--solve", "With several files: also tell what changes once the players have adapted to each.")
     ] = False
-
-    def asks_for_a_run(self) -> bool:
-        return self.experiment is not None or self.players is not None
 
 
 @takes(RunOptions)

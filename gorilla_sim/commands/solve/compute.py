@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from textwrap import wrap
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -205,6 +205,8 @@ class SolveRequest(FitsFirst):
     """The first player follows the card."""
 
     kind = "solve"
+    method: ClassVar[int] = METHOD
+    results_type = SolveResults
 
     experiment: Annotated[Stored, MayChange("name", "risk.*", "players.*.name")]  # more games give other cards
     self_play: bool  # the rivals take up each answer in turn
@@ -245,13 +247,6 @@ class SolveRequest(FitsFirst):
             games=self.experiment.games,
             experiment=self.setting("players", "risk", "games"),
         )
-
-    @property
-    def method(self) -> int:
-        return METHOD
-
-    def results_type(self) -> type[SolveResults]:
-        return SolveResults
 
     def strategies(self) -> Sequence[Strategy]:
         return [*super().strategies(), *map(load_strategy, self.library)]

@@ -30,6 +30,7 @@ class SweepOptions(PlayOptions):
     """
 
     command = "sweep"
+    needs = ("vary",)
 
     experiment: Annotated["Source", Flag("FILE", "The experiment file to start from.", parse=Path)] = None
     _: KW_ONLY
@@ -52,9 +53,6 @@ class SweepOptions(PlayOptions):
     ] = None
     solve: Annotated[bool, Flag("--solve", "Let the players adapt at each point, and judge the goals then.")] = False
     players: Players = None
-
-    def asks_for_a_run(self) -> bool:
-        return self.vary is not None
 
 
 @takes(SweepOptions)

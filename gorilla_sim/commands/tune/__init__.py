@@ -25,6 +25,7 @@ class TuneOptions(PlayOptions):
     """
 
     command = "tune"
+    needs = ("spec",)
 
     spec: Annotated[
         "AnyPlayer | None",
@@ -45,9 +46,6 @@ class TuneOptions(PlayOptions):
     ] = None
     table_size: TableSize = None
     experiment: ExperimentFile = None
-
-    def asks_for_a_run(self) -> bool:
-        return self.spec is not None
 
 
 @takes(TuneOptions)
