@@ -74,10 +74,16 @@ def test_the_best_is_found_among_values_of_several_types(cli, key, values):
     assert f"the best setting is {key.partition('.')[2]}=1." in ran.out
 
 
-def test_goals_are_judged_once_the_players_have_adapted(said):
+def test_solve_finds_the_rule_under_which_holding_pays_and_goals_are_judged_once_the_players_have_adapted(said):
     # With one worthless gorilla, a call ends the game, so the card holds while behind, and games grow longer.
     rules, goals = {"rules.gorilla_points": 0, "rules.deck.gorilla": 1}, ["max:holding_gain", "min:mean_seconds"]
-    results = sweep(players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", goal=goals, solve=True, games=4000)
+    results = sweep(players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", solve=True, games=4000)
+    gains, most = results.sweep.drop_duplicates("rules.min_path").set_index("rules.min_path"), results.most_holding
+    assert gains.loc[1, "holding_gain_low"] > 0.02 > gains.loc[30, "holding_gain_high"]
+    assert most["rules.min_path"][0] == 1 and "Holding is worth most with min_path=1:" in said(results)
+    assert most["holding_gain"][0] != gains.loc[1, "holding_gain"], "the pick is measured on other games"
+
+    results = gs.sweep(out="s", resume=True, goal=goals, plots=False)
     (best,) = results.best.to_dict("records")
     as_given, adapted = (results.tables[name].iloc[-1] for name in ("sweep", "sweep_solved"))
     assert best["rules.min_path"] == 1 and results.best_held.equals(results.best)

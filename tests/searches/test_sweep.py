@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -120,6 +119,16 @@ def test_a_stored_sweep_runs_a_varied_file_only_with_trust(cli):
     assert cli("sweep", "--resume", "--no-plots", "--trust", "-o", "s").status == 0
 
 
+def test_a_varied_file_with_a_name_or_a_tempo_is_stored_without_its_path_and_found_again(cli, tmp_path, monkeypatch):
+    Path("eager.py").write_text(EAGER)
+    vary = {"players.2.strategy": [f"{tmp_path / 'eager.py'}@expert", f"Cy={tmp_path / 'eager.py'}"]}
+    first = gs.sweep(players=["never", "never"], vary=vary, games=20, **STORED).sweep
+    assert first["players.2.strategy"].unique().tolist() == ["eager.py@expert", "Cy=eager.py"]
+    assert tmp_path.name not in Path("s/run.json").read_text()
+    monkeypatch.chdir("s")
+    assert cli("sweep", "--resume", "--no-plots", "--trust", "-n", 30, "-o", ".").status == 0
+
+
 def test_the_stored_command_plays_the_same_games(cli):
     players = [gs.Player("when:path >= 2", name="a/b", speed=1.2, tempo="gran"), "instant", "instant"]
     experiment = gs.Experiment(players, tempos={"gran": {"lay": 2}}, rules={"deck": {"up": 3}}, games=200, seed=9)
@@ -217,23 +226,11 @@ def test_no_bonus_may_be_given_as_nothing(none):
     assert table["rules.bonus"].unique().tolist() == ["none", "called"]
 
 
-def test_solve_finds_the_rule_under_which_holding_pays(cli):
-    # With one worthless gorilla, a call ends the game, so calling while behind is a sure loss.
-    rules = {"rules.gorilla_points": 0, "rules.deck.gorilla": 1}
-    results = gs.sweep(players=["instant"] * 2, set=rules, vary="rules.min_path=30,1", solve=True, games=3000, **STORED)
-    gains = results.sweep.drop_duplicates("rules.min_path").set_index("rules.min_path")
-    assert gains.loc[1, "holding_gain_low"] > 0.02 > gains.loc[30, "holding_gain_high"]
-    best = results.most_holding.iloc[0]
-    assert best["rules.min_path"] == 1
-    assert best["holding_gain"] != gains.loc[1, "holding_gain"], "the pick is measured on other games"
-    assert "Holding is worth most with min_path=1:" in " ".join(answer_of(cli, results)[:2])
-
-
 @pytest.mark.parametrize("sizes", [[2], [2, 3]])
 def test_long_titles_stay_over_their_own_panels(sizes):
     vary = {"rules.gorilla_points": [0, 1, 2], "players.Ben.tempo": ["child", "expert"], "table_size": sizes}
     axes = sweep(gs.sweep(players=PLAYERS, vary=vary | {"seating": ["fixed", "shuffled"]}, games=10))
-    FigureCanvasAgg(axes[0].figure).draw()
+    axes[0].figure.draw_without_rendering()
     for ax in axes:
         (title,) = (text for text in ax.findobj(Text) if text.get_text() == ax.get_title("left"))
         assert "…" not in title.get_text() and title.get_window_extent().x1 <= ax.bbox.x1

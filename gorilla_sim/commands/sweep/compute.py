@@ -68,17 +68,24 @@ class FileValue(str):
         return "".join((f"{name}=" if name else "", spec, f"@{tempo}" if tempo else ""))
 
 
+def _file_spec(value: object) -> str:
+    """The PATH[:ARGS] in a value that names a strategy file, or else nothing."""
+    with suppress(InputError):  # reported when its point is made
+        if isinstance(value, str | Path) and is_file_spec(spec := split_spec(str(value))[1]):
+            return spec
+    return ""
+
+
 def _with_files(values: list[Any]) -> list[Any]:
     """A sweep is passed on, so an absolute path is shown as its file's name, unless that would make two values one."""
-    texts = [str(as_data(value)) for value in values]
-    are_apart = len(set(map(without_home, texts))) == len(texts)
+    short = [str(as_data(value)).replace(_file_spec(value), without_home(_file_spec(value))) for value in values]
 
     def found(value: Any, text: str) -> Any:
-        if isinstance(value, FileValue) or not isinstance(value, str | Path) or not is_file_spec(text):
+        if isinstance(value, FileValue) or not _file_spec(value):
             return value
-        return FileValue.at(without_home(text) if are_apart else text, FileValue.at(text).file)
+        return FileValue.at(text if len({*short}) == len(short) else str(value), FileValue.at(str(value)).file)
 
-    return list(map(found, values, texts))
+    return list(map(found, values, short))
 
 
 def grid_values(varied: Varied) -> dict[str, list[Any]]:
@@ -413,8 +420,7 @@ class SweepRequest(TableRequest):
 
     def as_options(self) -> SweepOptions:
         def found(value: Any) -> Any:
-            is_file = isinstance(value, str) and is_file_spec(value)
-            return FileValue.at(value, self.files.get(value, {}).get("spec")) if is_file else value
+            return FileValue.at(value, self.files.get(value, {}).get("spec")) if _file_spec(value) else value
 
         vary = {key: list(map(found, values)) for key, values in self.vary.items()}
         return SweepOptions(cast(Any, self.as_given), vary=vary, goal=self.goals, solve=self.solve)
