@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ from gorilla_sim.model.terms import WHOLE_WIN, Ending, Fate
 from gorilla_sim.runner import Batch, Task
 
 _RECORDS = {"summary": Keep.TOTALS, "games": Keep.TOTALS | Keep.GAMES, "all": Keep.TOTALS | Keep.GAMES | Keep.VIEWS}
-_MOST_ROWS = 2**18  # of raw tables in one batch
+_FEW_GAMES = 1250  # whose raw tables are made only if they are read, which in a training loop they seldom are
+_MOST_ROWS = 2**18  # of one raw table in one batch
 
 
 @dataclass(frozen=True)
@@ -39,18 +41,20 @@ class PlayGames(Task):
     def max_batch(self) -> int:
         if self.keep == "summary":
             return 2**22
-        rows = 2 * self.lineup.rules.deck.gorilla if self.keep == "all" else 1  # each round may have a hold too
-        return _MOST_ROWS // (len(self.lineup.players) * rows)
+        most_rounds = self.lineup.rules.deck.gorilla if self.keep == "all" else 1
+        return _MOST_ROWS // (len(self.lineup.players) * most_rounds)
 
     def __call__(self, games: range) -> Batch:
         played = play(self.lineup, games, _RECORDS[self.keep])
         tables = {}
         if self.keep != "summary":
-            tables["games"] = _games_table(played, games, self.names, bonus=bool(self.lineup.rules.bonus))
+            tables["games"] = partial(_games_table, played, games, self.names, bonus=bool(self.lineup.rules.bonus))
         if self.keep == "all":
-            tables["rounds"] = _rounds_table(played, self.names)
-            tables["holds"] = _holds_table(played, self.names)
-        return Batch(played.totals, tables)
+            tables["rounds"] = partial(_rounds_table, played, self.names)
+            tables["holds"] = partial(_holds_table, played, self.names)
+        return Batch(
+            played.totals, {name: make if len(games) <= _FEW_GAMES else make() for name, make in tables.items()}
+        )
 
 
 # The engine's records as Arrow tables, with small types, and names as categories.

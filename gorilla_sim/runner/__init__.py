@@ -25,6 +25,7 @@ from gorilla_sim.runner.aside import aside
 from gorilla_sim.runner.bonus import check_bonuses
 from gorilla_sim.store import Store
 from gorilla_sim.store.info import FileInUse
+from gorilla_sim.store.results import Later
 from gorilla_sim.store.tables import NewPart
 from gorilla_sim.strategy.contract import Strategy
 from gorilla_sim.strategy.rewriting import Obstacle
@@ -37,7 +38,7 @@ class Batch:
     """What a batch of games came to. Every batch of one task has the same names and shapes in its tally."""
 
     tally: Tally
-    tables: dict[str, pa.Table] = field(default_factory=dict)  # raw rows, with a `game` column, in game order
+    tables: dict[str, Later[pa.Table]] = field(default_factory=dict)  # raw rows, with a `game` column, in game order
     rows: Records | None = None  # for `Runner.sample`
 
 

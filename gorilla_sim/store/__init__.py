@@ -17,6 +17,7 @@ from gorilla_sim.experiment.player import without_arguments
 from gorilla_sim.inputs.caller import notice, option
 from gorilla_sim.store.folder import INPUTS, REPORT, TABLES, Folder, find_run, reading
 from gorilla_sim.store.info import INFO, FileInUse, Info, amended, info_to_json, retrying, to_json
+from gorilla_sim.store.results import Later, now
 from gorilla_sim.store.tables import (
     CHECKPOINTS,
     INSIDE,
@@ -52,7 +53,7 @@ class Store:
     def begin(self) -> None:
         """The input has proved good, so writing may start."""
 
-    def make_room(self, job: str, games: int, play: Callable[[range], Mapping[str, pa.Table]]) -> list[range]:
+    def make_room(self, job: str, games: int, play: Callable[[range], Mapping[str, Later[pa.Table]]]) -> list[range]:
         """Readies a job's raw tables for its first `games` games. Gives the counted games whose parts are lost.
 
         It refuses to go on from games that are not the job's, whose raw tables `play` gives.
@@ -128,7 +129,7 @@ class FolderStore(Store):
         for name, content in self._inputs.items():
             self._writer.write(name, content)
 
-    def make_room(self, job: str, games: int, play: Callable[[range], Mapping[str, pa.Table]]) -> list[range]:
+    def make_room(self, job: str, games: int, play: Callable[[range], Mapping[str, Later[pa.Table]]]) -> list[range]:
         if not (tables := [table for table, raw in self._raw_tables.items() if raw["job"] == job]):
             return []
         if "games" in tables and self._earlier and not is_sealed(self._earlier.info):
@@ -210,10 +211,10 @@ class FolderStore(Store):
             raise InputError(f"Another run has just written {self.path}. Name another {option('out')}.")
         return writer
 
-    def _check_same_games(self, parts: Iterator[Part], play: Callable[[range], Mapping[str, pa.Table]]) -> None:
+    def _check_same_games(self, parts: Iterator[Part], play: Callable[[range], Mapping[str, Later[pa.Table]]]) -> None:
         """A `run.json` with no checksum may have been edited, which its first stored games would show."""
         if part := next(parts, None):
-            again = play(part.games[:SAMPLE_GAMES])["games"]["score"].to_pylist()
+            again = now(play(part.games[:SAMPLE_GAMES])["games"])["score"].to_pylist()
             if part.read(["score"])["score"][: len(again)].to_pylist() != again:
                 raise InputError(
                     f"Cannot resume {self.path}: its {INFO} gives other games than those that it holds, so it is "

@@ -196,7 +196,6 @@ class Checkpoints:
 
 RAW_TABLES = ("games", "rounds", "holds", "decisions")  # the only folders in which parts are written or removed
 MEMORY_LIMIT = 2 * 10**9  # bytes of raw tables that one call may hold
-_FEW_ROWS = 2**13
 _FEW_VALUES = ("win_share", "ready_seconds", "held_seconds")
 _NAME = re.compile(r"(\d{12})-(\d{12})\.parquet")
 
@@ -232,13 +231,13 @@ def _pandas_types(schema: pa.Schema) -> dict[bytes, bytes] | None:
 
 
 class NewPart:
-    """A batch's rows as a file. A large one is encoded at once, by the thread that played it; a small one if needed."""
+    """A batch's rows as a file. A table is encoded at once, by the thread that played it; a function's when needed."""
 
-    def __init__(self, rows: pa.Table) -> None:
-        self._held = encode(rows) if len(rows) > _FEW_ROWS else rows
+    def __init__(self, rows: pa.Table | Callable[[], pa.Table]) -> None:
+        self._held = rows if callable(rows) else encode(rows)
 
     def content(self) -> bytes:
-        self._held = content = self._held if isinstance(self._held, bytes) else encode(self._held)
+        self._held = content = self._held if isinstance(self._held, bytes) else encode(self._held())
         return content
 
     def open(self) -> AbstractContextManager[bytes]:
