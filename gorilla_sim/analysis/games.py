@@ -52,9 +52,8 @@ class PlayGames(Task):
         if self.keep == "all":
             tables["rounds"] = partial(_rounds_table, played, self.names)
             tables["holds"] = partial(_holds_table, played, self.names)
-        return Batch(
-            played.totals, {name: make if len(games) <= _FEW_GAMES else make() for name, make in tables.items()}
-        )
+        is_few = len(games) <= _FEW_GAMES
+        return Batch(played.totals, {name: make if is_few else make() for name, make in tables.items()})
 
 
 # The engine's records as Arrow tables, with small types, and names as categories.

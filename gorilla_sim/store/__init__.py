@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -214,7 +215,8 @@ class FolderStore(Store):
     def _check_same_games(self, parts: Iterator[Part], play: Callable[[range], Mapping[str, Later[pa.Table]]]) -> None:
         """A `run.json` with no checksum may have been edited, which its first stored games would show."""
         if part := next(parts, None):
-            again = now(play(part.games[:SAMPLE_GAMES])["games"])["score"].to_pylist()
+            rows: Any = now(play(part.games[:SAMPLE_GAMES])["games"])
+            again = rows["score"].to_pylist()
             if part.read(["score"])["score"][: len(again)].to_pylist() != again:
                 raise InputError(
                     f"Cannot resume {self.path}: its {INFO} gives other games than those that it holds, so it is "
