@@ -6,7 +6,7 @@ import pytest
 
 import gorilla_sim as gs
 
-QUICK = ("--no-plots", "--keep", "summary", "--risk-games", "20")
+QUICK = ("--no-plots", "--keep", "summary", "--risk-games", "0")
 
 
 def info(folder):
@@ -25,7 +25,7 @@ def test_it_prints_the_answer_then_the_table_then_the_files(cli):
 
 def test_the_flags_give_what_the_function_gives(cli):
     flags = ("-p", "Ann=closer@child", "-p", "never", "--seed", "7", "--set", "rules.min_path=2", "--threads", "2")
-    assert cli("run", "-n", "300", "-o", "out", *flags, *QUICK).status == 0
+    assert cli("run", "-n", "300", "-o", "out", *flags, *QUICK[:-1], 20).status == 0
     experiment = gs.Experiment(players=["Ann=closer@child", "never"], games=300, seed=7, rules=gs.Rules(min_path=2))
     expected, stored = gs.run(experiment, risk_games=20), gs.load("out")
     for name, table in expected.tables.items():

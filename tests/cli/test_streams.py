@@ -44,15 +44,14 @@ def test_a_closed_or_full_stream_leaves_a_complete_run(redirection, status, comp
     assert gs.load("out").complete
 
 
-@pytest.mark.parametrize("arguments", [["--help"], QUICK])
-def test_a_reader_that_leaves_early_causes_no_complaint(arguments):
+def test_a_reader_that_leaves_early_causes_no_complaint():
+    """tests/runs/test_windows.py has the same for a command that plays."""
     reader, writer = os.pipe()
     os.close(reader)
-    ran = subprocess.run([*PROGRAM, *arguments], stdout=writer, stderr=subprocess.PIPE, text=True)
+    ran = subprocess.run([*PROGRAM, "--help"], stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
     assert ran.returncode == 1
     assert not any(word in ran.stderr for word in ("Error", "Exception", "Traceback"))
-    assert arguments != QUICK or gs.load("out").complete
 
 
 def test_windows_closed_pipe_causes_no_complaint_either(cli, monkeypatch):

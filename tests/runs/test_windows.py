@@ -126,5 +126,6 @@ def test_a_closed_pipe_costs_no_games():
     command = [*PROGRAM, "run", "-n", "50", "--risk-games", "0", "--no-plots", "--out", "a"]
     ran = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
-    assert "Error" not in ran.stderr
+    assert ran.returncode == 1 or sys.platform == "win32"
+    assert not any(word in ran.stderr for word in ("Error", "Exception", "Traceback"))
     assert gs.load("a").complete
