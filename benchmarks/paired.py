@@ -15,7 +15,7 @@ def compare(bench: Bench) -> Iterator[Figure]:
         briefly()
         return lambda: (briefly if bench.tiny else call)().seconds
 
-    yield bench.times_as_quick("Default `compare`", 1, ready)
+    yield bench.times_as_quick("Default `compare`", 3, ready)
 
 
 def solve(bench: Bench) -> Iterator[Figure]:
@@ -25,7 +25,7 @@ def solve(bench: Bench) -> Iterator[Figure]:
         briefly()
         return lambda: (briefly if bench.tiny else call)().seconds
 
-    yield bench.times_as_quick("`solve --table-size 2 --against instant`", 1, ready)
+    yield bench.times_as_quick("`solve --table-size 2 --against instant`", 3, ready)
 
 
 def curves(bench: Bench) -> Iterator[Figure]:
@@ -36,4 +36,4 @@ def curves(bench: Bench) -> Iterator[Figure]:
         run(games=FEWEST_GAMES, risk_games=FEWEST_GAMES)
         return lambda: run(games=games, risk_games=games).seconds
 
-    yield bench.times_as_quick(f"The curves of {games:,} games, on one thread", 3, ready)
+    yield bench.times_as_quick(f"The curves of {games:,} games, on one thread", 5, ready)

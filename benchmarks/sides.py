@@ -93,9 +93,9 @@ def installed(commit: str, folder: Path) -> Side:
         venv.create(home, clear=True, symlinks=os.name != "nt")
         _git("archive", "--output", str(home / "source.zip"), full)
         shutil.unpack_archive(home / "source.zip", home / "source")
-        pip = [sys.executable, "-m", "pip", "--python", str(home), "install", "--quiet", "--no-deps"]
+        (site / "libraries.pth").write_text(str(Path(psutil.__file__).parents[1]))  # so pip adds only what they lack
+        pip = [sys.executable, "-m", "pip", "--python", str(home), "install", "--quiet"]
         subprocess.run([*pip, str(home / "source")], check=True)
-        (site / "libraries.pth").write_text(str(Path(psutil.__file__).parents[1]))
         done.touch()
     name = RELEASE_NAME if full.startswith(RELEASE) else full[:7]
     return Side(name, scripts, {"GORILLA_SIM_CACHE": str(home / "cache")})

@@ -28,7 +28,7 @@ def _times_as_quick(bench: Bench, what: str, turns: int, least: float, wait: Cal
 
 
 def default_run(bench: Bench) -> Iterator[Figure]:
-    yield _times_as_quick(bench, "Default `run`", 3, 1.25, lambda side: _warmed(bench, side, "run"))
+    yield _times_as_quick(bench, "Default `run`", 7, 1.25, lambda side: _warmed(bench, side, "run"))
 
 
 def first_run(bench: Bench) -> Iterator[Figure]:
@@ -39,12 +39,12 @@ def first_run(bench: Bench) -> Iterator[Figure]:
 
         return _warmed(bench, side, "run") if bench.tiny else wait
 
-    yield _times_as_quick(bench, "The first default `run`, with an empty cache", 2, 1.25, cold)
+    yield _times_as_quick(bench, "The first default `run`, with an empty cache", 3, 1.25, cold)
 
 
 def advise(bench: Bench) -> Iterator[Figure]:
     yield _times_as_quick(
-        bench, "`advise` for four players", 1, 2, lambda side: _warmed(bench, side, "advise", *FAMILY)
+        bench, "`advise` for four players", 3, 2, lambda side: _warmed(bench, side, "advise", *FAMILY)
     )
 
 
