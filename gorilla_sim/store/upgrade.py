@@ -140,6 +140,12 @@ def coarse_curves(checkpoints: Checkpoints, games: int) -> tuple[int, Tally]:
     return played, {name: tally[name][:, None] for name in ("holds", "outcomes") if played}
 
 
+def paired_without_stalls(checkpoints: Checkpoints, run: str, games: int) -> dict[str, Any]:
+    """1.1.0 kept a batch's games side by side under the later run's name alone, and did not count their stalls."""
+    tally = checkpoints.nearest(run, games)[1]
+    return {**tally, "stalls": np.full((3, 3), np.nan)} if tally else {}
+
+
 def start_of_paths(info: Info, folder: Path) -> Path:
     """Where a strategy file's relative path starts."""
     return Path() if _is_old(info) else folder

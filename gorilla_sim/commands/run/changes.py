@@ -129,7 +129,7 @@ def changes_table(sides: Mapping[str, Side], side_by_side: Mapping[str, Tally]) 
         before, after = (_figures(side, own, products[0]) for side, own in zip(pair, counts, strict=True))
         changes = {key: _change(before[key], after[key], products) for key in after if key in before}
         changes["win_gap", None] = _gap_change(_leads(before), _leads(after), products)
-        changes["stalled", None] = _stalled_change(pair, tally.get("stalls", np.full((3, 3), np.nan)))
+        changes["stalled", None] = _stalled_change(pair, tally["stalls"])
         for key, figure in (sides[name].figures | {key: each.estimate for key, each in after.items()}).items():
             rows.append((name, *key, *map(float, (*figure, *changes.get(key, np.full(3, np.nan))))))
     return pd.DataFrame(rows, columns=_COLUMNS)

@@ -31,7 +31,7 @@ from gorilla_sim.store.folder import Folder, find_run, reading
 from gorilla_sim.store.info import plain
 from gorilla_sim.store.results import Later, Results, now
 from gorilla_sim.store.tables import MEMORY_LIMIT, Checkpoints
-from gorilla_sim.store.upgrade import coarse_curves
+from gorilla_sim.store.upgrade import coarse_curves, paired_without_stalls
 
 if TYPE_CHECKING:
     from gorilla_sim.commands.run.request import RunRequest
@@ -292,8 +292,7 @@ def batch_tables(
     (first, *later), tallies = runs, {}
     for name in later:
         games = min(runs[first].info["games"], runs[name].info["games"], MOST_SIDE_BY_SIDE)
-        # Under the name alone lie games whose stalls were not counted.
-        tallies[name] = compared.nearest(pairing_key(name), games)[1] or compared.nearest(name, games)[1]
+        tallies[name] = compared.nearest(pairing_key(name), games)[1] or paired_without_stalls(compared, name, games)
     if tallies and all(tallies.values()) and len(summaries) == len(runs):
         tables["changes"] = changes_table({name: Side.of_run(run) for name, run in runs.items()}, tallies)
     return tables | tables_of(adapted)
