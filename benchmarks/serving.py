@@ -24,6 +24,12 @@ PEOPLE = [{"name": name} for name in NAMES]
 PLAYERS = [{"name": name, "tempo": "adult", "strategy": "instant"} for name in NAMES]
 
 
+def write_book(folder: str) -> None:
+    """The example's games without its title, so that they pass for a family's own."""
+    (sheet,) = gs.init(folder, scores=True)
+    sheet.write_bytes(sheet.read_bytes().partition(b"\n")[2])
+
+
 @contextmanager
 def served(side: Side, folder: Path) -> Iterator[tuple[subprocess.Popen[str], str]]:
     """A server for the book in that folder, and its address."""
@@ -42,7 +48,7 @@ def served(side: Side, folder: Path) -> Iterator[tuple[subprocess.Popen[str], st
 @contextmanager
 def _page(bench: Bench) -> Iterator[tuple[subprocess.Popen[str], httpx.Client]]:
     with TemporaryDirectory(dir=bench.scratch) as folder:
-        gs.init(folder, scores=True)
+        write_book(folder)
         with served(bench.ours, Path(folder)) as (server, address):
             origin = address.partition("/?")[0]
             with httpx.Client(base_url=origin, headers={"Origin": origin}, timeout=300, trust_env=False) as client:

@@ -8,8 +8,7 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-import gorilla_sim as gs
-from benchmarks.serving import served
+from benchmarks.serving import served, write_book
 from benchmarks.sides import Side
 
 SCREENS = {"Tonight": "#starts", "Hold or call?": "#holding", "Try a rule": "#changes"}  # each with its answer's card
@@ -20,7 +19,7 @@ def main() -> None:
     size = round(SCALE * (len(SCREENS) * (WIDTH + GAP) + GAP)), round(SCALE * (HEIGHT + 2 * GAP))
     picture = Image.new("RGB", size, "#0b6b53")
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
-        gs.init(folder, scores=True)
+        write_book(folder)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT}, device_scale_factor=SCALE)
         with served(Side("the checkout"), Path(folder)) as (_, address):

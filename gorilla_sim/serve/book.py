@@ -14,7 +14,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from itertools import zip_longest
 from pathlib import Path
@@ -29,6 +29,7 @@ from gorilla_sim.inputs.typed import fold_key, quoted
 from gorilla_sim.model.tempo import AGES
 from gorilla_sim.sheets import Game, Layout, ScoreSheet, sheet_in
 from gorilla_sim.sheets.cells import MAX_BYTES, cells_in
+from gorilla_sim.strategy.loading import library_folder
 
 YEARS = [int(tempo.removeprefix("age")) for tempo in AGES]
 UNDO_STEPS = 20
@@ -71,8 +72,16 @@ class Contents(NamedTuple):
         return self.sheet.games if self.sheet else ()
 
     @property
+    def is_example(self) -> bool:
+        """Whether it has just the title and the games that `init --scores` wrote."""
+        example = _example()
+        return bool(self.sheet and (self.sheet.left_out, self.games) == (example.left_out, example.games))
+
+    @property
     def problem(self) -> str:
         """Why no game can be saved, if none can."""
+        if self.is_example:
+            return f"The games in {self.name} are a made-up example, so yours cannot be added to them."
         if self.sheet and not self.sheet.layout:
             return f"Games cannot be added to {self.name} as it is, and it is never rewritten."
         return self.unreadable
@@ -85,7 +94,7 @@ class Book:
         self.path, self._reading = path, reading
         self.lock = threading.RLock()
         self._done: deque[str] = deque(maxlen=REMEMBERED_CHANGES)
-        self._undoable: deque[tuple[bytes | None, bytes, Reading]] = deque(maxlen=UNDO_STEPS)  # before and after
+        self._undoable: deque[tuple[bytes | None, bytes | None, Reading]] = deque(maxlen=UNDO_STEPS)  # before, after
 
     def read(self) -> Contents:
         with self.lock:
@@ -118,7 +127,7 @@ class Book:
         names, reading = list(new.scores) if new else [], now.reading
         content = now.content if now.sheet and now.content else _new_book(names)
         sheet = now.sheet or sheet_in(cells_in(now.name, content))
-        if not sheet.layout:
+        if now.problem or not sheet.layout:
             raise CannotExtend(now.problem)
         if reading.columns and new:  # a newcomer's column is a player's too
             reading = reading._replace(columns=tuple(dict.fromkeys([*sheet.names, *names])))
@@ -145,7 +154,11 @@ class Book:
         self._replace(now, _people_file(self.path), json.dumps(ages, ensure_ascii=False, indent=1).encode())
 
     def start_anew(self, now: Contents) -> None:
-        """Copies the games into a new file, which is the book from then on."""
+        """Copies the games into a new file, which is the book from then on. The example is only cleared away."""
+        if now.is_example:
+            self._replace(now, self.path, None)
+            self._undoable.append((now.content, None, now.reading))
+            return
         names = (f"{self.path.stem}{ending}.csv" for ending in ("", "-book", *(f"-book-{n}" for n in range(2, 100))))
         path = next((path for path in map(self.path.with_name, names) if not os.path.lexists(path)), None)
         if not (path and now.sheet):
@@ -224,6 +237,11 @@ def _contents(name: str, content: bytes | None, people: bytes | None, reading: R
     spelt = {fold_key(name): name for name in (*headed, *(sheet.names if sheet else ()))}
     ages = {spelt.get(fold_key(name), name): age for name, age in noted.items()}
     return unread._replace(sheet=sheet, ages=ages | {name: ages.get(name) for name in spelt.values()})
+
+
+@cache
+def _example() -> ScoreSheet:
+    return sheet_in(cells_in("scores.csv", (library_folder() / "scores.csv").read_bytes()))
 
 
 def _people_file(book: Path) -> Path:

@@ -98,6 +98,7 @@ def shown_book(book: Book) -> Json:
         "version": now.version,
         "problem": now.problem,
         "can_start": bool(now.sheet and now.problem),
+        "is_example": now.is_example,
         "can_undo": book.can_undo(now),
         "people": [{"name": name, "age": age, "has_games": name in with_games} for name, age in now.ages.items()],
         "playing": list(now.games[-1].scores if now.games else now.ages)[:MAX_PLAYERS],
@@ -261,12 +262,13 @@ class Tonight(AboutTheTable):
         # The first sentence says who starts with what, which the page shows in large.
         words = [report.alert, *report.answer[any(starts.values()) :]]
         read, *doubts = [*what_was_read(FitRequest.of(fit), fit.tables["check"]), *fit.notices] if fit else [""]
+        whose = "the example" if now.is_example else "yours"
         return {
             "starts": [{"name": name, "head_start": points} for name, points in starts.items()],
             "words": list(filter(None, words + doubts)),
             "read": read,
             "form": _form(fit.tables["form"], list(starts)) if fit else {"games": [], "lines": []},
-            "basis": f"From {counted(len(now.games), 'game')} of yours" if fit else "A first guess",
+            "basis": f"From {counted(len(now.games), 'game')} of {whose}" if fit else "A first guess",
             "source": _source("handicap", {"tonight.toml": keys}),
         }
 

@@ -116,6 +116,30 @@ def test_a_book_is_corrected_and_shared(page, served):
     assert served.file.read_text().endswith("30,25,11\n29,26,10\n")
 
 
+def test_the_example_is_not_taken_for_the_familys_games(page, served):
+    example = gs.init(served.folder, scores=True)[0].read_bytes()
+    assert served.save(Mum=30, Dad=20, Ann=15, Ben=11).status_code != 200 and served.file.read_bytes() == example
+    page.goto(f"{served.address}#tonight?games=100")
+    expect(page.locator("#starts")).to_contain_text("From 10 games of the example")
+    expect(page.locator("#games li").first).to_contain_text("Ben 28 from 9")
+    page.get_by_role("button", name="Clear them").click()
+    expect(page.get_by_role("heading", name="Who plays?")).to_be_visible()
+    assert not served.file.exists()
+    assert served.change("undo").status_code == 200 and served.file.read_bytes() == example
+
+
+def test_a_game_saved_before_new_advice_has_the_last_games_head_starts(page, served):
+    served.file.write_text(SHEET)
+    page.route("**/api/ask/tonight", lambda _: None)  # never answered
+    page.goto(served.address)
+    page.get_by_label("Ben's head start").fill("12")
+    for games in 4, 5:
+        page.get_by_label("Mum's score").focus()
+        page.keyboard.type(f"29\n26\n2{games}\n")
+        expect(page.locator("#games li")).to_have_count(games)
+    assert served.file.read_text().endswith("29,26,24,12\n29,26,25,12\n")
+
+
 def test_what_was_left_out_is_said_and_odd_totals_stop_the_advice(served):
     served.file.write_text("Mum,Ben,Weather\n12,8,wet\n11,7,dry\n14,6,wet\n9,10,dry\n")
     question = {"people": [{"name": "Mum"}, {"name": "Ben"}], "games": 100}
@@ -168,7 +192,7 @@ def test_try_a_rule(page, served, cli):
     assert (after["rules"]["bonus"], after["rules"]["min_path"]) == ("-3 * scooped", 3)
     assert "path >= 3" in after["players"][0]["strategy"]
     rates = [f"{run.summary['win_rate'][1]:.0%}" for run in again.runs.values()]
-    assert page.get_by_role("row", name="Dad").first.locator("td").all_inner_texts()[:2] == rates
+    assert page.get_by_role("row", name="Holder").first.locator("td").all_inner_texts()[:2] == rates
 
 
 def test_an_old_answer_never_lands_on_a_new_form(page, served):

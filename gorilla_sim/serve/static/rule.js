@@ -7,10 +7,11 @@ import { choose, state } from "./state.js";
 const TYPING = 120; // milliseconds for which an expression waits for the next key
 const DRAGGING = 30;
 const OWN = "when"; // in the lists of recipes and strategies: an expression
+// Named so that nobody takes them for the people of the book.
 const FIRST_PLAYERS = [
-  { name: "Mum", tempo: "adult", strategy: "instant" },
-  { name: "Dad", tempo: "adult", strategy: "hold_seconds" },
-  { name: "Ann", tempo: "child", strategy: "instant" },
+  { name: "Adult", tempo: "adult", strategy: "instant" },
+  { name: "Holder", tempo: "adult", strategy: "hold_seconds" },
+  { name: "Child", tempo: "child", strategy: "instant" },
 ];
 
 let choices, changes, verdict, source;

@@ -1,7 +1,7 @@
 // Tonight: who plays, who starts with what, and the score book.
 
 import { drawChart } from "./charts.js";
-import { $, $$, choice, counted, el, fill, marked, mistakeFor, named, options, showMistakes, showSource } from "./dom.js";
+import { $, $$, choice, el, fill, marked, mistakeFor, named, options, showMistakes, showSource } from "./dom.js";
 import { failure, Live } from "./live.js";
 import { choose, drafts, headStart, newId, people, state, table, tableKey, tableQuestion, writeBook } from "./state.js";
 
@@ -32,7 +32,7 @@ export function setUp() {
   $("#cancel-game").onclick = () => correct();
   $("#remove-game").onclick = () => changeGame("remove", {}, "Game removed.");
   $("#more-games").onclick = () => drawGames((gamesShown *= 4));
-  $("#start-book").onclick = () => act("start", () => `Now using ${state.book.name}. Name that file next time.`);
+  $("#start-book").onclick = startBook;
   $("#undo-last").onclick = () => act("undo", () => "Undone.");
   $("#undo").onclick = () => act("undo", () => "Undone.", $("#undo").dataset.version);
 }
@@ -52,6 +52,12 @@ function showProblem(text, canStart) {
   $("#book-problem").hidden = !text;
   $("#book-problem p").textContent = text;
   $("#start-book").hidden = !canStart;
+  $("#start-book").textContent = state.book.is_example ? "Clear them, and start ours" : "Start a book from it";
+}
+
+function startBook() {
+  const { is_example } = state.book;
+  return act("start", () => (is_example ? "The example is cleared." : `Now using ${state.book.name}. Name that file next time.`));
 }
 
 // Who plays
@@ -205,7 +211,8 @@ async function changeGame(action, details, done) {
   if (!mistakes) {
     drafts.set(key);
     drafts.set("correcting");
-    if (!correcting) drafts.set("advised");
+    // Until new advice arrives, the next game has the same head starts.
+    if (!correcting) drafts.set("advised", { table: tableKey(), starts: details.entries.map(({ name, head_start }) => ({ name, head_start: +head_start || 0 })) });
     document.activeElement.blur();
     toast(done, true);
   }
@@ -225,8 +232,8 @@ function drawGames() {
   fill($("#games"), games.slice(-gamesShown).reverse().map((game) => {
     const best = Math.max(...game.entries.map(({ score }) => score));
     const scores = game.entries.map(({ name, score, head_start }) =>
-      el(score === best ? "span.won" : "span", { player: colourOf(name), title: head_start ? `With a head start of ${counted(head_start, "point")}` : "" },
-        el("bdi", {}, name), " ", el("b", {}, score), " "));
+      el(score === best ? "span.won" : "span", { player: colourOf(name) },
+        el("bdi", {}, name), " ", el("b", {}, score), " ", head_start > 0 && el("small", {}, `from ${head_start} `)));
     const label = el("span", {}, `Game ${game.number} `, el("br"), el("small", {}, game.date), " ");
     return el("li", {}, el("button", { type: "button", disabled: !!problem, onclick: () => correct(game) }, label, el("span.scores", {}, ...scores)));
   }));
