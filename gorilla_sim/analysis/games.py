@@ -11,14 +11,16 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from gorilla_sim.engine.play import play
-from gorilla_sim.engine.records import POINTS, Keep, Played
+from gorilla_sim.engine.records import POINTS, Keep, Played, Tally
 from gorilla_sim.experiment.player import Lineup
+from gorilla_sim.inputs.caller import notice
 from gorilla_sim.model.terms import WHOLE_WIN, Ending, Fate
-from gorilla_sim.runner import Batch, Task
+from gorilla_sim.runner import Batch, Job, Runner, Task
 
 _RECORDS = {"summary": Keep.TOTALS, "games": Keep.TOTALS | Keep.GAMES, "all": Keep.TOTALS | Keep.GAMES | Keep.VIEWS}
 _FEW_GAMES = 1250  # whose raw tables are made only if they are read, which in a training loop they seldom are
 _MOST_ROWS = 2**18  # of one raw table in one batch
+RECOUNT, MOST_RECOUNTED = "{} close", 10_000_000  # the key of a job's games played again, and how many of them
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,16 @@ class PlayGames(Task):
             tables["holds"] = partial(_holds_table, played, self.names)
         is_few = len(games) <= _FEW_GAMES
         return Batch(played.totals, {name: make if is_few else make() for name, make in tables.items()})
+
+
+def with_close_games(runner: Runner, jobs: Sequence[Job], tallies: Sequence[Tally]) -> list[Tally]:
+    """The tallies of those plain jobs. One whose saved games were not counted as close or not is played again."""
+    lacking = [job for job, tally in zip(jobs, tallies, strict=True) if "close" not in tally]
+    if any(job.games > MOST_RECOUNTED for job in lacking):
+        notice(f"The share of close games is counted anew, and only in the first {MOST_RECOUNTED:,} games.")
+    again = [Job(RECOUNT.format(job.key), job.task, min(job.games, MOST_RECOUNTED)) for job in lacking]
+    recounts = iter(runner.play(again, "Counting close games"))
+    return [tally if "close" in tally else next(recounts) | tally for tally in tallies]
 
 
 # The engine's records as Arrow tables, with small types, and names as categories.

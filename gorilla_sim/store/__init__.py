@@ -229,13 +229,23 @@ class FolderStore(Store):
         played = {Path(without_arguments(each["spec"])) for each in self.info["strategies"] if each["origin"] == "file"}
         spared = {*self._page, *(file.name for file in played if file.parent == self.path.resolve())}
         if not self.goes_on:
+            outdated = set(earlier.likely_unedited()) - spared
             self._writer.clear(earlier, spared)
+            for name in outdated:
+                self._set_aside(self.path / name)
             return
         self._writer.remove_files(earlier, {*map(str, earlier.info["files"])} - spared)
         for table in outdated_raw_tables(earlier.info):  # so that other tools find one form in the folder
             for part in earlier.whole_parts(table, sys.maxsize):
                 with part.open() as content:
                     self._write_sealed(part_name(table, part.games), content)
+
+    def _set_aside(self, file: Path) -> None:
+        """So that a script finds the new results under the usual name, and yet no edit is lost."""
+        if not os.path.lexists(old := file.with_stem(f"{file.stem}-old")):
+            with _writing(file):
+                retrying(partial(file.rename, old))
+            notice(f"The earlier run's {file.name} is kept as {old}, in case you had edited it.")
 
     def _beside_others(self, files: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
         """The files, each under a name that replaces nothing of the user's."""

@@ -32,6 +32,7 @@ from gorilla_sim.store.tables import (
 from gorilla_sim.store.upgrade import upgrade_part, upgrade_tables
 
 TABLES, INPUTS, REPORT = "tables", "inputs", "report.html"
+TOGETHER = 5  # seconds within which a run writes all its results
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)  # Windows allows no folder of these names
 
 
@@ -235,6 +236,12 @@ class Folder:
 
     def is_edited(self, name: str) -> bool:
         return name in self.info["editable"] and not self.holds(name, self.info["editable"][name])
+
+    def likely_unedited(self) -> list[str]:
+        """The editable files that have no checksum to tell by, but were last written together with the tables."""
+        written = [file.stat().st_mtime for file in (self.path / TABLES).glob("*.parquet")]
+        unchecked = (file for file in self.path.iterdir() if self.info["editable"].get(file.name, "") is None)
+        return [file.name for file in unchecked if any(abs(file.lstat().st_mtime - at) < TOGETHER for at in written)]
 
     def holds(self, name: str, expected: str | None) -> bool:
         """Whether it has a file of that name and checksum."""

@@ -17,7 +17,9 @@ import pyarrow.parquet as pq
 from gorilla_sim.engine.records import Tally
 from gorilla_sim.inputs.typed import fold_key
 from gorilla_sim.model.tempo import Tempo
+from gorilla_sim.model.terms import View
 from gorilla_sim.store.tables import CHECKPOINTS, Checkpoints, encode, is_editable
+from gorilla_sim.strategy.contract import Strategy, publish, strategy
 
 Info = dict[str, Any]  # what `run.json` holds
 Tables = dict[str, pd.DataFrame]
@@ -146,6 +148,19 @@ def paired_without_stalls(checkpoints: Checkpoints, run: str, games: int) -> dic
     return {**tally, "stalls": np.full((3, 3), np.nan)} if tally else {}
 
 
+def card_as_it_was(info: Info, cases: pd.DataFrame) -> Strategy | None:
+    """An earlier `solve`'s strategy. Runs that played it know it by its hash and parameters, so it is made as then."""
+    if not _is_old(info) or not (holds := (cases["choice"] == "hold").to_numpy()).any():
+        return None
+    flags = ("ends_game", 4), ("rival_calling", 2), ("can_lay", 1)
+    glances = sum(bit * ~cases["when"].str.contains(f"not {name}").to_numpy() for name, bit in flags)
+    by_glance = [holds[glances == glance] for glance in range(8)]
+    counts, always = [each.any() and not each.all() for each in by_glance], [each.all() for each in by_glance]
+    words = [counts, always, *(list(holds[WORD * word : WORD * (word + 1)]) for word in range(3))]
+    bits = (sum(1 << place for place, flag in enumerate(word) if flag) for word in words)
+    return publish(strategy(card), "python", "card")(*bits)
+
+
 def start_of_paths(info: Info, folder: Path) -> Path:
     """Where a strategy file's relative path starts."""
     return Path() if _is_old(info) else folder
@@ -166,3 +181,41 @@ def _unsaid_by_first_release(info: Info) -> Info:
         "checksums": dict.fromkeys(read_back),
         "raw_tables": {table: {"job": "games", "checksums_from": sys.maxsize} for table in kept},
     }
+
+
+# The card of 1.1.0, with a bit for each case of its grid. These lines make its hash, so not a letter may change.
+
+LEADS, LAST_LEADS, RIGHT_HANDS, STACKS = (-4, 1), (-5, -2, -1, 0, 1, 2, 4), (1, 2), (8, 16)
+QUIET, MOMENTS, WORD = 12, 14, 62
+
+
+def glance_of(view: Any) -> Any:
+    """A number for what is seen without counting. It serves for a table of cases too."""
+    return 4 * view.ends_game + 2 * view.rival_calling + 1 * view.can_lay
+
+
+def case_of(view: Any) -> Any:
+    """The number of a view's case. It is all arithmetic, so that it serves for a record array of views too."""
+    lead, last, hurried = view.lead_if_called, view.ends_game, view.rival_calling
+    standing = (1 - last) * _band(lead, LEADS, 1) + last * (len(LEADS) + 1 + _band(lead, LAST_LEADS, 1))
+    stuck = 1 - view.can_lay
+    hands = stuck * (1 + _band(view.right_hand, RIGHT_HANDS, 1))
+    quiet = hands * (len(STACKS) + 1) + _band(view.stack, STACKS, view.unseen_gorillas)
+    return standing * MOMENTS + hurried * (QUIET + stuck) + (1 - hurried) * quiet
+
+
+def _band(value: Any, edges: tuple[int, ...], unit: Any) -> Any:
+    band = 0
+    for edge in edges:
+        band = band + (value >= edge * unit)
+    return band
+
+
+def card(view: View, counts: int = 0, holds: int = 0, first: int = 0, second: int = 0, third: int = 0) -> bool:
+    """Follow the hold-or-play card, and count only where a glance does not settle it."""
+    glance = glance_of(view)
+    if not counts >> glance & 1:
+        return not holds >> glance & 1
+    case = case_of(view)
+    word = first if case < WORD else second if case < 2 * WORD else third
+    return not word >> case % WORD & 1

@@ -1,6 +1,7 @@
 """The folders that each release wrote must load, report, resume, extend and replay. `make.py` stores them."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -21,7 +22,6 @@ RUNS = [case for case, words in COMMANDS.items() if words[0] == "run"]
 # That this release goes on with its own folders is tested in tests/runs, and with each command.
 EARLIER = [case for case in COMMANDS if not case.startswith("2.0.0/")]
 CAN_GROW = [case for case in EARLIER if COMMANDS[case][0] not in ("solve", "fit")]
-RECOUNTS = ("1.0.0/sweep", "1.1.0/sweep-goals")  # their games are used, and `close_games` counted again
 RAW = ("games", "rounds", "holds", "decisions")
 LISTING = ("files", "editable", "checksum")  # the keys of run.json that a new page changes
 QUICKLY = ("--no-plots", "--threads", "1")
@@ -123,7 +123,9 @@ def test_an_interrupted_one_uses_its_games_and_ends_as_if_never_stopped(case, fo
     whole, _ = play(*COMMANDS[case], "--out", "fresh")
     assert_holds(fresh := gs.load("fresh"), resumed)  # a finished part of a batch gains no tables
     assert fresh.tables.keys() == resumed.tables.keys()
-    assert rest < (2 * whole if case in RECOUNTS else whole)
+    saved = (pd.read_parquet(file, columns=["key", "games"]) for file in Path("interrupted").rglob("tallies.parquet"))
+    recounted = sum(each.groupby("key")["games"].max().filter(regex=" close$").sum() for each in saved)
+    assert rest - recounted < whole
     if COMMANDS[case][0] in ("run", "compare"):
         assert_exported(resumed, HERE / case)
 
@@ -134,6 +136,7 @@ def test_an_extended_one_equals_one_that_was_long_from_the_start(case, folder, p
     play(*COMMANDS[case], "--games", games, "--out", "fresh")
     play(*resuming(case, folder), "--games", games)
     assert_holds(gs.load(folder), gs.load("fresh"))
+    assert gs.load(folder).info.get("close_games") == gs.load("fresh").info.get("close_games")
     assert json.loads((folder / "run.json").read_bytes())["format"] == gs.load("fresh").info["format"]
     for name in RAW:  # other tools too find the parts all in today's form
         if Path("fresh", name).is_dir():
@@ -157,6 +160,33 @@ def test_its_run_json_plays_the_same_games_again(case, folder, play):
         for name in RAW:
             if (stored.path / name).is_dir():
                 assert_frame_equal(again.read(name), stored.read(name), check_exact=True, obj=name)
+
+
+def test_a_run_that_played_a_solved_card_replays_and_extends():
+    """1.1.0 stored `run-card` from Python, with the `strategy` of the results in `card` and `think` at 0.5."""
+    players = [gs.load(HERE / "1.1.0/card").strategy, "instant"]
+    stored = gs.load(shutil.copytree(HERE / "1.1.0/run-card", "finished")).games
+    assert list(gs.replay("finished", game=47, players=players[:1]).scores["score"]) == list(stored["score"][94:96])
+    extended = gs.run(players=players, out="finished", resume=True, games=400, plots=False)
+    fresh = gs.run(players=players, set={"tempos.adult.think": 0.5}, games=400, risk_games=0)
+    assert_frame_equal(extended.games, fresh.games)
+    assert_frame_equal(fresh.games[: len(stored)], stored)
+
+
+@pytest.mark.parametrize("case", ["1.1.0/fit"])
+@pytest.mark.parametrize(
+    ("later", "kept", "new"),
+    [(0, "experiment-old.toml", "experiment.toml"), (60, "experiment.toml", "experiment-new.toml")],
+)
+def test_overwriting_keeps_a_file_with_no_checksum_and_leaves_it_in_place_if_it_is_newer(
+    folder, play, later, kept, new
+):
+    before = (folder / "experiment.toml").read_bytes()
+    for file in folder.rglob("*.*"):
+        os.utime(file, (1e9, 1e9 + later * (file.name == "experiment.toml")))
+    _, said = play("fit", "scores.csv", "--games", 1, "--overwrite", "--out", folder)
+    assert (folder / kept).read_bytes() == before != (folder / new).read_bytes()
+    assert kept in said
 
 
 @pytest.mark.parametrize("case", ["1.0.0/run-games"])

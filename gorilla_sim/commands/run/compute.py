@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from gorilla_sim.analysis import summary
 from gorilla_sim.analysis.doubt import DRAWS, PlayInDoubt, games_each, win_rates_in_doubt
-from gorilla_sim.analysis.games import PlayGames, words
+from gorilla_sim.analysis.games import RECOUNT, PlayGames, with_close_games, words
 from gorilla_sim.commands.base.playing import Measured, Session
 from gorilla_sim.commands.base.stored import open_run
 from gorilla_sim.commands.run.curves import ALL, Curves, ForceHolds, fates_table, longest_hold
@@ -52,6 +52,8 @@ def play_run(request: "RunRequest", session: Session) -> Measured:
     with runner.meanwhile(lambda: ForceHolds.of(request.playable).prepare()) if replays else nullcontext():
         with runner.part(experiment.games / (experiment.games + replays), stages=1 + has_doubt(experiment)):
             games, facts = _play_games(request, runner)
+            plain_job = Job(GAMES, PlayGames(request.playable.lineup(), ()), games)
+            with_close_games(runner, [plain_job], [checkpoints.latest(GAMES)])
             if has_doubt(experiment):
                 task = PlayInDoubt(request.playable.lineup(), games_each(games))
                 runner.play([Job(DOUBT.format(task.each), task, task.each * DRAWS)], "Varying the speeds")
@@ -161,7 +163,7 @@ def _facts(experiment: StoredExperiment, checkpoints: Checkpoints) -> dict[str, 
     """For `run.json`."""
     if not (games := checkpoints.played(GAMES)):
         return {"games": 0}
-    totals = checkpoints.latest(GAMES)
+    totals = checkpoints.latest(RECOUNT.format(GAMES)) | checkpoints.latest(GAMES)
     figures = summary.game_figures(experiment, totals)
     return {
         "games": games,

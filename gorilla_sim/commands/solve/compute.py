@@ -33,6 +33,7 @@ from gorilla_sim.solver.fitting import WeighCases
 from gorilla_sim.solver.search import METHOD, adapt, best_reply, with_tempo
 from gorilla_sim.stats import Estimate, Trials, mean, mean_by_game, paired_difference, paired_win_rates
 from gorilla_sim.store.results import Results
+from gorilla_sim.store.upgrade import card_as_it_was
 from gorilla_sim.strategy.contract import Strategy, instant
 from gorilla_sim.strategy.loading import catalogue, load_strategy
 
@@ -198,7 +199,7 @@ class SolveResults(Results):
     @property
     def strategy(self) -> Strategy:
         """The card, ready to play. It is made from the `card` table, so no code in a folder is run."""
-        return Card.of(self.card, self.info["hand_limit"]).strategy
+        return card_as_it_was(self.info, self.card) or Card.of(self.card, self.info["hand_limit"]).strategy
 
 
 class SolveRequest(FitsFirst):
