@@ -215,6 +215,8 @@ def _usage_message(error: Any) -> str:
         message = f"There is no command {unknown[1]}. {suggest(unknown[1], context.command.commands)}"
     elif "--experiment" in flags and re.match(r"Got unexpected extra .*\.toml", message):
         message += f". {EXPERIMENT_BY_FLAG}"
+    elif "--playing" in flags and message.startswith("Got unexpected extra"):
+        message += ". Each player needs a -p, and a list of names needs commas, as in --playing Mum,Ben."
     return f"{message}\nSee `{context.command_path} --help`."
 
 

@@ -73,6 +73,10 @@ class Estimate(NamedTuple):
         """The estimates at any numpy index."""
         return Estimate(*(part[index] for part in self))
 
+    def greatest(self) -> "Estimate":
+        """Of several. Which looks greatest rests on luck too, so the lower end allows for all of them."""
+        return Estimate(self.value.max(), self.bonferroni(self.value.size).low.max(), self.high.max())
+
     def surely_above(self, level: ArrayLike = 0) -> NDArray[np.bool_]:
         return np.greater(self.low, level)
 

@@ -68,3 +68,8 @@ def test_a_table_is_one_object_however_it_is_reached():
     assert type(results.tables) is dict and results.tables["summary"] is summary is results.summary
     results.tables["mine"] = summary
     assert results.mine is summary and "mine" in dir(results)
+
+
+def test_a_wrong_keyword_is_blamed_on_the_function_that_was_called():
+    with pytest.raises(TypeError, match=r"^run\(\) got an unexpected keyword argument 'rules'"):
+        gs.run(rules={"min_path": 2})

@@ -165,7 +165,11 @@ def figure(height: float = 4.0, width: float = WIDTH) -> Figure:
 
 def axes(ax: Axes | None = None, height: float = 4.0, width: float = WIDTH, grid: str = "y") -> Axes:
     """`ax`, or the axes of a new figure, in the house style. `grid` says where grid lines go: x, y, xy or nowhere."""
+    from matplotlib.axes import Axes
+
     ax = figure(height, width).add_subplot() if ax is None else ax
+    if not isinstance(ax, Axes):
+        raise InputError(f"ax: expected one matplotlib Axes, such as axes[0], and not this {type(ax).__name__}.")
     ax.spines[["top", "right", "left"]].set_visible(False)
     ax.spines["bottom"].set_color(MUTED)
     ax.spines[:].set_in_layout(False)  # they take no room, and are slow to measure
@@ -339,9 +343,19 @@ def finished_table(results: Results, kind: str, name: str) -> pd.DataFrame:
 
 
 def panels(
-    ax: Axes | None, titles: Sequence[str], heading: str, x: str = "", *, shared: bool = False, most_columns: int = 3
+    ax: Axes | None,
+    titles: Sequence[str],
+    heading: str,
+    x: str = "",
+    *,
+    shared: bool = False,
+    most_columns: int = 3,
+    margin: int = 0,
 ) -> list[Axes]:
-    """A panel under each of the `titles`, or one under the heading alone. `shared` gives them one scale of y."""
+    """A panel under each of the `titles`, or one under the heading alone.
+
+    `shared` gives them one scale of y. `margin` is the letters that the names of their rows will take on the left.
+    """
     if ax is not None or len(titles) == 1:
         ax = axes(ax, height=3.8)
         title(ax, heading, x=x)
@@ -354,7 +368,7 @@ def panels(
     for number, text in enumerate(titles):
         panel = axes(whole.add_subplot(rows, columns, number + 1, sharey=made[0] if shared and made else None))
         panel.tick_params(labelsize=TEXT - 1, labelleft=not shared or number % columns == 0)
-        text = label(text, 30 if columns == 2 else 19, lines=4)
+        text = label(text, (30 if columns == 2 else 19) - margin // columns, lines=6)
         find_fonts(panel.set_title(text, loc="left", y=1.0, fontsize=TEXT - 1, color=INK))
         if number >= len(titles) - columns:
             panel.set_xlabel(x, color=MUTED, fontsize=TEXT - 1)

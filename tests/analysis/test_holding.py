@@ -74,7 +74,9 @@ def test_the_shortest_hold_costs_a_whole_action_and_the_answer_says_so(cli):
     gain = gs.load("a").holding.query("situation == 'all' and unit == 'seconds'").groupby("hold")["win_gain"].mean()
     assert gain[[0, 0.001, 0.25, 0.5, 1]].tolist() == pytest.approx([0, -0.083, -0.083, -0.09, -0.118], abs=0.008)
     shortest = gs.load("a").holding.query("situation == 'all' and hold == 0.001")
-    said = re.search("Call at once: no hold surely pays, and even the shortest costs (.+) to (.+) percentage", ran.out)
+    said = re.search(
+        "Call at once: no fixed hold surely pays, and even the shortest costs (.+) to (.+) percentage", ran.out
+    )
     costs = [-100 * shortest["win_gain_high"].max(), -100 * shortest["win_gain_low"].min()]
     assert costs[0] - 1 < float(said[1]) <= costs[0] < costs[1] <= float(said[2]) < costs[1] + 1
 

@@ -77,15 +77,27 @@ def test_in_the_pictures_no_words_collide_and_no_line_slopes_between_measured_po
     figures = examples(name).figures
     assert figures
     for figure in figures:
-        words = [(text.get_text(), text.get_window_extent()) for text in written(figure)]
-        inside = figure.bbox.padded(1)
-        assert [text for text, box in words if not (inside.contains(*box.min) and inside.contains(*box.max))] == []
-        assert [(a, b) for (a, one), (b, other) in combinations(words, 2) if one.padded(-1).overlaps(other)] == []
-        assert not re.search("goes_on|would_", " ".join(text for text, _ in words))
+        assert_legible(figure)
     for line in (line for figure in figures for ax in figure.axes for line in ax.lines):
         if line.get_linestyle() != "None" and line.get_drawstyle() == "default":
             across, up = np.abs(np.diff(line.get_path().vertices, axis=0)).T
             assert not ((across > 0) & (up > 0)).any()
+
+
+@pytest.mark.parametrize("picture", ["sweep", "sweep_games"])
+def test_beside_long_names_of_rows_the_panels_titles_still_fit(picture):
+    vary = ["rules.bonus=none,path if called and not faulty else 0", "rules.gorillas_to_end=3,4"]
+    figure = getattr(gs.plot, picture)(gs.sweep(vary=vary, games=100))[0].figure
+    figure.draw_without_rendering()
+    assert_legible(figure)
+
+
+def assert_legible(figure):
+    words = [(text.get_text(), text.get_window_extent()) for text in written(figure)]
+    inside = figure.bbox.padded(1)
+    assert [text for text, box in words if not (inside.contains(*box.min) and inside.contains(*box.max))] == []
+    assert [(a, b) for (a, one), (b, other) in combinations(words, 2) if one.padded(-1).overlaps(other)] == []
+    assert not re.search("goes_on|would_", " ".join(text for text, _ in words))
 
 
 def written(figure):

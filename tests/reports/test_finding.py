@@ -57,9 +57,23 @@ def test_among_equals_a_winner_is_seldom_named(finding):
 
 def test_a_loss_is_claimed_only_if_it_is_sure_for_everyone(advice):
     assert advice(Ann=[-5, -8, -9], Ben=[-4, -6, -7]) == (
-        "Call at once: no hold surely pays, and even the shortest costs 3.0 to 6.0 percentage points of win rate."
+        "Call at once: no fixed hold surely pays, and even the shortest costs 3.0 to 6.0 percentage points of win rate."
     )
     assert "no sure gain" in advice(Ann=[-5, -8], Ben=[-0.5, -6])
+
+
+@pytest.mark.parametrize(
+    ("rival", "opening"),
+    [
+        ("Ben=instant", "The way Ann plays beats calling at once, though no fixed"),
+        ({"name": "Ben", "strategy": "instant", "speed": 0.95}, "Call at once"),
+    ],
+)
+def test_nobody_is_told_to_call_at_once_under_a_holder_who_beats_that(capsys, rival, opening):
+    holder = "Ann=when:not ends_game or lead_if_called > 0 or rival_calling"
+    gs.run(players=[holder, rival], games=300_000, risk_games=1500, keep="summary", details=True)
+    first, second, *_ = capsys.readouterr().out.splitlines()
+    assert first.startswith("Ann wins most") and second.startswith(opening)
 
 
 def test_a_gain_is_claimed_only_for_its_player_and_says_if_it_takes_counting(advice):

@@ -130,6 +130,8 @@ def test_a_picture_with_nothing_to_show_says_why(family):
         gs.plot.risk(gs.run(games=10, risk_games=0), blank())
     with pytest.raises(gs.InputError, match="Did you mean scooped"):
         gs.plot.fates(family, blank(), fate="scoped")
+    with pytest.raises(gs.InputError, match=r"one matplotlib Axes, such as axes\[0\]"):
+        gs.plot.win_rates(family, Figure().subplots(1, 2))
     with pytest.raises(gs.InputError, match="not a DataFrame"):
         gs.plot.win_rates(family.summary)
 

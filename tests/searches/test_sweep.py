@@ -173,6 +173,13 @@ def test_a_point_that_stalls_is_said_to_first_and_can_be_ruled_out(cli):
     assert "Of those that do not stall, none beats min_path=1." in ran.out
 
 
+@pytest.mark.parametrize(("paths", "opening"), [("1,8", "With min_path=8, 6"), ("8", "At every setting, 6")])
+def test_stalling_is_not_blamed_on_a_key_that_has_no_part_in_it(cli, paths, opening):
+    vary = ("--vary", "rules.bonus=none,called", "--vary", f"rules.min_path={paths}")
+    ran = cli("sweep", *["-p", "instant"] * 4, *vary, "-n", 500, "--no-plots")
+    assert ran.out.startswith(opening) and "other setting" not in ran.out
+
+
 @pytest.mark.parametrize("vary", [{"rules.bonus": ["none", "10", "-7"]}, {"players.Ann.head_start": [0, 30]}])
 def test_adding_the_same_to_every_bank_changes_no_measure_of_the_game(vary):
     vary = vary | {"players.Ben.head_start": [0, 30]}

@@ -1,5 +1,6 @@
 """Players who adapt, and a designer's verdict."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -67,7 +68,8 @@ def test_the_verdict_says_where_holding_is_a_real_choice(verdict, cli):
     said = " ".join(cli("run", "--resume", "--no-plots", "-o", verdict.path).out.split())
     assert said.startswith(f"With bonus={HOUSE}, holding is a real choice for")
     assert "If people play as before, Dad gains most" in said and "Once they have adapted" in said
-    assert "the best further reply gains" in said
+    most = float(re.search(r"the best further reply gains at most ([\d.]+)", said)[1])
+    assert 1 <= most / (100 * verdict.choices["further_gain_high"].max()) < 1.1
 
 
 def test_a_rule_that_one_fixed_hold_wins_is_no_real_choice(cli):

@@ -195,6 +195,26 @@ def test_a_fair_table_needs_none_and_sets_aside_what_it_had():
     assert "set aside" in " ".join(results.answer)
 
 
+def test_names_with_no_age_are_said_to_have_been_taken_for_adults():
+    first, second, *_ = asked(players=["Mum", "Ann age 9"], games=200).answer
+    assert first.startswith("Everyone was taken for an equally quick adult") and "Ann@age9" in second
+
+
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [
+        (["-p", "Mum", "-p", "age9"], "@age9"),
+        (["Mum", "Ann"], "Each player needs a -p"),
+        (["scores.csv", "--playing", "Mum", "Ben"], "--playing Mum,Ben"),
+        (["scores.csv", "--playing", "Mum,Gran"], "Name a newcomer with --player"),
+    ],
+)
+def test_a_slip_in_naming_the_players_is_told_what_would_be_right(cli, words, hint):
+    gs.init(scores=True)
+    ran = cli("handicap", *words)
+    assert (ran.status, hint in " ".join(ran.err.split())) == (2, True), ran.err
+
+
 def test_too_few_games_do_not_show_that_a_table_is_fair():
     answer = " ".join(asked(players=known("instant", "instant"), games=200, seed=2).answer)
     assert "needs no handicap" not in answer and "too early to tell" in answer

@@ -244,7 +244,8 @@ def takes(options: Callable[Keywords, Filled]) -> Callable[[Callable[[Filled], A
                 switches.pop("progress", None)
             return function(cast(Any, options)(*args, **keywords | switches))
 
-        vars(options)["__init__"].__annotations__["return"] = function.__annotations__["return"]
+        fill = vars(options)["__init__"]  # which `help` shows, and Python names for a wrong keyword
+        fill.__annotations__["return"], fill.__qualname__ = function.__annotations__["return"], function.__name__
         public.__wrapped__ = options  # type: ignore[assignment]
         return public
 

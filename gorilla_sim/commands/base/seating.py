@@ -18,7 +18,7 @@ from gorilla_sim.experiment.reading import read_experiment, read_toml
 from gorilla_sim.inputs.caller import files_allowed, notice, option
 from gorilla_sim.inputs.checking import Mistakes, fold_table
 from gorilla_sim.inputs.typed import fold_key, quoted
-from gorilla_sim.model.tempo import TEMPOS
+from gorilla_sim.model.tempo import BUILT_IN_TEMPOS
 from gorilla_sim.model.terms import MAX_PLAYERS, MIN_PLAYERS
 from gorilla_sim.present.words import code, listed
 from gorilla_sim.strategy.contract import BUILT_INS
@@ -53,7 +53,7 @@ def said_of_assumed(assumed: Iterable[str], experiment: StoredExperiment) -> lis
 def _is_a_name(text: str) -> bool:
     key, strategies = fold_key(text), [*BUILT_INS, *library()]
     is_a_file = files_allowed() and f"{text}.py" in map(str, Path().glob("*.py"))
-    if _NO_NAME.search(text) or key in (*strategies, *TEMPOS) or is_a_file:
+    if _NO_NAME.search(text) or key in (*strategies, *BUILT_IN_TEMPOS) or is_a_file:
         return False
     if text[0].isupper() and "_" not in text:  # strategies are spelt in lower case, so Colin is no slip for coin
         return True

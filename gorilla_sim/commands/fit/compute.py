@@ -234,7 +234,10 @@ def _playing(names: Sequence[str], sheet: ScoreSheet | None, wanted: Sequence[st
     """By default those of the latest game, and anyone who was stated but has no scores yet."""
     if wanted:
         with under(option("playing")):
-            chosen = [pick(name, names, "player") for name in wanted]
+            try:
+                chosen = [pick(name, names, "player") for name in wanted]
+            except InputError as error:
+                raise InputError(f"{error} Name a newcomer with {option('players')} too.") from None
             if twice := [name for name in chosen if chosen.count(name) > 1]:
                 raise InputError(f"{twice[0]} is named twice. Name each player once.")
     else:

@@ -19,6 +19,7 @@ from gorilla_sim.commands.handicap.compute import (
     Kind,
 )
 from gorilla_sim.inputs.typed import fold_key
+from gorilla_sim.model.tempo import DEFAULT_TEMPO
 from gorilla_sim.present import drawing
 from gorilla_sim.present.document import Column, Picture, Prose, Report, Table, Topic
 from gorilla_sim.present.drawing import INK, MUTED, PAPER, colour
@@ -142,7 +143,11 @@ def _advice(found: Findings, way: Way) -> tuple[str, ...]:
 
 
 def _no_advice(found: Findings) -> tuple[str, ...]:
-    rates, tolerance = _each_wins(found.rows[NONE]), HEAD_START.tolerance
+    rates, tolerance, players = _each_wins(found.rows[NONE]), HEAD_START.tolerance, found.request.experiment.players
+    kinds = {(player.strategy, player.tempo, player.speed) for player in players}
+    if found.request.assumed and kinds == {("instant", DEFAULT_TEMPO, 1)}:
+        for_a_child = f"For a child, give the age, as in {code('-p Ann@age9')}."
+        return "Everyone was taken for an equally quick adult, so no handicap is advised.", for_a_child
     if found.gap.high <= tolerance:
         setting = "As it is" if found.in_doubt else "At the assumed speeds"
         return "This table needs no handicap.", f"{setting}, {rates}."

@@ -18,7 +18,7 @@ from gorilla_sim.present import drawing
 from gorilla_sim.present.assumptions import free_counting
 from gorilla_sim.present.document import PLAYER, Column, Link, Picture, Prose, Report, Table, Topic
 from gorilla_sim.present.drawing import INK, MUTED, colour, marker
-from gorilla_sim.present.words import TEMPO_CAVEAT, code, counted, listed, named, number, rounded, size, span, stalling
+from gorilla_sim.present.words import TEMPO_CAVEAT, at_most, code, counted, listed, named, number, size, span, stalling
 from gorilla_sim.solver.search import settling_words
 from gorilla_sim.stats import Estimate
 from gorilla_sim.store.results import Results
@@ -212,12 +212,13 @@ def _choice(choices: pd.DataFrame, in_full: bool) -> str:
     real = choices[choices["real_choice"].fillna(False)]
     if real.empty and choices["real_choice"].isna().any():
         return "these games are too few to tell whether holding is a real choice"
-    most = (real if len(real) else choices).sort_values("over_fixed_hold", kind="stable").iloc[-1]
-    lead = Estimate.of(most, "over_fixed_hold")
     if real.empty:
-        habit = "calling at once" if most["best_fixed_hold"] == "instant" else "a fixed hold"
-        reason = f": over {habit}, the best reply gains at most {rounded(lead.high, 'points')} percentage points"
+        habit = "calling at once" if (choices["best_fixed_hold"] == "instant").all() else "a fixed hold"
+        bound = at_most(100 * max(choices["over_fixed_hold_high"].max(), 0))
+        reason = f": over {habit}, the best reply gains at most {bound} percentage points"
         return f"holding is no real choice{reason if in_full else ''}"
+    most = real.sort_values("over_fixed_hold", kind="stable").iloc[-1]
+    lead = Estimate.of(most, "over_fixed_hold")
     whom = "everyone" if len(real) == len(choices) else listed(map(named, real["player"]))
     over_instant = size(Estimate.of(most, HOLDING), "points")
     gains = f"{over_instant} percentage points over calling at once and {size(lead, 'points')}"
@@ -234,9 +235,9 @@ def _basis(results: Results, asked: Experiments) -> Iterator[str]:
     yield f"{played}, {deals}."
     if "choices" in results.tables:
         choices = results.choices
-        restless = choices[~choices["settled"]]
-        most = (restless if len(restless) else choices).sort_values("further_gain", kind="stable").iloc[-1]
-        yield settling_words(Estimate.of(most, "further_gain"), restless.empty, f"in {named(most['experiment'])}")
+        restless = list(map(named, choices["experiment"][~choices["settled"]].unique()))
+        where = f"in {listed(restless)}" if restless else ""
+        yield settling_words(Estimate.of(choices, "further_gain").greatest(), not restless, where)
         free = (each for each in asked.values() if not all(each.tempos[player.tempo].think for player in each.players))
         if choices["counts"].any() and any(free):
             yield "Their counting was free."

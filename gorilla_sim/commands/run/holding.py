@@ -40,7 +40,22 @@ def holding_advice(results: Results, player: str | None = None) -> str:
     if not costs.surely_below().all():
         return "These games show no sure gain from holding the gorilla."
     cost = span(-costs.high.max(), -costs.low.min(), "points").replace("+", "")
-    return f"Call at once: no hold surely pays, and even the shortest costs {cost} percentage points of win rate."
+    found = f"no fixed hold surely pays, and even the shortest costs {cost} percentage points of win rate"
+    if better := _beating_instant(results):
+        return f"The way {listed(map(named, better), 'or')} plays beats calling at once, though {found}."
+    return f"Call at once: {found}."
+
+
+def _beating_instant(results: Results) -> list[str]:
+    """Those who surely win more than a player who calls at once, and is like them in all else."""
+    experiment, leads = experiment_of(results), results.differences
+    if experiment.seating == "fixed" and len(experiment.players) > 2:  # their neighbours differ too
+        return []
+    keys = {each.name: each.model_dump(exclude={"name", "label", "strategy"}) for each in experiment.players}
+    callers = [each.name for each in experiment.players if each.strategy == "instant"]
+    sure = leads[Estimate.of(leads, "difference").surely_above() & ~leads["player"].isin(callers)]
+    pairs = zip(sure["player"], sure["rival"], strict=True)
+    return list(dict.fromkeys(name for name, rival in pairs if rival in callers and keys[rival] == keys[name]))
 
 
 def _paying_holds(results: Results) -> pd.DataFrame:

@@ -16,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import PrivateAttr
 
-from gorilla_sim.analysis.games import PlayGames
+from gorilla_sim.analysis.games import PlayGames, with_close_games
 from gorilla_sim.analysis.summary import WORDS, Words, game_figures, summary_table
 from gorilla_sim.commands.base.playing import Measured, Session
 from gorilla_sim.commands.base.request import MayChange, TableRequest, listed_players, or_else
@@ -268,8 +268,6 @@ def unbeaten(points: pd.DataFrame, goals: Sequence[Goal]) -> NDArray[np.bool_]:
 
 # A point's games, and the figures that they give.
 
-MOST_RECOUNTED = 100_000  # games, at a point whose saved games were not counted as close or not
-
 
 class PlayPoint(PlayGames):
     """Leaves out the curves, which would fill memory in a large grid."""
@@ -318,16 +316,13 @@ class Point:
         """Once adapted: the first player's gain from holding, and the most that a further reply gains any player."""
         if not (table := self.adapted):
             return {}
-        tallies, kinds = [], kinds_of_player(table.lineup)
-        for player, *_ in kinds:
+        tallies = []
+        for player, *_ in kinds_of_player(table.lineup):
             ways = [instant, table.cards[player].strategy, table.replies[player].card.strategy]
             trials, part = self.trials(runner, player), 4 if player else 1
             tallies.append(trials.try_out(table.lineup, ways, f"{purpose} {player}", "Measuring", part))
-        further = (paired_difference(tally, 2, 1, comparisons=len(kinds)) for tally in tallies)
-        gains = {
-            HOLDING: paired_difference(tallies[0], 1, 0),
-            "further_gain": max(further, key=lambda g: float(g.value)),
-        }
+        further = Estimate(*np.transpose([paired_difference(tally, 2, 1) for tally in tallies]))
+        gains = {HOLDING: paired_difference(tallies[0], 1, 0), "further_gain": further.greatest()}
         return _columns(gains) | {"settled": table.settled}
 
 
@@ -338,11 +333,7 @@ def _columns(figures: Mapping[str, Estimate]) -> dict[str, float]:
 def measured(runner: Runner, points: Sequence[Point], purpose: str = "") -> pd.DataFrame:
     """A row for each `point`, which is its number, and player."""
     jobs = [point.job(purpose) for point in points]
-    tallies = runner.play(jobs, "Measuring" if purpose else "Sweeping")
-    lacking = [at for at, tally in enumerate(tallies) if "close" not in tally]
-    again = [Job(f"{jobs[at].key} close", jobs[at].task, min(jobs[at].games, MOST_RECOUNTED)) for at in lacking]
-    for at, tally in zip(lacking, runner.play(again, "Counting close games"), strict=True):
-        tallies[at] = tallies[at] | {"close": tally["close"]}
+    tallies = with_close_games(runner, jobs, runner.play(jobs, "Measuring" if purpose else "Sweeping"))
     rows = (
         point.rows(tally).assign(**point.gains(runner, purpose)) for point, tally in zip(points, tallies, strict=True)
     )

@@ -78,10 +78,9 @@ class Findings:
         typed = rows[self.keys].map(spelt).add_suffix(" as typed")
         return rows.join(typed).assign(values=list(map(", ".join, typed.to_numpy())))
 
-    def name(self, row: Row) -> str:
-        """`min_path=3`, or `Ann.speed=1.1 and floor=shared`."""
-        keys = (".".join(path[1:] or path) for path in map(split_key, self.keys))
-        return listed(code(f"{short}={spelt(row[key])}") for short, key in zip(keys, self.keys, strict=True))
+    def name(self, row: Row, keys: Sequence[str] = ()) -> str:
+        """`min_path=3`, or `Ann.speed=1.1 and floor=shared`: by all keys, or by some."""
+        return listed(code(f"{_short(key)}={spelt(row[key])}") for key in keys or self.keys)
 
     def few(self, rows: Sequence[Row]) -> str:
         """By name, or else by their number."""
@@ -146,6 +145,11 @@ def spelt(value: object) -> str:
     """A key's value as it would be typed. A column that also has words stores its numbers as text."""
     text = str(value)
     return f"{float(text):.12g}" if re.fullmatch(r"-?\d+\.(0|\d*[1-9])", text) else text
+
+
+def _short(key: str) -> str:
+    path = split_key(key)
+    return ".".join(path[1:] or path)
 
 
 def _heading(key: str, experiment: StoredExperiment) -> str:
@@ -218,14 +222,25 @@ def report_of(results: Results) -> Report:
 
 
 def _stalling(found: Findings) -> str:
-    """Of the point that stalls most, as people play or once they have adapted."""
+    """Of the point that stalls most, as people play or once they have adapted. It names only the keys to blame."""
     if "stalled" not in found.points:
         return ""
     points = pd.concat([by_point(found.numbered(found.results.sweep)), found.points])
-    worst, *others = points.sort_values("stalled_low", ascending=False).drop_duplicates("point").to_dict("records")
-    said = stalling(Estimate.of(worst, "stalled"), f"With {found.name(worst)}")
-    more = sum(map(_stalls, others))
-    return f"{said} Games stall at {counted(more, 'other setting')} too." if more else said
+    rows = points.sort_values("stalled_low", ascending=False).drop_duplicates("point").to_dict("records")
+    worst, blamed = rows[0], found.keys
+
+    def sharing(keys: Sequence[str]) -> list[Row]:
+        return [row for row in rows if all(row[key] == worst[key] for key in keys)]
+
+    for key in found.keys:
+        rest = [other for other in blamed if other != key]
+        if all(_stalls(row) and row["stalled_high"] >= worst["stalled"] for row in sharing(rest)):
+            blamed = rest
+    said = stalling(
+        Estimate.of(worst, "stalled"), f"With {found.name(worst, blamed)}" if blamed else "At every setting"
+    )
+    more = sum(map(_stalls, rows)) - len(sharing(blamed))
+    return f"{said} Games stall at {counted(more, 'other setting')} too." if more > 0 else said
 
 
 def _stalls(row: Row) -> bool:
@@ -299,9 +314,8 @@ def _basis(found: Findings) -> Iterator[str]:
         return
     yield f"{played}, once all players have adapted."
     restless = found.points[~found.points["settled"]]
-    most = (restless if len(restless) else found.points).sort_values("further_gain", kind="stable").iloc[-1]
     where = f"with {found.few(restless.to_dict('records'))}" if len(restless) else ""
-    yield settling_words(Estimate.of(most, "further_gain"), restless.empty, where)
+    yield settling_words(Estimate.of(found.points, "further_gain").greatest(), restless.empty, where)
     experiment, varies_think = found.request.experiment, any("think" in key.lower() for key in found.keys)
     if not varies_think and not all(experiment.tempos[player.tempo].think for player in experiment.players):
         yield "Their counting was free."
@@ -321,7 +335,12 @@ def _key_columns(found: Findings) -> list[Column]:
 
 
 def _point_column(found: Findings) -> Column:
-    return Column("values", found.headings[found.keys[0]] if len(found.keys) == 1 else "Setting", "code")
+    return Column("values", found.headings[found.keys[0]] if len(found.keys) == 1 else _in_order(found), "code")
+
+
+def _in_order(found: Findings) -> str:
+    """What a point's `values` are the values of."""
+    return ", ".join(map(_short, found.keys))
 
 
 def _best_table(found: Findings, most: int | None) -> Table:
@@ -352,7 +371,8 @@ def _extremes_table(found: Findings) -> Table:
         rows.append([name, *(cells or ["no clear change", "", "", ""])])
     headings = {"player": "Player", "best": "Does best at", "most": "Wins", "worst": "Worst at", "least": "Wins"}
     frame = pd.DataFrame(rows, columns=list(headings))
-    return Table("Where each does best", frame, tuple(Column(*each) for each in headings.items()))
+    columns = tuple(Column(*each) for each in headings.items())
+    return Table("Where each does best", frame, columns, note=f"The settings are of {code(_in_order(found))}.")
 
 
 # Where a sweep's marks go. One key runs along an axis, and the others make panels or kinds of mark.
@@ -391,7 +411,9 @@ class Layout:
             for panel in axes:
                 self._mark_numbers(panel, len(axes))
             return axes
-        axes, names = drawing.panels(ax, titles, title, shared=True, most_columns=2), list(map(spelt, self.values))
+        names = list(map(spelt, self.values))
+        margin = min(max(map(len, names)), NAME_WIDTH)
+        axes = drawing.panels(ax, titles, title, shared=True, most_columns=2, margin=margin)
         for panel in axes:
             panel.yaxis.grid(False)
             drawing.name_rows(drawing.axes(panel, grid="x"), names, NAME_WIDTH)
@@ -401,6 +423,7 @@ class Layout:
                 panel.sharex(axes[0])
         if ax is None:
             each = max(0.8 * drawing.rows_height(names, NAME_WIDTH), 0.1 * marks_each * len(names))
+            each += 0.17 * max(panel.get_title("left").count("\n") for panel in axes)
             drawing.figure_of(axes[0]).set_figheight(0.6 + (0.7 + each) * -(-len(axes) // 2))
         return axes
 
@@ -509,7 +532,8 @@ def trade_off(results: Results, ax: Axes | None = None) -> drawing.Drawn:
         for axis, goal in ((panel.xaxis, first), (panel.yaxis, other)):
             _mark_goal(axis, goal)
         panel.margins(0.1)
-        _number(panel, best.head(MOST_NUMBERED), first.column, other.column)
+        if len(best) > 1:
+            _number(panel, best.head(MOST_NUMBERED), first.column, other.column)
     drawing.legend(axes[0], drawn)
     return drawing.drawn_on(axes)
 

@@ -79,7 +79,9 @@ def _answer(results: Results, even: str) -> Iterator[str]:
     if gain.surely_below():
         yield f"Keep {given}: the best of the values tried, {best}, wins {size(gain, 'points')} percentage points less."
         return
-    yield f"The best found is {best}: it wins {brief(wins, 'percent')} of games, against an even {even}."
+    if (rate := brief(wins, "percent")) == even:
+        rate = brief(wins, "percent", places=1)
+    yield f"The best found is {best}: it wins {rate} of games, against an even {even}."
     if best == given:
         yield "That is the strategy as it was given."
     elif gain.surely_above():
