@@ -87,7 +87,7 @@ def test_in_the_pictures_no_words_collide_and_no_line_slopes_between_measured_po
 @pytest.mark.parametrize("picture", ["sweep", "sweep_games"])
 def test_beside_long_names_of_rows_the_panels_titles_still_fit(picture):
     vary = ["rules.bonus=none,path if called and not faulty else 0", "rules.gorillas_to_end=3,4"]
-    figure = getattr(gs.plot, picture)(gs.sweep(vary=vary, games=100))[0].figure
+    figure = getattr(gs.plot, picture)(gs.sweep(vary=vary, games=3000))[0].figure
     figure.draw_without_rendering()
     assert_legible(figure)
 

@@ -68,7 +68,7 @@ def test_the_verdict_says_where_holding_is_a_real_choice(verdict, cli):
     said = " ".join(cli("run", "--resume", "--no-plots", "-o", verdict.path).out.split())
     assert said.startswith(f"With bonus={HOUSE}, holding is a real choice for")
     assert "If people play as before, Dad gains most" in said and "Once they have adapted" in said
-    most = float(re.search(r"the best further reply gains at most ([\d.]+)", said)[1])
+    most = float(re.search(r"the best further reply gains .*?([\d.]+)\)? percentage", said)[1])
     assert 1 <= most / (100 * verdict.choices["further_gain_high"].max()) < 1.1
 
 

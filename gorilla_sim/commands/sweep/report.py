@@ -372,7 +372,7 @@ def _extremes_table(found: Findings) -> Table:
     headings = {"player": "Player", "best": "Does best at", "most": "Wins", "worst": "Worst at", "least": "Wins"}
     frame = pd.DataFrame(rows, columns=list(headings))
     columns = tuple(Column(*each) for each in headings.items())
-    return Table("Where each does best", frame, columns, note=f"The settings are of {code(_in_order(found))}.")
+    return Table("Where each does best", frame, columns, note=f"The values are those of {code(_in_order(found))}.")
 
 
 # Where a sweep's marks go. One key runs along an axis, and the others make panels or kinds of mark.
@@ -418,7 +418,7 @@ class Layout:
             panel.yaxis.grid(False)
             drawing.name_rows(drawing.axes(panel, grid="x"), names, NAME_WIDTH)
             panel.hlines(np.arange(1, len(names)) - 0.5, 0, 1, GRID, lw=0.8, transform=panel.get_yaxis_transform())
-            panel.locator_params(axis="x", nbins=4)
+            panel.locator_params(axis="x", nbins=4 if len(axes) == 1 else 3, steps=[1, 2, 5, 10])
             if one_scale and panel is not axes[0]:
                 panel.sharex(axes[0])
         if ax is None:
