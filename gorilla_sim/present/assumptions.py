@@ -97,7 +97,7 @@ def _how_to_repeat(command: Sequence[str]) -> Prose:
     if not command:
         said = "No command can ask for these results. Make the same call from Python."
         return Prose("Make this again", (said,))
-    said = "With this version of gorilla-sim, this gives the same numbers on any computer."
+    said = "With these versions of gorilla-sim and its libraries, this gives the same numbers on any computer."
     if "run.json" in command:
         said += " Type it in the run's folder, where its page is."
     if "--trust" in command:

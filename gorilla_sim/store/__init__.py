@@ -90,6 +90,7 @@ class FolderStore(Store):
         self._checksums = {name: checksum(content) for name, content in self._inputs.items()}
         self._raw_tables: dict[str, Info] = {}  # for each, its `job` and `checksums_from`
         self._page: list[str] = []  # the earlier run's, if it stands until there is a new one
+        self._outdated: set[str] = set()  # its files that stay, but give up their names to new ones
         self.info.update(files=[], editable={}, checksums=self._checksums, raw_tables=self._raw_tables)
 
     def take_over(self, earlier: Folder, *, resume: bool) -> None:
@@ -229,10 +230,8 @@ class FolderStore(Store):
         played = {Path(without_arguments(each["spec"])) for each in self.info["strategies"] if each["origin"] == "file"}
         spared = {*self._page, *(file.name for file in played if file.parent == self.path.resolve())}
         if not self.goes_on:
-            outdated = set(earlier.likely_unedited()) - spared
+            self._outdated = set(earlier.likely_unedited()) - spared
             self._writer.clear(earlier, spared)
-            for name in outdated:
-                self._set_aside(self.path / name)
             return
         self._writer.remove_files(earlier, {*map(str, earlier.info["files"])} - spared)
         for table in outdated_raw_tables(earlier.info):  # so that other tools find one form in the folder
@@ -251,6 +250,8 @@ class FolderStore(Store):
         """The files, each under a name that replaces nothing of the user's."""
         for wanted, content in files.items():
             name = wanted
+            if name in self._outdated and not self._may_write(name, content):
+                self._set_aside(self.path / name)
             while not self._may_write(name, content):
                 name = f"{Path(name).stem}-new{Path(name).suffix}"
             if name != wanted:
