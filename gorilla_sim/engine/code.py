@@ -12,7 +12,6 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gorilla_sim.engine import machine, records
 from gorilla_sim.engine.machine import GAMES, Draft, Native, refer
@@ -49,6 +48,8 @@ def question(asked: Question, announce: Announce | None = None) -> Native | Obst
     program, name = asked.rewritten, f"question {asked.key}"
     if isinstance(program, Obstacle):
         return program
+    if loaded := _loaded.get((name, 0)):  # as it is for every batch but the first
+        return _keep(loaded)
     if (known := f"{name} {program.origin([])[0]}") not in _ill_typed:
         try:
             return _load(name, announce, lambda source: source.compile_question(program, asked.values))
@@ -85,6 +86,7 @@ def _keep(used: Native) -> Native:
 # Questions that Python answers, behind a pointer like any other.
 
 _SIGNATURE = ctypes.c_int32, *[ctypes.c_void_p] * 5, ctypes.c_uint64  # that of every Native
+_CALLBACK = ctypes.CFUNCTYPE(*_SIGNATURE)
 _VIEW = struct.Struct("".join(records.VIEW[name].char for name in records.VIEW.names or ()))
 
 
@@ -108,15 +110,15 @@ def playing_in_python() -> Iterator[None]:
 class InPython:
     """Answers a question in one workspace: always if it has no machine code, and else where that gives up."""
 
-    def __init__(self, asked: Question, counted: NDArray[np.int64], is_compiled: bool) -> None:
+    def __init__(self, asked: Question, counted: ctypes.c_uint64, is_compiled: bool) -> None:
         self.question, self.is_compiled = asked, is_compiled
         self.error: BaseException | None = None  # that made the kernel stop
         self._answer = asked.answer_within_limits if is_compiled else asked.answer
-        self._counted = ctypes.c_uint64.from_address(counted.ctypes.data)  # the state's
+        self._counted = counted  # the state's
 
     def pointer(self) -> Native:
-        callback = ctypes.CFUNCTYPE(*_SIGNATURE)(self._ask)
-        return Native(ctypes.cast(callback, ctypes.c_void_p).value or 0, callback)
+        callback = _CALLBACK(self._ask)
+        return Native(ctypes.c_void_p.from_buffer(callback).value or 0, callback)
 
     @cached_property
     def _lister(self) -> tuple[Callable[..., int], int, memoryview, object]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
+from ctypes import c_uint64
 from functools import cached_property, lru_cache, partial
 from math import factorial
 from time import perf_counter
@@ -98,7 +99,8 @@ class Workspace:
         self._addresses = refer(setup)[0], refer(state)[0], refer(batch)[0]
         self._setup, self._state, self.batch = setup[0], state[0], batch[0]
         self.batch["first_game"], self.batch["size"] = games.start, len(games)
-        self._counted, self._state["places"] = state["counted"], range(layout.NOTES.shape[0])
+        self._counted = c_uint64.from_address(refer(state["counted"])[0])
+        self._state["places"] = range(layout.NOTES.shape[0])
         self._write_rules()
         self._write_entrants()
         self._lay_floor()

@@ -67,7 +67,7 @@ class Question:
 
     # As machine code.
 
-    @property
+    @cached_property
     def key(self) -> str:
         """All that its machine code depends on. Of the values, that is only their types."""
         kinds = [f"{v.dtype}[{v.ndim}]" if isinstance(v, Array) else type(v).__name__ for v in self.values]
