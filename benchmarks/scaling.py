@@ -6,7 +6,7 @@ from tempfile import mkdtemp
 
 from benchmarks import programs
 from benchmarks.programs import LINEUP, PLAIN
-from benchmarks.sides import Side, Timer, Watched
+from benchmarks.sides import Side, Timer
 from benchmarks.turns import FEWEST_GAMES, NO_SLOWER, Bench, Figure
 
 
@@ -42,26 +42,31 @@ def keep(bench: Bench) -> Iterator[Figure]:
         def ready(time: Timer, kind: str = kind, games: int = games) -> Callable[[], float]:
             return _running(games, keep=kind, out=mkdtemp(prefix=kind, dir=bench.scratch), overwrite=True)(time)
 
-        yield bench.times_as_quick(f"`--keep {kind}` for {games:,} games", 3, ready)
+        yield bench.times_as_quick(f"`--keep {kind}` for {games:,} games", 7, ready)
         programs.run(LINEUP, games, threads=2, keep=kind, out=bench.scratch / kind)
         size = sum(file.stat().st_size for file in (bench.scratch / kind).rglob("*.parquet"))
         yield Figure(f"`--keep {kind}` on disk, for a game", "bytes", [size / games])
 
 
-def _long_run(side: Side, games: int, keep: str) -> Watched:
+def _peak(side: Side, games: int, keep: str) -> float:
     flags = f"run --no-plots --threads 2 --games {games} --risk-games {games // 20} --keep {keep}"
-    return side.process("gorilla-sim", *flags.split())
+    return side.process("gorilla-sim", *flags.split()).megabytes
 
 
 def memory(bench: Bench) -> Iterator[Figure]:
     for keep, games in ("summary", bench.games(3_000_000)), ("all", bench.games(1_500_000)):
-        _long_run(bench.earlier, FEWEST_GAMES, keep)  # compiling would be the peak
-        _long_run(bench.ours, FEWEST_GAMES, keep)
-        earlier, ours = (_long_run(side, games, keep).megabytes for side in (bench.earlier, bench.ours))
+        _peak(bench.earlier, FEWEST_GAMES, keep)  # compiling would be the peak
+        _peak(bench.ours, FEWEST_GAMES, keep)
+        runs = {
+            "earlier": (bench.earlier, games),
+            "ours": (bench.ours, games),
+            "fewer": (bench.ours, games // 3),
+        }
+        peaks = bench.in_turns(3, {name: partial(_peak, *run, keep) for name, run in runs.items()})
+        earlier, ours, fewer = peaks.values()
         what = f"Peak memory of `--keep {keep}` for {games:,} games"
-        yield Figure(bench.beside(what), "MB", [ours], [earlier], at_most=bench.promised(round(1 / NO_SLOWER, 2)))
-        fewer = _long_run(bench.ours, games // 3, keep).megabytes
-        yield Figure("The same, against a third of the games", "MB", [ours], [fewer], at_most=1.2)
+        yield Figure(bench.beside(what), "MB", ours, earlier, at_most=bench.promised(round(1 / NO_SLOWER, 2)))
+        yield Figure("The same, against a third of the games", "MB", ours, fewer, at_most=1.2)
 
 
 def billion(bench: Bench) -> Iterator[Figure]:

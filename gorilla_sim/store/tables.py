@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -219,6 +220,7 @@ def _as_parquet(table: pa.Table, **options: object) -> bytes:
     return bytes(file.getvalue())
 
 
+@lru_cache(maxsize=16)
 def _pandas_types(schema: pa.Schema) -> dict[bytes, bytes] | None:
     """Has pandas keep whole numbers and booleans as such in spite of gaps, also where it reads the file itself."""
     gapped = [field for field in schema if field.nullable]
