@@ -216,7 +216,7 @@ def _optimised(module: Any, draft: Draft) -> tuple[bytes, bool]:
     passes = llvm.create_pass_builder(machine, tuning)
     manager = passes.getModulePassManager()
     manager.run(module, passes)
-    # Since llvmlite 0.45 its own `close` frees nothing, and would leave 90 kB behind.
+    # In the newer llvmlites its own `close` frees nothing, and would leave 90 kB behind.
     getattr(llvm, "NewPassManager", type(manager))._dispose(manager)
     manager.detach()
     needs = [value.name for value in (*module.functions, *module.global_variables) if value.is_declaration]

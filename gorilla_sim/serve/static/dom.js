@@ -4,7 +4,7 @@ export const $ = (selector, root = document) => root.querySelector(selector);
 export const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
 
 const PLAYER_COLOURS = 8;
-const CODE = /[\ufdd0\ufdd1]/; // either side of a name or an expression, as in present/document.py
+const CODE = /[\ufdd0\ufdd1]/; // either side of a name or an expression, as in present/words.py
 
 // `el("p.note", { title: "…" }, "text", child)`. A key with a hyphen is an attribute, and `player` picks a colour.
 export function el(name, properties = {}, ...children) {
