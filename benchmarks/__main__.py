@@ -14,6 +14,7 @@ SECTIONS = {
     "Plain games on one thread": (
         engine.one_thread,
         engine.avx2,
+        engine.one_core,
         engine.against_reference,
         anatomy.anatomy,
         anatomy.busy_lanes,

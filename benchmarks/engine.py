@@ -1,15 +1,18 @@
 """Plain games on one thread: against an earlier commit, the C baseline and the reference."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from math import sqrt
 from pathlib import Path
+
+import psutil
 
 import gorilla_sim as gs
 from benchmarks import programs
 from benchmarks.programs import LINEUP, PLAIN, lineup
 from benchmarks.sides import Timer
-from benchmarks.turns import NO_SLOWER, Bench, Disagreement, Figure, seconds
+from benchmarks.turns import FEWEST_GAMES, NO_SLOWER, Bench, Disagreement, Figure, seconds
 from gorilla_sim.engine import machine, reference
 
 VECTORS = "AVX-512" if machine.AVX512 else "AVX2" if "+avx2" in machine.FEATURES else "other vectors"
@@ -56,6 +59,27 @@ def _at_each_size(bench: Bench, vectors: str, program: Path, **variables: str) -
             )
             yield Figure(bench.beside(what), "games/s", timed["ours"], timed["earlier"], least)
             yield Figure(f"{what}, against C", "games/s", timed["ours"], timed["C"], OVER_C.get(vectors, {}).get(size))
+
+
+def one_core(bench: Bench) -> Iterator[Figure]:
+    """Both sides play at once on one core, so that the host's briefest moods fall on both. A Mac cannot do this."""
+    if not hasattr(psutil.Process, "cpu_affinity"):
+        return
+    core = psutil.Process().cpu_affinity()[0]
+    small = {"games": FEWEST_GAMES, "budget": 400} if bench.tiny else {}
+    calls = {
+        f"{size} players": ("run", "summary", PLAIN | {"players": lineup(size), "games": bench.games(1_000_000)})
+        for size in SIZES
+    } | {"Default `compare`": ("compare", "ranking", {"threads": 1} | small)}
+    with bench.earlier.timer(core) as earlier, bench.ours.timer(core) as ours, ThreadPoolExecutor(2) as both:
+        for what, (command, table, options) in calls.items():
+            for time in earlier, ours:
+                time(command, table, **options | {"games": FEWEST_GAMES})
+            turns = []
+            for _ in range(bench.turns or 3):
+                playing = [both.submit(time, command, table, **options) for time in (earlier, ours)]
+                turns.append([each.result().cpu_seconds for each in playing])
+            yield Figure(bench.beside(f"{what}, on a shared core"), "s", *map(list, zip(*turns, strict=True)))
 
 
 def against_reference(bench: Bench) -> Iterator[Figure]:

@@ -24,6 +24,7 @@ RELEASE, RELEASE_NAME = "1dd476d", "1.1.0"
 
 class Timed(NamedTuple):
     seconds: float
+    cpu_seconds: float
     table: dict[str, list[Any]]  # its first rows, by column
 
 
@@ -49,11 +50,13 @@ class Side:
         return replace(self, variables={**self.variables, **variables})
 
     @contextmanager
-    def timer(self) -> Iterator[Timer]:
+    def timer(self, core: int | None = None) -> Iterator[Timer]:
         """A process that stays warm. `time("run", "summary", games=9)` times `gs.run(games=9).summary` in it."""
         with self._start(
             "python", "-P", str(HERE / "timer.py"), stdin=subprocess.PIPE, stdout=subprocess.PIPE
         ) as child:
+            if core is not None:
+                child.cpu_affinity([core])
 
             def time(command: str, table: str, calls: int = 1, **options: object) -> Timed:
                 print(json.dumps([command, table, options, calls]), file=child.stdin, flush=True)

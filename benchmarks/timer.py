@@ -2,7 +2,7 @@
 
 import json
 import sys
-from time import perf_counter
+from time import perf_counter, process_time
 
 import numpy as np
 
@@ -22,9 +22,10 @@ def step_through(games: int, players: list[str], at_once: int) -> None:
 
 for line in sys.stdin:
     command, table, options, calls = json.loads(line)
-    function, start = step_through if command == "make_env" else getattr(gs, command), perf_counter()
+    function = step_through if command == "make_env" else getattr(gs, command)
+    start, used = perf_counter(), process_time()
     for _ in range(calls):
         results = function(**options)
         found = getattr(results, table) if table else None  # a table may be worked out only when it is read
-    seconds = (perf_counter() - start) / calls
-    print(json.dumps([seconds, {} if found is None else found.head(10).to_dict("list")]), flush=True)
+    seconds, cpu_seconds = (perf_counter() - start) / calls, (process_time() - used) / calls
+    print(json.dumps([seconds, cpu_seconds, {} if found is None else found.head(10).to_dict("list")]), flush=True)
