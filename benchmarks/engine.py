@@ -79,7 +79,8 @@ def one_core(bench: Bench) -> Iterator[Figure]:
             for _ in range(bench.turns or 3):
                 playing = [both.submit(time, command, table, **options) for time in (earlier, ours)]
                 turns.append([each.result().cpu_seconds for each in playing])
-            yield Figure(bench.beside(f"{what}, on a shared core"), "s", *map(list, zip(*turns, strict=True)))
+            before, now = map(list, zip(*turns, strict=True))
+            yield Figure(bench.beside(f"{what}, on a shared core"), "s", before, now)
 
 
 def against_reference(bench: Bench) -> Iterator[Figure]:
