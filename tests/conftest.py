@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 from collections import namedtuple
 from pathlib import Path
@@ -16,6 +17,9 @@ settings.load_profile("seeded")
 
 # A background job ignores Ctrl-C, and so would every process that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Two workers that train boosted trees at once would spin on each other's cores, and take ten times as long.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 Ran = namedtuple("Ran", "status out err")
 

@@ -11,6 +11,8 @@ import pytest
 
 import gorilla_sim
 
+pytestmark = pytest.mark.xdist_group("machine_code")  # so that one worker makes its slow fixture once
+
 SCRIPT = """
 import json, sys
 import gorilla_sim as gs

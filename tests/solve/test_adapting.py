@@ -9,6 +9,8 @@ from pandas.testing import assert_frame_equal
 import gorilla_sim as gs
 from tests.runs import seams
 
+pytestmark = pytest.mark.xdist_group("adapting")  # so that one worker makes its slow fixture once
+
 HOUSE = "5 * called * laid_since_ready"
 PLAYERS = ["Mum=instant", "Dad=hold_seconds:2", "Ann=instant@child"]
 QUICKLY = ("--risk-games", 0, "--keep", "summary", "--no-plots")
