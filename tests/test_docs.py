@@ -33,9 +33,13 @@ def scaled(words):
     return [*words, "--games", "2000"] if words[0] in PLAYING and not sized else words
 
 
+# These take long at any number of games, and `.ci/every-command` runs their commands.
+SLOW = ("advise", "batches", "compare", "fit", "handicap", "parents", "reports", "runs", "solve", "strategies", "tune")
+
+
 def example(page):
-    adapts = "--solve" in "".join(text for _, text in blocks(page))  # which takes long at any number of games
-    return pytest.param(page, id=page.name, marks=[pytest.mark.thorough] if adapts else [])
+    is_slow = page.stem in SLOW or "--solve" in "".join(text for _, text in blocks(page))
+    return pytest.param(page, id=page.name, marks=[pytest.mark.thorough] if is_slow else [])
 
 
 @pytest.mark.parametrize("page", [example(page) for page in MANUAL if blocks(page)])
