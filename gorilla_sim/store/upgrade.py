@@ -152,8 +152,8 @@ def card_as_it_was(info: Info, cases: pd.DataFrame) -> Strategy | None:
     """An earlier `solve`'s strategy. Runs that played it know it by its hash and parameters, so it is made as then."""
     if not _is_old(info) or not (holds := (cases["choice"] == "hold").to_numpy()).any():
         return None
-    flags = ("ends_game", 4), ("rival_calling", 2), ("can_lay", 1)
-    glances = sum(bit * ~cases["when"].str.contains(f"not {name}").to_numpy() for name, bit in flags)
+    flags = {name: ~cases["when"].str.contains(f"not {name}") for name in ("ends_game", "rival_calling", "can_lay")}
+    glances = glance_of(pd.DataFrame(flags)).to_numpy()
     by_glance = [holds[glances == glance] for glance in range(8)]
     counts, always = [each.any() and not each.all() for each in by_glance], [each.all() for each in by_glance]
     words = [counts, always, *(list(holds[WORD * word : WORD * (word + 1)]) for word in range(3))]

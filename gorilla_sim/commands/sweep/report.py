@@ -228,6 +228,8 @@ def _stalling(found: Findings) -> str:
     points = pd.concat([by_point(found.numbered(found.results.sweep)), found.points])
     rows = points.sort_values("stalled_low", ascending=False).drop_duplicates("point").to_dict("records")
     worst, blamed = rows[0], found.keys
+    if not _stalls(worst):
+        return ""
 
     def sharing(keys: Sequence[str]) -> list[Row]:
         return [row for row in rows if all(row[key] == worst[key] for key in keys)]
@@ -236,11 +238,10 @@ def _stalling(found: Findings) -> str:
         rest = [other for other in blamed if other != key]
         if all(_stalls(row) and row["stalled_high"] >= worst["stalled"] for row in sharing(rest)):
             blamed = rest
-    said = stalling(
-        Estimate.of(worst, "stalled"), f"With {found.name(worst, blamed)}" if blamed else "At every setting"
-    )
+    where = f"With {found.name(worst, blamed)}" if blamed else "At every setting"
+    said = stalling(Estimate.of(worst, "stalled"), where)
     more = sum(map(_stalls, rows)) - len(sharing(blamed))
-    return f"{said} Games stall at {counted(more, 'other setting')} too." if more > 0 else said
+    return f"{said} Games stall at {counted(more, 'other setting')} too." if more else said
 
 
 def _stalls(row: Row) -> bool:
